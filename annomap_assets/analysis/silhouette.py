@@ -18,7 +18,7 @@ def silhouette_scores(embeddings: Array, labels: Array) -> Array:
     members = sparse.csc_array((np.ones(len(codes)), (codes, np.arange(len(codes)))))
     sums = np.zeros((len(sizes), embeddings.shape[1]))
     for part in parts:
-        sums += members[:, part] @ embeddings[part]
+        sums += members[:, part] @ embeddings[part].astype(float)
     return np.concatenate([_score(embeddings[part], codes[part], sums, sizes) for part in parts])
 
 

@@ -5,7 +5,11 @@ import sqlite3
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -14,6 +18,7 @@ from annomap_assets.errors import AnnomapError
 from annomap_assets.training.inputs import Array, Text
 
 _LOCK_SECONDS = 600
+_KEYS_PER_QUERY = 500
 
 
 class TextCache:
@@ -30,14 +35,11 @@ class TextCache:
                 "create table if not exists arrays (key blob primary key, value blob not null)"
             )
 
-    def missing(self, texts: Iterable[Text]) -> list[Text]:
+    def missing(self, texts: Sequence[Text]) -> list[Text]:
         """The distinct texts that have no array yet, in an order that ignores the given one."""
-        query = "select 1 from arrays where key = ?"
-        by_key = {_key(text): text for text in texts}
-        with self._explained():
-            return [
-                by_key[key] for key in sorted(by_key) if not self._connection.execute(query, [key]).fetchone()
-            ]
+        keys, places = np.unique(np.fromiter(map(_key, texts), "V16", len(texts)), return_index=True)
+        stored = self._select("true", map(bytes, keys))
+        return [texts[place] for place, is_stored in zip(places, stored, strict=True) if not is_stored]
 
     def put(self, texts: Sequence[Text], arrays: Sequence[Array]) -> None:
         rows = [
@@ -49,11 +51,14 @@ class TextCache:
 
     def get(self, texts: Iterable[Text]) -> Iterator[Array]:
         """Each text's array, flat."""
-        query = "select value from arrays where key = ?"
+        return (np.frombuffer(value, self.dtype) for value in self._select("value", map(_key, texts)))
+
+    def _select(self, column: str, keys: Iterator[bytes]) -> Iterator[Any]:
+        """For each key, the column or None."""
         with self._explained():
-            for text in texts:
-                (value,) = self._connection.execute(query, [_key(text)]).fetchone()
-                yield np.frombuffer(value, self.dtype)
+            while some := list(islice(keys, _KEYS_PER_QUERY)):
+                query = f"select key, {column} from arrays where key in ({', '.join('?' * len(some))})"
+                yield from map(dict(self._connection.execute(query, some)).get, some)
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -64,6 +69,28 @@ class TextCache:
                 f"The cache {self.path} cannot be used: {error}. Free some disk space, or "
                 "delete the file: it is rebuilt when needed."
             ) from error
+
+
+@dataclass(frozen=True)
+class CachedRows:
+    """Some texts' arrays, each [tokens, width]. They stay on disk, since together they may not fit in memory."""
+
+    cache: TextCache
+    texts: Sequence[Text]
+    width: int
+
+    def __iter__(self) -> Iterator[Array]:
+        return self._read(self.texts)
+
+    def __getitem__(self, places: Array) -> list[Array]:
+        return list(self._read(self.texts[place] for place in places))
+
+    @cached_property
+    def lengths(self) -> Array:
+        return np.fromiter(map(len, self), np.int64, len(self.texts))
+
+    def _read(self, texts: Iterable[Text]) -> Iterator[Array]:
+        return (array.reshape(-1, self.width) for array in self.cache.get(texts))
 
 
 def _key(text: Text) -> bytes:

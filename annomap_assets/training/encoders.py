@@ -1,6 +1,6 @@
 """Trainable text encoders: each turns a batch of items into one vector per item."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from annomap_assets.training import attention, hardware, packing, pretrained
+from annomap_assets.training.cache import CachedRows
 from annomap_assets.training.dropout import replace_dropout
 from annomap_assets.training.encodings import Encodings
 from annomap_assets.training.inputs import Array, Host, Recipe, Text
@@ -40,19 +41,19 @@ def encoder_for(texts: Sequence[Text], recipe: Recipe, host: Host) -> Encoder:
         )
         return PaddedEncoder(model, tokens, frozen)
     if frozen:
-        states = encodings.states(texts, frozen)
-        return TopLayers(model, tokens, device, frozen, lambda items: states.get(texts[i] for i in items))
+        states = CachedRows(encodings.states(texts, frozen), texts, config.hidden_size)
+        return TopLayers(model, tokens, device, frozen, states)
     return AllLayers(model, tokens, device)
 
 
 class PackedEncoder(Encoder):
     """The stock layers, on real tokens only, and the last of them on first tokens only."""
 
-    def __init__(self, layers: Any, tokens: Sequence[Array], device: torch.device) -> None:
+    def __init__(self, layers: Any, tokens: CachedRows, device: torch.device) -> None:
         super().__init__()
         self.layers, self.device = layers, device
         self.width = layers[0].attention.self.query.in_features
-        self.lengths = np.array([len(row) for row in tokens])
+        self.lengths = tokens.lengths
         self.longest = int(self.lengths.max())
 
     def layout(self, items: Array) -> Batch:
@@ -72,17 +73,20 @@ class PackedEncoder(Encoder):
 class AllLayers(PackedEncoder):
     """Fine-tunes everything. Embedding rows that no text uses are dropped: none is ever read."""
 
-    def __init__(self, model: Any, tokens: Sequence[Array], device: torch.device) -> None:
+    def __init__(self, model: Any, tokens: CachedRows, device: torch.device) -> None:
         super().__init__(model.encoder.layer, tokens, device)
         self.tokens, self.embeddings = tokens, model.embeddings
-        self.vocabulary = np.unique(np.concatenate([[0], *(row[:, 0] for row in tokens)]))
+        is_used = np.arange(model.config.vocab_size) == 0
+        for row in tokens:
+            is_used[row[:, 0]] = True
+        self.vocabulary = np.flatnonzero(is_used)
         rows = self.embeddings.word_embeddings.weight.detach()[self.vocabulary]
         self.embeddings.word_embeddings = nn.Embedding.from_pretrained(rows, freeze=False)
         # RoBERTa counts positions from just after its padding index.
         self.first_position = getattr(self.embeddings, "padding_idx", -1) + 1
 
     def batch(self, items: Array) -> Batch:
-        rows = [self.tokens[item] for item in items]
+        rows = self.tokens[items]
         ids = [np.searchsorted(self.vocabulary, row[:, 0]) for row in rows]
         positions = [np.arange(len(row)) + self.first_position for row in rows]
         return self.layout(items) | {
@@ -106,17 +110,16 @@ class TopLayers(PackedEncoder):
     def __init__(
         self,
         model: Any,
-        tokens: Sequence[Array],
+        tokens: CachedRows,
         device: torch.device,
         frozen: int,
-        states: Callable[[Array], Iterable[Array]],
+        states: CachedRows,
     ) -> None:
         super().__init__(model.encoder.layer[frozen:], tokens, device)
         self.states = states
 
     def batch(self, items: Array) -> Batch:
-        rows = [row.reshape(-1, self.width) for row in self.states(items)]
-        return self.layout(items) | {"states": packing.packed(rows, self.device)}
+        return self.layout(items) | {"states": packing.packed(self.states[items], self.device)}
 
     def forward(self, batch: Batch) -> Tensor:
         return self.through_layers(batch["states"].float(), batch)
@@ -127,7 +130,7 @@ class PaddedEncoder(Encoder):
 
     has_few_shapes = False
 
-    def __init__(self, model: Any, tokens: Sequence[Array], frozen: int) -> None:
+    def __init__(self, model: Any, tokens: CachedRows, frozen: int) -> None:
         super().__init__()
         self.model, self.tokens, self.width = model, tokens, model.config.hidden_size
         stacks = [
@@ -140,7 +143,7 @@ class PaddedEncoder(Encoder):
             stacks[0][frozen:].requires_grad_(True)
 
     def batch(self, items: Array) -> Batch:
-        inputs = pretrained.padded([self.tokens[item] for item in items], self.model.config)
+        inputs = pretrained.padded(self.tokens[items], self.model.config)
         self.arguments = list(inputs)
         return inputs
 

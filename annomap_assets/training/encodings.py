@@ -4,6 +4,7 @@ torch and transformers are imported only when some text is not yet in the cache.
 """
 
 import json
+import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
@@ -11,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from annomap_assets.training import hub
-from annomap_assets.training.cache import TextCache
+from annomap_assets.training.cache import CachedRows, TextCache
 from annomap_assets.training.inputs import Array, Host, Text
 
 _TOKENIZED_AT_ONCE = 4096
@@ -36,7 +37,7 @@ class Encodings:
 
         return min(self.max_tokens, pretrained.token_limit(self.folder, self.tokenizer))
 
-    def tokens(self, texts: Sequence[Text]) -> list[Array]:
+    def tokens(self, texts: Sequence[Text]) -> CachedRows:
         """For each text, a token id and a segment id per token."""
         cache = TextCache(self._caches / "tokens.sqlite", np.int32)
         missing = cache.missing(texts)
@@ -45,7 +46,7 @@ class Encodings:
 
             part = missing[start : start + _TOKENIZED_AT_ONCE]
             cache.put(part, pretrained.tokenize(self.tokenizer, part, self.token_limit))
-        return [row.reshape(-1, 2) for row in cache.get(texts)]
+        return CachedRows(cache, texts, 2)
 
     def states(self, texts: Sequence[Text], layers: int) -> TextCache:
         """A cache that holds each token's state after the lowest `layers` of a BERT-like model."""
@@ -54,11 +55,13 @@ class Encodings:
         return cache
 
     def embeddings(self, texts: Sequence[Text]) -> Array:
-        """One unit-length float32 row per text."""
+        """One unit-length float16 row per text, mapped from a nameless file: millions may not fit in memory."""
         cache = TextCache(self._caches / f"embeddings-{self.host.precision}.sqlite", np.float16)
         self._fill(cache, texts, self._pooled, None)
-        row = np.dtype((np.float32, len(next(cache.get(texts[:1])))))
-        return np.fromiter(cache.get(texts), row, len(texts))
+        with tempfile.TemporaryFile(dir=self._caches) as file:
+            file.writelines(row.tobytes() for row in cache.get(texts))
+            file.flush()
+            return np.asarray(np.memmap(file, np.float16, mode="r")).reshape(len(texts), -1)
 
     @cached_property
     def _pools_first_token(self) -> bool:
@@ -81,21 +84,20 @@ class Encodings:
         from annomap_assets.training import hardware, pretrained
 
         tokens = self.tokens(missing)
-        done, total = 0, sum(map(len, tokens))
+        done, total = 0, int(tokens.lengths.sum())
         with hardware.explained_memory_errors(), hardware.reusing_memory():
             model = pretrained.load_model(self.folder)
             if layers is not None:
                 model.encoder.layer, model.pooler = model.encoder.layer[:layers], None
             model.to(hardware.device_of(self.host), hardware.dtype_of(self.host))
-            for part in _by_length(tokens):
-                states = pretrained.last_states(model, [tokens[index] for index in part])
+            for part in _by_length(tokens.lengths):
+                states = pretrained.last_states(model, tokens[part])
                 cache.put([missing[index] for index in part], [reduce(row) for row in states])
                 done += sum(len(row) for row in states)
                 self.host.progress("Encoding texts", done, total)
 
 
-def _by_length(tokens: Sequence[Array]) -> Iterator[Array]:
-    lengths = np.array([len(row) for row in tokens])
+def _by_length(lengths: Array) -> Iterator[Array]:
     order = np.argsort(lengths, kind="stable")
     part = np.cumsum(lengths[order]) // _TOKENS_PER_WRITE
     yield from np.split(order, np.flatnonzero(np.diff(part)) + 1)

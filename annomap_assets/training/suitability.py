@@ -24,7 +24,7 @@ def warn_if_unsuitable(encodings: Encodings, texts: Sequence[Text]) -> None:
             f'The texts do not look like English, and the encoder "{encodings.name}" knows only '
             f'English. Set encoder = "{MULTILINGUAL}" in annomap.toml.'
         )
-    cut = sum(len(row) >= encodings.token_limit for row in encodings.tokens(sample)) / len(sample)
+    cut = (encodings.tokens(sample).lengths >= encodings.token_limit).mean()
     if cut > _TRUNCATED_SHARE:
         can_grow = encodings.token_limit == encodings.max_tokens
         remedy = "Raise the model's `max_tokens`" if can_grow else "Choose a longer encoder"

@@ -50,7 +50,7 @@ def load(name):
             tables[table].lazy().collect() for table in (ANNOTATIONS, ITEMS, CLASSES)
         )
         encoder = Encodings(project.settings.analysis.encoder, Host(project.cache / "encoders"))
-        embeddings = np.array(encoder.embeddings(items["text"].to_list()))
+        embeddings = np.array(encoder.embeddings(items["text"].to_list()), np.float32)
     return corpus_of(annotations.lazy(), items, classes, embeddings), annotations
 
 

@@ -1,12 +1,14 @@
 """The fast path against the stock padded model."""
 
 import copy
+from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
 import transformers
 
+from annomap_assets.training.cache import CachedRows, TextCache
 from annomap_assets.training.dropout import dropout, replace_dropout
 from annomap_assets.training.encoders import AllLayers, TopLayers
 
@@ -29,9 +31,15 @@ def stock_model(kind, **options):
     return model
 
 
+def cached(arrays):
+    cache, texts = TextCache(Path(":memory:"), arrays[0].dtype), list(map(str, range(len(arrays))))
+    cache.put(texts, arrays)
+    return CachedRows(cache, texts, arrays[0].shape[1])
+
+
 def random_tokens():
     random = np.random.default_rng(0)
-    return [np.stack([random.integers(2, 500, n), np.arange(n) > n // 2], axis=1) for n in LENGTHS]
+    return cached([np.stack([random.integers(2, 500, n), np.arange(n) > n // 2], axis=1) for n in LENGTHS])
 
 
 def run_stock(model, tokens):
@@ -87,7 +95,7 @@ def test_top_layers_on_stored_states_match_the_stock_model(kind, frozen):
     output = run_stock(stock, tokens)
     states = [row[:n].detach().numpy() for row, n in zip(output.hidden_states[frozen], LENGTHS, strict=True)]
 
-    found = run_fast(TopLayers(ours, tokens, torch.device("cpu"), frozen, lambda _: states), "cpu")
+    found = run_fast(TopLayers(ours, tokens, torch.device("cpu"), frozen, cached(states)), "cpu")
     backward(output.last_hidden_state[:, 0])
     backward(found)
 

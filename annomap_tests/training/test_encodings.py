@@ -64,7 +64,7 @@ def test_texts_are_cut_to_what_the_encoder_takes(tmp_path):
         save_encoder(tmp_path / "short", "roberta", max_position_embeddings=20), Host(tmp_path)
     )
 
-    assert len(encodings.tokens(["good " * 50])[0]) == 18
+    assert encodings.tokens(["good " * 50]).lengths.tolist() == [18]
     assert np.isfinite(encodings.embeddings(["good " * 50])).all()
 
 
@@ -146,6 +146,18 @@ def test_two_writers_killed_midway_leave_only_whole_arrays(tmp_path):
     assert len(stored) >= 60
     for text, array in zip(stored, cache.get(stored), strict=True):
         assert np.array_equal(array, np.full(5000, int(text)))
+
+
+def test_arrays_come_back_in_the_order_asked_for_across_queries_and_with_repeats(tmp_path):
+    cache, texts = TextCache(tmp_path / "cache.sqlite", np.int32), [str(n % 700) for n in range(2000, 0, -1)]
+    cache.put(texts[:600], [np.array([int(text)]) for text in texts[:600]])
+    missing = cache.missing(texts)
+    assert sorted(missing) == sorted(texts[600:700])
+    assert missing == cache.missing(texts[::-1])
+
+    cache.put(missing, [np.array([int(text)]) for text in missing])
+
+    assert [str(array[0]) for array in cache.get(texts)] == texts
 
 
 def test_a_damaged_cache_is_named_with_the_remedy(tmp_path):

@@ -71,7 +71,7 @@ class Disco(Model):
         return nll_loss(heads[:, 0], batch["labels"]) + divergence, heads[:, 0]
 
     def item_batch(self, items: Array) -> Batch:
-        return {"embeddings": torch.from_numpy(self.embeddings[items])}
+        return {"embeddings": torch.from_numpy(self.embeddings[items]).float()}
 
     def predict(self, batch: Batch) -> Tensor:
         parts = batch["embeddings"].split(max(1, _PAIRS_AT_ONCE // len(self.panel)))
