@@ -56,8 +56,8 @@ def require_program(name, path=None):
     return found
 
 
-def make_tiny_encoder(folder):
-    """A two-layer BERT with random weights, whose vocabulary holds the demo's words."""
+def make_tiny_encoder(folder, layers=2):
+    """A BERT with random weights, whose vocabulary holds the demo's words."""
     import torch
     from transformers import BertConfig, BertModel, BertTokenizer
 
@@ -69,8 +69,8 @@ def make_tiny_encoder(folder):
     tokens += [*(f"##{letter}" for letter in letters), *sorted(words)]
     BertTokenizer(vocab={token: index for index, token in enumerate(tokens)}).save_pretrained(folder)
     torch.manual_seed(0)
-    sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 64}
-    BertModel(BertConfig(vocab_size=len(tokens), **sizes)).save_pretrained(folder)
+    sizes = {"hidden_size": 32, "num_attention_heads": 2, "intermediate_size": 64}
+    BertModel(BertConfig(vocab_size=len(tokens), num_hidden_layers=layers, **sizes)).save_pretrained(folder)
     return folder
 
 
