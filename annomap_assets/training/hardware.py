@@ -10,7 +10,7 @@ import torch
 from annomap_assets.errors import AnnomapError
 from annomap_assets.training.inputs import Host
 
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_MMAP_MAX = -1, -3, -4
 
 
 def device_of(host: Host) -> torch.device:
@@ -56,9 +56,11 @@ def reusing_memory() -> Iterator[None]:
         return
     libc = ctypes.CDLL(None)
     libc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+    libc.mallopt(_M_MMAP_MAX, 0)
     libc.mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
     try:
         yield
     finally:
+        libc.mallopt(_M_MMAP_MAX, 65536)  # glibc's default
         libc.mallopt(_M_TRIM_THRESHOLD, 64 << 20)
         libc.malloc_trim(0)
