@@ -1,5 +1,6 @@
 """The rules that follow from a table's declaration."""
 
+import numpy as np
 import polars as pl
 
 from annomap_assets.errors import AnnomapError
@@ -54,7 +55,8 @@ def key_hashes(table: Table, batch: pl.DataFrame) -> pl.Series:
 
 
 def check_key(table: Table, hashes: list[pl.Series], rows: pl.LazyFrame) -> None:
-    ordered = pl.concat(hashes).sort()
+    ordered = np.concatenate([part.to_numpy() for part in hashes])
+    ordered.sort()  # In place, where polars would make two more copies.
     if not (ordered[1:] == ordered[:-1]).any():
         return
     repeated = rows.group_by(table.key or pl.lit(0)).len("rows").filter(pl.col("rows") > 1).head(1).collect()
