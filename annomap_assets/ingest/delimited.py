@@ -20,6 +20,7 @@ from annomap_assets.ingest.sheet import ROW, Reading, Sheet
 
 SEPARATORS = ",\t;|"
 LONGEST_ROW = 16 * limits.TEXT_CHARACTERS
+LONG_CELL = 30
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,8 @@ def read_delimited(path: Path, reading: Reading) -> Sheet:
     def locate(row: int) -> str:
         return f"{path.name}, line {next(islice(dialect.records(), at + 1 + row, None))[0]}"
 
-    rows = _read_rows(dialect, skipped, width if len(head) > at + 1 else 0, len(header))
+    wordy = {str(index) for *_, cells in head for index, cell in enumerate(cells) if len(cell) > LONG_CELL}
+    rows = _read_rows(dialect, skipped, width if len(head) > at + 1 else 0, len(header), wordy)
     sheet = Sheet(rows.with_row_index(ROW), path, "TSV" if dialect.separator == "\t" else "CSV", locate)
     return with_header(sheet, [*header, ""][: rows.width], f"{path.name}, line {line}", reading.notes)
 
@@ -132,10 +134,14 @@ def _width(header: list[str], rows: list[list[str]]) -> int:
     return len(header)
 
 
-def _read_rows(dialect: Dialect, skipped: int, width: int, named: int) -> pl.DataFrame:
+def _read_rows(dialect: Dialect, skipped: int, width: int, named: int, wordy: set[str]) -> pl.DataFrame:
+    """`wordy` columns are read as dictionaries, so a text repeated beside its votes takes up memory once."""
     schema = {str(index): pl.String for index in range(width or named)}
     if not width:
         return pl.DataFrame(schema=schema)
+    types = {
+        name: pa.dictionary(pa.int32(), pa.string()) if name in wordy else pa.string() for name in schema
+    }
     source: str | io.BytesIO = str(dialect.path)
     options = {"encoding": dialect.encoding, "skip_rows": skipped}
     if dialect.is_padded:
@@ -152,16 +158,19 @@ def _read_rows(dialect: Dialect, skipped: int, width: int, named: int) -> pl.Dat
                 newlines_in_values=True,
                 invalid_row_handler=lambda row: "error" if row.text.strip() else "skip",
             ),
-            pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(schema, pa.string()), null_values=[""], strings_can_be_null=True
-            ),
+            pyarrow.csv.ConvertOptions(column_types=types, null_values=[""], strings_can_be_null=True),
         )
     except (pa.ArrowInvalid, UnicodeError) as error:
         _check_rows(dialect, skipped, width)
         raise AnnomapError(f"{dialect.path.name} could not be read as a table.\nExport it again.") from error
     if _may_hide_rows(table, dialect.path):
         _check_rows(dialect, skipped, width)
-    return pl.DataFrame(table)
+    return pl.DataFrame({name: (_decoded if name in wordy else pl.Series)(table[name]) for name in schema})
+
+
+def _decoded(column: pa.ChunkedArray) -> pl.Series:
+    parts = [pl.Series(chunk.dictionary).gather(pl.Series(chunk.indices)) for chunk in column.chunks]
+    return pl.concat(parts, rechunk=True)
 
 
 def _without_padding(dialect: Dialect, skipped: int) -> io.BytesIO:
@@ -177,7 +186,8 @@ def _may_hide_rows(table: pa.Table, path: Path) -> bool:
         file.seek(-1, io.SEEK_END)
         if file.read() not in b"\r\n":
             return True
-    contents = (chunk.buffers()[2].to_pybytes() for column in table.columns for chunk in column.chunks)
+    chunks = (chunk for column in table.columns for chunk in column.chunks)
+    contents = (getattr(chunk, "dictionary", chunk).buffers()[2].to_pybytes() for chunk in chunks)
     return any(b"\n" in content or b"\r" in content for content in contents)
 
 

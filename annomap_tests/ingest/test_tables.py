@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 import xlsxwriter
 
-from annomap_assets.ingest import limits
+from annomap_assets.ingest import delimited, limits
 from annomap_tests.ingest.support import CLEAN, CLEAN_VOTES, HEADER, json_lines, long
 
 ROWS = [line.split("|") for line in CLEAN.replace('"Good, very good"', "Good").replace(",", "|").splitlines()]
@@ -68,8 +68,16 @@ def test_a_first_quote_far_down_the_file_is_read(files):
         (",text,ann,yes\n", "line 6: this label has no item"),
     ],
 )
-def test_a_broken_row_is_named_by_its_line(files, tail, message):
-    assert f"votes.csv, {message}" in files.refusal(CLEAN + tail)
+@pytest.mark.parametrize("words", [1, 20])
+def test_a_broken_row_is_named_by_its_line(files, tail, message, words):
+    assert f"votes.csv, {message}" in files.refusal(CLEAN.replace("Café", "Café " * words) + tail)
+
+
+def test_long_texts_stay_with_their_items_across_blocks_of_the_file(files, monkeypatch):
+    monkeypatch.setattr(delimited, "LONGEST_ROW", 1000)
+    texts = {str(n): None if 100 < n < 200 else f"Text {n % 70}, {'long ' * 10}\nindeed" for n in range(300)}
+    rows = [f'{n},"{text or ""}",{who},yes\n' for n, text in texts.items() for who in ("ann", "bob")]
+    assert files.read(HEADER + "".join(rows)).texts == texts
 
 
 def test_a_tsv_may_quote_its_fields_or_not(files):
