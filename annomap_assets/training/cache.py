@@ -2,6 +2,7 @@
 
 import hashlib
 import sqlite3
+import tempfile
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -53,6 +54,13 @@ class TextCache:
         """Each text's array, flat."""
         return (np.frombuffer(value, self.dtype) for value in self._select("value", map(_key, texts)))
 
+    def matrix(self, texts: Sequence[Text]) -> Array:
+        """A read-only row per text, mapped from a nameless file, since millions may not fit in memory."""
+        with self._explained(), tempfile.TemporaryFile(dir=self.path.parent) as file:
+            file.writelines(row.tobytes() for row in self.get(texts))
+            file.flush()
+            return np.asarray(np.memmap(file, self.dtype, mode="r")).reshape(len(texts), -1)
+
     def _select(self, column: str, keys: Iterator[bytes]) -> Iterator[Any]:
         """For each key, the column or None."""
         with self._explained():
@@ -64,7 +72,7 @@ class TextCache:
     def _explained(self) -> Iterator[None]:
         try:
             yield
-        except sqlite3.DatabaseError as error:
+        except (sqlite3.DatabaseError, OSError) as error:
             raise AnnomapError(
                 f"The cache {self.path} cannot be used: {error}. Free some disk space, or "
                 "delete the file: it is rebuilt when needed."

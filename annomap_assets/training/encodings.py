@@ -4,7 +4,6 @@ torch and transformers are imported only when some text is not yet in the cache.
 """
 
 import json
-import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
@@ -55,13 +54,10 @@ class Encodings:
         return cache
 
     def embeddings(self, texts: Sequence[Text]) -> Array:
-        """One unit-length float16 row per text, mapped from a nameless file: millions may not fit in memory."""
+        """One unit-length float16 row per text."""
         cache = TextCache(self._caches / f"embeddings-{self.host.precision}.sqlite", np.float16)
         self._fill(cache, texts, self._pooled, None)
-        with tempfile.TemporaryFile(dir=self._caches) as file:
-            file.writelines(row.tobytes() for row in cache.get(texts))
-            file.flush()
-            return np.asarray(np.memmap(file, np.float16, mode="r")).reshape(len(texts), -1)
+        return cache.matrix(texts)
 
     @cached_property
     def _pools_first_token(self) -> bool:

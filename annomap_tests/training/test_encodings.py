@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -158,6 +159,14 @@ def test_arrays_come_back_in_the_order_asked_for_across_queries_and_with_repeats
     cache.put(missing, [np.array([int(text)]) for text in missing])
 
     assert [str(array[0]) for array in cache.get(texts)] == texts
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="no /dev/full")
+def test_a_full_disk_under_the_embeddings_names_the_cache(encodings, monkeypatch):
+    encodings.embeddings(TEXTS)
+    monkeypatch.setattr("tempfile.TemporaryFile", lambda **_: Path("/dev/full").open("wb"))  # noqa: SIM115
+    with pytest.raises(AnnomapError, match=f"{encodings.host.cache}.*No space left"):
+        encodings.embeddings(TEXTS)
 
 
 def test_a_damaged_cache_is_named_with_the_remedy(tmp_path):
