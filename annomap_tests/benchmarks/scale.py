@@ -2,8 +2,9 @@
 
 python -m annomap_tests.benchmarks.scale [VOTES]... [--keep FOLDER]
 
-The votes have texts, topics, demographics and a machine labeller, so that no step is skipped. A tiny
-random encoder stands in for a real one.
+The votes have texts, topics, demographics and a machine labeller. Training is kept short: the encoder is one
+random layer, 32 wide, batches are large, and the Single-GT model has two epochs. A step's peak is the
+highest sample since the step before it ended.
 """
 
 import os
@@ -33,9 +34,8 @@ batch_size = 500
 epochs = 2
 """
 ANNOTATORS = 5_000
-FINISHED = re.compile(r"✓ (?:large[|/]?)?(.+) \(([\d.]+) s\)")
+FINISHED = re.compile(r"✓ (?:large: |large/|project: )(.+) \(([\d.]+) s\)")
 SAMPLE_SECONDS = 0.02
-BETWEEN = "Dagster, and publishing"
 
 
 def write_project(folder, count):
@@ -67,9 +67,9 @@ def write_project(folder, count):
 
 
 def watch(process, samples):
-    """Notes the time and the resident gigabytes until the process ends."""
+    """Notes the resident gigabytes until the process ends."""
     while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
-        samples.append((time.perf_counter(), process.memory_info().rss / 1e9))
+        samples.append(process.memory_info().rss / 1e9)
         time.sleep(SAMPLE_SECONDS)
 
 
@@ -77,23 +77,25 @@ def measure(folder, *options):
     """Yields each step's name, seconds and peak gigabytes, and lastly the whole command's."""
     environment = {name: value for name, value in os.environ.items() if name != "ANNOMAP_CACHE"}
     command = [sys.executable, "-u", "-m", "annomap_assets", "--project", folder, "run", *options]
-    started, samples, spans = time.perf_counter(), [], []
+    started, samples, seen, in_steps = time.perf_counter(), [], 1, 0
     process = psutil.Popen(command, env=environment, stdout=subprocess.PIPE, encoding="utf-8")
     watcher = threading.Thread(target=watch, args=(process, samples))
     watcher.start()
     for line in process.stdout:
         if step := FINISHED.match(line):
-            end, seconds = time.perf_counter(), float(step[2])
-            spans.append((end - seconds - 0.1, end))
-            peak = max((size for at, size in samples if at > spans[-1][0]), default=0)
-            yield step[1].lstrip(": "), seconds, peak
+            yield step[1], float(step[2]), max(samples[seen - 1 :])
+            seen, in_steps = len(samples), in_steps + float(step[2])
+        elif " skipped. " in line:
+            click.echo(line, nl=False, err=True)
     watcher.join()
     _, status, usage = os.wait4(process.pid, 0)
     if status:
-        raise click.ClickException(f"The run in {folder} failed.")
+        code = os.waitstatus_to_exitcode(status)
+        raise click.ClickException(
+            f"The run ended with status {code}, after a peak of {max(samples):.1f} GB."
+        )
     total = time.perf_counter() - started
-    outside = max(size for at, size in samples if not any(start < at <= end for start, end in spans))
-    yield BETWEEN, total - sum(end - start for start, end in spans), outside
+    yield "Dagster, and publishing", total - in_steps, max(samples[seen - 1 :])
     yield "The whole command", total, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
 
 
@@ -105,10 +107,12 @@ def main(counts, keep):
     for count in counts or (1_000_000, 10_000_000):
         with tempfile.TemporaryDirectory() as scratch:
             folder = (keep or Path(scratch)) / str(count)
+            if folder.exists():
+                raise click.UsageError(f"{folder} is left from another run. Remove it.")
             folder.mkdir(parents=True)
             # A child's peak memory starts from its parent's, so this process must stay small.
             code = f"from {__spec__.name} import *; write_project(Path(sys.argv[1]), {count})"
-            subprocess.run([sys.executable, "-c", code, folder], check=True, capture_output=True)
+            subprocess.run([sys.executable, "-c", code, folder], check=True)
             for name, seconds, gigabytes in measure(folder):
                 click.echo(f"| {count:,} | {name} | {seconds:.0f} | {gigabytes:.1f} |")
             click.echo(f"The report has {(folder / 'reports' / 'large.html').stat().st_size / 1e6:.1f} MB.")

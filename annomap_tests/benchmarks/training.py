@@ -2,7 +2,7 @@
 
 python -m annomap_tests.benchmarks.training [PART]... [--compile] [--synthetic]
 
-Each contender has a process of its own, and they take turns. The first round warms up and is not counted.
+Each contender has a process of its own, and they take turns. Two rounds of warming up are not counted.
 `--synthetic` needs no corpora and no network: random weights, and texts of like lengths.
 """
 
@@ -18,7 +18,8 @@ import numpy as np
 import torch
 import transformers
 
-from annomap_assets.training import hub
+from annomap_assets.training import hardware, hub
+from annomap_assets.training.inputs import Host
 from annomap_tests.benchmarks.training_commands import cold_map, print_commands
 from annomap_tests.benchmarks.training_contenders import (
     ENCODERS,
@@ -36,17 +37,22 @@ SHAPES = {
 }
 CPU_STEPS = {"minilm-short": 3, "minilm-long": 2, "roberta-short": 1, "roberta-long": 1}
 GPU_STEPS = 60
+WARM_UP_ROUNDS = 2  # The heap is still growing in the second.
 PARTS = [*CPU_STEPS, "quick", "commands"]
 DEFAULTS, OURS = "Trainer, defaults (float32)", "annomap"
-CONTENDERS = {
-    DEFAULTS: trainer,
-    "Trainer, grouped by length, bf16": partial(trainer, tuned=True),
-    "annomap, float32": partial(ours, precision="float32"),
-    OURS: partial(ours, precision="auto"),
-    "Multiply limit, float32": partial(multiply_limit, precision="float32"),
-    "Multiply limit": partial(multiply_limit, precision="auto"),
-}
-COMPILED = {"Trainer, grouped, bf16, compiled": partial(trainer, tuned=True, compiled=True)}
+
+
+def contenders(compiles):
+    has_bf16 = hardware.dtype_of(Host(Path())) == torch.bfloat16
+    tuned = "Trainer, grouped by length" + ", bf16" * has_bf16
+    found = {DEFAULTS: trainer, tuned: partial(trainer, tuned=True)}
+    if compiles:
+        found[f"{tuned}, compiled"] = partial(trainer, tuned=True, compiled=True)
+    for name, contender in {OURS: ours, "Multiply limit": multiply_limit}.items():
+        found[name] = partial(contender, precision="auto")
+        if has_bf16:
+            found[f"{name}, float32"] = partial(contender, precision="float32")
+    return found
 
 
 def real_texts(length):
@@ -73,10 +79,10 @@ def synthetic_encoder(name, folder):
     return folder
 
 
-def race(job, contenders, rounds):
+def race(job, entrants, rounds):
     """Each contender's (texts per second, peak gigabytes) in each counted round."""
     spawn, pipes, processes = multiprocessing.get_context("spawn"), {}, []
-    for name, contender in contenders.items():
+    for name, contender in entrants.items():
         pipes[name], theirs = spawn.Pipe()
         processes.append(spawn.Process(target=serve, args=(contender, job, theirs)))
         processes[-1].start()
@@ -85,7 +91,7 @@ def race(job, contenders, rounds):
         for pipe in pipes.values():
             pipe.recv()
         results = {name: [] for name in pipes}
-        for _ in range(rounds + 1):
+        for _ in range(WARM_UP_ROUNDS + rounds):
             for name, pipe in pipes.items():
                 pipe.send(True)
                 results[name].append(pipe.recv())
@@ -95,7 +101,7 @@ def race(job, contenders, rounds):
         for process in processes:
             process.join(10)
             process.kill()
-    return {name: each[1:] for name, each in results.items()}
+    return {name: each[WARM_UP_ROUNDS:] for name, each in results.items()}
 
 
 def print_race(part, results):
@@ -143,7 +149,7 @@ def main(parts, compiles, synthetic, rounds):
             encoder = synthetic_encoder(name, Path(folder)) if synthetic else hub.locate(ENCODERS[name])
             texts = (synthetic_texts if synthetic else real_texts)(length)
             job = Job(encoder, texts, GPU_STEPS if has_gpu else CPU_STEPS[part])
-            results[part] = race(job, (COMPILED if compiles else {}) | CONTENDERS, rounds)
+            results[part] = race(job, contenders(compiles), rounds)
         print_race(part, results[part])
     if "quick" in parts:
         print_quick(results["roberta-short"][DEFAULTS])
