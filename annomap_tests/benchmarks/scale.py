@@ -19,6 +19,8 @@ from pathlib import Path
 import click
 import psutil
 
+from annomap_tests.benchmarks.training_contenders import peak_gigabytes
+
 SETTINGS = """
 [datasets.large]
 files = "votes.csv"
@@ -73,10 +75,10 @@ def watch(process, samples):
         time.sleep(SAMPLE_SECONDS)
 
 
-def measure(folder, *options):
+def measure(folder):
     """Yields each step's name, seconds and peak gigabytes, and lastly the whole command's."""
     environment = {name: value for name, value in os.environ.items() if name != "ANNOMAP_CACHE"}
-    command = [sys.executable, "-u", "-m", "annomap_assets", "--project", folder, "run", *options]
+    command = [sys.executable, "-u", "-m", "annomap_assets", "--project", folder, "run"]
     started, samples, seen, in_steps = time.perf_counter(), [], 1, 0
     process = psutil.Popen(command, env=environment, stdout=subprocess.PIPE, encoding="utf-8")
     watcher = threading.Thread(target=watch, args=(process, samples))
@@ -96,7 +98,7 @@ def measure(folder, *options):
         )
     total = time.perf_counter() - started
     yield "Dagster, and publishing", total - in_steps, max(samples[seen - 1 :])
-    yield "The whole command", total, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+    yield "The whole command", total, peak_gigabytes(usage)
 
 
 @click.command(help=__doc__)
