@@ -3,6 +3,6 @@
 import os
 from pathlib import Path
 
-from annomap_assets.assets.orchestration.code_location import build_definitions
+from annomap_assets.orchestration.code_location import build_definitions
 
 defs = build_definitions(Path(os.environ.get("ANNOMAP_PROJECT", ".")).resolve())

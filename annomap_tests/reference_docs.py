@@ -7,8 +7,8 @@ from pathlib import Path
 import click
 from pydantic_core import to_jsonable_python
 
-from annomap_assets.assets.registry import all_steps
 from annomap_assets.cli.main import COMMANDS, main
+from annomap_assets.engine.registry import all_steps
 from annomap_assets.project.settings import Settings, section_of
 from annomap_assets.store.tables.operations import STATUS
 

@@ -10,25 +10,25 @@ from typing import Any
 import click
 import polars as pl
 
-from annomap_assets.assets.context import Context
-from annomap_assets.assets.registry import with_needs
-from annomap_assets.assets.steps.gold import labeller_evaluations, panel_to_judge
-from annomap_assets.assets.task import Task
 from annomap_assets.cli.audit_sheet import ANSWER, KEY, blind_sheet, label_reader, read_answers
 from annomap_assets.cli.refresh import refresh
 from annomap_assets.cli.selection import require_known, select_tasks
 from annomap_assets.cli.text import print_table, printable
+from annomap_assets.engine.context import Context
+from annomap_assets.engine.registry import with_needs
+from annomap_assets.engine.task import Task
 from annomap_assets.errors import AnnomapError
-from annomap_assets.gold.audit_design import DESIGN, draw, sample_of, stratify
-from annomap_assets.gold.audit_files import AuditFiles, Sampling
-from annomap_assets.gold.audit_plan import Plan, forecast
-from annomap_assets.gold.panel import MISSING
+from annomap_assets.judging.audit_design import DESIGN, draw, sample_of, stratify
+from annomap_assets.judging.audit_files import AuditFiles, Sampling
+from annomap_assets.judging.audit_plan import Plan, forecast
+from annomap_assets.judging.panel import MISSING
 from annomap_assets.project.datasets import DatasetSettings
 from annomap_assets.project.folder import Project
+from annomap_assets.steps.judging import labeller_evaluations, panel_to_judge
 from annomap_assets.store.files import Store
 from annomap_assets.store.schema import Partition
 from annomap_assets.store.sheets import write_sheet
-from annomap_assets.store.tables.gold import LABELLER_EVALUATIONS
+from annomap_assets.store.tables.judging import LABELLER_EVALUATIONS
 
 
 class _Share(click.FloatRange):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from annomap_assets.assets.status import publish_project
+from annomap_assets.engine.status import publish_project
 from annomap_assets.errors import AnnomapError
 from annomap_assets.project.folder import Project
 from annomap_assets.project.layout import SETTINGS_FILE

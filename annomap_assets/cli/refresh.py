@@ -3,11 +3,11 @@
 from collections.abc import Collection, Sequence
 from contextlib import closing
 
-from annomap_assets.assets.planning import ready_batches
-from annomap_assets.assets.status import publish_project
-from annomap_assets.assets.survey import Survey
-from annomap_assets.assets.task import Task
 from annomap_assets.cli.terminal import Terminal
+from annomap_assets.engine.planning import ready_batches
+from annomap_assets.engine.state import ProjectState
+from annomap_assets.engine.status import publish_project
+from annomap_assets.engine.task import Task
 from annomap_assets.errors import AnnomapError
 from annomap_assets.project.folder import Project
 from annomap_assets.store.disk import naming_a_full_disk
@@ -16,7 +16,7 @@ from annomap_assets.store.disk import naming_a_full_disk
 def refresh(project: Project, tasks: Sequence[Task], forced: Collection[Task] = ()) -> None:
     """Builds all that can be built, publishes it, and then raises if anything failed."""
     with naming_a_full_disk(project.folder), Terminal() as terminal:
-        if ready_batches(Survey(project), tasks, forced):
+        if ready_batches(ProjectState(project), tasks, forced):
             _run_batches(project, tasks, forced, terminal)
         else:
             terminal.console.print("Everything is up to date.")
@@ -31,11 +31,11 @@ def _run_batches(
     project: Project, tasks: Sequence[Task], forced: Collection[Task], terminal: Terminal
 ) -> None:
     # Dagster takes longer to import than a refresh with nothing to do takes in all.
-    from annomap_assets.assets.orchestration.headless import Headless
+    from annomap_assets.orchestration.headless import Headless
 
     with closing(Headless(project, terminal, forced)) as headless:
         while batches := ready_batches(
-            Survey(project), [t for t in tasks if t not in terminal.attempted], forced
+            ProjectState(project), [t for t in tasks if t not in terminal.attempted], forced
         ):
             if any(step.trains for step in batches[0].steps):
                 _publish(project, terminal)  # What is there can be queried while a model trains.

@@ -5,17 +5,17 @@ from pathlib import Path
 
 import click
 
-from annomap_assets.assets.steps.report import overview, page_of, report
-from annomap_assets.assets.survey import Survey
-from annomap_assets.assets.task import Task
 from annomap_assets.cli.refresh import refresh
 from annomap_assets.cli.selection import open_with, select_tasks
 from annomap_assets.cli.summary import no_dataset
+from annomap_assets.engine.state import ProjectState
+from annomap_assets.engine.task import Task
 from annomap_assets.errors import AnnomapError
 from annomap_assets.project.atomic import write_text
 from annomap_assets.project.folder import Project
 from annomap_assets.report import paths
 from annomap_assets.report.stored import run_command
+from annomap_assets.steps.report import overview, page_of, report
 from annomap_assets.store.schema import Partition
 
 
@@ -37,7 +37,7 @@ def command(folder: Path, datasets: tuple[str, ...], opens: bool, real_names: bo
     if not names:
         raise AnnomapError(no_dataset(folder))
     refresh(project, _tasks(project, names))
-    survey = Survey(project)
+    survey = ProjectState(project)
     tasks = [Task(report, Partition(name)) for name in names]
     for name, task in zip(names, tasks, strict=True):
         if not survey[task].is_settled:
@@ -54,7 +54,7 @@ def command(folder: Path, datasets: tuple[str, ...], opens: bool, real_names: bo
 
 def _tasks(project: Project, datasets: list[str]) -> list[Task]:
     """The pages, and the few tables that no page can do without. Stored ones are taken as they are."""
-    catalog = Survey(project).catalog
+    catalog = ProjectState(project).catalog
     return [
         task
         for task in select_tasks(project, datasets, steps=[report, overview])
@@ -62,7 +62,7 @@ def _tasks(project: Project, datasets: list[str]) -> list[Task]:
     ]
 
 
-def _page(survey: Survey, task: Task, real_names: bool, no_texts: bool) -> Path:
+def _page(survey: ProjectState, task: Task, real_names: bool, no_texts: bool) -> Path:
     ctx = task.context(survey.project, survey.catalog)
     reports, usual = ctx.project.reports, ctx.project.settings.report
     asked = usual.model_copy(

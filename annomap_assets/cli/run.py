@@ -5,10 +5,10 @@ from pathlib import Path
 
 import click
 
-from annomap_assets.assets.step import Step
 from annomap_assets.cli.refresh import refresh
 from annomap_assets.cli.selection import open_with, select_tasks, steps_named
 from annomap_assets.cli.summary import no_dataset, print_summary
+from annomap_assets.engine.step import Step
 from annomap_assets.errors import AnnomapError
 from annomap_assets.project.folder import Project
 from annomap_assets.store.files import Store

@@ -4,9 +4,9 @@ import difflib
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
-from annomap_assets.assets.registry import all_steps, makers_of, with_needs
-from annomap_assets.assets.step import Step
-from annomap_assets.assets.task import Task, all_tasks
+from annomap_assets.engine.registry import all_steps, makers_of, with_needs
+from annomap_assets.engine.step import Step
+from annomap_assets.engine.task import Task, all_tasks
 from annomap_assets.errors import AnnomapError
 from annomap_assets.project.datasets import BUILT_IN_DATASETS
 from annomap_assets.project.editing import editing, set_table

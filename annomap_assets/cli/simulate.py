@@ -8,13 +8,13 @@ import polars as pl
 from annomap_assets.cli.refresh import refresh
 from annomap_assets.cli.selection import require_known, select_tasks, steps_named
 from annomap_assets.cli.text import print_table
-from annomap_assets.gold.simulation import METRICS
+from annomap_assets.judging.simulation import METRICS
 from annomap_assets.project.folder import Project
 from annomap_assets.project.simulation import with_study
 from annomap_assets.store.files import Store
 from annomap_assets.store.frames import scan_table
 from annomap_assets.store.schema import Partition
-from annomap_assets.store.tables.gold import SIMULATION_SCORES, SIMULATION_SWEEPS
+from annomap_assets.store.tables.judging import SIMULATION_SCORES, SIMULATION_SWEEPS
 
 
 @click.command("simulate")

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import click
 
-from annomap_assets.assets.status import needs_publishing
-from annomap_assets.assets.survey import Survey
-from annomap_assets.assets.task import Task, all_tasks
 from annomap_assets.cli.summary import no_dataset
 from annomap_assets.cli.text import print_table, printable
+from annomap_assets.engine.state import ProjectState
+from annomap_assets.engine.status import needs_publishing
+from annomap_assets.engine.task import Task, all_tasks
 from annomap_assets.project.folder import Project
 from annomap_assets.store.schema import Partition
 from annomap_assets.store.snapshots import Snapshots
@@ -24,7 +24,7 @@ WORST_FIRST = ("failed", "running", "stale", "current", "skipped")
 @click.pass_obj
 def command(folder: Path, each_step: bool) -> None:
     """Show whether each dataset and model is current, stale, running or failed, and why."""
-    survey = Survey(Project.load(folder))
+    survey = ProjectState(Project.load(folder))
     if not (survey.project.settings.datasets or survey.catalog.files):
         click.echo(no_dataset(folder))
         return
@@ -48,7 +48,7 @@ def command(folder: Path, each_step: bool) -> None:
         click.echo(f"Kept, since it has been written to: {path}")
 
 
-def _row(survey: Survey, task: Task, each_step: bool) -> list[str | None]:
+def _row(survey: ProjectState, task: Task, each_step: bool) -> list[str | None]:
     finding = survey[task]
     step = task.step.name if each_step or finding.state != "current" else None
     return [task.partition.dataset or "(project)", task.partition.model, finding.state, step, finding.reason]

@@ -7,10 +7,10 @@ from typing import Self
 
 from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
-from annomap_assets.assets.execution import Outcome, describe
-from annomap_assets.assets.listener import Listener
-from annomap_assets.assets.task import Task
 from annomap_assets.cli.text import plain_console, printable
+from annomap_assets.engine.execution import Outcome, describe
+from annomap_assets.engine.listener import Listener
+from annomap_assets.engine.task import Task
 from annomap_assets.errors import AnnomapError
 
 PLAIN_PROGRESS_SECONDS = 30

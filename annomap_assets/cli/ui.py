@@ -12,8 +12,8 @@ from pathlib import Path
 
 import click
 
-from annomap_assets.assets.orchestration.services import LOOPBACK, Services, running_services
 from annomap_assets.errors import AnnomapError
+from annomap_assets.orchestration.services import LOOPBACK, Services, running_services
 from annomap_assets.project.folder import Project
 
 POLL_SECONDS = 1

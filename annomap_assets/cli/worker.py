@@ -6,9 +6,9 @@ from pathlib import Path
 
 import click
 
-from annomap_assets.assets.orchestration.instance import DEFAULT_QUEUE, TRAINING_QUEUE
-from annomap_assets.assets.orchestration.services import environment
 from annomap_assets.errors import AnnomapError
+from annomap_assets.orchestration.instance import DEFAULT_QUEUE, TRAINING_QUEUE
+from annomap_assets.orchestration.services import environment
 from annomap_assets.project.folder import Project
 
 QUEUES = (DEFAULT_QUEUE, TRAINING_QUEUE)

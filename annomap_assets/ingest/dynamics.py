@@ -113,7 +113,9 @@ def _own_classes(
 ) -> tuple[NDArray[Any], list[int]]:
     """Each row's class by position, and the position of each of the log's outputs."""
     key = _KEY if rows["annotator_id"].count() else _KEY[:1]
-    voted = annotations if len(key) > 1 else run_sql("majority_labels", {"annotations": annotations})
+    voted = (
+        annotations if len(key) > 1 else run_sql("agreement/majority_labels", {"annotations": annotations})
+    )
     usual = rows.join(voted, on=key, how="left", maintain_order="left")["label"]
     usual = usual.replace_strict(labels, range(len(labels)))
     column = next(iter(names.named(sheet.columns, ("gold", "goldlabel", "label"))), None)

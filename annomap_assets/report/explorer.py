@@ -78,10 +78,10 @@ def _columns(rows: pl.DataFrame, *kept: str, who: pl.Expr, label: pl.Expr) -> di
 
 def _model(view: View, model: str, annotator: pl.Expr, label: pl.Expr) -> dict[str, Any]:
     extent = view.extents[model]
-    dots = view.stored.query("report_dots", view.items.select("item_id", "item"), model=model)
+    dots = view.stored.query("report/dots", view.items.select("item_id", "item"), model=model)
     density = None
     if view.is_sample:
-        cells = view.stored.query("report_density", model=model, widest=extent["widest"], cells=DENSITY_CELLS)
+        cells = view.stored.query("report/density", model=model, widest=extent["widest"], cells=DENSITY_CELLS)
         density = {"side": DENSITY_CELLS, "cells": cells.rows()}
     return {
         "name": model,

@@ -11,7 +11,7 @@ from annomap_assets.report import wording
 from annomap_assets.report.stored import Row, Stored, distinct, where
 from annomap_assets.report.wording import counted, decimal, listed, percent, points, side, whole
 from annomap_assets.store.tables.consensus import ANNOTATOR_REPORTS, CAMPS, REVIEW_QUEUE, REVIEW_YIELDS
-from annomap_assets.store.tables.gold import LABELLER_COMPARISONS, LABELLER_EVALUATIONS
+from annomap_assets.store.tables.judging import LABELLER_COMPARISONS, LABELLER_EVALUATIONS
 from annomap_assets.store.tables.labels import AGREEMENT_COEFFICIENTS
 from annomap_assets.store.tables.maps import CORRELATION_REPORTS
 from annomap_assets.store.tables.paper import PAPER_FINDINGS

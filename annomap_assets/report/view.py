@@ -33,13 +33,13 @@ class View:
 
     @cached_property
     def extents(self) -> dict[str, Row]:
-        return {row["model"]: row for row in self.stored.query("report_map_extents").to_dicts()}
+        return {row["model"]: row for row in self.stored.query("report/map_extents").to_dicts()}
 
     @cached_property
     def items(self) -> pl.DataFrame:
         """Those that the page holds, in the order of the review queue. `item` is the place among them."""
         shown = self.stored.query(
-            "report_items",
+            "report/items",
             page_bytes=PAGE_BYTES,
             queue_head=QUEUE_HEAD,
             texts=self.privacy.texts,

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from annomap_assets.assets.context import Context
-from annomap_assets.assets.registry import makers_of
+from annomap_assets.engine.context import Context
+from annomap_assets.engine.registry import makers_of
 from annomap_assets.errors import NotApplicable
 from annomap_assets.project.folder import Project
 from annomap_assets.project.settings import Settings

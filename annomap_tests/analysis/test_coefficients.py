@@ -140,5 +140,7 @@ def test_fleiss_matches_statsmodels_on_random_complete_votes(seed):
 def test_pairs_are_limited_to_the_busiest_annotators(limits):
     dataset = Dataset(votes_of("a,a,b", "b,a,b", "_,b,a"))
     sources = {name: dataset(name) for name in ("annotations", "classes")}
-    pairs = run_sql("annotator_pairs", sources, most_annotators=limits[0], most_vote_pairs=limits[1])
+    pairs = run_sql(
+        "agreement/annotator_pairs", sources, most_annotators=limits[0], most_vote_pairs=limits[1]
+    )
     assert pairs.select("annotator_id", "other_annotator_id", "items").rows() == [("a1", "a2", 3)]

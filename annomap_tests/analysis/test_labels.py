@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 from sklearn.metrics import silhouette_samples
 
-from annomap_assets.analysis.silhouette import silhouette_scores
+from annomap_assets.analysis.agreement.silhouette import silhouette_scores
 from annomap_assets.errors import NotApplicable
 from annomap_tests.analysis.steps import Dataset, votes_of
 
@@ -73,7 +73,7 @@ def test_class_shares_include_a_class_that_nobody_chose():
 
 
 def test_silhouettes_match_scikit_learn(monkeypatch):
-    monkeypatch.setattr("annomap_assets.analysis.silhouette.ROWS_AT_ONCE", 16)
+    monkeypatch.setattr("annomap_assets.analysis.agreement.silhouette.ROWS_AT_ONCE", 16)
     rng = np.random.default_rng(0)
     labels = np.append(rng.integers(3, size=60), 7)
     points = rng.normal(size=(61, 8)) + np.eye(8)[labels] * 2

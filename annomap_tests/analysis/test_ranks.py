@@ -4,8 +4,8 @@ import pytest
 from scipy import stats
 
 from annomap_assets.analysis.bootstrap import Bootstrap
-from annomap_assets.analysis.correlations import Variable, spearman
-from annomap_assets.analysis.ranks import mann_whitney
+from annomap_assets.analysis.maps.correlations import Variable, spearman
+from annomap_assets.analysis.maps.ranks import mann_whitney
 
 ITEMS, VOTES = 200, 4
 

@@ -52,7 +52,7 @@ def gains(ours, peers):
 def measure(name):
     """Three columns: the scores, the differences from the best peer, and the yields."""
     corpus, annotations = load(name)
-    dealt = run_sql("dealt_votes", {"annotations": annotations}, most_votes=len(annotations))
+    dealt = run_sql("consensus/dealt_votes", {"annotations": annotations}, most_votes=len(annotations))
     test, reviewers = hide_votes(dealt, corpus), ConsensusSettings().reviewers
     peers = {
         peer: best([test.score(test.favour(variant)) for variant in variants])

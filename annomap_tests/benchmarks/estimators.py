@@ -8,12 +8,12 @@ from collections import defaultdict
 import click
 import numpy as np
 
-from annomap_assets.gold.audit import from_audit
-from annomap_assets.gold.latent_class import from_latent_class
-from annomap_assets.gold.metrics import interval, score
-from annomap_assets.gold.panel import Judged, UnidentifiedError
-from annomap_assets.gold.references import against_corrected, against_gold
-from annomap_tests.gold.studies import Study, audited
+from annomap_assets.judging.audit import from_audit
+from annomap_assets.judging.latent_class import from_latent_class
+from annomap_assets.judging.metrics import interval, score
+from annomap_assets.judging.panel import Judged, UnidentifiedError
+from annomap_assets.judging.references import against_corrected, against_gold
+from annomap_tests.judging.studies import Study, audited
 
 STUDIES = {
     "2,000 items": Study(),

@@ -8,7 +8,7 @@ import timeit
 import numpy as np
 from sklearn.metrics import accuracy_score, cohen_kappa_score, precision_score, recall_score
 
-from annomap_assets.gold.simulation import scores, sweep
+from annomap_assets.judging.simulation import scores, sweep
 from annomap_assets.project.simulation import Scenario
 
 LOOPED = 20

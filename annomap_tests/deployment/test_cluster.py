@@ -12,9 +12,9 @@ import dagster as dg
 import psycopg2
 import pytest
 
-from annomap_assets.assets.orchestration.instance import open_instance
-from annomap_assets.assets.survey import Survey
-from annomap_assets.assets.task import all_tasks
+from annomap_assets.engine.state import ProjectState
+from annomap_assets.engine.task import all_tasks
+from annomap_assets.orchestration.instance import open_instance
 from annomap_assets.project.folder import Project
 from annomap_assets.store.tables import all_tables
 from annomap_tests.support import (
@@ -80,7 +80,7 @@ def accepts(url):
 
 
 def is_finished(annomap, instance):
-    survey = Survey(Project.load(annomap.folder))
+    survey = ProjectState(Project.load(annomap.folder))
     under_way = [dg.DagsterRunStatus[name] for name in ("QUEUED", "STARTING", "STARTED")]
     return all(survey[task].is_settled for task in all_tasks(survey.project)) and not instance.get_runs(
         dg.RunsFilter(statuses=under_way)

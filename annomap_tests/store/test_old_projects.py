@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from annomap_assets.assets.status import publish_project
+from annomap_assets.engine.status import publish_project
 from annomap_assets.project.folder import Project
 from annomap_assets.store.format import FORMAT_VERSION
 

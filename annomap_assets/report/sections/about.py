@@ -16,7 +16,7 @@ from annomap_assets.report.stored import Stored
 from annomap_assets.report.view import View
 from annomap_assets.report.wording import capital, whole
 from annomap_assets.store.schema import Table
-from annomap_assets.store.tables.gold import SIMULATION_SCORES
+from annomap_assets.store.tables.judging import SIMULATION_SCORES
 from annomap_assets.store.tables.training import EPOCH_PROBABILITIES
 from annomap_assets.store.tables.votes import ANNOTATIONS, INGEST_NOTES, ITEMS
 

@@ -48,7 +48,7 @@ def _coefficients(rows: list[Row]) -> Figure | None:
 
 
 def _levels(stored: Stored) -> Figure:
-    rows = stored.query("report_agreement_bands").rows()
+    rows = stored.query("report/agreement_bands").rows()
     marks = [Mark(band, items, whole(items)) for band, items in rows]
     caption = "The share of an item's votes that its majority label took."
     return Figure("agreement-levels", "Items by agreement", caption, bars(marks, "Items"), AGREEMENT_LEVELS)

@@ -8,7 +8,7 @@ from annomap_assets.report.findings import best_estimate
 from annomap_assets.report.stored import Row, Stored, distinct, where
 from annomap_assets.report.view import View
 from annomap_assets.report.wording import ESTIMATORS, capital, decimal, estimate
-from annomap_assets.store.tables.gold import LABELLER_EVALUATIONS
+from annomap_assets.store.tables.judging import LABELLER_EVALUATIONS
 
 MOST_DRAWN_CLASSES = 8
 METRICS = {"recall": "Recall", "precision": "Precision", "f1": "F1", "kappa": "Kappa"}

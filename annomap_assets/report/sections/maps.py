@@ -30,7 +30,7 @@ def figures(view: View) -> Iterator[Figure]:
     """For the files alone: the page has the interactive map in their place."""
     for model, is_multi_gt in view.stored.is_multi_gt.items():
         extent = view.extents[model]
-        if rows := view.stored.query("report_figure_dots", model=model, most=FIGURE_DOTS).to_dicts():
+        if rows := view.stored.query("report/figure_dots", model=model, most=FIGURE_DOTS).to_dicts():
             size = counted(extent["trained"], "training vote" if is_multi_gt else "training item")
             sample = f"a random sample of {len(rows):,} of " if len(rows) < extent["trained"] else ""
             note = f"{view.stored.dataset}, model {model}: {sample}{size}"

@@ -154,7 +154,7 @@ def _suspects(view: View) -> Iterator[Block]:
 def _examples(view: View, which: dict[str, str]) -> Block:
     title, rule = SUSPECTS[which["suspect"]]
     rule = f"model {rule.format(**which)}"
-    found = view.stored.query("report_suspects", shown_items=None, **which)
+    found = view.stored.query("report/suspects", shown_items=None, **which)
     if found.is_empty():
         return Notice(f"{title}: there is no item on which {rule}")
     shown = found.join(view.items.select(pl.exclude("label")), on="item_id", maintain_order="left").head(

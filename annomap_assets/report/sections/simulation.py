@@ -9,7 +9,7 @@ from annomap_assets.report.charts.rows import Mark, bars
 from annomap_assets.report.stored import Row, distinct, where
 from annomap_assets.report.view import View
 from annomap_assets.report.wording import capital, decimal, percent
-from annomap_assets.store.tables.gold import SIMULATION_SCORES
+from annomap_assets.store.tables.judging import SIMULATION_SCORES
 
 
 def section(view: View) -> Section:

@@ -1,1 +1,0 @@
-"""The pipeline: its steps, when they run, and how Dagster sees them."""

@@ -1,0 +1,1 @@
+"""Fingerprints, plans and runs steps. It knows no particular step."""

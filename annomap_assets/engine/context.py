@@ -1,0 +1,107 @@
+"""What a step is given: its settings, its inputs, and ways to speak to the user."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import polars as pl
+
+from annomap_assets.project.datasets import DatasetSettings
+from annomap_assets.project.folder import Project
+from annomap_assets.project.models import ModelSettings
+from annomap_assets.project.pseudonyms import pseudonym
+from annomap_assets.store.catalog import StoredFile
+from annomap_assets.store.files import Store
+from annomap_assets.store.frames import scan_table
+from annomap_assets.store.record import read_record
+from annomap_assets.store.schema import Partition, Table
+from annomap_assets.store.sql import Source, stream_sql
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    """Something to show on an asset's page in the UI."""
+
+    table: Table
+    partition: Partition
+    title: str
+    markdown: str | None = None
+    url: str | None = None
+
+
+@dataclass
+class Context:
+    project: Project
+    partition: Partition
+    inputs: dict[Table, list[StoredFile]] = field(default_factory=dict)
+    """The current files of each declared input. Their records tell how each was made."""
+    workspace: Path = Path()
+    """A folder that outlives a kill while nothing else changes, and is removed once the step is stored."""
+    log: Callable[[str], None] = lambda _: None
+    progress: Callable[[str, int, int], None] = lambda *_: None
+    """Takes what is being done, how much is done, and the total. Cheap enough to call on every batch."""
+    warnings: list[str] = field(default_factory=list)
+    failed_checks: dict[str, str] = field(default_factory=dict)
+    exhibits: list[Exhibit] = field(default_factory=list)
+
+    @property
+    def dataset_name(self) -> str:
+        return self.partition.names[0]
+
+    @property
+    def model_name(self) -> str:
+        return self.partition.names[1]
+
+    @property
+    def dataset(self) -> DatasetSettings:
+        return self.project.settings.datasets[self.dataset_name]
+
+    def anonymized(self, text: str) -> str:
+        """For what is recorded and may name an annotator, as a file or a column can."""
+        is_anonymized = self.partition.dataset is not None and self.dataset.anonymize
+        return pseudonym(self.project.secret(), text) if is_anonymized else text
+
+    @property
+    def model(self) -> ModelSettings:
+        return self.project.settings.models[self.model_name]
+
+    @property
+    def encoder(self) -> str:
+        return self.dataset.encoder or self.project.settings.analysis.encoder
+
+    def warn(self, message: str, check: str | None = None) -> None:
+        """Shown now, and kept with the result."""
+        if check:
+            self.failed_checks[check] = message
+        self.warnings.append(message)
+        self.log(f"Warning: {message}")
+
+    def scan(self, table: Table) -> pl.LazyFrame:
+        """An input, without the partition columns that are the same in all its rows."""
+        constant = table.scope.value[: len(self.partition.names)]
+        return scan_table(table, [file.path for file in self.inputs[table]]).drop(constant)
+
+    def read(self, table: Table) -> pl.DataFrame:
+        return self.scan(table).collect()
+
+    def previous(self, table: Table) -> pl.DataFrame:
+        """What this step stored the last time."""
+        path = Store(self.project.folder).path(table, self.partition)
+        is_readable = read_record(path) is not None
+        if table.accumulates and not is_readable and path.exists():
+            kept = path.rename(path.with_suffix(".damaged"))
+            self.warn(f"The stored {table.name} was damaged, and starts again. The old file is {kept}.")
+        return scan_table(table, [path] if is_readable else []).drop(table.scope.value).collect()
+
+    def sources(self) -> dict[str, Source]:
+        """The inputs by name, as `run_sql` takes them."""
+        return {
+            table.name: [file.path for file in files] or scan_table(table, []).collect()
+            for table, files in self.inputs.items()
+        }
+
+    def sql(self, name: str, **parameters: object) -> Iterator[pl.DataFrame]:
+        return stream_sql(name, self.sources(), **parameters)
+
+    def query(self, name: str, **parameters: object) -> pl.DataFrame:
+        return pl.concat(self.sql(name, **parameters))

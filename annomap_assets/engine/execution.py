@@ -1,0 +1,138 @@
+"""Running one task: under its lock, only if something changed, and leaving a note if it fails."""
+
+import shutil
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+from annomap_assets.engine.attempts import Attempts, is_held
+from annomap_assets.engine.context import Context, Exhibit
+from annomap_assets.engine.state import stored_provenance, why_rebuild
+from annomap_assets.engine.task import Task, file_state, fingerprint
+from annomap_assets.errors import AnnomapError, NotApplicable
+from annomap_assets.project.folder import Project
+from annomap_assets.store.catalog import StoredFile
+from annomap_assets.store.disk import naming_a_full_disk
+from annomap_assets.store.files import Store
+from annomap_assets.store.record import Provenance, Recipe
+
+RECORDED_PACKAGES = ("annomap", "duckdb", "polars", "numpy", "scipy", "scikit-learn", "torch", "transformers")
+
+FileStates = Mapping[Path, tuple[int, ...]]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    files: list[StoredFile]
+    was_rebuilt: bool
+    exhibits: list[Exhibit]
+
+
+def execute(
+    project: Project,
+    task: Task,
+    log: Callable[[str], None],
+    progress: Callable[[str, int, int], None],
+    force: bool = False,
+) -> Outcome:
+    store = Store(project.folder)
+    attempts = Attempts(store, task)
+    with naming_a_full_disk(project.folder):
+        if is_held(attempts.lock):
+            log("Another run is building this. Waiting for it.")
+        with attempts.lock:
+            catalog = store.catalog()
+            ctx = task.context(project, catalog)
+            ctx.log, ctx.progress = log, progress
+            recipe = None
+            try:
+                sources = {path: file_state(path) for path in task.step.files(ctx)}
+                recipe = task.recipe(ctx)
+                reason = why_rebuild(task, ctx, recipe, stored_provenance(task, catalog))
+                if was_rebuilt := bool(reason or force):
+                    attempts.begin(fingerprint(recipe))
+                    with naming_a_full_disk(project.folder):
+                        _build(task, ctx, recipe, store, sources)
+            except Exception as error:
+                if recipe is None:
+                    attempts.begin(None)
+                attempts.fail(describe(error))
+                raise
+            attempts.clear()
+            return Outcome(
+                [store.file(table, task.partition) for table in task.step.writes], was_rebuilt, ctx.exhibits
+            )
+
+
+def describe(error: BaseException) -> str:
+    return str(error) if isinstance(error, AnnomapError) else f"{type(error).__name__}: {error}"
+
+
+def _build(task: Task, ctx: Context, recipe: Recipe, store: Store, sources: FileStates) -> None:
+    started, now = time.perf_counter(), datetime.now(UTC)
+    writes = task.step.writes
+
+    def provenance(skipped: str | None = None) -> Provenance:
+        _require_unchanged(ctx, sources)
+        return Provenance(
+            step=task.step.name,
+            tables=[table.name for table in writes],
+            recipe=recipe,
+            fingerprint=fingerprint(recipe),
+            versions=versions(),
+            written_at=now,
+            seconds=time.perf_counter() - started,
+            skipped=skipped,
+            warnings=ctx.warnings,
+            failed_checks=ctx.failed_checks,
+        )
+
+    workspaces = store.hidden / "work" / task.place
+    ctx.workspace = workspaces / fingerprint(recipe)
+    for outdated in set(workspaces.glob("*")) - {ctx.workspace}:
+        shutil.rmtree(outdated)
+    ctx.workspace.mkdir(parents=True, exist_ok=True)
+    try:
+        _require_inputs(task, ctx)
+        result = task.step.compute(ctx)
+        tables = result if isinstance(result, Mapping) else {writes[0]: result}
+        store.replace(task.partition, {table: tables[table] for table in writes}, provenance)
+    except NotApplicable as error:
+        reason = str(error)
+        store.replace(task.partition, dict.fromkeys(writes, ()), lambda: provenance(reason))
+    shutil.rmtree(workspaces)
+
+
+def _require_unchanged(ctx: Context, sources: FileStates) -> None:
+    """Rows read from half a file would otherwise be stored under the hash of the whole one."""
+    for path, state in sources.items():
+        if file_state(path) != state:
+            raise AnnomapError(
+                f"{ctx.anonymized(str(path))} changed while it was being read, so nothing was stored.\n"
+                "Run again once it is fully written."
+            )
+
+
+def _require_inputs(task: Task, ctx: Context) -> None:
+    for table in task.used(ctx.project, list(task.step.reads)):
+        files = ctx.inputs[table]
+        if not files and len(table.scope.value) > len(task.partition.names):
+            raise NotApplicable(
+                f"It needs {table.name}, which nothing has been run for yet. See `annomap run`."
+            )
+        if not files:
+            raise AnnomapError(
+                f"{table.name} is missing or out of date for {task.partition}.\n"
+                f"Materialize it first, or use `annomap run --asset {task.step.writes[0].name}`, which does."
+            )
+        if all(file.record.provenance.skipped for file in files):
+            raise NotApplicable(files[0].record.provenance.skipped)
+
+
+@cache
+def versions() -> dict[str, str]:
+    return {name: version(name) for name in RECORDED_PACKAGES}

@@ -1,0 +1,109 @@
+"""The state of every task, worked out from the settings and the stored files alone."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from annomap_assets.engine.attempts import Attempt, Attempts, is_held
+from annomap_assets.engine.context import Context
+from annomap_assets.engine.task import Task, fingerprint
+from annomap_assets.errors import AnnomapError
+from annomap_assets.project.folder import Project
+from annomap_assets.project.layout import SETTINGS_FILE
+from annomap_assets.store.catalog import Catalog
+from annomap_assets.store.files import Store
+from annomap_assets.store.record import Provenance, Recipe
+
+State = Literal["current", "skipped", "stale", "running", "failed"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    state: State
+    reason: str | None
+    stored: Provenance | None
+    fingerprint: str | None = None
+    """What a run would be fingerprinted with now."""
+    attempt: Attempt | None = None
+    has_new_files: bool = False
+    waits: bool = False
+    """Nothing has changed for the task itself, but a step that it reads from has to run."""
+
+    @property
+    def is_settled(self) -> bool:
+        return self.state in ("current", "skipped")
+
+
+def stored_provenance(task: Task, catalog: Catalog) -> Provenance | None:
+    file = catalog.get(task.step.writes[0], task.partition)
+    return file.record.provenance if file and catalog.is_whole(file) else None
+
+
+def why_rebuild(task: Task, ctx: Context, recipe: Recipe, stored: Provenance | None) -> str | None:
+    if stored is None:
+        return "It has not been built yet."
+    old = stored.recipe
+    if old.code != recipe.code:
+        return "This version of annomap computes it differently."
+    if old.settings != recipe.settings:
+        return f"Settings changed: {_differing(old.settings, recipe.settings) or 'see annomap.toml'}."
+    if old.files != recipe.files:
+        return f"Files changed: {_differing(old.files, recipe.files)}."
+    if old.inputs != recipe.inputs:
+        tables = _differing(old.inputs, recipe.inputs).replace(".parquet", "").replace(".d/", "/")
+        return f"Its inputs changed: {tables}."
+    gone = [path.name for path in task.step.makes(ctx) if not path.exists()]
+    return f"{gone[0]} is gone." if gone and not stored.skipped else None
+
+
+def _differing(old: Any, new: Any) -> str:
+    if not (isinstance(old, dict) and isinstance(new, dict)):
+        return ""
+    keys = sorted(key for key in old | new if old.get(key) != new.get(key))
+    return ", ".join(keys[:3]) + (f" and {len(keys) - 3} more" if len(keys) > 3 else "")
+
+
+class ProjectState:
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self.store = Store(project.folder)
+        self.catalog = self.store.catalog()
+        self._findings: dict[Task, Finding] = {}
+        has_results = any(file.partition.dataset for file in self.catalog.files.values())
+        if has_results and not (project.folder / SETTINGS_FILE).exists():
+            raise AnnomapError(
+                f"{project.folder} has stored results, but its {SETTINGS_FILE} is gone. Nothing was changed.\n"
+                "Put the file back, or add the datasets again with `annomap add`."
+            )
+
+    def __getitem__(self, task: Task) -> Finding:
+        if task not in self._findings:
+            self._findings[task] = self._examine(task)
+        return self._findings[task]
+
+    def _examine(self, task: Task) -> Finding:
+        stored = stored_provenance(task, self.catalog)
+        attempts = Attempts(self.store, task)
+        attempt = attempts.last()
+        if attempt and is_held(attempts.lock):
+            return Finding("running", None, stored)
+        try:
+            ctx = task.context(self.project, self.catalog)
+            recipe = task.recipe(ctx)
+            expected, reason = fingerprint(recipe), why_rebuild(task, ctx, recipe, stored)
+            has_new_files = recipe.files != (stored.recipe.files if stored else {})
+        except AnnomapError as error:
+            expected, reason, has_new_files = None, str(error), True
+        if reason and attempt and attempt.fingerprint == expected:
+            return Finding("failed", attempt.message, stored, expected, attempt, has_new_files)
+        if reason or stored is None:
+            return Finding("stale", reason, stored, expected, has_new_files=has_new_files)
+        if awaited := self._awaited(task):
+            return Finding("stale", f"It waits for {awaited}.", stored, expected, waits=True)
+        return Finding("skipped" if stored.skipped else "current", stored.skipped, stored, expected)
+
+    def _awaited(self, task: Task) -> Task | None:
+        """An optional input counts only if its old rows were used: a model that never ran holds nothing back."""
+        needed = task.upstream(self.project, list(task.step.reads))
+        optional = task.upstream(self.project, list(task.step.if_present))
+        used = (each for each in optional if self.catalog.current(each.step.writes[0], [each.partition]))
+        return next((each for each in (*needed, *used) if not self[each].is_settled), None)

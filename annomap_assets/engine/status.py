@@ -1,0 +1,81 @@
+"""The status table, and publishing it together with everything else."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from annomap_assets.engine.execution import versions
+from annomap_assets.engine.state import ProjectState
+from annomap_assets.engine.task import all_tasks
+from annomap_assets.errors import AnnomapError
+from annomap_assets.project.folder import Project
+from annomap_assets.store.disk import naming_a_full_disk
+from annomap_assets.store.files import Store
+from annomap_assets.store.frames import frame_of
+from annomap_assets.store.publishing import is_behind, publish
+from annomap_assets.store.record import Provenance, Recipe
+from annomap_assets.store.schema import Partition
+from annomap_assets.store.tables.operations import STATUS
+
+
+def status_rows(survey: ProjectState) -> Iterator[dict[str, object]]:
+    for task in all_tasks(survey.project):
+        finding = survey[task]
+        for table in task.step.writes:
+            row: dict[str, object] = {
+                "dataset": task.partition.dataset,
+                "model": task.partition.model,
+                "asset": table.name,
+                "state": finding.state,
+                "reason": finding.reason,
+            }
+            if file := survey.catalog.get(table, task.partition):
+                made = file.record.provenance
+                row |= {
+                    "row_count": file.record.rows,
+                    "fingerprint": made.fingerprint,
+                    "settings": json.dumps(made.recipe.settings),
+                    "versions": json.dumps(made.versions),
+                    "warnings": made.warnings,
+                    "built_at": made.written_at.replace(tzinfo=None),
+                    "seconds": made.seconds,
+                }
+            yield row
+
+
+def shown_partitions(project: Project) -> set[Partition]:
+    return {task.partition for task in all_tasks(project)}
+
+
+def needs_publishing(survey: ProjectState) -> bool:
+    return is_behind(survey.store, survey.catalog, shown_partitions(survey.project))
+
+
+def publish_project(project: Project) -> list[str]:
+    """Brings annomap.duckdb up to date with the stored files. Returns what the user should be told."""
+    store = Store(project.folder)
+    with naming_a_full_disk(project.folder), store.lock("publishing"):
+        # A long run must not take out a dataset that was added, and published, since it began.
+        with suppress(AnnomapError):
+            project = Project.load(project.folder)
+        store.replace(
+            Partition(), {STATUS: frame_of(STATUS, status_rows(ProjectState(project)))}, _provenance
+        )
+        replaced = publish(store, shown_partitions(project))
+    return [
+        f"annomap.duckdb was replaced, and had been written to. Your tables are kept in {path}."
+        for path in replaced
+    ]
+
+
+def _provenance() -> Provenance:
+    recipe = Recipe(code="", settings=None, files={}, inputs={})
+    return Provenance(
+        step=STATUS.name,
+        tables=[STATUS.name],
+        recipe=recipe,
+        fingerprint="",
+        versions=versions(),
+        written_at=datetime.now(UTC),
+    )

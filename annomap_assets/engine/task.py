@@ -1,0 +1,117 @@
+"""One step on one partition, and what its result would depend on."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+from pydantic_core import to_jsonable_python
+
+from annomap_assets.engine.context import Context
+from annomap_assets.engine.registry import all_steps, makers_of, phase_of
+from annomap_assets.engine.step import Step
+from annomap_assets.errors import AnnomapError
+from annomap_assets.project.folder import Project
+from annomap_assets.store.catalog import Catalog, folder_of
+from annomap_assets.store.record import Recipe
+from annomap_assets.store.schema import Partition, Scope, Table
+
+
+def partitions_of(project: Project, scope: Scope, within: Partition) -> list[Partition]:
+    datasets = project.settings.datasets
+    every = {
+        Scope.PROJECT: [Partition()],
+        Scope.DATASET: [Partition(dataset) for dataset in datasets],
+        Scope.MODEL: [
+            Partition(dataset, model) for dataset in datasets for model in project.models_of(dataset)
+        ],
+    }
+    return [partition for partition in every[scope] if within.covers(partition)]
+
+
+@dataclass(frozen=True)
+class Task:
+    step: Step
+    partition: Partition
+
+    def __str__(self) -> str:
+        return f"{self.partition}: {self.step.name}"
+
+    @property
+    def place(self) -> Path:
+        """Its own name under the folders for locks, attempts and work in progress."""
+        return folder_of(self.partition) / self.step.name
+
+    def used(self, project: Project, tables: list[Table]) -> list[Table]:
+        unused = set(self.step.unused(Context(project, self.partition)))
+        return [table for table in tables if table not in unused]
+
+    def upstream(self, project: Project, tables: list[Table]) -> Iterator["Task"]:
+        for maker in makers_of(self.used(project, tables)):
+            for partition in partitions_of(project, maker.scope, self.partition):
+                yield Task(maker, partition)
+
+    def context(self, project: Project, catalog: Catalog) -> Context:
+        inputs = {
+            table: catalog.current(table, partitions_of(project, table.scope, self.partition))
+            for table in self.used(project, self.step.inputs)
+        }
+        return Context(project, self.partition, inputs)
+
+    def recipe(self, ctx: Context) -> Recipe:
+        columns = [
+            (table.name, column.name, column.type) for table in self.step.writes for column in table.columns
+        ]
+        return Recipe(
+            code=f"{self.step.version}-{short_hash(columns)}",
+            settings=to_jsonable_python(self.step.settings(ctx)),
+            files={
+                ctx.anonymized(_name_in(ctx.project, path)): _file_hash(path) for path in self.step.files(ctx)
+            },
+            inputs={file.key: file.record.digest for files in ctx.inputs.values() for file in files},
+        )
+
+
+def all_tasks(project: Project) -> list[Task]:
+    """In an order in which they can run."""
+    steps = sorted(all_steps(), key=phase_of)
+    return [Task(step, each) for step in steps for each in partitions_of(project, step.scope, Partition())]
+
+
+def fingerprint(recipe: Recipe) -> str:
+    return short_hash(recipe.model_dump())
+
+
+def short_hash(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def _name_in(project: Project, path: Path) -> str:
+    """Relative where it can be, so that moving the project changes nothing."""
+    return str(path.relative_to(project.folder) if path.is_relative_to(project.folder) else path)
+
+
+def file_state(path: Path) -> tuple[int, ...]:
+    """It differs after any write to the file, and is empty for one that is gone."""
+    try:
+        stat = path.stat()
+    except OSError:
+        return ()
+    return stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
+
+
+def _file_hash(path: Path) -> str:
+    try:
+        return _hash_content(path, file_state(path))
+    except OSError as error:
+        raise AnnomapError(
+            f"{path} cannot be read: {error.strerror}.\nPut the file back, or correct its path in annomap.toml."
+        ) from error
+
+
+@lru_cache(maxsize=100_000)
+def _hash_content(path: Path, _state: tuple[int, ...]) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

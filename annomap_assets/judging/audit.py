@@ -1,0 +1,113 @@
+"""The `audit` estimator: a two-phase sample, weighted by the inverse of its sampling rates.
+
+The rates are those achieved, so a sheet may be incomplete. They were fixed by the labels at the
+time of the draw, and so stay right for whatever labels are scored later.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from annomap_assets.judging.metrics import Floats, Ints, Tally, ratio
+from annomap_assets.judging.panel import MISSING, Estimator, Judged, Panel, UnidentifiedError
+from annomap_assets.judging.resampling import Resamples, cross_count, resample
+
+# Imagined answers for each stratum's unseen items. Without them, a sample of agreements that
+# happens to hold no error would prove that there are none.
+PRIOR_ANSWERS = 1.0
+# Strata with no answer may hold this share of the items, as rare classes do in a part-filled sheet.
+MOST_UNANSWERED = 0.05
+
+
+@dataclass(frozen=True)
+class Sample:
+    """An audit over a panel's items."""
+
+    stratum: Ints  # (items,), MISSING for items that came after the draw
+    truth: Ints  # (items,), MISSING without an answer
+    stratum_gold: Ints  # (strata,), the gold label that a stratum's items had
+    drawn: int
+
+
+@dataclass(frozen=True)
+class _Imagined:
+    """For each table and stratum, one imagined answer's class and weight."""
+
+    truth: Ints
+    weights: Floats
+
+    def tally(self, said: Floats) -> Tally:
+        """`said` is (strata, classes): the labels given to a stratum's average item."""
+        tables, strata = self.truth.shape
+        cell = (np.arange(tables)[:, None] * said.shape[1] + self.truth).ravel()
+        hits, actual = (
+            np.bincount(cell, (self.weights * share).ravel(), tables * said.shape[1]).astype(np.float64)
+            for share in (said[np.arange(strata), self.truth], said.sum(axis=1))
+        )
+        return Tally(hits.reshape(tables, -1), self.weights @ said, actual.reshape(tables, -1))
+
+
+def from_audit(panel: Panel, sample: Sample, rng: np.random.Generator) -> Estimator:
+    classes, strata = len(panel.classes), len(sample.stratum_gold)
+    answered = np.where(sample.truth != MISSING, sample.stratum, MISSING)
+    sizes, answers = (
+        np.bincount(of[of != MISSING], minlength=strata).astype(np.float64)
+        for of in (sample.stratum, answered)
+    )
+    warnings = _check_coverage(sample, sizes, answers)
+    resamples, imagined = _weigh(answered, sizes, answers, sample.stratum_gold, classes, rng)
+
+    def tally(judged: Judged) -> tuple[Tally, int]:
+        seen, count = resamples.tally(judged.item, judged.said, sample.truth[judged.item], classes)
+        stratum = sample.stratum[judged.item]
+        inside = stratum != MISSING
+        said = cross_count(stratum[inside], judged.said[inside], strata, classes)
+        unseen = imagined.tally(said / np.maximum(sizes, 1)[:, None])
+        sums = seen.hits + unseen.hits, seen.said + unseen.said, seen.actual + unseen.actual
+        return Tally(*sums), count
+
+    return Estimator(tally, warnings)
+
+
+def _check_coverage(sample: Sample, sizes: Floats, answers: Floats) -> list[str]:
+    answered, unanswered = int(answers.sum()), int(sizes[answers == 0].sum())
+    if not answered or unanswered > MOST_UNANSWERED * sizes.sum():
+        raise UnidentifiedError(
+            f"{answered:,} of the audit's {sample.drawn:,} rows are answered, and they do not yet "
+            "include both agreements and disagreements of each class. Fill in the sheet from the "
+            "top, then use `annomap audit import`."
+        )
+    later = int((sample.stratum == MISSING).sum())
+    warnings = {
+        f"{answered:,} of the audit's {sample.drawn:,} rows are answered. The estimate holds if "
+        "rows were not skipped for being hard.": answered < sample.drawn,
+        f"No answer speaks for {unanswered:,} items of rare classes, so they keep their gold "
+        "label and widen the interval.": unanswered,
+        f"{later:,} items had no labels when the audit was drawn and are left out; "
+        "`annomap audit export` extends it to those that have now.": later,
+    }
+    return [warning for warning, applies in warnings.items() if applies]
+
+
+def _weigh(
+    answered: Ints,
+    sizes: Floats,
+    answers: Floats,
+    stratum_gold: Ints,
+    classes: int,
+    rng: np.random.Generator,
+) -> tuple[Resamples, _Imagined]:
+    """Share each stratum's items among its answers, real and imagined.
+
+    The strata's sizes are drawn too, so the interval is for the labeller, not for these items.
+    """
+    resamples, block_stratum, block_size = resample(answered, rng)
+    shape = (len(resamples.weights), len(sizes))
+    totals = rng.gamma(sizes, size=shape)
+    prior = rng.gamma(PRIOR_ANSWERS * (1 - answers / np.maximum(sizes, 1)), size=shape)
+    truth = rng.integers(classes, size=shape)
+    totals[0], prior[0], truth[0] = sizes, answers == 0, stratum_gold
+    members = (block_stratum[:, None] == np.arange(len(sizes))) * block_size[:, None]
+    scale = np.nan_to_num(ratio(totals, resamples.weights @ members + prior))
+    weights = resamples.weights * scale[:, block_stratum]
+    return Resamples(resamples.block, weights), _Imagined(truth, prior * scale)

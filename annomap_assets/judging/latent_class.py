@@ -1,0 +1,150 @@
+"""The `latent_class` estimator: the truth is inferred from every raw label, and never seen.
+
+Intervals come from refitting under random item weights (Newton and Raftery 1994).
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from annomap_assets.judging.dependence import dependence_warnings
+from annomap_assets.judging.metrics import Floats, Ints, Tally
+from annomap_assets.judging.mixture import Mixture
+from annomap_assets.judging.panel import MISSING, Estimator, Judged, Panel, UnidentifiedError
+
+MOST_CLASSES = 30
+MOST_CODERS = 100
+# A coder needs this many votes for each class to have a confusion matrix of their own; the rest
+# share one. Many thinly fitted matrices bias the fit, but a small team's few do no harm.
+VOTES_PER_CLASS = 60
+TEAM, TEAM_VOTES_PER_CLASS = 8, 10
+FEWEST_ITEMS = 20
+# Patterns times classes: past the first, items are sampled; the second sets the number of refits.
+MOST_CELLS = 40_000
+REFIT_CELLS = 500_000
+FEWEST_REFITS, MOST_REFITS = 200, 500
+# Pseudo-counts on each row of a confusion matrix: a faint belief that labellers beat chance.
+PRIOR_RIGHT, PRIOR_WRONG = 1.0, 0.25
+
+
+@dataclass(frozen=True)
+class _Patterns:
+    """Items with the same labels from the same labellers are fitted once."""
+
+    names: list[str | None]  # The machines, the coders modelled alone, and None for the others.
+    matrix: sparse.csr_array
+    of_item: Ints  # MISSING for an item that is not used.
+    sizes: Floats
+    is_sample: bool
+
+
+def from_latent_class(panel: Panel, machines: list[str], rng: np.random.Generator) -> Estimator:
+    """Fit the humans together with these machines."""
+    classes = len(panel.classes)
+    if classes > MOST_CLASSES:
+        raise UnidentifiedError(
+            f"A latent class model takes at most {MOST_CLASSES} classes, and there are {classes}."
+        )
+    patterns = _patterns(panel, machines, rng)
+    unknown_classes = _check_identified(patterns, len(machines), panel.classes)
+    refits = int(np.clip(REFIT_CELLS / (len(patterns.sizes) * classes), FEWEST_REFITS, MOST_REFITS))
+    mixture, parameters = _fit(patterns, classes, refits, rng)
+    posterior, _ = mixture.expect(parameters)
+    item_weights = mixture.weights / patterns.sizes[:, None]
+    mass = np.ascontiguousarray((posterior * item_weights[:, None]).transpose(1, 0, 2))
+
+    def tally(judged: Judged) -> tuple[Tally, int]:
+        pattern = patterns.of_item[judged.item]
+        used = pattern != MISSING
+        rows, row = np.unique(pattern[used], return_inverse=True)
+        said = np.zeros((classes, len(rows)))
+        np.add.at(said, (judged.said[used], row), 1)
+        theirs = mass[:, rows]  # (classes, patterns, fits)
+        hits, actual = (said[:, None] @ theirs)[:, 0], said.sum(axis=0) @ theirs
+        return Tally(hits.T, (said @ item_weights[rows]).T, actual.T), len(row)
+
+    warnings = dependence_warnings(mixture, parameters, posterior, patterns.names, len(machines))
+    if patterns.is_sample:
+        warnings.append(f"Fitted on a random sample of {int(patterns.sizes.sum()):,} items.")
+    return Estimator(tally, warnings, unknown_classes, coders_alone=len(patterns.names) - len(machines) - 1)
+
+
+def class_probabilities(panel: Panel, rng: np.random.Generator) -> tuple[Ints, Floats]:
+    """Some items (all, unless they are many) and their likely classes, identified or not."""
+    patterns = _patterns(panel, list(panel.machines), rng)
+    mixture, parameters = _fit(patterns, len(panel.classes), 0, rng)
+    items = np.flatnonzero(patterns.of_item != MISSING)
+    return items, mixture.expect(parameters)[0][patterns.of_item[items], :, 0]
+
+
+def _patterns(panel: Panel, machines: list[str], rng: np.random.Generator) -> _Patterns:
+    classes, items = len(panel.classes), len(panel.gold)
+    votes = np.bincount(panel.vote_coder)[:MOST_CODERS] / classes
+    alone = int(max((votes >= VOTES_PER_CLASS).sum(), (votes[:TEAM] >= TEAM_VOTES_PER_CLASS).sum()))
+    names: list[str | None] = [*machines, *panel.coders[:alone], None]
+    labeller = len(machines) + np.minimum(panel.vote_coder, alone)
+    rows = [panel.vote_item, np.arange(items)]
+    columns = [labeller * classes + panel.vote_label, np.full(items, len(names) * classes)]
+    for position, name in enumerate(machines):
+        judged = Judged.machine(panel, name)
+        rows.append(judged.item)
+        columns.append(position * classes + judged.said)
+    cells = np.concatenate(rows, dtype=np.int32), np.concatenate(columns, dtype=np.int32)
+    matrix = sparse.csr_array((np.ones(len(cells[0])), cells))
+    # Rows are told apart by a random projection, which is equal only for equal rows.
+    keys = matrix @ rng.random(matrix.shape[1])
+    used = rng.permutation(np.flatnonzero(np.diff(matrix.indptr) > 1))
+    firsts = np.sort(np.unique(keys[used], return_index=True)[1])
+    most = MOST_CELLS // classes
+    if is_sample := len(firsts) > most:
+        used = used[: firsts[most]]
+    _, first, pattern = np.unique(keys[used], return_index=True, return_inverse=True)
+    of_item = np.full(items, MISSING)
+    of_item[used] = pattern
+    sizes = np.bincount(pattern).astype(np.float64)
+    return _Patterns(names, matrix[used[first]], of_item, sizes, is_sample)
+
+
+def _label_counts(patterns: _Patterns, classes: int, labellers: int | None = None) -> Floats:
+    """How many of the first `labellers` gave each class, as (patterns, classes)."""
+    chosen = np.arange(len(patterns.names)) < (labellers or len(patterns.names))
+    columns = np.vstack([np.kron(chosen[:, None], np.eye(classes)), np.zeros(classes)])
+    return np.asarray(patterns.matrix @ columns)
+
+
+def _check_identified(patterns: _Patterns, machines: int, classes: list[str]) -> dict[int, str]:
+    """Refuse too few labellers, and return the classes that cannot be told from error."""
+    counts = _label_counts(patterns, len(classes))
+    by_machine = _label_counts(patterns, len(classes), machines).any(axis=1)
+    enough = int(patterns.sizes[by_machine & (counts.sum(axis=1) >= 3)].sum())
+    if enough < FEWEST_ITEMS:
+        raise UnidentifiedError(
+            f"A latent class model needs at least {FEWEST_ITEMS} items with the machine's label "
+            f"and two others, and there are {enough}. With two labels, nothing says which is wrong."
+        )
+    confirmed = (counts >= 3).any(axis=0)
+    if confirmed.sum() < 2:
+        raise UnidentifiedError(
+            "A latent class model needs items on which three labellers agree, in at least two "
+            "classes. It cannot work if a second coder saw only disagreements, or only one class."
+        )
+    return {
+        int(position): f'No three labellers agree on "{classes[position]}" for any item.'
+        for position in np.flatnonzero(~confirmed)
+    }
+
+
+def _fit(patterns: _Patterns, classes: int, refits: int, rng: np.random.Generator) -> tuple[Mixture, Floats]:
+    """The fit to the items as they are, followed by the refits."""
+    row = np.where(np.eye(classes), PRIOR_RIGHT, PRIOR_WRONG / (classes - 1))
+    prior = np.vstack([np.tile(row, (len(patterns.names), 1)), np.full(classes, 0.5)])[..., None]
+    sizes, counts = patterns.sizes[:, None], _label_counts(patterns, classes)
+    plain = Mixture(patterns.matrix, sizes, prior)
+    start = plain.fit(plain.maximise((counts / counts.sum(axis=1, keepdims=True))[..., None]))
+    weights, priors = (
+        np.concatenate([mean, rng.gamma(mean, size=(*mean.shape[:-1], refits))], axis=-1)
+        for mean in (sizes, prior)
+    )
+    mixture = Mixture(patterns.matrix, weights, priors)
+    return mixture, mixture.fit(start)

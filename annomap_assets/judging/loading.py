@@ -1,0 +1,37 @@
+"""From the stored tables to a panel."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import polars as pl
+
+from annomap_assets.judging.metrics import Ints
+from annomap_assets.judging.panel import MISSING, Panel
+from annomap_assets.store.sql import Source, run_sql
+
+
+def load_panel(sources: Mapping[str, Source], classes: pl.DataFrame) -> Panel:
+    items, coders = run_sql("judging/judged_items", sources), run_sql("judging/judged_coders", sources)
+    sources = {**sources, "judged_items": items, "judged_coders": coders}
+    votes = run_sql("judging/judged_votes", sources).sort("coder")
+    machines = {}
+    for (name,), labels in run_sql("judging/judged_machine_labels", sources).group_by("labeller"):
+        machines[str(name)] = np.full(items.height, MISSING)
+        machines[str(name)][_ints(labels["item"])] = _ints(labels["said"])
+    return Panel(
+        item_ids=items["item_id"],
+        classes=classes.sort("position")["label"].to_list(),
+        coders=coders["annotator_id"].to_list(),
+        machines=dict(sorted(machines.items())),
+        gold=_ints(items["gold"]),
+        corrected=_ints(items["corrected"]),
+        is_adjudicated=items["adjudicated"].count() > 0,
+        vote_item=_ints(votes["item"]),
+        vote_coder=_ints(votes["coder"]),
+        vote_label=_ints(votes["said"]),
+        vote_gold=_ints(votes["gold"]),
+    )
+
+
+def _ints(column: pl.Series) -> Ints:
+    return column.cast(pl.Int64).to_numpy()

@@ -1,0 +1,65 @@
+"""Everybody's labels as integer arrays, which is the form that the estimators work on."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+
+from annomap_assets.judging.metrics import Ints, Tally
+
+MISSING = -1
+
+
+@dataclass(frozen=True)
+class Panel:
+    """Items, classes and coders are positions. An array over items holds MISSING for no label."""
+
+    item_ids: pl.Series
+    classes: list[str]
+    coders: list[str]  # The busiest first.
+    machines: dict[str, Ints]  # (items,)
+    gold: Ints  # (items,)
+    corrected: Ints  # (items,)
+    is_adjudicated: bool  # Whether any gold label was given, rather than voted.
+    vote_item: Ints  # (votes,), sorted by coder
+    vote_coder: Ints
+    vote_label: Ints
+    vote_gold: Ints  # The gold label as it would be without this vote.
+
+    def votes_of(self, coder: int) -> Ints:
+        start, stop = np.searchsorted(self.vote_coder, [coder, coder + 1])
+        return np.arange(start, stop)
+
+
+@dataclass(frozen=True)
+class Judged:
+    """Labels to be scored. With `vote`, each stands beside that human vote."""
+
+    item: Ints
+    said: Ints
+    vote: Ints | None = None
+
+    @classmethod
+    def machine(cls, panel: Panel, name: str) -> "Judged":
+        item = np.flatnonzero(panel.machines[name] != MISSING)
+        return cls(item, panel.machines[name][item])
+
+    @classmethod
+    def votes(cls, panel: Panel, vote: Ints) -> "Judged":
+        return cls(panel.vote_item[vote], panel.vote_label[vote], vote)
+
+
+@dataclass(frozen=True)
+class Estimator:
+    """A way to score labels. Its draws are the same for every labeller, so they can be paired."""
+
+    tally: Callable[[Judged], tuple[Tally, int]]  # With how many labels it rests on.
+    warnings: list[str] = field(default_factory=list)
+    unknown_classes: dict[int, str] = field(default_factory=dict)  # With the reason.
+    leans_to: str | None = None  # The verdict on a machine that this estimator's bias could make by itself.
+    coders_alone: int | None = None  # If only the busiest few can be scored one by one.
+
+
+class UnidentifiedError(Exception):
+    """The data cannot give this estimate; the message says why."""

@@ -1,0 +1,56 @@
+"""The `gold` and `corrected` estimators, which take a column of labels for the truth."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from annomap_assets.judging.metrics import Ints, Tally
+from annomap_assets.judging.panel import MISSING, Estimator, Judged, Panel, UnidentifiedError
+from annomap_assets.judging.resampling import resample
+
+# With a tie-breaker, nearly all items with two votes are unanimous, and none with three.
+UNANIMITY_GAP = 0.75
+
+
+def against_gold(panel: Panel, rng: np.random.Generator) -> Estimator:
+    """Against the adjudicated label where there is one, else the humans' majority."""
+    estimator = _against(panel, panel.gold, panel.vote_gold, rng)
+    return replace(estimator, leans_to="worse" if panel.is_adjudicated or _has_tie_breaks(panel) else None)
+
+
+def against_corrected(panel: Panel, rng: np.random.Generator) -> Estimator:
+    """Against the recoded label where there is one, else the gold label."""
+    recoded = panel.corrected != MISSING
+    if not recoded.any():
+        raise UnidentifiedError("No recoded labels were given; name their column with --corrected.")
+    # A recoded column often repeats the gold label, which holds the coder's own vote.
+    changed = (recoded & (panel.corrected != panel.gold))[panel.vote_item]
+    by_vote = np.where(changed, panel.corrected[panel.vote_item], panel.vote_gold)
+    estimator = _against(panel, np.where(recoded, panel.corrected, panel.gold), by_vote, rng)
+    return replace(estimator, leans_to="better")
+
+
+def _has_tie_breaks(panel: Panel) -> bool:
+    """Whether items got more votes because the first disagreed, so that a vote shapes who else votes."""
+    votes = np.bincount(panel.vote_item)
+    is_unanimous = np.bincount(panel.vote_item, panel.vote_label != panel.gold[panel.vote_item]) == 0
+    items = np.bincount(votes)
+    sizes = np.flatnonzero((items >= 5) & (np.arange(len(items)) >= 2))
+    unanimity = np.bincount(votes, is_unanimous)[sizes] / items[sizes]
+    return bool((np.maximum.accumulate(unanimity) - unanimity > UNANIMITY_GAP).any())
+
+
+def _against(panel: Panel, by_item: Ints, by_vote: Ints, rng: np.random.Generator) -> Estimator:
+    voted = np.bincount(panel.vote_item, minlength=len(by_item)) > 0
+    resamples, _, _ = resample(np.where(voted | (by_item != MISSING), 0, MISSING), rng)
+
+    def tally(judged: Judged) -> tuple[Tally, int]:
+        truth = by_item[judged.item] if judged.vote is None else by_vote[judged.vote]
+        return resamples.tally(judged.item, judged.said, truth, len(panel.classes))
+
+    ties = int((voted & (by_item == MISSING)).sum())
+    warning = (
+        f"{ties:,} items with tied votes have no gold label and are left out. "
+        "If they are the hard ones, that flatters a machine."
+    )
+    return Estimator(tally, [warning] if ties else [])

@@ -1,0 +1,109 @@
+"""The consensus, the verdicts on items and annotators, and the test of whether to believe them."""
+
+import polars as pl
+
+from annomap_assets.engine.context import Context
+from annomap_assets.engine.step import step
+from annomap_assets.errors import NotApplicable
+from annomap_assets.steps.embeddings import encoder_files, item_embeddings
+from annomap_assets.store.frames import Rows, frame_of
+from annomap_assets.store.schema import Table
+from annomap_assets.store.tables.consensus import (
+    ANNOTATOR_REPORTS,
+    CAMPS,
+    CONSENSUS,
+    HIDDEN_VOTE_SCORES,
+    HIDDEN_VOTE_YIELDS,
+    LABEL_RISKS,
+    REVIEW_QUEUE,
+    REVIEW_YIELDS,
+)
+from annomap_assets.store.tables.labels import MAJORITY_LABELS
+from annomap_assets.store.tables.maps import DATA_MAPS
+from annomap_assets.store.tables.votes import ANNOTATIONS, CLASSES, ITEMS, REFERENCE_LABELS
+
+BUDGETS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0)
+MOST_VOTES_TESTED = 1_000_000
+
+
+def _settings(ctx: Context) -> object:
+    return ctx.encoder, ctx.project.settings.consensus
+
+
+@step(
+    writes=[CONSENSUS, LABEL_RISKS, ANNOTATOR_REPORTS, CAMPS],
+    reads=[ANNOTATIONS, ITEMS, CLASSES, MAJORITY_LABELS],
+    if_present=[REFERENCE_LABELS],
+    settings=_settings,
+    files=encoder_files,
+)
+def consensus(ctx: Context) -> dict[Table, Rows]:
+    """One model of the crowd, and what it says about each item and each annotator."""
+    from annomap_assets.analysis.annotators.reports import annotator_tables
+    from annomap_assets.analysis.consensus.corpus import corpus_of
+    from annomap_assets.analysis.consensus.estimate import estimate
+    from annomap_assets.analysis.consensus.tables import item_tables
+
+    corpus = corpus_of(ctx.scan(ANNOTATIONS), ctx.read(ITEMS), ctx.read(CLASSES), item_embeddings(ctx))
+    votes = corpus.encode(ctx.scan(ANNOTATIONS))
+    trusted = corpus.label_of_each_item(ctx.read(REFERENCE_LABELS).filter(kind="trusted"))
+    found = estimate(votes, corpus.content, trusted)
+    found = found.for_everyone() if ctx.project.settings.consensus.crowd == "everyone" else found
+    if votes.per_item.max() == 1:
+        ctx.warn(
+            "No item has two votes, so the consensus has to assume how often annotators agree. "
+            "Its ranking is of use, but its probabilities are not calibrated."
+        )
+    majority = corpus.label_of_each_item(ctx.read(MAJORITY_LABELS))
+    probabilities, risks = item_tables(found, corpus, majority, ctx.project.settings.consensus.reviewers)
+    reports, camps = annotator_tables(found, corpus)
+    return {
+        CONSENSUS: probabilities,
+        LABEL_RISKS: risks,
+        ANNOTATOR_REPORTS: frame_of(ANNOTATOR_REPORTS, reports),
+        CAMPS: frame_of(CAMPS, camps),
+    }
+
+
+@step(
+    writes=[REVIEW_QUEUE],
+    reads=[LABEL_RISKS, CONSENSUS, ANNOTATOR_REPORTS, ANNOTATIONS, ITEMS],
+    if_present=[DATA_MAPS],
+)
+def review_queue(ctx: Context) -> Rows:
+    """What to review first, and why."""
+    return ctx.sql("consensus/review_queue")
+
+
+@step(writes=[REVIEW_YIELDS], reads=[LABEL_RISKS])
+def review_yields(ctx: Context) -> Rows:
+    """How many labels each review budget should change."""
+    return ctx.sql("consensus/review_yields", budgets=list(BUDGETS))
+
+
+@step(
+    writes=[HIDDEN_VOTE_SCORES, HIDDEN_VOTE_YIELDS],
+    reads=[ANNOTATIONS, ITEMS, CLASSES],
+    settings=_settings,
+    files=encoder_files,
+)
+def hidden_votes(ctx: Context) -> dict[Table, Rows]:
+    """The consensus, vote share and Dawid-Skene, each shown some votes and scored on the rest."""
+    from annomap_assets.analysis.consensus.corpus import corpus_of
+    from annomap_assets.analysis.consensus.estimate import estimate
+    from annomap_assets.analysis.consensus.hidden_votes import FEWEST_SCORED, hide_votes
+
+    dealt = ctx.query("consensus/dealt_votes", most_votes=MOST_VOTES_TESTED)
+    if dealt.select((pl.col("turn") == 2).sum()).item() < FEWEST_SCORED:
+        raise NotApplicable(f"Fewer than {FEWEST_SCORED} items have a second vote to hide.")
+    corpus = corpus_of(dealt.lazy(), ctx.read(ITEMS), ctx.read(CLASSES), item_embeddings(ctx))
+    test = hide_votes(dealt, corpus)
+    found = estimate(test.visible, corpus.content)
+    found = found.for_everyone() if ctx.project.settings.consensus.crowd == "everyone" else found
+    ours = test.predict(found, ctx.project.settings.consensus.reviewers)
+    return {
+        HIDDEN_VOTE_SCORES: frame_of(
+            HIDDEN_VOTE_SCORES, test.score_rows({"consensus": ours, **test.baselines()})
+        ),
+        HIDDEN_VOTE_YIELDS: frame_of(HIDDEN_VOTE_YIELDS, test.yield_rows(found, ours, BUDGETS)),
+    }

@@ -1,0 +1,39 @@
+"""Sentence embeddings of a dataset's items, for any step."""
+
+from pathlib import Path
+
+import polars as pl
+
+from annomap_assets.engine.context import Context
+from annomap_assets.store.tables.votes import ITEMS
+from annomap_assets.training.encodings import Encodings
+from annomap_assets.training.inputs import Array, Host
+
+
+def item_embeddings(ctx: Context) -> Array | None:
+    """Unit rows aligned with `ctx.read(ITEMS)`, or None with no text or no encoder."""
+    texts = ctx.scan(ITEMS).select(pl.col("text").fill_null("")).collect()["text"]
+    if ctx.encoder == "none" or not has_text(texts):
+        return None
+    host = Host(encoder_cache(ctx), progress=ctx.progress)
+    return Encodings(resolved(ctx, ctx.encoder), host).embeddings(texts.to_list())
+
+
+def has_text(texts: pl.Series) -> bool:
+    return bool((texts.str.strip_chars() != "").any())
+
+
+def encoder_cache(ctx: Context) -> Path:
+    return ctx.project.cache / "encoders"
+
+
+def encoder_files(ctx: Context, encoder: str | None = None) -> list[Path]:
+    """Those of an encoder in a folder, which can change under the same name. By default, the analysis's."""
+    folder = Path(resolved(ctx, encoder or ctx.encoder))
+    return sorted(path for path in folder.glob("*") if path.is_file()) if folder.is_absolute() else []
+
+
+def resolved(ctx: Context, encoder: str) -> str:
+    """A folder as an absolute path, counted from the project's; a name on the Hub as it is."""
+    folder = ctx.project.folder / Path(encoder).expanduser()
+    return str(folder) if folder.is_dir() or encoder.startswith((".", "~", "/")) else encoder

@@ -1,0 +1,69 @@
+"""Reading a dataset's files."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from annomap_assets.engine.context import Context
+from annomap_assets.engine.step import step
+from annomap_assets.errors import AnnomapError
+from annomap_assets.ingest.corpora import local_files
+from annomap_assets.ingest.notes import WARNINGS
+from annomap_assets.ingest.paths import matching, side_patterns
+from annomap_assets.project.datasets import IMPERSONAL
+from annomap_assets.store.frames import Rows
+from annomap_assets.store.schema import Table
+from annomap_assets.store.tables import votes
+
+
+def _source_files(ctx: Context) -> list[Path]:
+    """Those that are there. The step itself says which one is not."""
+    settings = ctx.dataset
+    named = [
+        path
+        for each in [*settings.files, *side_patterns(settings)]
+        for path in matching(ctx.project.folder, each)
+    ]
+    return named + (local_files(settings.builtin) if settings.builtin else [])
+
+
+def _settings(ctx: Context) -> object:
+    """A file's name can be its annotator's, so renaming one changes the votes."""
+    own = ctx.dataset.model_dump(exclude={"description", "encoder"}, exclude_defaults=True)
+    if ctx.dataset.anonymize:
+        own = {key: value if key in IMPERSONAL else ctx.anonymized(repr(value)) for key, value in own.items()}
+    return [own, [ctx.anonymized(path.name) for path in _source_files(ctx)]]
+
+
+@step(
+    writes=[
+        votes.ITEMS,
+        votes.CLASSES,
+        votes.ANNOTATIONS,
+        votes.ANNOTATOR_ATTRIBUTES,
+        votes.ITEM_TARGETS,
+        votes.MACHINE_LABELS,
+        votes.REFERENCE_LABELS,
+        votes.INGEST_NOTES,
+    ],
+    settings=_settings,
+    files=_source_files,
+)
+def ingest(ctx: Context) -> Mapping[Table, Rows]:
+    from annomap_assets.ingest.people import without_names
+    from annomap_assets.ingest.reading import read_dataset
+
+    try:
+        tables = read_dataset(ctx.project, ctx.dataset, ctx.progress).tables
+    except AnnomapError as error:
+        if not ctx.dataset.anonymize:
+            raise
+        message = without_names(str(error), _source_files(ctx))
+    else:
+        for kind, count, detail in tables[votes.INGEST_NOTES].rows():
+            if kind in WARNINGS:
+                ctx.warn(f"{detail} ({count:,})")
+        return tables
+    # Raised out here so that the original is not logged as its cause.
+    raise AnnomapError(
+        f"{message}\nNames are kept out of the log. `annomap add --name {ctx.dataset_name}` shows them."
+    )

@@ -1,0 +1,70 @@
+"""Judging machine labellers, and the simulation of imperfect gold labels."""
+
+from collections.abc import Mapping
+
+import polars as pl
+
+from annomap_assets.engine.context import Context
+from annomap_assets.engine.step import step
+from annomap_assets.errors import NotApplicable
+from annomap_assets.judging import simulation
+from annomap_assets.judging.audit_design import sample_of
+from annomap_assets.judging.audit_files import AuditFiles
+from annomap_assets.judging.loading import load_panel
+from annomap_assets.judging.panel import Panel
+from annomap_assets.project.simulation import with_study
+from annomap_assets.store.frames import Rows, frame_of
+from annomap_assets.store.schema import Table
+from annomap_assets.store.tables.judging import (
+    AUDIT_ITEMS,
+    LABELLER_COMPARISONS,
+    LABELLER_EVALUATIONS,
+    SIMULATION_SCORES,
+    SIMULATION_SWEEPS,
+)
+from annomap_assets.store.tables.labels import MAJORITY_LABELS
+from annomap_assets.store.tables.votes import ANNOTATIONS, CLASSES, ITEMS, MACHINE_LABELS, REFERENCE_LABELS
+
+
+def panel_to_judge(ctx: Context) -> Panel:
+    if ctx.scan(MACHINE_LABELS).head(1).collect().is_empty():
+        raise NotApplicable("There is no machine labeller to judge. Name one with `annomap add --machine`.")
+    if (classes := ctx.read(CLASSES)).height < 2:
+        raise NotApplicable("Every label is the same, so there is no error to measure.")
+    return load_panel(ctx.sources(), classes)
+
+
+@step(
+    writes=[LABELLER_EVALUATIONS, LABELLER_COMPARISONS, AUDIT_ITEMS],
+    reads=[ITEMS, CLASSES, ANNOTATIONS, MAJORITY_LABELS, MACHINE_LABELS, REFERENCE_LABELS],
+    files=lambda ctx: AuditFiles(ctx.project, ctx.dataset_name).paths(),
+)
+def labeller_evaluations(ctx: Context) -> Mapping[Table, Rows]:
+    from annomap_assets.judging.evaluation import evaluate
+
+    panel = panel_to_judge(ctx)
+    frame = AuditFiles(ctx.project, ctx.dataset_name).frame(ctx.sources())
+    evaluations, comparisons = evaluate(panel, sample_of(panel, frame))
+    warned = evaluations.filter(role="machine").select("labeller", "estimator", "warning").drop_nulls()
+    for labeller, estimator, warning in warned.unique(maintain_order=True).iter_rows():
+        ctx.warn(f"{labeller}, by {estimator}: {warning}")
+    return {
+        LABELLER_EVALUATIONS: evaluations,
+        LABELLER_COMPARISONS: comparisons,
+        AUDIT_ITEMS: frame.filter(pl.col("audit_row").is_not_null()),
+    }
+
+
+@step(
+    writes=[SIMULATION_SCORES, SIMULATION_SWEEPS],
+    settings=lambda ctx: with_study(ctx.project.settings.scenarios),
+)
+def simulation_scores(ctx: Context) -> Mapping[Table, Rows]:
+    scenarios = with_study(ctx.project.settings.scenarios)
+    return {
+        table: frame_of(
+            table,
+            ({"scenario": name, **row} for name, scenario in scenarios.items() for row in rows(scenario)),
+        )
+        for table, rows in [(SIMULATION_SCORES, simulation.scores), (SIMULATION_SWEEPS, simulation.sweep)]
+    }

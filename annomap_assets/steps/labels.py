@@ -1,0 +1,84 @@
+"""Steps that need the votes and no model."""
+
+import polars as pl
+
+from annomap_assets.engine.context import Context
+from annomap_assets.engine.step import step
+from annomap_assets.errors import NotApplicable
+from annomap_assets.steps.embeddings import encoder_files, item_embeddings
+from annomap_assets.store.frames import Rows, frame_of
+from annomap_assets.store.tables.labels import (
+    AGREEMENT_COEFFICIENTS,
+    AGREEMENT_LEVELS,
+    ANNOTATOR_PAIRS,
+    CLASS_SHARES,
+    DATASET_STATISTICS,
+    MAJORITY_LABELS,
+    MOST_PAIRED_ANNOTATORS,
+    MOST_VOTE_PAIRS,
+    SILHOUETTES,
+)
+from annomap_assets.store.tables.votes import ANNOTATIONS, CLASSES, ITEMS
+
+
+@step(writes=[MAJORITY_LABELS], reads=[ANNOTATIONS])
+def majority_labels(ctx: Context) -> Rows:
+    return ctx.sql("agreement/majority_labels")
+
+
+@step(
+    writes=[AGREEMENT_LEVELS],
+    reads=[ANNOTATIONS, CLASSES],
+    settings=lambda ctx: ctx.project.settings.analysis.count_single_votes,
+)
+def agreement_levels(ctx: Context) -> Rows:
+    return ctx.sql(
+        "agreement/agreement_levels", count_single_votes=ctx.project.settings.analysis.count_single_votes
+    )
+
+
+@step(writes=[DATASET_STATISTICS], reads=[ITEMS, CLASSES, ANNOTATIONS, MAJORITY_LABELS])
+def dataset_statistics(ctx: Context) -> Rows:
+    return ctx.sql("agreement/dataset_statistics")
+
+
+@step(writes=[CLASS_SHARES], reads=[CLASSES, ANNOTATIONS, MAJORITY_LABELS])
+def class_shares(ctx: Context) -> Rows:
+    return ctx.sql("agreement/class_shares")
+
+
+@step(writes=[AGREEMENT_COEFFICIENTS], reads=[ANNOTATIONS, CLASSES])
+def agreement_coefficients(ctx: Context) -> Rows:
+    from annomap_assets.analysis.agreement.coefficients import coefficients
+
+    rows = coefficients(
+        ctx.query("agreement/coincidences"), ctx.query("agreement/paired_votes"), ctx.read(CLASSES)
+    )
+    return frame_of(AGREEMENT_COEFFICIENTS, rows)
+
+
+@step(writes=[ANNOTATOR_PAIRS], reads=[ANNOTATIONS, CLASSES])
+def annotator_pairs(ctx: Context) -> Rows:
+    return ctx.sql(
+        "agreement/annotator_pairs", most_annotators=MOST_PAIRED_ANNOTATORS, most_vote_pairs=MOST_VOTE_PAIRS
+    )
+
+
+@step(
+    writes=[SILHOUETTES],
+    reads=[ITEMS, MAJORITY_LABELS],
+    settings=lambda ctx: ctx.encoder,
+    files=encoder_files,
+)
+def silhouettes(ctx: Context) -> Rows:
+    from annomap_assets.analysis.agreement.silhouette import silhouette_scores
+
+    items = ctx.scan(ITEMS).select("item_id")
+    labels = items.join(ctx.scan(MAJORITY_LABELS), on="item_id", maintain_order="left").collect()
+    if labels["label"].n_unique() < 2:
+        raise NotApplicable("A silhouette needs two classes among the majority labels.")
+    embeddings = item_embeddings(ctx)
+    if embeddings is None:
+        raise NotApplicable("A silhouette needs texts and a sentence encoder.")
+    scores = silhouette_scores(embeddings, labels["label"].rank("dense").to_numpy())
+    return labels.select("item_id", silhouette=pl.Series(scores))

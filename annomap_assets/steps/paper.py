@@ -1,0 +1,68 @@
+"""Steps that rebuild the paper's figures and tables, for whichever models have been run."""
+
+from itertools import product
+
+import polars as pl
+
+from annomap_assets.engine.context import Context
+from annomap_assets.engine.step import step
+from annomap_assets.errors import NotApplicable
+from annomap_assets.store.frames import Rows, frame_of
+from annomap_assets.store.schema import Table
+from annomap_assets.store.tables.labels import AGREEMENT_LEVELS, MAJORITY_LABELS
+from annomap_assets.store.tables.maps import CONTROL_CONFIDENCES, DATA_MAPS
+from annomap_assets.store.tables.paper import (
+    CONFIDENCE_BOXES,
+    CONFIDENCE_TESTS,
+    LABELS_LEARNT,
+    PAPER_FINDINGS,
+    SUSPECT_LABELS,
+)
+
+VOTES = [MAJORITY_LABELS, AGREEMENT_LEVELS]
+MAPS = [DATA_MAPS, CONTROL_CONFIDENCES]
+
+
+def _models(ctx: Context, *, multi_gt: bool) -> list[str]:
+    maps = ctx.scan(DATA_MAPS).filter(pl.col("annotator_id").is_not_null() == multi_gt)
+    return maps.select("model").unique().collect(engine="streaming")["model"].sort().to_list()
+
+
+@step(
+    writes=[CONFIDENCE_BOXES, CONFIDENCE_TESTS, LABELS_LEARNT, PAPER_FINDINGS], reads=VOTES, if_present=MAPS
+)
+def paper_figures(ctx: Context) -> dict[Table, Rows]:
+    from annomap_assets.analysis.maps.figures import Figures
+
+    single_gt, multi_gt = _models(ctx, multi_gt=False), _models(ctx, multi_gt=True)
+    if not single_gt and not multi_gt:
+        raise NotApplicable("No model has a data map yet.")
+    figures = Figures()
+    for model in single_gt:
+        figures.add_single_gt(model, ctx.query("paper/mapped_rows", model=model))
+    for model in multi_gt:
+        figures.add_multi_gt(model, ctx.query("paper/mapped_rows", model=model))
+        figures.add_labels_learnt(model, ctx.query("paper/labels_learnt", model=model))
+        for other in single_gt:
+            votes = ctx.sql("paper/compared_votes", model=model, single_gt_model=other)
+            figures.add_pair(model, other, pl.concat(batch.select(pl.exclude(pl.String)) for batch in votes))
+    return {
+        CONFIDENCE_BOXES: frame_of(CONFIDENCE_BOXES, figures.boxes),
+        CONFIDENCE_TESTS: frame_of(CONFIDENCE_TESTS, figures.tests),
+        LABELS_LEARNT: frame_of(LABELS_LEARNT, figures.labels_learnt),
+        PAPER_FINDINGS: frame_of(PAPER_FINDINGS, figures.findings),
+    }
+
+
+@step(writes=[SUSPECT_LABELS], reads=VOTES, if_present=MAPS)
+def suspect_labels(ctx: Context) -> Rows:
+    from annomap_assets.analysis.maps.figures import suspect
+
+    pairs = list(product(_models(ctx, multi_gt=True), _models(ctx, multi_gt=False)))
+    if not pairs:
+        raise NotApplicable("It compares a Single-GT model with a Multi-GT model, such as quick with disco.")
+    return (
+        batch.with_columns(suspect=suspect("confidence")).drop_nulls("suspect")
+        for model, other in pairs
+        for batch in ctx.sql("paper/compared_votes", model=model, single_gt_model=other)
+    )

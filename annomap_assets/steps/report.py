@@ -1,0 +1,180 @@
+"""The findings, each dataset's page with its figures, and the overview."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
+
+from annomap_assets.engine.context import Context, Exhibit
+from annomap_assets.engine.step import step
+from annomap_assets.ingest.corpora import CORPORA
+from annomap_assets.project.atomic import write_text
+from annomap_assets.project.report import ReportSettings
+from annomap_assets.report import paths
+from annomap_assets.report.findings import findings as find
+from annomap_assets.report.privacy import Privacy
+from annomap_assets.report.stored import Stored
+from annomap_assets.store.frames import Rows, frame_of
+from annomap_assets.store.schema import Partition, Table
+from annomap_assets.store.tables import consensus, judging, labels, maps, paper, training, votes
+from annomap_assets.store.tables.report import FINDINGS, OVERVIEW, REPORT
+
+if TYPE_CHECKING:
+    from annomap_assets.report.page import Page
+
+_FOR_FINDINGS = [
+    labels.AGREEMENT_COEFFICIENTS,
+    maps.DATA_MAPS,
+    maps.CORRELATION_REPORTS,
+    paper.PAPER_FINDINGS,
+    consensus.REVIEW_QUEUE,
+    consensus.REVIEW_YIELDS,
+    consensus.ANNOTATOR_REPORTS,
+    consensus.CAMPS,
+    judging.LABELLER_EVALUATIONS,
+    judging.LABELLER_COMPARISONS,
+]
+_FOR_THE_PAGE = [
+    *_FOR_FINDINGS,
+    labels.CLASS_SHARES,
+    labels.GROUP_AGREEMENTS,
+    training.EPOCH_PROBABILITIES,
+    maps.MODEL_SCORES,
+    maps.MAP_STABILITY,
+    maps.GROUP_CONFIDENCES,
+    paper.CONFIDENCE_BOXES,
+    paper.CONFIDENCE_TESTS,
+    paper.LABELS_LEARNT,
+    paper.SUSPECT_LABELS,
+    consensus.HIDDEN_VOTE_SCORES,
+    judging.SIMULATION_SCORES,
+]
+_RECORDED = [votes.ANNOTATIONS, training.EPOCH_PROBABILITIES, judging.SIMULATION_SCORES]
+
+
+def _stored(ctx: Context) -> Stored:
+    return Stored(ctx, ctx.dataset_name, ctx.project.models_of(ctx.dataset_name))
+
+
+@step(writes=[FINDINGS], reads=[votes.ANNOTATIONS], if_present=_FOR_FINDINGS)
+def findings(ctx: Context) -> Rows:
+    """What the tables say, in plain sentences."""
+    rows: list[dict[str, object]] = [
+        {"position": position, "topic": each.topic, "sentence": f"{each.conclusion} {each.evidence}"}
+        for position, each in enumerate(find(_stored(ctx), name=str))
+    ]
+    return frame_of(FINDINGS, rows)
+
+
+def _shared_settings(ctx: Context) -> dict[str, Any]:
+    shared = ctx.project.settings.model_dump(include={"analysis", "consensus"})
+    return shared | {"analysis": shared["analysis"] | {"encoder": ctx.encoder}}
+
+
+def page_of(ctx: Context, settings: ReportSettings) -> "Page":
+    from annomap_assets.report.page import Page
+    from annomap_assets.report.view import View
+
+    privacy = Privacy(ctx.project.secret(), settings.real_names, settings.texts, ctx.dataset.anonymize)
+    credit = CORPORA[ctx.dataset.builtin].credit if ctx.dataset.builtin else ""
+    return Page(
+        View(_stored(ctx), privacy, _shared_settings(ctx)), f"{ctx.dataset.description}\n{credit}".strip()
+    )
+
+
+def _page_settings(ctx: Context) -> dict[str, object]:
+    """The page records its inputs' settings, so it follows them even where the rows stay the same."""
+    recorded = (file for table in _RECORDED for file in ctx.inputs[table])
+    return {
+        **ctx.project.settings.report.model_dump(),
+        **_shared_settings(ctx),
+        "description": ctx.dataset.description,
+        "models": ctx.project.models_of(ctx.dataset_name),
+        "inputs": {file.key: file.record.provenance.recipe.settings for file in recorded},
+    }
+
+
+def _files_made(ctx: Context) -> list[Path]:
+    return [ctx.project.folder / path for path in ctx.previous(REPORT)["path"]]
+
+
+@step(
+    writes=[REPORT],
+    reads=[
+        votes.ITEMS,
+        votes.CLASSES,
+        votes.ANNOTATIONS,
+        votes.MACHINE_LABELS,
+        votes.INGEST_NOTES,
+        labels.MAJORITY_LABELS,
+        labels.AGREEMENT_LEVELS,
+        labels.DATASET_STATISTICS,
+    ],
+    if_present=_FOR_THE_PAGE,
+    settings=_page_settings,
+    makes=_files_made,
+)
+def report(ctx: Context) -> Rows:
+    """One self-contained HTML page, and its figures as files."""
+    from annomap_assets.report.files import as_markdown, save_figures
+
+    reports, dataset, settings = ctx.project.reports, ctx.dataset_name, ctx.project.settings.report
+    page, path = page_of(ctx, settings), paths.page_path(reports, dataset)
+    write_text(path, page.html())
+    figures = page.figures() if settings.figures else []
+    saved = save_figures(figures, paths.figures_folder(reports, dataset), settings.figures)
+    titles = {path: f"Report on {dataset}"} | {file: figure.title for file, figure in saved}
+    for outdated in set(_files_made(ctx)) - set(titles):
+        outdated.unlink(missing_ok=True)
+    paths.remove_copies(reports, dataset)
+
+    ctx.exhibits.append(Exhibit(REPORT, ctx.partition, "Report", url=_served_at(ctx, path)))
+    for figure in figures:
+        if figure.asset:
+            partition = Partition(*(dataset, figure.model)[: len(figure.asset.scope.value)])
+            ctx.exhibits.append(Exhibit(figure.asset, partition, figure.title, markdown=as_markdown(figure)))
+    shown = dict.fromkeys((each.table, each.partition) for each in ctx.exhibits if each.markdown)
+    ctx.exhibits += [Exhibit(*place, "Report", url=_served_at(ctx, path)) for place in shown]
+    return _listed(ctx, REPORT, titles.items())
+
+
+@step(
+    writes=[OVERVIEW],
+    if_present=[
+        labels.DATASET_STATISTICS,
+        labels.AGREEMENT_COEFFICIENTS,
+        maps.DATA_MAPS,
+        maps.CORRELATION_REPORTS,
+        maps.MODEL_SCORES,
+        REPORT,
+    ],
+    settings=lambda ctx: list(ctx.project.settings.datasets),
+    makes=lambda ctx: [ctx.project.reports / paths.OVERVIEW_PAGE],
+)
+def overview(ctx: Context) -> Rows:
+    """One HTML page that sets the datasets and models side by side, and links to their reports."""
+    from annomap_assets.report.overview import overview_html
+
+    settings, path = ctx.project.settings, ctx.project.reports / paths.OVERVIEW_PAGE
+    write_text(path, overview_html(Stored(ctx, "", list(settings.models)), list(settings.datasets)))
+    ctx.exhibits.append(Exhibit(OVERVIEW, ctx.partition, "Overview", url=_served_at(ctx, path)))
+    return _listed(ctx, OVERVIEW, [(path, "Overview")])
+
+
+def _served_at(ctx: Context, path: Path) -> str:
+    place = quote(path.relative_to(ctx.project.reports).as_posix())
+    return f"http://127.0.0.1:{ctx.project.settings.ui.port + 1}/{place}"
+
+
+def _listed(ctx: Context, table: Table, files: Iterable[tuple[Path, str]]) -> Rows:
+    return frame_of(
+        table,
+        (
+            {
+                "path": path.relative_to(ctx.project.folder).as_posix(),
+                "format": path.suffix[1:],
+                "title": title,
+            }
+            for path, title in files
+        ),
+    )

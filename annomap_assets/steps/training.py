@@ -1,0 +1,138 @@
+"""Training a model, its controls and its further seeds."""
+
+from collections.abc import Iterator
+from dataclasses import fields, replace
+from pathlib import Path
+
+import polars as pl
+
+from annomap_assets.engine.context import Context
+from annomap_assets.engine.step import step
+from annomap_assets.errors import NotApplicable
+from annomap_assets.ingest.paths import log_files
+from annomap_assets.steps.embeddings import encoder_cache, encoder_files, resolved
+from annomap_assets.steps.training_sets import NamedCorpus
+from annomap_assets.store.frames import Rows
+from annomap_assets.store.schema import Table
+from annomap_assets.store.sql import stream_sql
+from annomap_assets.store.tables.labels import MAJORITY_LABELS
+from annomap_assets.store.tables.training import (
+    CONTROL_PROBABILITIES,
+    EPOCH_PROBABILITIES,
+    ITEM_PREDICTIONS,
+    SEED_PROBABILITIES,
+)
+from annomap_assets.store.tables.votes import ANNOTATIONS, CLASSES, ITEMS, REFERENCE_LABELS
+from annomap_assets.training import controls
+from annomap_assets.training.inputs import Corpus, Host, Recipe
+from annomap_assets.training.run import Run
+
+_INPUTS = [ITEMS, CLASSES, MAJORITY_LABELS, REFERENCE_LABELS, ANNOTATIONS]
+
+
+def _unused(ctx: Context) -> list[Table]:
+    """A Single-GT model is not retrained by votes that leave its labels as they were."""
+    return [MAJORITY_LABELS, REFERENCE_LABELS] if ctx.model.is_multi_gt or ctx.model.log else [ANNOTATIONS]
+
+
+def _settings(ctx: Context) -> dict[str, object]:
+    names = {field.name for field in fields(Recipe)} | {"precision", "log"}
+    return ctx.model.model_dump(include=names, exclude_none=True) | {"encoder": _encoder(ctx)}
+
+
+def _encoder(ctx: Context) -> str:
+    is_chosen = ctx.dataset.encoder or "encoder" in ctx.project.settings.analysis.model_fields_set
+    return ctx.model.encoder or (ctx.encoder if is_chosen else ctx.model.default_encoder)
+
+
+def _files(ctx: Context) -> list[Path]:
+    return log_files(_log_path(ctx)) if ctx.model.log else encoder_files(ctx, _encoder(ctx))
+
+
+def _log_path(ctx: Context) -> Path:
+    return ctx.project.folder / Path(ctx.model.log or "").expanduser()
+
+
+def _imported(ctx: Context) -> pl.DataFrame:
+    from annomap_assets.ingest.dynamics import read_dynamics
+
+    secret = ctx.project.secret if ctx.dataset.anonymize else None
+    return read_dynamics(_log_path(ctx), ctx.read(ANNOTATIONS), ctx.read(CLASSES), ctx.warn, secret)
+
+
+def _recipe(ctx: Context) -> Recipe:
+    if _encoder(ctx) == "none":
+        raise NotApplicable('There is nothing to train with encoder = "none". Give the model an `encoder`.')
+    settings = ctx.model.model_dump(include={field.name for field in fields(Recipe)})
+    return replace(Recipe(**settings), encoder=resolved(ctx, _encoder(ctx)))
+
+
+def _host(ctx: Context) -> Host:
+    return Host(encoder_cache(ctx), ctx.model.device, ctx.model.precision, ctx.progress, ctx.warn)
+
+
+def _repeat(ctx: Context, corpus: Corpus, recipe: Recipe) -> Run:
+    """Trains once more. Its warnings were given the first time."""
+    from annomap_assets.training.loop import train
+
+    run = Run(ctx.workspace / f"seed-{recipe.seed}")
+    train(corpus, recipe, replace(_host(ctx), warn=lambda _: None), run, predicts=False)
+    return run
+
+
+@step(
+    writes=[EPOCH_PROBABILITIES, ITEM_PREDICTIONS],
+    reads=_INPUTS,
+    unused=_unused,
+    settings=_settings,
+    files=_files,
+    trains=True,
+)
+def epoch_probabilities(ctx: Context) -> dict[Table, Rows]:
+    if ctx.model.log:
+        log = _imported(ctx)
+        predictions = stream_sql("training/predictions", {"log": log, "classes": ctx.read(CLASSES)})
+        return {EPOCH_PROBABILITIES: log, ITEM_PREDICTIONS: predictions}
+    data, recipe, run = NamedCorpus.read(ctx), _recipe(ctx), Run(ctx.workspace)
+    from annomap_assets.training.loop import train
+
+    train(data.corpus, recipe, _host(ctx), run)
+    return {
+        EPOCH_PROBABILITIES: data.run_rows(run, recipe.epochs),
+        ITEM_PREDICTIONS: data.prediction_rows(run),
+    }
+
+
+@step(
+    writes=[CONTROL_PROBABILITIES],
+    reads=[*_INPUTS, EPOCH_PROBABILITIES],
+    unused=_unused,
+    settings=lambda ctx: [_settings(ctx), ctx.model.controls],
+    trains=True,
+)
+def control_probabilities(ctx: Context) -> Iterator[pl.DataFrame]:
+    if not (ctx.model.controls and ctx.model.is_multi_gt) or ctx.model.log:
+        return
+    data, recipe = NamedCorpus.read(ctx), _recipe(ctx)
+    run = _repeat(ctx, controls.with_shuffled_annotators(data.corpus, recipe.seed), recipe)
+    for rows in data.run_rows(run, recipe.epochs):
+        yield rows.with_columns(control=pl.lit("shuffled_annotators"))
+    for rows in data.log_rows(controls.base_rates(data.corpus), epoch=1):
+        yield rows.with_columns(control=pl.lit("base_rates"))
+
+
+@step(
+    writes=[SEED_PROBABILITIES],
+    reads=[*_INPUTS, EPOCH_PROBABILITIES],
+    unused=_unused,
+    settings=lambda ctx: [_settings(ctx), ctx.model.seeds],
+    trains=True,
+)
+def seed_probabilities(ctx: Context) -> Iterator[pl.DataFrame]:
+    if ctx.model.seeds == 1 or ctx.model.log:
+        return
+    data, recipe = NamedCorpus.read(ctx), _recipe(ctx)
+    for seed in range(recipe.seed + 1, recipe.seed + ctx.model.seeds):
+        run = _repeat(ctx, data.corpus, replace(recipe, seed=seed))
+        for rows in data.run_rows(run, recipe.epochs):
+            yield rows.with_columns(seed=seed)

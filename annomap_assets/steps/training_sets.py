@@ -1,0 +1,79 @@
+"""A dataset's tables as the arrays that a model trains on, and its logs as tables again."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from annomap_assets.engine.context import Context
+from annomap_assets.errors import NotApplicable
+from annomap_assets.steps.embeddings import has_text
+from annomap_assets.store.sql import BATCH_ROWS
+from annomap_assets.store.tables.votes import ANNOTATIONS, CLASSES, ITEMS
+from annomap_assets.training.inputs import Array, Corpus, Text, Votes
+from annomap_assets.training.run import Run
+
+
+@dataclass(frozen=True)
+class NamedCorpus:
+    corpus: Corpus
+    item_ids: pl.Series
+    annotator_ids: pl.Series
+    labels: pl.Series
+
+    @classmethod
+    def read(cls, ctx: Context) -> Self:
+        items = ctx.read(ITEMS).sort("item_id").with_columns(pl.col("text").fill_null(""))
+        if not has_text(items["text"]):
+            raise NotApplicable("The items have no text to train on.")
+        if ctx.model.is_multi_gt:
+            rows = ctx.query("training/votes")
+            annotators = (
+                ctx.scan(ANNOTATIONS).select(pl.col("annotator_id").unique().sort()).collect().to_series()
+            )
+        else:
+            rows, annotators = ctx.query("training/labels"), pl.Series([None], dtype=pl.String)
+        item, annotator, label = (column.to_numpy() for column in rows)
+        votes = Votes(item, annotator, label, len(annotators))
+        is_held_out = items["is_held_out"].to_numpy()
+        if len(np.unique(votes.label[~is_held_out[votes.item]])) < 2:
+            raise NotApplicable("One class is not enough to train on: the training items need two or more.")
+        labels = ctx.read(CLASSES).sort("position")["label"]
+        texts = [_parts(text, start) for text, start in items.select("text", "second_text_start").iter_rows()]
+        return cls(Corpus(texts, is_held_out, len(labels), votes), items["item_id"], annotators, labels)
+
+    def log_rows(self, log: Array, epoch: int) -> Iterator[pl.DataFrame]:
+        """The rows of one epoch, from log-probabilities [votes, classes]."""
+        votes = self.corpus.votes
+        for part in self._parts_of(log):
+            values, labels = np.array(log[part]), votes.label[part]
+            columns = {
+                "item_id": self.item_ids.gather(votes.item[part]),
+                "annotator_id": self.annotator_ids.gather(votes.annotator[part]),
+                "label": self.labels.gather(labels),
+                "probability": np.exp(values[np.arange(len(labels)), labels]),
+                "log_probabilities": pl.Series(values).arr.to_list(),
+            }
+            yield pl.DataFrame(columns).with_columns(epoch=epoch)
+
+    def run_rows(self, run: Run, epochs: int) -> Iterator[pl.DataFrame]:
+        for epoch in range(1, epochs + 1):
+            yield from self.log_rows(np.load(run.log(epoch), mmap_mode="r"), epoch)
+
+    def prediction_rows(self, run: Run) -> Iterator[pl.DataFrame]:
+        probabilities = np.load(run.predictions, mmap_mode="r")
+        for part in self._parts_of(probabilities):
+            pairs = pl.DataFrame({"item_id": self.item_ids[part]}).join(
+                self.labels.to_frame(), how="cross", maintain_order="left_right"
+            )
+            yield pairs.with_columns(probability=probabilities[part].ravel().clip(0, 1))
+
+    def _parts_of(self, array: Array) -> list[slice]:
+        size = max(1, BATCH_ROWS // self.corpus.classes)
+        return [slice(start, start + size) for start in range(0, len(array), size)]
+
+
+def _parts(text: str, second_start: int | None) -> Text:
+    return text if second_start is None else (text[:second_start].rstrip("\n"), text[second_start:])

@@ -1,0 +1,60 @@
+"""What changes under a run's feet."""
+
+import os
+import signal
+
+import pytest
+
+from annomap_assets.cli.terminal import Terminal
+from annomap_assets.engine.status import publish_project
+from annomap_assets.ingest import reading
+from annomap_assets.project.folder import Project
+from annomap_tests.support import edit_settings, small_project, write_votes
+
+ITEMS = ("run", "--asset", "items")
+
+
+def test_half_a_file_is_not_stored_under_the_hash_of_the_whole(annomap, monkeypatch):
+    path, read_dataset = small_project(annomap).folder / "votes.csv", reading.read_dataset
+
+    def while_it_is_exported_again(*arguments):
+        write_votes(path, items=10)
+        half = read_dataset(*arguments)
+        write_votes(path)
+        return half
+
+    with monkeypatch.context() as patch:
+        patch.setattr(reading, "read_dataset", while_it_is_exported_again)
+        assert "votes.csv changed while it was being read" in annomap(*ITEMS, fails=True)
+    annomap(*ITEMS)
+    assert annomap.rows("select count(*) as n from items") == [{"n": 30}]
+
+
+def test_a_long_run_keeps_a_dataset_that_was_added_since_it_began(annomap):
+    as_it_began = Project.load(small_project(annomap).folder)
+    annomap("add", write_votes(annomap.folder / "later.csv"), "--name", "later")
+    annomap(*ITEMS, "--dataset", "later")
+    publish_project(as_it_began)
+    assert annomap.rows("select distinct dataset from items") == [{"dataset": "later"}]
+
+
+def test_settings_that_break_during_a_run_are_named_in_plain_words(annomap, monkeypatch):
+    small_project(annomap)
+    monkeypatch.setattr(Terminal, "finished", lambda *_: edit_settings(annomap, "[analysis]", "[analysis"))
+    output = annomap("run", "--asset", "majority_labels", fails=True)
+    assert "annomap.toml is not valid TOML" in output
+    assert "StepFailureData" not in output
+
+
+@pytest.fixture
+def interruptible():
+    """A shell makes the jobs in its background ignore Ctrl-C."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+def test_ctrl_c_ends_a_run_quietly(annomap, monkeypatch, interruptible):
+    small_project(annomap)
+    monkeypatch.setattr(Terminal, "started", lambda *_: os.kill(os.getpid(), signal.SIGINT))
+    assert annomap(*ITEMS, fails=True).split() == ["Aborted!"]

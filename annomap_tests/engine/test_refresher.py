@@ -1,0 +1,205 @@
+"""The schedule and the sensor, ticked by hand, with their runs carried out in this process."""
+
+import time
+from types import SimpleNamespace
+
+import dagster as dg
+import duckdb
+import pytest
+from dagster._core.events import EngineEventData
+
+from annomap_assets.engine import task, unattended
+from annomap_assets.engine.execution import execute
+from annomap_assets.engine.refresher import Refresher
+from annomap_assets.engine.registry import all_steps
+from annomap_assets.errors import AnnomapError
+from annomap_assets.judging import simulation
+from annomap_assets.orchestration import liveness
+from annomap_assets.orchestration.code_location import build_definitions
+from annomap_assets.orchestration.instance import open_instance
+from annomap_assets.orchestration.liveness import alive, fail_dead_runs
+from annomap_assets.project.folder import Project
+from annomap_assets.project.operations import ScheduleSettings
+from annomap_assets.store.files import Store
+from annomap_assets.store.schema import Partition
+from annomap_tests.support import edit_settings, small_project, write_votes
+
+
+class Daemon:
+    def __init__(self, annomap):
+        self.definitions = build_definitions(annomap.folder)
+        self.instance = open_instance(Project.load(annomap.folder))
+
+    def sense(self):
+        context = dg.build_sensor_context(instance=self.instance, definitions=self.definitions)
+        return self.definitions.resolve_sensor_def("refresh_sensor").evaluate_tick(context)
+
+    def strike(self):
+        repository = self.definitions.get_repository_def()
+        context = dg.build_schedule_context(instance=self.instance, repository_def=repository)
+        return self.definitions.resolve_schedule_def("refresh_schedule").evaluate_tick(context)
+
+
+def assets_of(tick, partition):
+    requests = [request for request in tick.run_requests if request.partition_key == partition]
+    return {key.to_user_string() for request in requests for key in request.asset_selection}
+
+
+def test_every_asset_has_a_description_a_schema_and_a_check(annomap):
+    definitions = build_definitions(small_project(annomap).folder)
+    dg.Definitions.validate_loadable(definitions)
+    specs = definitions.resolve_all_asset_specs()
+    checked = {key.asset_key for asset in definitions.assets for key in asset.check_keys}
+    assert len(specs) == sum(len(step.writes) for step in all_steps())
+    for spec in specs:
+        assert spec.description
+        assert spec.metadata["dagster/column_schema"].columns
+        assert spec.key in checked
+
+
+def test_the_schedule_takes_its_time_from_the_settings_and_refreshes_unwatched_data(annomap):
+    annomap.configure(
+        '[schedule]\ncron = "30 2 * * 1"\ntimezone = "Asia/Tokyo"\nwatch = false\nsettle_seconds = 0'
+    )
+    daemon = Daemon(small_project(annomap))
+    schedule = daemon.definitions.resolve_schedule_def("refresh_schedule")
+    assert (schedule.cron_schedule, schedule.execution_timezone) == ("30 2 * * 1", "Asia/Tokyo")
+    assert not daemon.sense().run_requests
+    assert "annotations" in assets_of(daemon.strike(), "votes")
+    assert "simulation_scores" in assets_of(daemon.sense(), None)
+
+
+def test_the_sensor_waits_until_a_file_has_stopped_changing(annomap):
+    annomap.configure("[schedule]\nsettle_seconds = 3600")
+    daemon = Daemon(small_project(annomap))
+    assert "votes to stop changing" in daemon.sense().skip_message
+    assert not daemon.strike().run_requests
+    edit_settings(annomap, "3600", "0")
+    assert "annotations" in assets_of(daemon.sense(), "votes")
+
+
+def test_the_sensor_leaves_unchanged_files_alone(annomap):
+    annomap.configure("[schedule]\nsettle_seconds = 0")
+    small_project(annomap)("run", "--asset", "items")
+    daemon = Daemon(annomap)
+    assert not daemon.sense().run_requests
+    write_votes(annomap.folder / "votes.csv", items=40)
+    assert "annotations" in assets_of(daemon.sense(), "votes")
+
+
+def test_a_failed_model_rests_and_is_then_tried_again(annomap, tiny_encoder):
+    annomap.configure("[schedule]\nsettle_seconds = 0\nretry_seconds = 3600")
+    small_project(annomap, tiny_encoder)
+    annomap.configure(f'[models.bad]\nencoder = "{tiny_encoder}"\nlearning_rate = 1e30')
+    daemon = Daemon(annomap)
+    daemon.strike()
+    annomap("run", fails=True)
+    assert annomap.rows("select state from status where asset = 'report'") == [{"state": "current"}]
+    assert not daemon.sense().run_requests
+    edit_settings(annomap, "3600", "0")
+    assert "epoch_probabilities" in assets_of(daemon.sense(), "votes|bad")
+    assert not assets_of(daemon.sense(), "votes|tiny")
+
+
+def test_with_broken_settings_the_location_loads_and_each_tick_says_why(annomap):
+    build_definitions(small_project(annomap).folder)
+    annomap.configure("[ui]\nprot = 1")
+    with pytest.raises(AnnomapError, match=r"ui\.prot"):
+        Daemon(annomap).sense()
+
+
+def test_a_run_that_is_just_ending_is_not_taken_for_dead(annomap):
+    with open_instance(Project.load(small_project(annomap).folder)) as instance:
+        run = instance.add_run(dg.DagsterRun("job", status=dg.DagsterRunStatus.STARTED))
+        instance.report_engine_event("Working", run)
+        with alive(annomap.folder, run):
+            pass
+        with Store(annomap.folder).lock("runs", run.run_id):  # As a check that raced with its end did.
+            pass
+        fail_dead_runs(annomap.folder, instance)
+        assert not instance.get_run_by_id(run.run_id).is_finished
+
+
+@pytest.mark.parametrize(
+    ("status", "in_a_cluster", "has_process", "seconds", "is_dead"),
+    [
+        ("STARTING", False, False, 100, False),
+        ("STARTING", False, False, 1000, True),
+        ("STARTING", True, False, 1000, False),
+        ("STARTING", True, True, 1000, True),
+        ("STARTING", True, False, 100_000, True),
+        ("CANCELING", False, True, 100, True),
+    ],
+)
+def test_a_run_that_died_as_it_started_or_stopped_gives_up_its_place(
+    tmp_path, monkeypatch, status, in_a_cluster, has_process, seconds, is_dead
+):
+    monkeypatch.setattr(liveness, "time", SimpleNamespace(time=lambda: time.time() + seconds))
+    tags = {liveness.CELERY_TAG: "task"} if in_a_cluster else {}
+    with dg.DagsterInstance.ephemeral() as instance:
+        run = instance.add_run(dg.DagsterRun("job", status=dg.DagsterRunStatus[status], tags=tags))
+        instance.report_engine_event(
+            "Last words", run, EngineEventData.in_process(1) if has_process else None
+        )
+        fail_dead_runs(tmp_path, instance)
+        assert instance.get_run_by_id(run.run_id).is_finished == is_dead
+
+
+@pytest.fixture
+def two_steps(monkeypatch):
+    """Leaves a dataset's first step and one of the whole project, so that a refresh ends soon."""
+    steps = [step for step in all_steps() if step.name in ("ingest", "simulation_scores")]
+    monkeypatch.setattr(task, "all_steps", lambda: steps)
+    monkeypatch.setattr(simulation, "scores", lambda _: [])
+    monkeypatch.setattr(simulation, "sweep", lambda _: [])
+
+
+def refresher(annomap):
+    return Refresher(Project.load(annomap.folder))
+
+
+def build_without_publishing(annomap):
+    project = Project.load(annomap.folder)
+    for each in task.all_tasks(project):
+        execute(project, each, print, print)
+
+
+def test_a_refresh_whose_last_run_died_as_it_published_is_published(annomap, two_steps):
+    small_project(annomap).configure("[schedule]\nsettle_seconds = 0")
+    refresher(annomap).open_changed()
+    build_without_publishing(annomap)
+    assert not refresher(annomap).next_requests(busy=[Partition("votes")])
+    assert not (annomap.folder / "annomap.duckdb").exists()
+    assert not refresher(annomap).next_requests(busy=[])
+    assert annomap.rows("select count(*) as n from items") == [{"n": 30}]
+    assert not list((annomap.folder / ".annomap" / "refreshes").iterdir())
+
+    with duckdb.connect(annomap.folder / "annomap.duckdb") as theirs:
+        theirs.execute("create table notes as select 1 as note")
+    refresher(annomap).open(["votes"])
+    refresher(annomap).next_requests(busy=[])
+    assert annomap.rows("from notes") == [{"note": 1}]
+
+
+def test_a_failed_step_of_the_whole_project_is_tried_again(annomap, two_steps, monkeypatch):
+    small_project(annomap).configure("[schedule]\nsettle_seconds = 0\nretry_seconds = 3600")
+    refresher(annomap).open_changed()
+    monkeypatch.setattr(simulation, "scores", lambda _: 1 / 0)
+    annomap("run", fails=True)
+    assert not refresher(annomap).next_requests(busy=[])
+    edit_settings(annomap, "3600", "0")
+    assert [each.batch.partition for each in refresher(annomap).next_requests(busy=[])] == [Partition()]
+
+
+def test_a_folder_that_has_just_lost_a_file_is_waited_for(annomap, two_steps, monkeypatch):
+    folder = annomap.folder / "exports"
+    folder.mkdir()
+    kept, lost = write_votes(folder / "a.csv", annotators=2), write_votes(folder / "b.csv", noise=0)
+    annomap("add", folder, "--name", "votes")
+    build_without_publishing(annomap)
+    lost.unlink()
+    settled = (kept.stat().st_ctime + folder.stat().st_ctime) / 2 + ScheduleSettings().settle_seconds
+    monkeypatch.setattr(unattended, "time", SimpleNamespace(time=lambda: settled))
+    assert refresher(annomap).being_written == {"votes"}
+    settled += 3600
+    assert not refresher(annomap).being_written
