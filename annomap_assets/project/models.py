@@ -18,6 +18,8 @@ PRESETS: dict[str, dict[str, Any]] = {
     "multitask": {"architecture": "multitask", "trained_layers": 1, "learning_rate": 5e-4},
 }
 DEFAULT_MODELS = ("quick", "disco")
+# Each module of training/models, and whether it learns from every vote (Multi-GT) or from one label per item.
+ARCHITECTURES = {"disco": True, "multitask": True, "single_gt": False, "soft": True}
 
 
 class ModelSettings(Section):
@@ -68,7 +70,7 @@ class ModelSettings(Section):
     @property
     def is_multi_gt(self) -> bool:
         """Whether it learns from every vote, and not from one label per item."""
-        return self.architecture != "single_gt"
+        return ARCHITECTURES.get(self.architecture, False)
 
     @property
     def default_encoder(self) -> str:

@@ -11,7 +11,7 @@ from annomap_assets.engine.step import step
 from annomap_assets.errors import NotApplicable
 from annomap_assets.ingest.paths import log_files
 from annomap_assets.steps.embeddings import encoder_cache, encoder_files, resolved
-from annomap_assets.steps.training_sets import NamedCorpus
+from annomap_assets.steps.training_sets import NamedTrainingSet
 from annomap_assets.store.frames import Rows
 from annomap_assets.store.schema import Table
 from annomap_assets.store.sql import stream_sql
@@ -24,7 +24,7 @@ from annomap_assets.store.tables.training import (
 )
 from annomap_assets.store.tables.votes import ANNOTATIONS, CLASSES, ITEMS, REFERENCE_LABELS
 from annomap_assets.training import controls
-from annomap_assets.training.inputs import Corpus, Host, Recipe
+from annomap_assets.training.inputs import Host, Hyperparameters, TrainingSet
 from annomap_assets.training.run import Run
 
 _INPUTS = [ITEMS, CLASSES, MAJORITY_LABELS, REFERENCE_LABELS, ANNOTATIONS]
@@ -36,7 +36,7 @@ def _unused(ctx: Context) -> list[Table]:
 
 
 def _settings(ctx: Context) -> dict[str, object]:
-    names = {field.name for field in fields(Recipe)} | {"precision", "log"}
+    names = {field.name for field in fields(Hyperparameters)} | {"precision", "log"}
     return ctx.model.model_dump(include=names, exclude_none=True) | {"encoder": _encoder(ctx)}
 
 
@@ -60,18 +60,18 @@ def _imported(ctx: Context) -> pl.DataFrame:
     return read_dynamics(_log_path(ctx), ctx.read(ANNOTATIONS), ctx.read(CLASSES), ctx.warn, secret)
 
 
-def _recipe(ctx: Context) -> Recipe:
+def _recipe(ctx: Context) -> Hyperparameters:
     if _encoder(ctx) == "none":
         raise NotApplicable('There is nothing to train with encoder = "none". Give the model an `encoder`.')
-    settings = ctx.model.model_dump(include={field.name for field in fields(Recipe)})
-    return replace(Recipe(**settings), encoder=resolved(ctx, _encoder(ctx)))
+    settings = ctx.model.model_dump(include={field.name for field in fields(Hyperparameters)})
+    return replace(Hyperparameters(**settings), encoder=resolved(ctx, _encoder(ctx)))
 
 
 def _host(ctx: Context) -> Host:
     return Host(encoder_cache(ctx), ctx.model.device, ctx.model.precision, ctx.progress, ctx.warn)
 
 
-def _repeat(ctx: Context, corpus: Corpus, recipe: Recipe) -> Run:
+def _repeat(ctx: Context, corpus: TrainingSet, recipe: Hyperparameters) -> Run:
     """Trains once more. Its warnings were given the first time."""
     from annomap_assets.training.loop import train
 
@@ -93,7 +93,7 @@ def epoch_probabilities(ctx: Context) -> dict[Table, Rows]:
         log = _imported(ctx)
         predictions = stream_sql("training/predictions", {"log": log, "classes": ctx.read(CLASSES)})
         return {EPOCH_PROBABILITIES: log, ITEM_PREDICTIONS: predictions}
-    data, recipe, run = NamedCorpus.read(ctx), _recipe(ctx), Run(ctx.workspace)
+    data, recipe, run = NamedTrainingSet.read(ctx), _recipe(ctx), Run(ctx.workspace)
     from annomap_assets.training.loop import train
 
     train(data.corpus, recipe, _host(ctx), run)
@@ -113,7 +113,7 @@ def epoch_probabilities(ctx: Context) -> dict[Table, Rows]:
 def control_probabilities(ctx: Context) -> Iterator[pl.DataFrame]:
     if not (ctx.model.controls and ctx.model.is_multi_gt) or ctx.model.log:
         return
-    data, recipe = NamedCorpus.read(ctx), _recipe(ctx)
+    data, recipe = NamedTrainingSet.read(ctx), _recipe(ctx)
     run = _repeat(ctx, controls.with_shuffled_annotators(data.corpus, recipe.seed), recipe)
     for rows in data.run_rows(run, recipe.epochs):
         yield rows.with_columns(control=pl.lit("shuffled_annotators"))
@@ -131,7 +131,7 @@ def control_probabilities(ctx: Context) -> Iterator[pl.DataFrame]:
 def seed_probabilities(ctx: Context) -> Iterator[pl.DataFrame]:
     if ctx.model.seeds == 1 or ctx.model.log:
         return
-    data, recipe = NamedCorpus.read(ctx), _recipe(ctx)
+    data, recipe = NamedTrainingSet.read(ctx), _recipe(ctx)
     for seed in range(recipe.seed + 1, recipe.seed + ctx.model.seeds):
         run = _repeat(ctx, data.corpus, replace(recipe, seed=seed))
         for rows in data.run_rows(run, recipe.epochs):

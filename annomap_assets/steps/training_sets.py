@@ -8,23 +8,29 @@ import numpy as np
 import polars as pl
 
 from annomap_assets.engine.context import Context
-from annomap_assets.errors import NotApplicable
+from annomap_assets.errors import AnnomapError, NotApplicable
+from annomap_assets.project.models import ARCHITECTURES
 from annomap_assets.steps.embeddings import has_text
 from annomap_assets.store.sql import BATCH_ROWS
 from annomap_assets.store.tables.votes import ANNOTATIONS, CLASSES, ITEMS
-from annomap_assets.training.inputs import Array, Corpus, Text, Votes
+from annomap_assets.training.inputs import Array, Text, TrainingSet, TrainingVotes
 from annomap_assets.training.run import Run
 
 
 @dataclass(frozen=True)
-class NamedCorpus:
-    corpus: Corpus
+class NamedTrainingSet:
+    corpus: TrainingSet
     item_ids: pl.Series
     annotator_ids: pl.Series
     labels: pl.Series
 
     @classmethod
     def read(cls, ctx: Context) -> Self:
+        if ctx.model.architecture not in ARCHITECTURES:
+            raise AnnomapError(
+                f'"{ctx.model.architecture}" is not an architecture. In annomap.toml, choose one of: '
+                f"{', '.join(ARCHITECTURES)}. A new one must be listed in project/models.py."
+            )
         items = ctx.read(ITEMS).sort("item_id").with_columns(pl.col("text").fill_null(""))
         if not has_text(items["text"]):
             raise NotApplicable("The items have no text to train on.")
@@ -36,13 +42,13 @@ class NamedCorpus:
         else:
             rows, annotators = ctx.query("training/labels"), pl.Series([None], dtype=pl.String)
         item, annotator, label = (column.to_numpy() for column in rows)
-        votes = Votes(item, annotator, label, len(annotators))
+        votes = TrainingVotes(item, annotator, label, len(annotators))
         is_held_out = items["is_held_out"].to_numpy()
         if len(np.unique(votes.label[~is_held_out[votes.item]])) < 2:
             raise NotApplicable("One class is not enough to train on: the training items need two or more.")
         labels = ctx.read(CLASSES).sort("position")["label"]
         texts = [_parts(text, start) for text, start in items.select("text", "second_text_start").iter_rows()]
-        return cls(Corpus(texts, is_held_out, len(labels), votes), items["item_id"], annotators, labels)
+        return cls(TrainingSet(texts, is_held_out, len(labels), votes), items["item_id"], annotators, labels)
 
     def log_rows(self, log: Array, epoch: int) -> Iterator[pl.DataFrame]:
         """The rows of one epoch, from log-probabilities [votes, classes]."""

@@ -76,7 +76,10 @@ def _grouped(slots: Tensor, batch: Batch) -> list[Tensor]:
 
 
 def _flash(attention: Any, projections: list[Tensor], batch: Batch) -> Tensor:
-    # The public wrapper of this kernel, torch.nn.attention.varlen, has no dropout.
+    """The one use of a private operator: its public wrapper, torch.nn.attention.varlen, has no dropout.
+
+    That is why pyproject.toml allows one minor version of torch.
+    """
     offsets = batch["offsets"]
     longest = max(batch["groups"][0][1], len(batch["slots"]) // 4)  # Filler is a text here.
     p = attention.dropout.p if attention.training else 0.0

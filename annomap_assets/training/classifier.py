@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from annomap_assets.training import hardware, packing
 from annomap_assets.training.dropout import Dropout
 from annomap_assets.training.encoders import encoder_for
-from annomap_assets.training.inputs import Array, Corpus, Host, Recipe
+from annomap_assets.training.inputs import Array, Host, Hyperparameters, TrainingSet
 from annomap_assets.training.model import Model
 from annomap_assets.training.packing import Batch
 
@@ -17,16 +17,16 @@ class Classifier(Model):
 
     fine_tunes = True
 
-    def __init__(self, corpus: Corpus, recipe: Recipe, host: Host) -> None:
+    def __init__(self, data: TrainingSet, settings: Hyperparameters, host: Host) -> None:
         super().__init__()
-        self.votes, self.is_held_out = corpus.votes, corpus.is_held_out
+        self.votes, self.is_held_out = data.votes, data.is_held_out
         self.device = hardware.device_of(host)
-        self.encoder = encoder_for(corpus.texts, recipe, host)
+        self.encoder = encoder_for(data.texts, settings, host)
         self.has_few_shapes = self.encoder.has_few_shapes
         # A small dataset gets smaller batches, so that an epoch still has enough steps to learn in.
         self.batch_size = int(np.clip((~self.is_held_out).sum() // 100, 8, 32))
         self.dropout = Dropout(0.1)
-        self.head = nn.Linear(self.encoder.width, corpus.classes)
+        self.head = nn.Linear(self.encoder.width, data.classes)
 
     def vote_logits(self, vectors: Tensor, batch: Batch) -> Tensor:
         """[votes, classes] from the items' `vectors`."""

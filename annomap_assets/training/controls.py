@@ -5,25 +5,25 @@ from dataclasses import replace
 import numpy as np
 
 from annomap_assets.training.histograms import Histograms
-from annomap_assets.training.inputs import Array, Corpus
+from annomap_assets.training.inputs import Array, TrainingSet
 
 
-def with_shuffled_annotators(corpus: Corpus, seed: int) -> Corpus:
+def with_shuffled_annotators(data: TrainingSet, seed: int) -> TrainingSet:
     """The same votes, with each item's annotators dealt out among them at random."""
-    votes = corpus.votes
+    votes = data.votes
     order = np.lexsort([np.random.default_rng(seed).random(len(votes.item)), votes.item])
-    return replace(corpus, votes=replace(votes, annotator=votes.annotator[order]))
+    return replace(data, votes=replace(votes, annotator=votes.annotator[order]))
 
 
-def base_rates(corpus: Corpus) -> Array:
+def base_rates(data: TrainingSet) -> Array:
     """Each vote's log-probabilities from its annotator's label shares in training, with no text.
 
     One further vote, spread as everyone's are, keeps them above zero.
     """
-    votes = corpus.votes
-    seen = ~corpus.is_held_out[votes.item]
-    everyone = np.bincount(votes.label[seen], minlength=corpus.classes) + 1
-    counts = Histograms(votes.annotator[seen], votes.label[seen], corpus.classes).counts_of(votes.annotator)
+    votes = data.votes
+    seen = ~data.is_held_out[votes.item]
+    everyone = np.bincount(votes.label[seen], minlength=data.classes) + 1
+    counts = Histograms(votes.annotator[seen], votes.label[seen], data.classes).counts_of(votes.annotator)
     counts += everyone / everyone.sum()
     counts /= counts.sum(axis=1, keepdims=True)
     np.log(counts, out=counts)

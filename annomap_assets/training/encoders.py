@@ -11,7 +11,7 @@ from annomap_assets.training import attention, hardware, packing, pretrained
 from annomap_assets.training.cache import CachedRows
 from annomap_assets.training.dropout import replace_dropout
 from annomap_assets.training.encodings import Encodings
-from annomap_assets.training.inputs import Array, Host, Recipe, Text
+from annomap_assets.training.inputs import Array, Host, Hyperparameters, Text
 from annomap_assets.training.packing import Batch
 from annomap_assets.training.suitability import warn_if_unsuitable
 
@@ -19,6 +19,8 @@ _PACKABLE = {"bert", "roberta", "xlm-roberta", "camembert"}
 
 
 class Encoder(nn.Module):
+    """`batch` gathers some items' tensors, and calling it on those gives [items, width]."""
+
     width: int
     has_few_shapes = True
 
@@ -26,17 +28,18 @@ class Encoder(nn.Module):
         raise NotImplementedError
 
 
-def encoder_for(texts: Sequence[Text], recipe: Recipe, host: Host) -> Encoder:
-    encodings = Encodings(recipe.encoder, host, recipe.max_tokens)
+def encoder_for(texts: Sequence[Text], settings: Hyperparameters, host: Host) -> Encoder:
+    """The fastest kind that suits the model's type and its number of frozen layers."""
+    encodings = Encodings(settings.encoder, host, settings.max_tokens)
     model = pretrained.load_model(encodings.folder)
     tokens = encodings.tokens(texts)
     warn_if_unsuitable(encodings, texts)
     replace_dropout(model)
     config, device = model.config, hardware.device_of(host)
-    frozen = max(0, config.num_hidden_layers - (recipe.trained_layers or config.num_hidden_layers))
+    frozen = max(0, config.num_hidden_layers - (settings.trained_layers or config.num_hidden_layers))
     if config.model_type not in _PACKABLE or getattr(config, "is_decoder", False):
         host.warn(
-            f'The encoder "{recipe.encoder}" is of type {config.model_type}, so it trains on padded '
+            f'The encoder "{settings.encoder}" is of type {config.model_type}, so it trains on padded '
             f"batches, several times slower than the types {', '.join(sorted(_PACKABLE))}."
         )
         return PaddedEncoder(model, tokens, frozen)

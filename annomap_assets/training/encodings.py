@@ -3,7 +3,7 @@
 torch and transformers are imported only when some text is not yet in the cache.
 """
 
-import json
+import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
@@ -12,6 +12,7 @@ import numpy as np
 
 from annomap_assets.training import hub
 from annomap_assets.training.cache import CachedRows, TextCache
+from annomap_assets.training.conventions import Conventions, conventions_of
 from annomap_assets.training.inputs import Array, Host, Text
 
 _TOKENIZED_AT_ONCE = 4096
@@ -19,10 +20,16 @@ _TOKENS_PER_WRITE = 32768
 
 
 class Encodings:
+    """`encoder` is an absolute path or a name on the Hub."""
+
     def __init__(self, encoder: str, host: Host, max_tokens: int = 256) -> None:
         self.name, self.host, self.max_tokens = encoder, host, max_tokens
         self.folder = hub.locate(encoder)
-        self._caches = host.cache / f"{hub.identity(self.folder)}-{max_tokens}"
+        self.conventions = conventions_of(self.folder)
+        # Plain encoders have no suffix, so that the caches which 0.1 made of them stay in use.
+        is_plain = self.conventions == Conventions() and not hub.was_misread_by_0_1(encoder)
+        suffix = "" if is_plain else "-" + hashlib.sha256(repr(self.conventions).encode()).hexdigest()[:8]
+        self._caches = host.cache / f"{hub.identity(self.folder)}-{max_tokens}{suffix}"
 
     @cached_property
     def tokenizer(self) -> Any:
@@ -44,7 +51,8 @@ class Encodings:
             from annomap_assets.training import pretrained
 
             part = missing[start : start + _TOKENIZED_AT_ONCE]
-            cache.put(part, pretrained.tokenize(self.tokenizer, part, self.token_limit))
+            prepared = [self.conventions.prepared(text) for text in part]
+            cache.put(part, pretrained.tokenize(self.tokenizer, prepared, self.token_limit))
         return CachedRows(cache, texts, 2)
 
     def states(self, texts: Sequence[Text], layers: int) -> TextCache:
@@ -56,17 +64,16 @@ class Encodings:
     def embeddings(self, texts: Sequence[Text]) -> Array:
         """One unit-length float16 row per text."""
         cache = TextCache(self._caches / f"embeddings-{self.host.precision}.sqlite", np.float16)
-        self._fill(cache, texts, self._pooled, None)
+        self._fill(cache, texts, lambda states: self.conventions.pooled(states, self._unpooled_tokens), None)
         return cache.matrix(texts)
 
     @cached_property
-    def _pools_first_token(self) -> bool:
-        path = self.folder / "1_Pooling" / "config.json"
-        return path.exists() and bool(json.loads(path.read_text()).get("pooling_mode_cls_token"))
-
-    def _pooled(self, states: Array) -> Array:
-        vector: Array = states[0] if self._pools_first_token else states.mean(axis=0)
-        return vector / float(np.linalg.norm(vector))
+    def _unpooled_tokens(self) -> int:
+        """How many leading tokens are the prefix's, where the encoder leaves those out."""
+        if self.conventions.pools_prefix:
+            return 0
+        ids = self.tokenizer(self.conventions.prefix)["input_ids"]
+        return len(ids) - (ids[-1] in self.tokenizer.all_special_ids)
 
     def _fill(
         self,

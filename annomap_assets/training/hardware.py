@@ -30,7 +30,7 @@ def dtype_of(host: Host) -> torch.dtype:
     if device.type == "cuda":
         is_native = torch.cuda.get_device_capability(device) >= (8, 0)
     else:
-        is_native = device.type == "cpu" and bool(torch.cpu._is_avx512_bf16_supported())
+        is_native = device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
     return torch.bfloat16 if is_native and host.precision == "auto" else torch.float32
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from annomap_assets.errors import AnnomapError
+from annomap_assets.training.conventions import conventions_of, read_json
 
 _SMALL_FILES = ["*.json", "*.txt", "*.model", "*.codes"]
 _OTHER_RUNTIMES = ["onnx/*", "openvino/*", "coreml/*"]
@@ -24,6 +25,23 @@ def locate(encoder: str) -> Path:
             f"The encoder folder {encoder} has no tokenizer. Save the model's tokenizer there too."
         )
     return Path(encoder)
+
+
+def was_misread_by_0_1(encoder: str, *, pools: bool = True) -> bool:
+    """Whether release 0.1 got another result from it. False for one whose files are not here.
+
+    A fine-tuned model never uses the encoder's pooling: say so with `pools=False`.
+    """
+    if not (folder := Path(encoder) if Path(encoder).is_absolute() else _downloaded(encoder)):
+        return False
+    try:
+        now = conventions_of(folder)
+        took_first = read_json(folder / "1_Pooling" / "config.json").get("pooling_mode_cls_token")
+    except AnnomapError:
+        return True
+    # The two means differ only in their length, which embeddings lose.
+    same = [("cls",)] if took_first else [("mean",), ("mean_sqrt_len_tokens",)]
+    return bool(now.prefix or now.lower_case or (pools and now.pooling not in same))
 
 
 def identity(folder: Path) -> str:

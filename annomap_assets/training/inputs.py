@@ -19,7 +19,7 @@ def ranges(starts: Array, counts: Array) -> tuple[Array, Array]:
 
 
 @dataclass(frozen=True)
-class Votes:
+class TrainingVotes:
     """Positions of each vote's item, annotator and class, sorted by item."""
 
     item: Array
@@ -35,17 +35,17 @@ class Votes:
 
 
 @dataclass(frozen=True)
-class Corpus:
+class TrainingSet:
     """Items and their labels. For a Single-GT model, each item's one label is its only vote."""
 
     texts: list[Text]
     is_held_out: Array
     classes: int
-    votes: Votes
+    votes: TrainingVotes
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Hyperparameters:
     """How to train. `architecture` names a module of `models`."""
 
     architecture: str

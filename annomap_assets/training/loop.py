@@ -9,7 +9,7 @@ from torch import Tensor
 
 from annomap_assets.errors import AnnomapError
 from annomap_assets.training import hardware
-from annomap_assets.training.inputs import Array, Corpus, Host, Recipe
+from annomap_assets.training.inputs import Array, Host, Hyperparameters, TrainingSet
 from annomap_assets.training.model import build
 from annomap_assets.training.run import Run, save, writing
 from annomap_assets.training.stepper import Stepper, rate_factor
@@ -18,21 +18,21 @@ from annomap_assets.training.stepper import Stepper, rate_factor
 _STEPS_PER_READ = 64
 
 
-def train(corpus: Corpus, recipe: Recipe, host: Host, run: Run, predicts: bool = True) -> None:
+def train(data: TrainingSet, settings: Hyperparameters, host: Host, run: Run, predicts: bool = True) -> None:
     """Fills the run's folder, going on from the last epoch that was finished there."""
     with hardware.explained_memory_errors(), hardware.reusing_memory():
-        torch.manual_seed(recipe.seed)
-        stepper = Stepper(build(corpus, recipe, host), host)
-        size = recipe.batch_size or stepper.model.batch_size
-        for epoch in range(_resume(stepper, run) + 1, recipe.epochs + 1):
-            log = np.empty((len(corpus.votes.label), corpus.classes), np.float32)
-            _collect(_epoch(stepper, recipe, host, epoch, size), log)
+        torch.manual_seed(settings.seed)
+        stepper = Stepper(build(data, settings, host), host)
+        size = settings.batch_size or stepper.model.batch_size
+        for epoch in range(_resume(stepper, run) + 1, settings.epochs + 1):
+            log = np.empty((len(data.votes.label), data.classes), np.float32)
+            _collect(_epoch(stepper, settings, host, epoch, size), log)
             save(run.log(epoch), log)
             with writing(run.checkpoint) as file:
                 torch.save({"epoch": epoch, **stepper.state()}, file)
         if predicts:
-            probabilities = np.empty((len(corpus.texts), corpus.classes), np.float32)
-            _collect(_predictions(stepper, host, len(corpus.texts), size), probabilities)
+            probabilities = np.empty((len(data.texts), data.classes), np.float32)
+            _collect(_predictions(stepper, host, len(data.texts), size), probabilities)
             save(run.predictions, probabilities)
 
 
@@ -45,21 +45,21 @@ def _resume(stepper: Stepper, run: Run) -> int:
 
 
 def _epoch(
-    stepper: Stepper, recipe: Recipe, host: Host, epoch: int, size: int
+    stepper: Stepper, settings: Hyperparameters, host: Host, epoch: int, size: int
 ) -> Iterator[tuple[Array, Tensor]]:
     """Trains for one epoch, giving votes and their log-probabilities as it goes."""
     model = stepper.model
     # Each epoch has its own seed, so a resumed run draws what an unbroken one would.
-    random = np.random.default_rng([recipe.seed, epoch])
+    random = np.random.default_rng([settings.seed, epoch])
     torch.manual_seed(int(random.integers(2**62)))
     batches = _batches(random.permutation(np.flatnonzero(~model.is_held_out)), size)
-    steps = recipe.epochs * len(batches)
+    steps = settings.epochs * len(batches)
 
     model.train()
     for step, examples in enumerate(batches, start=(epoch - 1) * len(batches)):
         batch, votes = model.batch(examples)
         factor = rate_factor(step, steps) if model.fine_tunes else 1
-        log_probabilities = stepper.step(batch, recipe.learning_rate * factor)
+        log_probabilities = stepper.step(batch, settings.learning_rate * factor)
         if model.fine_tunes:
             yield votes, log_probabilities
         host.progress("Training", step + 1, steps)

@@ -2,13 +2,11 @@
 
 from collections.abc import Callable
 from importlib import import_module
-from pkgutil import iter_modules
 
 from torch import Tensor, nn
 
-from annomap_assets.errors import AnnomapError
 from annomap_assets.training import models
-from annomap_assets.training.inputs import Array, Corpus, Host, Recipe
+from annomap_assets.training.inputs import Array, Host, Hyperparameters, TrainingSet
 from annomap_assets.training.packing import Batch
 
 
@@ -18,7 +16,7 @@ class Model(nn.Module):
     is_held_out: Array
     """One flag per example."""
     batch_size: int
-    """Used unless the recipe sets one."""
+    """Used unless the settings give one."""
     fine_tunes = False
     """Whether it trains a transformer: with warm-up and decay, clipping and mixed precision.
 
@@ -44,13 +42,8 @@ class Model(nn.Module):
         raise NotImplementedError
 
 
-def build(corpus: Corpus, recipe: Recipe, host: Host) -> Model:
-    known = [module.name for module in iter_modules(models.__path__)]
-    if recipe.architecture not in known:
-        raise AnnomapError(
-            f'"{recipe.architecture}" is not an architecture. '
-            f"In annomap.toml, choose one of: {', '.join(known)}."
-        )
-    module = import_module(f"{models.__name__}.{recipe.architecture}")
-    make: Callable[[Corpus, Recipe, Host], Model] = module.MODEL
-    return make(corpus, recipe, host)
+def build(data: TrainingSet, settings: Hyperparameters, host: Host) -> Model:
+    """The model in the module of `models` that the settings name."""
+    module = import_module(f"{models.__name__}.{settings.architecture}")
+    make: Callable[[TrainingSet, Hyperparameters, Host], Model] = module.MODEL
+    return make(data, settings, host)

@@ -32,7 +32,7 @@ def layout(lengths: Array, device: torch.device, longest: int) -> Batch:
     """Where each text lies among the packed tokens, and among the slots of padded attention.
 
     A CPU pads groups of texts of like length, each to its own width. An accelerator takes
-    one group as wide as the corpus's `longest` text, so that its shapes stay the same.
+    one group as wide as the dataset's `longest` text, so that its shapes stay the same.
     """
     count = int(lengths.sum())
     offsets = np.concatenate([[0], np.cumsum(lengths), [rounded_up(count, device)]])

@@ -12,6 +12,7 @@ from safetensors import SafetensorError
 from torch import Tensor
 
 from annomap_assets.errors import AnnomapError
+from annomap_assets.training.conventions import remote_code_refusal
 from annomap_assets.training.hub import first_line
 from annomap_assets.training.inputs import Array, Text
 
@@ -26,6 +27,8 @@ def _loading(folder: Path) -> Iterator[None]:
     try:
         yield
     except (OSError, ValueError, SafetensorError) as error:
+        if "trust_remote_code" in str(error):
+            raise remote_code_refusal(folder) from error
         raise AnnomapError(
             f"The encoder in {folder} cannot be loaded: {first_line(error)}\nIt needs the "
             "config, tokenizer and weights that `save_pretrained` writes."
@@ -35,19 +38,19 @@ def _loading(folder: Path) -> Iterator[None]:
 def load_model(folder: Path) -> Any:
     # Loading may draw random weights, which must not shift a seeded run that has a cold cache.
     with _loading(folder), torch.random.fork_rng(devices=[]):
-        model = transformers.AutoModel.from_pretrained(folder, dtype=torch.float32)
+        model = transformers.AutoModel.from_pretrained(folder, trust_remote_code=False, dtype=torch.float32)
     return model.get_encoder() if model.config.is_encoder_decoder else model
 
 
 def load_tokenizer(folder: Path) -> Any:
     with _loading(folder):
-        return transformers.AutoTokenizer.from_pretrained(folder)
+        return transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
 
 
 def token_limit(folder: Path, tokenizer: Any) -> int:
     """The longest input that the encoder takes."""
     with _loading(folder):
-        config = transformers.AutoConfig.from_pretrained(folder)
+        config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
     positions = getattr(config, "max_position_embeddings", tokenizer.model_max_length)
     # Where the tokenizer does not say, allow for RoBERTa's two reserved positions.
     return int(positions - 2 if tokenizer.model_max_length > positions else tokenizer.model_max_length)

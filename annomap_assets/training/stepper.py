@@ -24,6 +24,8 @@ def rate_factor(step: int, steps: int) -> float:
 
 
 class Stepper:
+    """A model with its optimizer, on its device."""
+
     def __init__(self, model: Model, host: Host) -> None:
         self.device = hardware.device_of(host)
         self.model = model.to(self.device)

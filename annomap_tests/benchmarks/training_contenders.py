@@ -14,7 +14,7 @@ import transformers
 from transformers.trainer_pt_utils import get_length_grouped_indices
 
 from annomap_assets.training import hardware
-from annomap_assets.training.inputs import Corpus, Host, Recipe, Votes
+from annomap_assets.training.inputs import Host, Hyperparameters, TrainingSet, TrainingVotes
 from annomap_assets.training.model import build
 from annomap_assets.training.stepper import Stepper
 
@@ -48,11 +48,11 @@ class Job:
 
 def ours(job, pause, precision):
     count = len(job.texts)
-    votes = Votes(np.arange(count), np.zeros(count, int), np.arange(count) % 2, 1)
+    votes = TrainingVotes(np.arange(count), np.zeros(count, int), np.arange(count) % 2, 1)
     with tempfile.TemporaryDirectory() as cache, hardware.reusing_memory():
         host = Host(Path(cache), precision=precision)
-        recipe = Recipe("single_gt", str(job.encoder), RATE, max_tokens=MAX_TOKENS)
-        model = build(Corpus(job.texts, np.zeros(count, bool), 2, votes), recipe, host).train()
+        recipe = Hyperparameters("single_gt", str(job.encoder), RATE, max_tokens=MAX_TOKENS)
+        model = build(TrainingSet(job.texts, np.zeros(count, bool), 2, votes), recipe, host).train()
         stepper = Stepper(model, host)
         batches, texts = job.batches(model.encoder.lengths, grouped=False)
         while True:

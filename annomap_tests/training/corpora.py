@@ -4,7 +4,7 @@ import numpy as np
 import torch
 import transformers
 
-from annomap_assets.training.inputs import Corpus, Votes
+from annomap_assets.training.inputs import TrainingSet, TrainingVotes
 
 FILLERS = [
     "the",
@@ -40,5 +40,5 @@ def reviews(count=120, annotators=1):
         " ".join([*random.choice(FILLERS, random.integers(1, 6)), ("bad", "good")[each]]) for each in truth
     ]
     item, annotator = np.divmod(np.arange(count * annotators), annotators)
-    votes = Votes(item, annotator, np.where(annotator == 2, 1, truth[item]), annotators)
-    return Corpus(texts, np.arange(count) % 5 == 0, 2, votes)
+    votes = TrainingVotes(item, annotator, np.where(annotator == 2, 1, truth[item]), annotators)
+    return TrainingSet(texts, np.arange(count) % 5 == 0, 2, votes)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from annomap_assets.training import controls
-from annomap_assets.training.inputs import Corpus, Host, Recipe, Votes
+from annomap_assets.training.inputs import Host, Hyperparameters, TrainingSet, TrainingVotes
 from annomap_assets.training.model import build
 from annomap_tests.training.corpora import reviews, save_encoder
 
@@ -19,8 +19,8 @@ def test_shuffling_keeps_each_items_annotators_and_labels():
 
 
 def test_base_rates_come_from_training_votes_alone():
-    votes = Votes(np.array([0, 1, 2, 3, 3]), np.array([0, 0, 0, 0, 1]), np.array([1, 1, 0, 0, 0]), 2)
-    corpus = Corpus([""] * 4, np.array([False, False, False, True]), 2, votes)
+    votes = TrainingVotes(np.array([0, 1, 2, 3, 3]), np.array([0, 0, 0, 0, 1]), np.array([1, 1, 0, 0, 0]), 2)
+    corpus = TrainingSet([""] * 4, np.array([False, False, False, True]), 2, votes)
 
     # Everyone's smoothed share of 1 is 3/5. Annotator 0 has (2 + 3/5) / 4, and annotator 1 no training votes.
     assert np.exp(controls.base_rates(corpus))[:, 1] == pytest.approx([0.65, 0.65, 0.65, 0.65, 0.6])
@@ -28,14 +28,14 @@ def test_base_rates_come_from_training_votes_alone():
 
 def test_disco_takes_many_annotators_and_classes_without_a_dense_matrix(tmp_path):
     random, items, annotators, classes = np.random.default_rng(0), 50_000, 100_000, 500
-    votes = Votes(
+    votes = TrainingVotes(
         np.arange(items).repeat(2),
         random.permutation(annotators),
         random.integers(0, classes, 2 * items),
         annotators,
     )
-    corpus = Corpus(["the food"] * items, np.zeros(items, bool), classes, votes)
-    recipe, host = Recipe("disco", save_encoder(tmp_path / "encoder"), 2e-3), Host(tmp_path, "cpu")
+    corpus = TrainingSet(["the food"] * items, np.zeros(items, bool), classes, votes)
+    recipe, host = Hyperparameters("disco", save_encoder(tmp_path / "encoder"), 2e-3), Host(tmp_path, "cpu")
     build(reviews(), recipe, host)  # Imports are not to be counted.
 
     tracemalloc.start()

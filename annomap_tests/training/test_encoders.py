@@ -8,6 +8,7 @@ import pytest
 import torch
 import transformers
 
+from annomap_assets.training import attention, packing
 from annomap_assets.training.cache import CachedRows, TextCache
 from annomap_assets.training.dropout import dropout, replace_dropout
 from annomap_assets.training.encoders import AllLayers, TopLayers
@@ -151,3 +152,26 @@ def test_replaced_dropout_is_on_in_training_and_off_in_evaluation():
 
     assert not torch.equal(run_fast(encoder.train(), "cpu"), run_fast(encoder, "cpu"))
     assert torch.equal(run_fast(encoder.eval(), "cpu"), run_fast(encoder, "cpu"))
+
+
+def test_the_private_attention_operator_still_takes_our_arguments():
+    """Without a GPU, the meta device checks the call and its result's shape."""
+    names = [each.name for each in torch.ops.aten._flash_attention_forward.default._schema.arguments]
+    assert names[3:10] == [
+        "cum_seq_q",
+        "cum_seq_k",
+        "max_q",
+        "max_k",
+        "dropout_p",
+        "is_causal",
+        "return_debug_mask",
+    ]
+    batch = packing.layout(np.array([5, 11]), torch.device("cuda"), 11)
+    projections = [torch.empty(16, 4, 8, dtype=torch.bfloat16, device="meta")] * 3
+    module = stock_model("bert").encoder.layer[0].attention.self
+
+    assert attention._flash(module, projections, batch | {"offsets": batch["offsets"].to("meta")}).shape == (
+        16,
+        4,
+        8,
+    )

@@ -1,4 +1,3 @@
-import json
 import subprocess
 import sys
 from pathlib import Path
@@ -37,14 +36,6 @@ def test_embeddings_are_the_stock_models_mean_state_at_unit_length(encodings):
     np.testing.assert_allclose(
         encodings.embeddings(TEXTS), means / np.linalg.norm(means, axis=1)[:, None], atol=1e-3
     )
-
-
-def test_an_encoder_that_pools_its_first_token_is_read_that_way(encodings):
-    (encodings.folder / "1_Pooling").mkdir()
-    (encodings.folder / "1_Pooling" / "config.json").write_text(json.dumps({"pooling_mode_cls_token": True}))
-    first = stock_states(encodings.folder, TEXTS[0])[-1][0]
-
-    np.testing.assert_allclose(encodings.embeddings(TEXTS)[0], first / np.linalg.norm(first), atol=1e-3)
 
 
 def test_frozen_states_are_the_stock_models(encodings):

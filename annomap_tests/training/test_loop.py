@@ -6,7 +6,7 @@ import torch
 
 from annomap_assets.errors import AnnomapError
 from annomap_assets.training import pretrained
-from annomap_assets.training.inputs import Host, Recipe
+from annomap_assets.training.inputs import Host, Hyperparameters
 from annomap_assets.training.loop import train
 from annomap_assets.training.model import build
 from annomap_assets.training.run import Run
@@ -18,7 +18,7 @@ needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
 
 @pytest.fixture(scope="module")
 def recipe(tmp_path_factory):
-    return Recipe("single_gt", save_encoder(tmp_path_factory.mktemp("encoder")), 5e-3, epochs=3)
+    return Hyperparameters("single_gt", save_encoder(tmp_path_factory.mktemp("encoder")), 5e-3, epochs=3)
 
 
 @pytest.fixture
@@ -125,11 +125,6 @@ def test_running_out_of_memory_names_the_settings(fit, recipe, monkeypatch, devi
     monkeypatch.setattr(pretrained, "load_model", lambda _: torch.empty(2**58, device=device))
     with pytest.raises(AnnomapError, match=r"out of memory.*batch_size"):
         fit(reviews(), recipe, device=device)
-
-
-def test_an_unknown_architecture_is_refused_with_the_known_ones(fit, recipe):
-    with pytest.raises(AnnomapError, match="disco, multitask, single_gt, soft"):
-        fit(reviews(), replace(recipe, architecture="tree"))
 
 
 def test_the_rate_warms_up_for_a_hundred_steps_then_follows_a_cosine():

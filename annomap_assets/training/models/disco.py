@@ -8,10 +8,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import kl_div, nll_loss, softsign
 
+from annomap_assets.training.conventions import unapplied_modules
 from annomap_assets.training.dropout import Dropout
 from annomap_assets.training.encodings import Encodings
 from annomap_assets.training.histograms import Histograms
-from annomap_assets.training.inputs import Array, Corpus, Host, Recipe
+from annomap_assets.training.inputs import Array, Host, Hyperparameters, TrainingSet
 from annomap_assets.training.model import Model
 from annomap_assets.training.packing import Batch
 from annomap_assets.training.suitability import warn_if_unsuitable
@@ -25,26 +26,30 @@ _PAIRS_AT_ONCE = 2048
 class Disco(Model):
     panel: Tensor
 
-    def __init__(self, corpus: Corpus, recipe: Recipe, host: Host) -> None:
+    def __init__(self, data: TrainingSet, settings: Hyperparameters, host: Host) -> None:
         super().__init__()
-        encodings = Encodings(recipe.encoder, host, recipe.max_tokens)
-        self.embeddings = encodings.embeddings(corpus.texts)
-        warn_if_unsuitable(encodings, corpus.texts)
-        self.votes = votes = corpus.votes
-        self.is_held_out = corpus.is_held_out[votes.item]
+        encodings = Encodings(settings.encoder, host, settings.max_tokens)
+        self.embeddings = encodings.embeddings(data.texts)
+        warn_if_unsuitable(encodings, data.texts)
+        if skipped := unapplied_modules(encodings.folder):
+            host.warn(
+                f'Embeddings of "{encodings.name}" are taken before its {skipped[0]} module, not after it.'
+            )
+        self.votes = votes = data.votes
+        self.is_held_out = data.is_held_out[votes.item]
         seen = ~self.is_held_out
-        self.item_shares = Histograms(votes.item[seen], votes.label[seen], corpus.classes)
-        self.annotator_shares = Histograms(votes.annotator[seen], votes.label[seen], corpus.classes)
+        self.item_shares = Histograms(votes.item[seen], votes.label[seen], data.classes)
+        self.annotator_shares = Histograms(votes.annotator[seen], votes.label[seen], data.classes)
         # The paper's 200, unless an epoch would then have under 200 steps or over 1,000.
         self.batch_size = int(max(8, np.clip(200, seen.sum() // 1000, seen.sum() // 200)))
-        self.register_buffer("panel", _panel(votes.annotator[seen], len(corpus.texts)))
+        self.register_buffer("panel", _panel(votes.annotator[seen], len(data.texts)))
 
         # The embeddings stay at unit length: scaled up, they overfit.
         self.item = nn.Linear(self.embeddings.shape[1], _ITEM_WIDTH, bias=False)
         self.annotator = nn.Embedding(votes.annotators, _ANNOTATOR_WIDTH)
         self.joint = nn.Linear(_ITEM_WIDTH + _ANNOTATOR_WIDTH, _WIDTH, bias=False)
         self.residual = nn.Linear(_WIDTH, _WIDTH, bias=False)
-        self.heads = nn.Linear(_WIDTH, 3 * corpus.classes, bias=False)
+        self.heads = nn.Linear(_WIDTH, 3 * data.classes, bias=False)
         self.dropout = Dropout(0.5)
 
     def _heads(self, embeddings: Tensor, annotators: Tensor) -> Tensor:

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from annomap_assets.training.classifier import Classifier
-from annomap_assets.training.inputs import Corpus, Host, Recipe
+from annomap_assets.training.inputs import Host, Hyperparameters, TrainingSet
 from annomap_assets.training.packing import Batch
 
 _RANK = 8
@@ -21,21 +21,21 @@ _PRIOR_PRECISION = 1.0
 class Multitask(Classifier):
     counts: Tensor
 
-    def __init__(self, corpus: Corpus, recipe: Recipe, host: Host) -> None:
-        super().__init__(corpus, recipe, host)
-        votes = corpus.votes
+    def __init__(self, data: TrainingSet, settings: Hyperparameters, host: Host) -> None:
+        super().__init__(data, settings, host)
+        votes = data.votes
         # Adam's step is as long as its rate whatever the gradient, so a gain acts as a rate.
-        self.gain = _ANNOTATOR_RATE / recipe.learning_rate
-        self.sizes = [corpus.classes, _RANK]
+        self.gain = _ANNOTATOR_RATE / settings.learning_rate
+        self.sizes = [data.classes, _RANK]
         self.annotators = nn.Parameter(torch.zeros(votes.annotators, sum(self.sizes)))
-        self.directions = nn.Linear(self.encoder.width, corpus.classes * _RANK, bias=False)
-        counts = np.bincount(votes.annotator[~corpus.is_held_out[votes.item]], minlength=votes.annotators)
+        self.directions = nn.Linear(self.encoder.width, data.classes * _RANK, bias=False)
+        counts = np.bincount(votes.annotator[~data.is_held_out[votes.item]], minlength=votes.annotators)
         self.register_buffer("counts", torch.from_numpy(counts).float().clamp(min=1))
 
     def vote_logits(self, vectors: Tensor, batch: Batch) -> Tensor:
-        bias, taste = self._own(batch).split(self.sizes, dim=1)
+        bias, loadings = self._own(batch).split(self.sizes, dim=1)
         directions = self.directions(vectors).index_select(0, batch["owners"]).unflatten(1, self.sizes)
-        change: Tensor = (directions * taste[:, None]).sum(-1) * _RANK**-0.5  # [votes, classes]
+        change: Tensor = (directions * loadings[:, None]).sum(-1) * _RANK**-0.5  # [votes, classes]
         return super().vote_logits(vectors, batch) + change + torch.as_tensor(bias)
 
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
