@@ -61,7 +61,7 @@ def make_tiny_encoder(folder, layers=2):
     import torch
     from transformers import BertConfig, BertModel, BertTokenizer
 
-    from annomap_assets.ingest.demo import generate
+    from annomap_assets.ingest.corpora.demo import generate
 
     words = set(re.findall(r"[a-z]{2,}", " ".join(generate().truth["text"]).lower()))
     letters = string.ascii_lowercase + string.digits

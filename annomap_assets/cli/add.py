@@ -11,11 +11,10 @@ import tomlkit
 from annomap_assets.cli.add_summary import print_dataset, print_log
 from annomap_assets.cli.terminal import Terminal
 from annomap_assets.errors import AnnomapError
-from annomap_assets.ingest.dataset import Dataset
-from annomap_assets.ingest.dynamics import read_dynamics
-from annomap_assets.ingest.layout import UnclearColumns
+from annomap_assets.ingest.detection.layout import UnclearColumns
 from annomap_assets.ingest.paths import is_file_name, stored_path
-from annomap_assets.ingest.reading import read_dataset
+from annomap_assets.ingest.reading import IngestedDataset, read_dataset
+from annomap_assets.ingest.training_logs.dynamics import read_dynamics
 from annomap_assets.project.datasets import BUILT_IN_DATASETS, DatasetSettings
 from annomap_assets.project.editing import editing, set_table
 from annomap_assets.project.folder import Project, read_settings_text
@@ -42,7 +41,15 @@ def _order(_: click.Context, __: click.Parameter, text: str | None) -> list[str]
     return [label.strip() for label in text.split(",")] if text else []
 
 
-@click.command("add")
+class _Remembering(click.Command):
+    """Keeps its arguments as they were typed, to suggest them again with more."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta["typed"] = list(args)
+        return super().parse_args(ctx, args)
+
+
+@click.command("add", cls=_Remembering)
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
 @click.option("--name", required=True, help="The dataset's name.")
 @click.option("--item", metavar="COL", help="Item ids. With none, the text is the id.")
@@ -158,45 +165,26 @@ def _checked(section: str, name: str, values: dict[str, Any]) -> Settings:
     return parse_settings(tomlkit.dumps({section: {name: values}}), "The options")
 
 
-def _read(project: Project, settings: DatasetSettings) -> Dataset:
+def _read(project: Project, settings: DatasetSettings) -> IngestedDataset:
     try:
         with Terminal() as terminal:
             return read_dataset(project, settings, terminal.progressed)
     except UnclearColumns as error:
-        raise AnnomapError(f"{error.reason}\nRun: {shlex.join([*_as_typed(), *error.options])}") from error
+        context = click.get_current_context()
+        place = [] if context.obj == Path.cwd() else ["--project", str(context.obj)]
+        again = shlex.join(["annomap", *place, "add", *context.meta["typed"], *error.options])
+        raise AnnomapError(f"{error.reason}\nRun: {again}") from error
 
 
-def _as_typed() -> list[str]:
-    """This command again."""
-    context = click.get_current_context()
-    project = context.obj
-    words = [
-        "annomap",
-        *([] if project == Path.cwd() else ["--project", str(project)]),
-        "add",
-        *context.params["paths"],
-    ]
-    for option in context.command.params[1:]:
-        value = context.params[str(option.name)]
-        if isinstance(value, dict):
-            value = tuple(f"{old}={new}" for old, new in value.items())
-        elif isinstance(value, list):
-            value = ",".join(value) or None
-        for each in value if isinstance(value, tuple) else [value]:
-            if each is not None and each is not False:
-                words += [option.opts[0]] if each is True else [option.opts[0], str(each)]
-    return words
-
-
-def _chosen_columns(dataset: Dataset, values: dict[str, Any]) -> dict[str, Any]:
+def _chosen_columns(dataset: IngestedDataset, values: dict[str, Any]) -> dict[str, Any]:
     """Guesses are written down, so that a file which loses a column fails and is not read another way.
 
     A wide sheet's annotators are not, so that a new one is picked up.
     """
-    if "files" not in values or dataset.sources.votes.export:
+    if "files" not in values or dataset.roles.votes.sheet.export:
         return {}
-    keys = ["item", "text"] + (["annotator", "label"] if len(dataset.columns["label"]) == 1 else [])
-    chosen = {key: dataset.columns[key] for key in keys if key not in values and dataset.columns[key]}
+    keys = ["item", "text"] + (["annotator", "label"] if len(dataset.roles.used["label"]) == 1 else [])
+    chosen = {key: dataset.roles.used[key] for key in keys if key not in values and dataset.roles.used[key]}
     return {key: columns[0] if len(columns) == 1 else columns for key, columns in chosen.items()}
 
 

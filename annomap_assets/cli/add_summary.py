@@ -2,13 +2,16 @@
 
 import shlex
 from collections.abc import Sequence
+from itertools import chain
 
 import click
 import polars as pl
 
 from annomap_assets.cli.text import printable
-from annomap_assets.ingest.dataset import Dataset
-from annomap_assets.ingest.notes import WARNINGS, quote, quote_all
+from annomap_assets.ingest.cleaning.notes import WARNINGS
+from annomap_assets.ingest.detection.layout import claimed_columns
+from annomap_assets.ingest.quoting import quote, quote_all
+from annomap_assets.ingest.reading import IngestedDataset
 from annomap_assets.store.tables import votes
 
 SHOWN_CLASSES = 30
@@ -22,17 +25,17 @@ def _counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" + ("" if count == 1 else "s")
 
 
-def print_dataset(name: str, dataset: Dataset, *, is_replaced: bool) -> None:
-    sheet, tables = dataset.sources.votes, dataset.tables
+def print_dataset(name: str, dataset: IngestedDataset, *, is_replaced: bool) -> None:
+    sheet, tables = dataset.roles.votes.sheet, dataset.tables
     annotations = tables[votes.ANNOTATIONS]
     click.echo(
         f"{'Replaced ' if is_replaced else ''}{name}: {_counted(tables[votes.ITEMS].height, 'item')}, "
         f"{_counted(annotations['annotator_id'].n_unique(), 'annotator')}, {_counted(annotations.height, 'vote')}"
     )
     tool = f"{sheet.export.tool} export, " if sheet.export else ""
-    _say("format", f"{tool}{sheet.format}, {dataset.sources.layout.shape}")
+    _say("format", f"{tool}{sheet.format}, {dataset.roles.layout.shape}")
     _print_columns(dataset)
-    if dataset.sources.layout.shape == "one file per annotator":
+    if dataset.roles.layout.shape == "one file per annotator":
         _say("annotators", quote_all(annotations["annotator_id"].unique().sort(), 12))
     _print_classes(tables[votes.CLASSES], annotations)
     for labeller, count in tables[votes.MACHINE_LABELS]["labeller"].value_counts().sort("labeller").rows():
@@ -45,16 +48,19 @@ def print_dataset(name: str, dataset: Dataset, *, is_replaced: bool) -> None:
     click.echo(f"Saved in annomap.toml. Next: annomap run --dataset {shlex.quote(name)}")
 
 
-def _print_columns(dataset: Dataset) -> None:
+def _print_columns(dataset: IngestedDataset) -> None:
+    used, sheet = dataset.roles.used, dataset.roles.votes.sheet
     otherwise = {
-        "item": "the text" if dataset.columns["text"] else "the row number",
+        "item": "the text" if used["text"] else "the row number",
         "text": "none found, so no model is trained (name one with --text)",
     }
-    for role, columns in dataset.columns.items():
+    for role, columns in used.items():
         if columns or role in otherwise:
             _say(role, quote_all(columns, 12) or otherwise[role])
-    if dataset.unused:
-        _say("not used", quote_all(dataset.unused, 12))
+    taken = {*map(sheet.find, claimed_columns(dataset.settings)), *chain(*used.values())}
+    offered = [*sheet.export.questions, *sheet.export.fields] if sheet.export else sheet.columns
+    if unused := [column for column in offered if column not in taken]:
+        _say("not used", quote_all(unused, 12))
 
 
 def _print_classes(classes: pl.DataFrame, annotations: pl.DataFrame) -> None:
@@ -63,11 +69,8 @@ def _print_classes(classes: pl.DataFrame, annotations: pl.DataFrame) -> None:
     shown = [f"{quote(label)} ({counts.get(label, 0):,})" for label in classes["label"].head(SHOWN_CLASSES)]
     more = f" and {classes.height - SHOWN_CLASSES:,} more" if classes.height > SHOWN_CLASSES else ""
     _say("classes", (" < " if is_ordinal else ", ").join(shown) + more)
-    if (
-        not is_ordinal
-        and classes.height > 2
-        and not classes["label"].cast(pl.Float64, strict=False).has_nulls()
-    ):
+    are_numbers = not classes["label"].cast(pl.Float64, strict=False).has_nulls()
+    if are_numbers and not is_ordinal and classes.height > 2:
         _say("", "They are unordered. If they are a scale, give --order.")
 
 

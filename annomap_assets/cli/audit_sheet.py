@@ -6,11 +6,14 @@ from pathlib import Path
 import polars as pl
 
 from annomap_assets.errors import AnnomapError
-from annomap_assets.ingest.choices import BadLabel, label_key
+from annomap_assets.ingest.cleaning.cells import BadLabel
+from annomap_assets.ingest.cleaning.labels import LabelReader
+from annomap_assets.ingest.cleaning.notes import Notes
 from annomap_assets.ingest.files import read_sheets
-from annomap_assets.ingest.labels import Labels
-from annomap_assets.ingest.notes import Notes, quote, quote_all
-from annomap_assets.ingest.sheet import Reading, Sheet, combine
+from annomap_assets.ingest.formats.opening import ReadOptions
+from annomap_assets.ingest.quoting import quote, quote_all
+from annomap_assets.ingest.sheet import Sheet, combine
+from annomap_assets.ingest.spelling import label_key
 from annomap_assets.project.datasets import DatasetSettings
 from annomap_assets.store.sheets import unescape_formula
 
@@ -32,7 +35,7 @@ def read_answers(
     paths: Sequence[Path], encoding: str, frame: pl.DataFrame, read_label: Callable[[str], str | None]
 ) -> pl.DataFrame:
     """The rows of `frame` that these sheets answer, with the answer as their label."""
-    sheets = read_sheets(paths, Reading(encoding, expected=(KEY, ANSWER)))
+    sheets = read_sheets(paths, ReadOptions(encoding, expected=(KEY, ANSWER)))
     sheet = combine([_two_columns(each) for each in sheets])
     drawn = set(frame[KEY])
     answers: dict[str, tuple[str, int]] = {}
@@ -66,7 +69,7 @@ def label_reader(settings: DatasetSettings, classes: Sequence[str]) -> Callable[
     keys = set(map(label_key, classes))
     label_map = {old: new for old, new in settings.label_map.items() if label_key(old) not in keys}
     update = {"order": list(classes), "cut": [], "present": None, "label_map": label_map}
-    labels = Labels(settings.model_copy(update=update), dict.fromkeys(classes, 1), Notes())
+    labels = LabelReader(settings.model_copy(update=update), dict.fromkeys(classes, 1), Notes())
 
     def read(answer: str) -> str | None:
         try:

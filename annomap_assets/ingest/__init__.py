@@ -1,1 +1,1 @@
-"""Readers that turn annotation files into one long table of votes."""
+"""From annotation files to one long table of votes. `reading.py` shows the stages in their order."""

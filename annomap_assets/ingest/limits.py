@@ -6,7 +6,7 @@ from annomap_assets.errors import AnnomapError
 
 GIGABYTE = 10**9
 TABLE_BYTES = 8 * GIGABYTE
-DOCUMENT_BYTES = 1 * GIGABYTE  # JSON and Excel, which take several times their size to parse
+DOCUMENT_BYTES = 1 * GIGABYTE  # Excel, and JSON that is not a record per line: both are parsed whole
 TEXT_CHARACTERS = 1_000_000
 LABEL_CHARACTERS = 500
 CLASSES = 2_000
@@ -19,4 +19,11 @@ def check_size(path: Path, size: int, limit: int) -> None:
         raise AnnomapError(
             f"{path.name} holds {size / GIGABYTE:.1f} GB, and the limit for its format is "
             f"{limit / GIGABYTE:g} GB.\nSplit it into several files, or drop the columns that are not needed."
+        )
+
+
+def check_columns(place: str, count: int) -> None:
+    if count > COLUMNS:
+        raise AnnomapError(
+            f"{place}: {count:,} columns are over the limit of {COLUMNS:,}.\nSave the votes with one row each."
         )

@@ -36,6 +36,7 @@ TEXT_PAIRS = (
 )
 TIME = ("updatedat", "timestamp", "submittedat", "annotatedat", "createdat", "datetime", "date", "time")
 TOPIC = ("topic",)
+ANSWER_KEYS = ("choices", "rating", "number", "taxonomy")  # where Label Studio's objects hold a label
 
 KNOWN = frozenset((*ITEM, *ANNOTATOR, *LABEL, *TEXT, *TIME, *TOPIC, "reviewedlabel"))
 

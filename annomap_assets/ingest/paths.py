@@ -45,11 +45,15 @@ def existing(folder: Path, patterns: Iterable[str]) -> list[Path]:
     return list(dict.fromkeys(paths))
 
 
+def label_files(settings: DatasetSettings) -> list[str]:
+    """The files of reviews, and of machine, gold, trusted and corrected labels."""
+    either = [*settings.machine, settings.gold, settings.trusted, settings.corrected]
+    return [*settings.reviews, *(name for name in either if name and is_file_name(name))]
+
+
 def side_patterns(settings: DatasetSettings) -> list[str]:
     """The files that are joined to the votes."""
-    either = [*settings.machine, settings.gold, settings.trusted, settings.corrected]
-    named = [name for name in either if name and is_file_name(name)]
-    return [*settings.item_files, *settings.annotator_files, *settings.reviews, *named]
+    return [*settings.item_files, *settings.annotator_files, *label_files(settings)]
 
 
 def stored_path(folder: Path, given: str) -> str:

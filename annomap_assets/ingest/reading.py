@@ -1,57 +1,54 @@
-"""Reading one dataset of a project, whether built in or the user's own."""
+"""Reading one dataset of a project: its files become sheets, their columns get roles, and those are cleaned."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
 import polars as pl
 
-from annomap_assets.ingest import demo
-from annomap_assets.ingest.corpora import CORPORA, local_files, with_defaults
-from annomap_assets.ingest.dataset import Dataset, build_dataset
-from annomap_assets.ingest.download import Progress, fetch
-from annomap_assets.ingest.files import from_frame
-from annomap_assets.ingest.notes import Notes
+from annomap_assets.ingest.cleaning.annotators import Pseudonyms
+from annomap_assets.ingest.cleaning.dataset import clean_dataset
+from annomap_assets.ingest.corpora import demo
+from annomap_assets.ingest.corpora.catalog import CORPORA, local_files
+from annomap_assets.ingest.corpora.download import Progress, fetch
+from annomap_assets.ingest.detection.layout import claimed_columns
+from annomap_assets.ingest.detection.roles import Roles, detect_roles
+from annomap_assets.ingest.files import read_sheets
+from annomap_assets.ingest.formats.opening import ReadOptions
+from annomap_assets.ingest.formats.parquet import from_frame
 from annomap_assets.ingest.paths import existing, side_patterns
-from annomap_assets.ingest.people import Naming
-from annomap_assets.ingest.sheet import Sheet
-from annomap_assets.ingest.sources import Opener
 from annomap_assets.project.datasets import DatasetSettings
 from annomap_assets.project.folder import Project
+from annomap_assets.store.schema import Table
+
+
+@dataclass(frozen=True)
+class IngestedDataset:
+    tables: dict[Table, pl.DataFrame]
+    roles: Roles
+    settings: DatasetSettings
+    """The user's, over those of a built-in dataset."""
 
 
 def read_dataset(
     project: Project, settings: DatasetSettings, progress: Progress = lambda *_: None
-) -> Dataset:
-    opener = Opener(project.folder, settings, Notes())
-    if settings.builtin:
-        sheets, opener = _built_in(settings.builtin, project, opener, progress)
+) -> IngestedDataset:
+    expected = [*claimed_columns(settings), *settings.annotator, *settings.label]
+    options = ReadOptions(settings.encoding, expected=expected)
+    side_paths = {pattern: existing(project.folder, [pattern]) for pattern in side_patterns(settings)}
+    if name := settings.builtin:
+        corpus, cached = CORPORA[name], project.cache / "corpora" / name
+        paths = local_files(name) or fetch(name, corpus.downloads, cached, progress)
+        sheets = [corpus.with_decades(sheet) for sheet in read_sheets(paths, options)]
+        sheets = sheets or [from_frame(demo.generate().votes, Path(name), "synthetic")]
+        settings = corpus.under(settings, sheets[0].columns)
     else:
         # A folder of votes may also hold the files that are joined to them.
-        sides = existing(project.folder, side_patterns(settings))
-        paths = existing(project.folder, settings.files)
-        sheets = opener.read(
-            [path for path in paths if path not in sides] or paths, worksheets=settings.sheet
-        )
-    return build_dataset(sheets, opener, Naming(project.secret if settings.anonymize else None))
+        paths, joined = existing(project.folder, settings.files), set(chain(*side_paths.values()))
+        paths = [path for path in paths if path not in joined] or paths
+        sheets = read_sheets(paths, replace(options, sheets=settings.sheet))
+    side = {pattern: read_sheets(paths, options) for pattern, paths in side_paths.items()}
 
-
-def _built_in(name: str, project: Project, opener: Opener, progress: Progress) -> tuple[list[Sheet], Opener]:
-    corpus = CORPORA[name]
-    defaults = dict(corpus.settings)
-    if name == "demo":
-        sheets = [from_frame(demo.generate().votes, Path("demo"), "synthetic")]
-        defaults = {"attribute": list(demo.ATTRIBUTES), "machine": [demo.MACHINE]}
-    else:
-        paths = local_files(name) or fetch(name, corpus.downloads, project.cache / "corpora" / name, progress)
-        sheets = [_with_decades(sheet, corpus.age) for sheet in opener.read(paths)]
-        defaults.setdefault(
-            "target", [column for column in sheets[0].columns if column.startswith("target_")]
-        )
-    return sheets, replace(opener, settings=with_defaults(opener.settings, defaults))
-
-
-def _with_decades(sheet: Sheet, age: str | None) -> Sheet:
-    if age is None or age not in sheet.columns:
-        return sheet
-    start = pl.col(age).cast(pl.Float64, strict=False).cast(pl.Int32, strict=False) // 10 * 10
-    return sheet.with_columns(pl.format("{}-{}", start, start + 9).alias(age))
+    roles = detect_roles(sheets, side, settings)
+    tables = clean_dataset(roles, settings, Pseudonyms(project.secret if settings.anonymize else None))
+    return IngestedDataset(tables, roles, settings)

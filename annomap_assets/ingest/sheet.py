@@ -1,32 +1,23 @@
 """A file as a table of text, whatever its format."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import accumulate
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
 from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest.names import name_key
-from annomap_assets.ingest.notes import Notes, quote, quote_all
+from annomap_assets.ingest.quoting import quote, quote_all
 
 # Our own columns start with a character that no header can.
 ROW = "\0row"
 LEFT_OUT = "\0left_out"  # the kind of note for a row that is not a vote
 SOURCE = "\0source"  # the file or worksheet that a row came from
-
-
-@dataclass(frozen=True)
-class Reading:
-    """What every file reader is given."""
-
-    encoding: str = "utf-8"
-    sheets: Sequence[str] = ()
-    expected: Sequence[str] = ()
-    """Column names that the user gave, which help to find the header."""
-    notes: Notes = field(default_factory=Notes)
 
 
 @dataclass(frozen=True)
@@ -56,6 +47,8 @@ class Sheet:
     export: Export | None = None
     worksheet: str | None = None
     """Set where several worksheets of one file are read."""
+    ignored: Counter[str] = field(default_factory=Counter)
+    """How many rows were taken out, by the kind of note that reports them."""
 
     @property
     def name(self) -> str:
@@ -66,6 +59,7 @@ class Sheet:
         return [column for column in self.rows.columns if not column.startswith("\0")]
 
     def place(self, index: int) -> str:
+        """The file and line of the row at this index."""
         return self.locate(self.rows[ROW][int(index)])
 
     def find(self, name: str) -> str | None:
@@ -79,6 +73,7 @@ class Sheet:
         return alike[0] if len(alike) == 1 else None
 
     def column(self, name: str, option: str) -> str:
+        """As `find`, for a column that must be there."""
         found = self.find(name)
         if found is None:
             raise AnnomapError(
@@ -87,21 +82,36 @@ class Sheet:
             )
         return found
 
+    def starting(self, prefix: str) -> list[str]:
+        return [column for column in self.columns if column.casefold().startswith(prefix)]
+
+    def left_out_by(self, name: str, kinds: Mapping[str, str]) -> pl.Series:
+        """LEFT_OUT from a column of statuses, if there is one. `kinds` has those that are no vote."""
+        cells = self.rows[self.find(name) or ROW].cast(pl.String)
+        statuses = cells.str.strip_chars(" .").str.normalize("NFKC").str.to_lowercase()
+        return statuses.replace_strict(kinds, default=None, return_dtype=pl.String).alias(LEFT_OUT)
+
     def with_columns(self, *columns: pl.Expr | pl.Series) -> "Sheet":
         return replace(self, rows=self.rows.with_columns(*columns))
 
     def filter(self, condition: pl.Expr) -> "Sheet":
         return replace(self, rows=self.rows.filter(condition))
 
+    def as_export(self, export: Export) -> "Sheet":
+        """A column that the tool left out of every record is an empty one."""
+        missing = {export.annotator, *export.questions} - {None, *self.rows.columns}
+        blanks = (pl.lit(None, pl.String).alias(str(name)) for name in missing)
+        absent: dict[str, Any] = {
+            role: None for role in ("item", "time", "topic") if getattr(export, role) not in self.rows.columns
+        }
+        return replace(self.with_columns(*blanks), export=replace(export, **absent))
+
 
 def combine(sheets: Sequence[Sheet]) -> Sheet:
     """One sheet of them all, in order, with columns matched by name."""
     first = sheets[0]
     frames, spelling = [], dict[str, str]()
-    starts = [
-        0,
-        *accumulate(sheet.rows.select(pl.col(ROW).max().fill_null(0) + 1).item() for sheet in sheets),
-    ]
+    starts = [0, *accumulate(sheet.rows[ROW][-1] + 1 if sheet.rows.height else 0 for sheet in sheets)]
     for sheet, start, source in zip(sheets, starts, _source_names(sheets), strict=False):
         _check_same_tool(first, sheet)
         renames = {c: spelling.get(name_key(c), c) for c in sheet.columns if sheet.find(name_key(c)) == c}
@@ -121,7 +131,8 @@ def combine(sheets: Sequence[Sheet]) -> Sheet:
         fields=list(dict.fromkeys(column for each in exports for column in each.fields)),
     )
     formats = " and ".join(dict.fromkeys(sheet.format for sheet in sheets))
-    return Sheet(pl.concat(frames, how="diagonal"), first.path, formats, locate, export)
+    ignored = sum((sheet.ignored for sheet in sheets), Counter[str]())
+    return Sheet(pl.concat(frames, how="diagonal"), first.path, formats, locate, export, ignored=ignored)
 
 
 def _source_names(sheets: Sequence[Sheet]) -> list[str]:

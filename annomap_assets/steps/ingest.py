@@ -6,8 +6,8 @@ from pathlib import Path
 from annomap_assets.engine.context import Context
 from annomap_assets.engine.step import step
 from annomap_assets.errors import AnnomapError
-from annomap_assets.ingest.corpora import local_files
-from annomap_assets.ingest.notes import WARNINGS
+from annomap_assets.ingest.cleaning.notes import WARNINGS
+from annomap_assets.ingest.corpora.catalog import local_files
 from annomap_assets.ingest.paths import matching, side_patterns
 from annomap_assets.project.datasets import IMPERSONAL
 from annomap_assets.store.frames import Rows
@@ -49,7 +49,7 @@ def _settings(ctx: Context) -> object:
     files=_source_files,
 )
 def ingest(ctx: Context) -> Mapping[Table, Rows]:
-    from annomap_assets.ingest.people import without_names
+    from annomap_assets.ingest.cleaning.annotators import without_names
     from annomap_assets.ingest.reading import read_dataset
 
     try:

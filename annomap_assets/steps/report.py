@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from annomap_assets.engine.context import Context, Exhibit
 from annomap_assets.engine.step import step
-from annomap_assets.ingest.corpora import CORPORA
+from annomap_assets.ingest.corpora.catalog import CORPORA
 from annomap_assets.project.atomic import write_text
 from annomap_assets.project.report import ReportSettings
 from annomap_assets.report import paths

@@ -54,7 +54,7 @@ def _log_path(ctx: Context) -> Path:
 
 
 def _imported(ctx: Context) -> pl.DataFrame:
-    from annomap_assets.ingest.dynamics import read_dynamics
+    from annomap_assets.ingest.training_logs.dynamics import read_dynamics
 
     secret = ctx.project.secret if ctx.dataset.anonymize else None
     return read_dynamics(_log_path(ctx), ctx.read(ANNOTATIONS), ctx.read(CLASSES), ctx.warn, secret)

@@ -1,7 +1,7 @@
 import polars as pl
 import pytest
 
-from annomap_assets.ingest import demo
+from annomap_assets.ingest.corpora import demo
 
 
 @pytest.fixture(scope="module")

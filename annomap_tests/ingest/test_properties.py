@@ -9,9 +9,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from annomap_assets.errors import AnnomapError
-from annomap_tests.ingest import test_exports as exports
+from annomap_tests.ingest.formats.test_tables import ROWS, write_workbook
 from annomap_tests.ingest.support import CLEAN, json_lines
-from annomap_tests.ingest.test_tables import ROWS, write_workbook
+from annomap_tests.ingest.tools import test_exports as exports
 
 in_one_folder = settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=15)
 COLUMNS = ["item_id", "text", "annotator", "label"]

@@ -6,7 +6,7 @@ import pytest
 from sklearn import metrics
 from statsmodels.stats.proportion import proportion_confint
 
-from annomap_assets.ingest.demo import MACHINE, MACHINE_ACCURACY
+from annomap_assets.ingest.corpora.demo import MACHINE, MACHINE_ACCURACY
 from annomap_assets.judging.evaluation import evaluate
 from annomap_assets.judging.loading import load_panel
 from annomap_tests.judging.studies import Study, answers, audited, panel_of, sources_of

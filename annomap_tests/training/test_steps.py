@@ -5,7 +5,7 @@ import json
 import polars as pl
 import pytest
 
-from annomap_assets.ingest.demo import generate
+from annomap_assets.ingest.corpora.demo import generate
 from annomap_assets.training import loop, pretrained
 from annomap_tests.training.corpora import save_encoder
 

@@ -6,7 +6,7 @@ import pytest
 
 from annomap_assets.analysis.annotators.hypotheses import Record, Weighing
 from annomap_assets.analysis.annotators.verdicts import Case, Wording, judge
-from annomap_assets.ingest import demo
+from annomap_assets.ingest.corpora import demo
 from annomap_tests.support import Annomap, small_project
 
 SPAM = ("random", "constant")

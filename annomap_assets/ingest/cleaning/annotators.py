@@ -1,0 +1,73 @@
+"""Annotators: their pseudonyms and their demographics."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from annomap_assets.errors import AnnomapError
+from annomap_assets.ingest.cleaning.notes import Notes
+from annomap_assets.ingest.detection.columns import Column
+from annomap_assets.ingest.quoting import quote
+from annomap_assets.ingest.spelling import clean, whole_ids
+from annomap_assets.project.pseudonyms import pseudonym
+
+
+@dataclass(frozen=True)
+class Pseudonyms:
+    """How annotator ids are stored: as they are, or as pseudonyms under the project's secret."""
+
+    secret: Callable[[], bytes] | None = None
+
+    def __call__(self, ids: pl.Series) -> pl.Series:
+        if self.secret is None:
+            return ids
+        key = self.secret()
+        distinct = ids.drop_nulls().unique().to_list()
+        return ids.replace(distinct, [pseudonym(key, each) for each in distinct])
+
+
+def without_names(message: str, files: Sequence[Path]) -> str:
+    """An error message without what may name an annotator: files, folders, columns and quoted values."""
+    message = re.sub(r'"[^\n]*"', '"…"', message)
+    message = re.sub(r"(There is no table at|Add the dataset again with:) .*", r"\1 …", message)
+    for number, path in sorted(enumerate(files, 1), key=lambda pair: -len(pair[1].name)):
+        message = message.replace(str(path), path.name).replace(path.name, f"file {number}")
+    return message
+
+
+def note_similar_ids(ids: pl.Series, pseudonyms: Pseudonyms, notes: Notes) -> None:
+    """Ids keep their case, but `Ann` and `ann.` are more often one person than two."""
+    plain = ids.str.normalize("NFKC").str.to_lowercase().str.strip_chars(" .,")
+    similar = ids.filter(plain.is_duplicated())
+    notes.add("similar_annotators", len(similar), map(quote, pseudonyms(similar)))
+
+
+def attribute_frame(
+    columns: Sequence[Column], voters: pl.Series, pseudonyms: Pseudonyms, notes: Notes
+) -> pl.DataFrame:
+    """Each voter's commonest value of each attribute."""
+    frames = [pl.DataFrame(schema={"annotator_id": str, "value": str, "len": pl.UInt32, "attribute": str})]
+    for column in columns:
+        pairs = (
+            pl.DataFrame({"annotator_id": column.table.ids, "value": column.cells}).group_by(pl.all()).len()
+        )
+        value = clean(pairs["value"]).str.replace(r"^(\d+)\.0$", "${1}")
+        pairs = pairs.with_columns(
+            pseudonyms(whole_ids(clean(pairs["annotator_id"]))), value, attribute=pl.lit(column.name)
+        )
+        pairs = pairs.filter(pl.col("annotator_id").is_in(voters.implode()))
+        if pairs.is_empty():
+            raise AnnomapError(
+                f"{column.table.sheet.name}: no id in its column {quote(column.table.ids.name)} is an annotator of the "
+                "votes.\nCheck that it belongs to this dataset, and that ids are spelled alike."
+            )
+        frames.append(pairs.drop_nulls())
+    key = ["annotator_id", "attribute"]
+    counted = pl.concat(frames).group_by(*key, "value").agg(pl.col("len").sum())
+    ranked = counted.sort(*key, "len", "value", descending=[False, False, True, False])
+    changed = ranked.filter(ranked.select(key).is_duplicated()).unique(key)
+    notes.add("changed_attribute", changed.height, map(quote, changed["attribute"].unique()))
+    return ranked.unique(key, keep="first", maintain_order=True).drop("len")

@@ -1,0 +1,96 @@
+"""From a dataset's columns to its tables. Every format passes through here."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from annomap_assets.errors import AnnomapError
+from annomap_assets.ingest.cleaning.annotators import Pseudonyms, attribute_frame, note_similar_ids
+from annomap_assets.ingest.cleaning.items import ItemIndex, item_frame, note_rounded_ids, target_frame
+from annomap_assets.ingest.cleaning.labels import LabelReader, check_not_scores, classes_of, note_doubts
+from annomap_assets.ingest.cleaning.notes import EXAMPLES, Notes
+from annomap_assets.ingest.cleaning.references import ReferenceReader, with_reviews
+from annomap_assets.ingest.cleaning.votes import SheetVotes, latest, relabel, stack
+from annomap_assets.ingest.detection.roles import Roles
+from annomap_assets.ingest.quoting import quote, quote_all
+from annomap_assets.project.datasets import DatasetSettings
+from annomap_assets.store.schema import Table
+from annomap_assets.store.tables import votes as tables
+
+
+def clean_dataset(
+    roles: Roles, settings: DatasetSettings, pseudonyms: Pseudonyms
+) -> dict[Table, pl.DataFrame]:
+    notes = Notes(roles.ignored)
+    index = ItemIndex(roles.votes, notes)
+    cells, empty = stack(roles.votes.sheet, roles.layout, index.coded, notes)
+    notes.add("empty_column", len(empty), map(quote, pseudonyms(pl.Series(empty, dtype=pl.String))))
+    machines = cells.annotator.names.is_in(list(roles.machines)).to_numpy()
+    is_machine = machines[cells.annotator.codes]
+    votes, labels = _human_votes(cells.take(~is_machine), roles, settings, pseudonyms, notes)
+    classes = classes_of(labels, votes.label_counts())
+    for table in roles.item_tables:
+        index.codes(table)  # A table that matches no item is refused, even if no column of it is used.
+    items = _voted_items(item_frame(index, roles.texts, roles.topic, settings.held_out), votes, notes)
+
+    reader = ReferenceReader(index, labels, classes["label"].to_list(), notes)
+    reviews = reader.reviews(roles, pseudonyms).join(items, on="item_id", how="semi")
+    about_items = {
+        tables.ITEM_TARGETS: target_frame(index, roles.targets),
+        tables.MACHINE_LABELS: reader.machine_labels(cells.take(is_machine), roles),
+        tables.REFERENCE_LABELS: reader.reference_labels(reviews, roles),
+    }
+    voters = votes.annotator.names.gather(np.flatnonzero(np.bincount(votes.annotator.codes)))
+    return {
+        tables.ITEMS: items,
+        tables.CLASSES: classes,
+        tables.ANNOTATIONS: with_reviews(votes.frame(), reviews, notes) if reviews.height else votes.frame(),
+        tables.ANNOTATOR_ATTRIBUTES: attribute_frame(roles.attributes, voters, pseudonyms, notes),
+        **{table: _of_items(frame, items, table) for table, frame in about_items.items()},
+        tables.INGEST_NOTES: notes.frame(),
+    }
+
+
+def _human_votes(
+    cells: SheetVotes, roles: Roles, settings: DatasetSettings, pseudonyms: Pseudonyms, notes: Notes
+) -> tuple[SheetVotes, LabelReader]:
+    counts = cells.label_counts()
+    check_not_scores(counts, settings, cells.sheet.name)
+    labels = LabelReader(settings, counts, notes)
+    votes = relabel(cells, labels.commonest_first, lambda cell: labels.read(cell, counts[cell]))
+    if not len(votes.row):
+        raise AnnomapError(
+            f"{cells.sheet.name} has no human votes under {quote_all(roles.layout.labels)}: every label is "
+            "blank, skipped or rejected.\nCheck --label, or export the file again once there are votes."
+        )
+    if settings.present and "present" not in votes.label.names:
+        raise AnnomapError(
+            f"{cells.sheet.name}: no vote holds {quote(settings.present)}. The labels are "
+            f"{quote_all(sorted({each for cell in counts for each in labels.choices(cell)}))}.\nCorrect --present."
+        )
+    note_similar_ids(votes.annotator.names, pseudonyms, notes)
+    note_rounded_ids(votes.annotator.names, notes)
+    votes = replace(votes, annotator=votes.annotator.renamed(pseudonyms(votes.annotator.names)))
+    votes = latest(votes, roles.time, notes)
+    note_doubts(votes.label_counts(), settings, notes)
+    return votes, labels
+
+
+def _voted_items(items: pl.DataFrame, votes: SheetVotes, notes: Notes) -> pl.DataFrame:
+    counts = np.bincount(votes.item.codes, minlength=items.height)
+    unvoted = items["item_id"].filter(counts == 0)
+    notes.add("item_without_votes", len(unvoted), (quote(each, 30) for each in unvoted.head(EXAMPLES)))
+    items = items.filter(counts > 0)
+    if counts.max() == 1 < len(np.unique(votes.annotator.codes)):
+        notes.add("no_overlap", items.height)
+    note_rounded_ids(items["item_id"], notes)
+    if items["text"].count():
+        lacking = items.filter(pl.col("text").is_null())["item_id"]
+        notes.add("missing_text", len(lacking), map(quote, lacking.head(EXAMPLES)))
+        notes.add("repeated_text", items["text"].count() - items["text"].drop_nulls().hash().n_unique())
+    return items
+
+
+def _of_items(frame: pl.DataFrame, items: pl.DataFrame, table: Table) -> pl.DataFrame:
+    return frame.join(items, on="item_id", how="semi").sort(table.key) if frame.height else frame

@@ -1,0 +1,138 @@
+"""What is known about each item: its text, topic, targets and side of the split."""
+
+import zlib
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from annomap_assets.errors import AnnomapError
+from annomap_assets.ingest import limits
+from annomap_assets.ingest.cleaning.coding import BLANK, Coded, Codes
+from annomap_assets.ingest.cleaning.notes import EXAMPLES, Notes
+from annomap_assets.ingest.detection.columns import Column, KeyedSheet
+from annomap_assets.ingest.quoting import quote
+from annomap_assets.ingest.spelling import PAIR_SEPARATOR, clean, joined_text, label_key
+from annomap_assets.store.sheets import unescape_formula
+
+_PLAIN_PUNCTUATION = str.maketrans({"‘": "'", "’": "'", "“": '"', "”": '"', "–": "-", "—": "-", "…": "..."})
+
+
+def _typography_aside(text: str) -> str:
+    """An editor may respace a text or curl its quotes in one annotator's copy."""
+    return " ".join(text.translate(_PLAIN_PUNCTUATION).split())
+
+
+class ItemIndex:
+    """The items that the votes name, and which of them each row of each table is about."""
+
+    def __init__(self, votes: KeyedSheet, notes: Notes) -> None:
+        self.coded = Coded.of_ids(votes.ids)
+        self.ids = self.coded.names
+        self._codes = {votes: self.coded.codes}
+        self._notes = notes
+
+    def codes(self, table: KeyedSheet) -> Codes:
+        """Each row's item, or BLANK for one that has no votes."""
+        if table not in self._codes:
+            codes = self.coded.codes_of(table.ids)
+            unescaped = self.coded.codes_of(pl.select(unescape_formula(pl.lit(table.ids))).to_series())
+            self._codes[table] = codes = np.where(codes == BLANK, unescaped, codes)
+            unknown = clean(table.ids.filter(codes == BLANK)).drop_nulls()
+            if len(unknown) and (codes == BLANK).all():
+                raise AnnomapError(
+                    f"{table.sheet.name}: none of its item ids, such as {quote(unknown[0])}, is among the votes', such "
+                    f"as {quote(self.ids[0])}.\nCheck that it belongs to this dataset, and that ids are spelled alike."
+                )
+            self._notes.add("unknown_item", len(unknown), map(quote, unknown.unique().sort().head(EXAMPLES)))
+        return self._codes[table]
+
+    def values(self, column: Column, what: str, same: Callable[[str], str]) -> tuple[pl.Series, Codes]:
+        """Each item's one value of a column, and the row that it is from. `same` tells spellings of one value."""
+        cells, codes, place = column.cells, self.codes(column.table), column.table.sheet.place
+        rows = np.flatnonzero(cells.is_not_null().to_numpy() & (codes != BLANK)).astype(np.int32)
+        source = np.full(len(self.ids), BLANK, np.int32)
+        source[codes[rows]] = rows
+        given = cells if len(rows) == len(cells) else cells.gather(rows)
+        differs = (given != cells.gather(source[codes[rows]])).to_numpy()
+        doubted = rows[np.isin(codes[rows], codes[rows[differs]])] if differs.any() else rows[:0]
+        kept: dict[int, tuple[str, int]] = {}
+        for row, item, cell in zip(
+            doubted.tolist(), codes[doubted].tolist(), clean(cells.gather(doubted)), strict=True
+        ):
+            if cell is None:
+                continue
+            other, other_row = kept.setdefault(item, (cell, row))
+            if same(other) != same(cell):
+                raise AnnomapError(
+                    f"Item {quote(self.ids[item])} has two different {what}s: {quote(other)} in {place(other_row)}, "
+                    f"and {quote(cell)} in {place(row)}.\n"
+                    "Correct one of them, or name a column that tells the items apart with --item."
+                )
+            # The first spelling in sort order is kept, so that the order of the rows does not matter.
+            kept[item] = min(kept[item], (cell, row))
+            source[item] = kept[item][1]
+        return clean(cells.gather(pl.Series(source).replace(BLANK, None))), source
+
+
+def item_frame(
+    items: ItemIndex, texts: Sequence[Column], topic: Column | None, held_out: float
+) -> pl.DataFrame:
+    """A row for each item, with or without votes."""
+    parts = [_text_part(items, column) for column in texts]
+    nothing = pl.repeat(None, len(items.ids), dtype=pl.String, eager=True)
+    text, second = parts[0] if parts else nothing, nothing.cast(pl.Int32)
+    if len(parts) > 1:
+        text = joined_text(parts)
+        start = parts[0].str.len_chars().cast(pl.Int32) + len(PAIR_SEPARATOR)
+        second = pl.select(pl.when(start < text.str.len_chars()).then(start)).to_series()
+    return pl.DataFrame(
+        {
+            "item_id": items.ids,
+            "text": text,
+            "second_text_start": second,
+            "topic": items.values(topic, "topic", label_key)[0] if topic else nothing,
+            "is_held_out": _uniform(text.fill_null(items.ids)) < held_out,
+        }
+    )
+
+
+def _text_part(items: ItemIndex, column: Column) -> pl.Series:
+    texts, rows = items.values(column, "text", _typography_aside)
+    for item in (texts.str.len_bytes() > limits.TEXT_CHARACTERS).arg_true():
+        if len(texts[item]) > limits.TEXT_CHARACTERS:
+            raise AnnomapError(
+                f"{column.table.sheet.place(rows[item])}: the text is over the limit of {limits.TEXT_CHARACTERS:,} "
+                "characters.\nShorten it."
+            )
+    return texts.str.replace_all("\r\n?", "\n") if texts.str.contains("\r", literal=True).any() else texts
+
+
+def _uniform(keys: pl.Series) -> NDArray[Any]:
+    """A number in [0, 1) for each key. It must never change, or old and new runs would split differently."""
+    checksums = np.fromiter(map(zlib.crc32, keys.cast(pl.Binary).to_list()), np.uint32, len(keys))
+    # Checksums of similar texts are related, which MurmurHash3's finaliser hides.
+    for shift, factor in ((16, 0x85EBCA6B), (13, 0xC2B2AE35), (16, 1)):
+        checksums = (checksums ^ (checksums >> shift)) * np.uint32(factor)
+    return checksums / 2**32
+
+
+def note_rounded_ids(ids: pl.Series, notes: Notes) -> None:
+    notes.add("rounded_id", int(ids.str.contains(r"^-?\d([.,]\d+)?[eE]\+\d\d$").sum()))
+
+
+def target_frame(items: ItemIndex, columns: Sequence[Column]) -> pl.DataFrame:
+    """A true-or-false column marks the items where most rows say true. Any other names its targets."""
+    frames = [pl.DataFrame(schema={"item_id": pl.String, "target": pl.String})]
+    for column in columns:
+        ids = items.ids.gather(pl.Series(items.codes(column.table)).replace(BLANK, None))
+        rows = pl.DataFrame({"item_id": ids, "target": clean(column.cells)}).drop_nulls()
+        flags = {cell: label_key(cell) in ("true", "1") for cell in rows["target"].unique()}
+        if set(map(label_key, flags)) <= {"true", "false", "1", "0"}:
+            is_true = pl.col("target").is_in([cell for cell, flag in flags.items() if flag])
+            marked = rows.group_by("item_id").agg(is_true.mean()).filter(pl.col("target") > 0.5)
+            rows = marked.with_columns(target=pl.lit(column.name.removeprefix("target_")))
+        frames.append(rows)
+    return pl.concat(frames).unique().sort("item_id", "target")

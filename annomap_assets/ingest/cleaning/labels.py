@@ -1,0 +1,205 @@
+"""From the labels as people typed them to classes."""
+
+import difflib
+import re
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+
+import polars as pl
+
+from annomap_assets.errors import AnnomapError
+from annomap_assets.ingest import limits
+from annomap_assets.ingest.cleaning.cells import BadLabel, choices_in
+from annomap_assets.ingest.cleaning.notes import Notes
+from annomap_assets.ingest.quoting import quote, quote_all
+from annomap_assets.ingest.spelling import THOUSANDS_OR_DECIMAL, label_key, number
+from annomap_assets.project.datasets import DatasetSettings
+
+PRESENCE = ("absent", "present")
+# What pandas, R, databases and spreadsheets write for a missing value.
+_MISSING = re.compile(r"NA|(?i:nan|null|<na>|\\n|#n/a|#(value|ref|div/0|num|null)!|#name\?)")
+# These may be classes, unless every other label is a number.
+_MAYBE_MISSING = ("n/a", "na", "-", "–", "—", "?", ".")
+
+
+class LabelReader:
+    """Reads the cells of one dataset. `cells` counts the human votes as they were written."""
+
+    def __init__(self, settings: DatasetSettings, cells: Mapping[str, int], notes: Notes) -> None:
+        self.settings = settings
+        self._cells = cells
+        self._map = {label_key(old): new.strip() for old, new in settings.label_map.items()}
+        self._declared = {label_key(label) for label in settings.order}
+        if len(self._declared) < len(settings.order) or "" in self._declared:
+            raise AnnomapError(f"The order {quote_all(settings.order)} must name each class once.")
+        self._alone = set(map(label_key, cells))
+        words = self._alone - {*_MAYBE_MISSING, "none"}
+        self._is_numeric = bool(words) and all(number(w) is not None or _MISSING.fullmatch(w) for w in words)
+        # The first spelling met is kept: a declared one, else the commonest.
+        self._spelling: dict[str, str] = {}
+        for label in [*settings.order, *self._map.values()]:
+            self._spelling.setdefault(label_key(label), label.strip())
+        self._notes = notes
+
+    @property
+    def commonest_first(self) -> list[str]:
+        return sorted(self._cells, key=lambda cell: (-self._cells[cell], cell))
+
+    @property
+    def scale(self) -> list[str]:
+        """The classes that the settings fix, in order."""
+        if self.settings.present:
+            return list(PRESENCE)
+        numbered = map(str, range(len(self.settings.cut) + 1)) if self.settings.cut else ()
+        return [label.strip() for label in self.settings.order or numbered]
+
+    def choices(self, cell: str) -> list[str]:
+        key, present = label_key(cell), self.settings.present
+        if key in self._map or key in self._declared or (present and key == label_key(present)):
+            return [cell]
+        return choices_in(cell, self._alone, always_split=bool(present))
+
+    def read(self, cell: str, votes: int = 0) -> str | None:
+        """A cell's class, or None if it is no vote. What is done to it is noted for this many votes."""
+        present, choices = self.settings.present, self.choices(cell)
+        labels = {label_key(label): label for each in choices if (label := self._mapped(each.strip(), votes))}
+        if present:
+            return PRESENCE[label_key(present) in labels] if labels or not choices else None
+        self._notes.add("blank_label", 0 if choices else votes)
+        if len(labels) > 1:
+            first = next(iter(labels.values()))
+            raise BadLabel(
+                f"holds several labels.\nPick one to analyse as present or absent, such as --present {quote(first)}, "
+                "or make the combination a class with --map."
+            )
+        return next((self._classify(label, votes) for label in labels.values()), None)
+
+    def _mapped(self, label: str, votes: int) -> str | None:
+        key = label_key(label)
+        if key in self._map:
+            self._notes.add("mapped_label", votes, [f"{quote(label)} to {quote(self._map[key])}"])
+            return self._map[key]
+        is_missing = _MISSING.fullmatch(label) or (self._is_numeric and key in (*_MAYBE_MISSING, "none"))
+        if is_missing and key not in self._declared:
+            self._notes.add("missing_value", votes, [quote(label)])
+            return None
+        return label
+
+    def _classify(self, label: str, votes: int) -> str:
+        if self.settings.cut:
+            return self.scale[cut_position(label, self.settings.cut)]
+        key = label_key(label)
+        if self._declared and key not in self._declared:
+            raise not_a_class(self.scale)
+        if len(label) > limits.LABEL_CHARACTERS:
+            raise BadLabel(
+                f"is over the limit of {limits.LABEL_CHARACTERS} characters.\nCheck that --label names the labels."
+            )
+        is_plain = number(label) is not None or key in ("true", "false")
+        spelling = self._spelling.setdefault(key, key if is_plain else " ".join(label.split()))
+        if spelling != label and (spelling in self._cells or not is_plain):
+            self._notes.add("merged_label", votes, [f"{quote(label)} into {quote(spelling)}"])
+        return spelling
+
+
+def not_a_class(classes: Sequence[str]) -> BadLabel:
+    return BadLabel(
+        f"is not one of {quote_all(classes, 12)}.\n"
+        "Correct the file, or map it with --map OLD=NEW (label_map in annomap.toml). --map OLD= drops it."
+    )
+
+
+def cut_position(label: str, points: Sequence[float]) -> int:
+    """How many of the cut points a number exceeds."""
+    value = number(label)
+    if THOUSANDS_OR_DECIMAL.fullmatch(label):
+        raise BadLabel("may have a thousands or a decimal comma.\nSave numbers as 1234.5.")
+    if value is None:
+        raise BadLabel(
+            "is not a number, which cut points need.\nWrite it as 1234.5, or drop it with --map LABEL=."
+        )
+    return bisect_left(points, float(value))
+
+
+def check_not_scores(cells: Mapping[str, int], settings: DatasetSettings, source: str) -> None:
+    """Refuses continuous scores and free text, before the work of reading each."""
+    if settings.cut or settings.present or settings.order:
+        return
+    mapped = set(map(label_key, settings.label_map))
+    sample = [cell for cell in list(cells)[: 10 * limits.CLASSES] if label_key(cell) not in mapped]
+    values = sorted({value for cell in sample if (value := number(cell)) is not None})
+    # Halves are points of a rating scale, and so are a few other fractions that recur.
+    is_continuous = any(2 * value % 1 for value in values) and (
+        len(values) > 30
+        or 2 * len(values) > sum(cells.values())
+        or 2 * list(cells.values()).count(1) > len(cells)
+    )
+    if 2 * len(values) > len(sample) and (is_continuous or len(values) > limits.CLASSES):
+        raise AnnomapError(
+            f"{source}: the labels are continuous scores from {values[0]} to {values[-1]}, not classes.\n"
+            f"Give cut points, such as --cut {values[(len(values) - 1) // 2]}."
+        )
+    if len(set(map(label_key, sample))) > limits.CLASSES:
+        raise AnnomapError(
+            f"{source}: {len(cells):,} different labels are over the limit of {limits.CLASSES:,} classes.\n"
+            "Check that --label names the labels, and not a text or an id."
+        )
+
+
+def classes_of(labels: LabelReader, counts: Mapping[str, int]) -> pl.DataFrame:
+    """A declared scale keeps the classes that nobody chose."""
+    names = labels.scale or sorted(counts)
+    if len(names) > limits.CLASSES:
+        raise AnnomapError(
+            f"{len(names):,} classes are over the limit of {limits.CLASSES:,}.\nMerge some of them."
+        )
+    is_numeric = None not in map(number, names)
+    if is_numeric and not labels.scale:
+        names.sort(key=lambda name: number(name) or 0)
+    is_ordinal = bool(labels.settings.order) or len(labels.settings.cut) > 1
+    points = [float(number(name) or 0) if is_numeric else float(at) for at, name in enumerate(names)]
+    return pl.DataFrame(
+        {
+            "label": names,
+            "position": range(len(names)),
+            "is_ordinal": is_ordinal,
+            "value": points if is_ordinal else None,
+        },
+        {"label": pl.String, "position": pl.Int32, "is_ordinal": pl.Boolean, "value": pl.Float64},
+    )
+
+
+def note_doubts(counts: Mapping[str, int], settings: DatasetSettings, notes: Notes) -> None:
+    """Points out labels that may be mistakes. None is changed."""
+    if settings.order or settings.cut or settings.present:
+        return
+    declared = set(map(label_key, settings.label_map.values()))
+    words = {label: count for label, count in counts.items() if number(label) is None}
+    if len(counts) > 30 and not words:
+        notes.add("possible_scores", len(counts))
+    numeric_votes = sum(counts.values()) - sum(words.values())
+    for label, count in words.items():
+        common = 2 if count == 1 else 10 * count  # the votes that another label needs for this one to be rare
+        if label_key(label) in _MAYBE_MISSING and label_key(label) not in declared:
+            notes.add("possible_blank", count, [quote(label)])
+        elif like := _lookalike(label, [other for other in words if words[other] >= common]):
+            notes.add("possible_typo", count, [f"{quote(label)} like {quote(like)}"])
+        elif label_key(label) not in declared and numeric_votes >= 10 * sum(words.values()):
+            notes.add("stray_label", count, [quote(label)])
+
+
+def _lookalike(label: str, others: Iterable[str]) -> str | None:
+    by_key = {_letters(other): other for other in sorted(others) if _digits(other) == _digits(label)}
+    key = _letters(label)
+    close = difflib.get_close_matches(key, by_key, n=1, cutoff=0.75)
+    swapped = [other for other in by_key if Counter(other) == Counter(key)] if len(key) < 6 else []
+    return next((by_key[other] for other in [*close, *swapped]), None)
+
+
+def _letters(label: str) -> str:
+    return re.sub(r"\W", "", label_key(label)) or label
+
+
+def _digits(label: str) -> list[str]:
+    return re.findall(r"\d+", label)

@@ -1,0 +1,65 @@
+"""The record of everything that reading dropped, merged or doubted."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+
+import polars as pl
+
+EXAMPLES = 5
+
+_HAPPENED = {
+    "duplicate": "Repeats of a vote, counted once",
+    "superseded": "Votes replaced by the same annotator's later vote",
+    "blank_label": "Rows with no label, which are not votes",
+    "skipped": "Skipped or cancelled tasks, left out",
+    "draft": "Drafts, left out",
+    "rejected": "Rejected work, left out (--keep rejected counts it)",
+    "control_task": "Answers to control tasks, left out (--keep control_task counts them)",
+    "merged_label": "Votes merged into another spelling of their label",
+    "mapped_label": "Votes renamed or dropped by label_map",
+    "missing_value": "Labels read as blank (map one to itself to keep it)",
+    "title_row": "Rows above the header, ignored",
+    "repeated_header": "Repeats of the header among the rows, ignored",
+    "total_row": "Rows of totals below the data, ignored",
+    "item_without_votes": "Items with no vote, left out",
+    "repeated_text": "Items whose text is also under another id, kept apart",
+    "changed_attribute": "Attributes on which an annotator's rows differ, where the commonest value is kept",
+    "reviewed": "Reviewed labels, added as votes and as trusted labels",
+}
+_DOUBTED = {
+    "possible_typo": "Rare labels that look like another, kept apart (merge one with --map TYPO=LABEL)",
+    "possible_blank": "Labels that may mean no answer, kept as a class (drop one with --map LABEL=)",
+    "stray_label": "Rare words among numbers, kept as a class (rename or drop one with --map)",
+    "rounded_id": "Ids such as 1.23E+18, which a spreadsheet rounded and may have merged (export them as text)",
+    "possible_scores": "Different numbers, each kept as a class (if they are scores, use --cut)",
+    "similar_annotators": "Annotator ids that differ only in case or punctuation, kept apart",
+    "empty_column": "Label columns with no votes",
+    "missing_text": "Items with no text",
+    "unknown_item": "Rows of side files whose item has no votes, ignored",
+    "reviewers_tied": "Items on which the reviewers tie, which get no trusted label from them",
+    "no_overlap": "Items with a single vote, which is all of them (if that is a surprise, check --item)",
+}
+WARNINGS = frozenset(_DOUBTED)
+
+
+class Notes:
+    """Notes hold no file names or line numbers, so the same votes give the same notes however they are saved."""
+
+    def __init__(self, counts: Mapping[str, int] | None = None) -> None:
+        self._counts = +Counter(counts)
+        self._examples: defaultdict[str, set[str]] = defaultdict(set)
+
+    def add(self, kind: str, count: int, examples: Iterable[str] = ()) -> None:
+        if count:
+            self._counts[kind] += int(count)
+            self._examples[kind].update(examples)
+
+    def frame(self) -> pl.DataFrame:
+        rows = [(kind, count, self._detail(kind)) for kind, count in sorted(self._counts.items())]
+        return pl.DataFrame(rows, {"kind": pl.String, "count": pl.Int64, "detail": pl.String}, orient="row")
+
+    def _detail(self, kind: str) -> str:
+        sentence = (_HAPPENED | _DOUBTED)[kind]
+        examples = sorted(self._examples[kind])[:EXAMPLES]
+        more = ", …" if self._counts[kind] > len(examples) == EXAMPLES else ""
+        return f"{sentence}: {', '.join(examples)}{more}" if examples else sentence

@@ -1,0 +1,1 @@
+"""The built-in datasets: the demo, and published corpora that are downloaded."""

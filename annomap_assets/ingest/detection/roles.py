@@ -1,0 +1,177 @@
+"""What every column of a dataset's sheets is for."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import polars as pl
+
+from annomap_assets.errors import AnnomapError
+from annomap_assets.ingest import names
+from annomap_assets.ingest.detection.columns import Column, KeyedSheet, find_column, require_column
+from annomap_assets.ingest.detection.items import guess_item, guess_texts, named_texts
+from annomap_assets.ingest.detection.layout import Layout, choose_layout, claimed_columns, unclear
+from annomap_assets.ingest.detection.side_tables import (
+    attribute_columns,
+    is_about,
+    keyed_by_item,
+    label_column,
+)
+from annomap_assets.ingest.paths import is_file_name, label_files
+from annomap_assets.ingest.quoting import quote
+from annomap_assets.ingest.sheet import LEFT_OUT, ROW, Sheet, combine
+from annomap_assets.ingest.spelling import joined_text
+from annomap_assets.project.datasets import DatasetSettings
+
+
+@dataclass(frozen=True)
+class Roles:
+    """All that cleaning needs to know of a dataset's sheets."""
+
+    votes: KeyedSheet
+    layout: Layout
+    time: str | None
+    item_tables: list[KeyedSheet]
+    texts: list[Column]
+    topic: Column | None
+    targets: list[Column]
+    attributes: list[Column]
+    machines: dict[str, Column | None]
+    """Each machine labeller's labels. One with no column must be among the annotators."""
+    references: dict[str, Column]
+    """The gold, trusted and corrected labels."""
+    reviews: list[Column]
+    ignored: Counter[str]
+    """The rows that were taken out of all the sheets."""
+
+    @property
+    def used(self) -> dict[str, list[str]]:
+        """The columns that were chosen, under the name of their setting."""
+        return {
+            "item": [self.votes.key] if self.votes.key else [],
+            "text": [column.name for column in self.texts],
+            "annotator": [column for column in self.layout.annotators if column in self.votes.sheet.columns],
+            "label": list(self.layout.labels),
+            "time": [self.time] if self.time else [],
+            "topic": [self.topic.name] if self.topic else [],
+            "attribute": [column.name for column in self.attributes],
+        }
+
+
+def detect_roles(sheets: list[Sheet], side: Mapping[str, list[Sheet]], settings: DatasetSettings) -> Roles:
+    """`sheets` are of the dataset's own files. `side` has the sheets of each other path in the settings."""
+    about_items = [sheet for sheet in sheets if is_about(sheet, "items", sheets, settings)]
+    about_people = [sheet for sheet in sheets if is_about(sheet, "annotators", sheets, settings)]
+    parts = [sheet for sheet in sheets if not any(sheet is each for each in about_items + about_people)]
+    about_items += [sheet for path in settings.item_files for sheet in side[path]]
+    about_people += [sheet for path in settings.annotator_files for sheet in side[path]]
+    votes = _voting_rows(parts, settings)
+    others = {path: _voting_rows(side[path], settings) for path in label_files(settings)}
+
+    layout = choose_layout(votes, settings, len(parts))
+    taken = {*layout.annotators, *layout.labels, *map(votes.find, claimed_columns(settings))}
+    keyed, texts = _items(votes, layout, taken, settings, has_side_texts=bool(about_items))
+    _check_parts(parts, votes, layout, [keyed.key] if keyed.key else texts)
+    alike: dict[frozenset[str], list[Sheet]] = {}
+    for sheet in about_items:
+        alike.setdefault(frozenset(map(names.name_key, sheet.columns)), []).append(sheet)
+    tables = [keyed, *(keyed_by_item(combine(each), keyed.key, texts) for each in alike.values())]
+
+    def labels(name: str, role: str) -> Column:
+        if is_file_name(name):
+            return label_column(keyed_by_item(others[name], keyed.key, texts), role, layout.labels)
+        return require_column(tables, name, f"--{role}")
+
+    given = {"gold": settings.gold, "trusted": settings.trusted, "corrected": settings.corrected}
+    machines = [name for name in settings.machine if is_file_name(name) or find_column(tables, name)]
+    everything = [votes, *about_items, *about_people, *others.values()]
+    return Roles(
+        votes=keyed,
+        layout=layout,
+        time=_time(votes, settings, taken),
+        item_tables=tables[1:],
+        texts=_texts(tables, settings.text or texts),
+        topic=_topic(tables, settings.topic, layout),
+        targets=[require_column(tables, name, "--target") for name in settings.target],
+        attributes=attribute_columns(votes, layout, about_people, settings.attribute),
+        machines=dict.fromkeys(settings.machine) | {name: labels(name, "machine") for name in machines},
+        references={kind: labels(name, kind) for kind, name in given.items() if name},
+        reviews=[column for path in settings.reviews for column in _reviewed_labels(others[path])],
+        ignored=sum((sheet.ignored for sheet in everything), Counter[str]()),
+    )
+
+
+def _voting_rows(sheets: Sequence[Sheet], settings: DatasetSettings) -> Sheet:
+    """The sheets as one, without the rows that their tool marks as no votes."""
+    sheet = combine(sheets)
+    if LEFT_OUT not in sheet.rows.columns:
+        return sheet
+    is_left_out = pl.col(LEFT_OUT).is_not_null() & ~pl.col(LEFT_OUT).is_in(settings.keep)
+    counts = Counter(dict(sheet.rows.filter(is_left_out)[LEFT_OUT].value_counts().rows()))
+    return replace(sheet.filter(~is_left_out), ignored=sheet.ignored + counts)
+
+
+def _items(
+    votes: Sheet, layout: Layout, taken: set[str | None], settings: DatasetSettings, *, has_side_texts: bool
+) -> tuple[KeyedSheet, list[str]]:
+    """Each row's item, and the columns of texts that are beside the votes."""
+    texts = [votes.column(name, "--text") for name in settings.text if votes.find(name) or not has_side_texts]
+    likely = texts or named_texts([column for column in votes.columns if column not in taken])
+    item = settings.item and votes.column(settings.item, "--item")
+    item = item or guess_item(votes, layout, taken, likely)
+    if not settings.text:
+        texts = guess_texts(votes, taken - {item}, item)
+    if item:
+        return KeyedSheet.by(votes, item), texts
+    if texts:
+        return KeyedSheet(votes, joined_text(votes.rows[column] for column in texts), None), texts
+    return KeyedSheet(votes, votes.rows[ROW].rank().cast(int).cast(str), None), []
+
+
+def _texts(tables: Sequence[KeyedSheet], chosen: Sequence[str]) -> list[Column]:
+    if chosen:
+        return [require_column(tables, name, "--text") for name in chosen]
+    for table in tables[1:]:
+        if found := named_texts(table.sheet.columns) or guess_texts(table.sheet, {table.key}, table.key):
+            return [Column(table, name) for name in found]
+    return []
+
+
+def _topic(tables: Sequence[KeyedSheet], given: str | None, layout: Layout) -> Column | None:
+    if given:
+        return require_column(tables, given, "--topic")
+    export = tables[0].sheet.export
+    found = find_column(tables, (export and export.topic) or "topic")
+    return None if found and found.name in layout.labels else found
+
+
+def _time(sheet: Sheet, settings: DatasetSettings, taken: set[str | None]) -> str | None:
+    if settings.time:
+        return sheet.column(settings.time, "--time")
+    if sheet.export:
+        return sheet.export.time
+    return next((column for column in names.named(sheet.columns, names.TIME) if column not in taken), None)
+
+
+def _reviewed_labels(sheet: Sheet) -> list[Column]:
+    """The filled rows of a review sheet, or of Label Studio's export of the review tasks."""
+    if sheet.export and not sheet.export.questions:
+        return []
+    name = sheet.column("reviewed_label", "the name of the reviewers' column")
+    key = sheet.column("item_id", "the name of the id column")
+    return [Column(KeyedSheet.by(sheet.filter(pl.col(name).is_not_null()), key), name)]
+
+
+def _check_parts(parts: list[Sheet], votes: Sheet, layout: Layout, identifying: list[str]) -> None:
+    """A file without one of the columns would otherwise pass as rows of blanks."""
+    if not identifying and (len(layout.annotators) == 1 or len(parts) > 1):
+        raise unclear(votes, "no column tells which item a vote is for", "--item", "COLUMN")
+    for part in parts:
+        missing = [column for column in identifying if not part.find(column)]
+        if not part.export and not any(map(part.find, layout.labels)):
+            missing += layout.labels
+        if missing:
+            raise AnnomapError(
+                f"{part.name} has no column {quote(missing[0])}, which the other files have.\nRename its column, "
+                "leave the file out, or name it with --item-file or --annotator-file if it holds no votes."
+            )

@@ -1,0 +1,93 @@
+"""Tables that describe items or annotators, and the columns that are taken from them."""
+
+from collections.abc import Sequence
+
+from annomap_assets.errors import AnnomapError
+from annomap_assets.ingest import names
+from annomap_assets.ingest.detection.columns import Column, KeyedSheet, require_column
+from annomap_assets.ingest.detection.items import named_texts
+from annomap_assets.ingest.detection.layout import Layout
+from annomap_assets.ingest.quoting import quote_all
+from annomap_assets.ingest.sheet import Sheet
+from annomap_assets.ingest.spelling import joined_text
+from annomap_assets.project.datasets import DatasetSettings
+
+
+def keyed_by_item(sheet: Sheet, item: str | None, texts: Sequence[str]) -> KeyedSheet:
+    """A side table's ids, given the votes' own column of ids or, where the text is the id, of texts."""
+    found = [column for name in texts if (column := sheet.find(name))]
+    if not item and found and len(found) == len(texts) and not sheet.find("item_id"):
+        return KeyedSheet(sheet, joined_text(sheet.rows[column] for column in found), None)
+    if key := (item and sheet.find(item)) or next(iter(names.named(sheet.columns, names.ITEM)), None):
+        return KeyedSheet.by(sheet, key)
+    raise AnnomapError(f'{sheet.name} has no column of item ids.\nName one "item_id".')
+
+
+def label_column(table: KeyedSheet, role: str, voted: Sequence[str]) -> Column:
+    """The labels of a file that was given as --machine, --gold and so on, which `role` names."""
+    sheet = table.sheet
+    rest = [c for c in sheet.columns if c != table.key and not names.named([c], names.TEXT + names.TIME)]
+    usual = (f"{role}label", role, *names.PREDICTION, "label", *map(names.name_key, voted))
+    found = names.named(rest, usual)[:1] or names.named(rest, names.LABEL) or rest
+    if len(found) != 1:
+        raise AnnomapError(
+            f"{sheet.name}: which of {quote_all(sheet.columns)} holds the labels is not clear.\n"
+            f"Give the file as --item-file, and the column as --{role}."
+        )
+    return Column(table, found[0])
+
+
+def attribute_columns(votes: Sheet, layout: Layout, sheets: list[Sheet], given: list[str]) -> list[Column]:
+    """The demographics: those given, else an export's own and all of the annotators' tables."""
+    sides = [KeyedSheet.by(sheet, _annotator_key(sheet, layout)) for sheet in sheets]
+    own = [KeyedSheet.by(votes, column) for column in layout.annotators if len(layout.labels) == 1]
+    if not given:
+        found = [Column(t, c) for t in sides for c in t.sheet.columns if c != t.key and not _identifies(c)]
+        return [Column(t, c) for t in own if votes.export for c in votes.export.attributes] + found
+    if not sides + own:
+        raise AnnomapError(
+            f"{votes.name} has several annotators in a row, so {quote_all(given)} cannot describe one.\n"
+            "Put the demographics in a file with a row per annotator, and give it as --annotator-file."
+        )
+    return [require_column(sides + own, name, "--attribute") for name in given]
+
+
+def _identifies(column: str) -> bool:
+    """Names and addresses are not demographics, and would undo pseudonyms."""
+    key = names.name_key(column)
+    return key.endswith(("name", "mail", "phone", "address", "id")) or key in names.ANNOTATOR
+
+
+def _annotator_key(sheet: Sheet, layout: Layout) -> str:
+    same = [sheet.find(column) for column in layout.annotators]
+    # The keys of a JSON object, as in LeWiDi's annotator files, are read as item_id.
+    usual = names.named(sheet.columns, (*names.ANNOTATOR, "id", "itemid", "name"))
+    found = next(filter(None, [*same, *usual]), None)
+    return found or sheet.column("annotator_id", "the name of its id column")
+
+
+def is_about(sheet: Sheet, things: str, sheets: list[Sheet], settings: DatasetSettings) -> bool:
+    """Whether a file given with the votes describes items or annotators, and has no votes of its own."""
+
+    def has(sheet: Sheet, given: Sequence[str | None], usual: Sequence[str]) -> bool:
+        return any(name and sheet.find(name) for name in given) or bool(names.named(sheet.columns, usual))
+
+    def roles(sheet: Sheet) -> tuple[bool, bool, bool]:
+        return (
+            has(sheet, [settings.item, *settings.text], [n for n in names.ITEM + names.TEXT if n != "id"]),
+            has(sheet, settings.annotator, names.ANNOTATOR),
+            has(sheet, settings.label, () if settings.label else names.LABEL),
+        )
+
+    keys = set(map(names.name_key, sheet.columns))
+    if sheet.export or all(keys == set(map(names.name_key, other.columns)) for other in sheets):
+        return False
+    has_item, has_annotator, has_label = roles(sheet)
+    if has_label or not any(other.export or roles(other)[2] for other in sheets):
+        return False
+    if things == "annotators":
+        return has_annotator and not has_item
+    has_text = bool(named_texts(sheet.columns)) or any(map(sheet.find, settings.text))
+    # With one file per annotator, a file that lacks its labels must not pass for the texts.
+    is_only_text = not any(named_texts(other.columns) for other in sheets if roles(other)[2])
+    return has_text and is_only_text and not has_annotator

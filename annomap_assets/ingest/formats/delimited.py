@@ -1,0 +1,200 @@
+"""CSV and TSV. Arrow reads the rows; Python's slower reader finds the header, and the line of a fault."""
+
+import csv
+import io
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+
+import polars as pl
+import pyarrow as pa
+import pyarrow.csv
+
+from annomap_assets.errors import AnnomapError
+from annomap_assets.ingest import limits
+from annomap_assets.ingest.formats.header import HEAD_ROWS, filled, find_header, known_names, with_header
+from annomap_assets.ingest.formats.opening import ReadOptions, open_text
+from annomap_assets.ingest.sheet import ROW, Sheet
+
+SEPARATORS = ",\t;|"
+LONGEST_ROW = 16 * limits.TEXT_CHARACTERS
+LONG_CELL = 30
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """One way to split a file into cells."""
+
+    path: Path
+    encoding: str
+    separator: str
+    is_quoted: bool = True
+    is_padded: bool = False
+    """Whether a space follows each separator."""
+
+    def records(self, *, strict: bool = False) -> Iterator[tuple[int, int, list[str]]]:
+        """The first line, last line and cells of each row."""
+        csv.field_size_limit(LONGEST_ROW)
+        with open_text(self.path, self.encoding) as file:
+            reader = csv.reader(
+                file,
+                delimiter=self.separator,
+                quoting=csv.QUOTE_MINIMAL if self.is_quoted else csv.QUOTE_NONE,
+                skipinitialspace=self.is_padded,
+                strict=strict,
+            )
+            end = 0
+            try:
+                for cells in reader:
+                    start, end = end + 1, reader.line_num
+                    if len(cells) > 1 or filled(cells):
+                        yield start, end, cells
+            except csv.Error as error:
+                raise _unparsed(f"{self.path.name}, line {end + 1}", error) from error
+
+
+class BadQuotes(AnnomapError):
+    """A row whose quotation marks do not pair up."""
+
+
+def _unparsed(place: str, error: csv.Error) -> AnnomapError:
+    if "field limit" in str(error):
+        return AnnomapError(
+            f"{place}: a text is over the limit of {limits.TEXT_CHARACTERS:,} characters.\nShorten it."
+        )
+    return BadQuotes(
+        f"{place}: a quotation mark is not closed properly ({error}).\n"
+        'If the file was cut short, copy it again. Inside a quoted field, write " as "".'
+    )
+
+
+def read_delimited(path: Path, options: ReadOptions) -> Sheet:
+    dialects = [Dialect(path, options.encoding, separator) for separator in SEPARATORS]
+    dialect = max(dialects, key=lambda each: _fit(each, options))
+    if dialect.separator == "\t" and _has_bare_quotes(dialect):
+        dialect = replace(dialect, is_quoted=False)
+    head = list(islice(dialect.records(), HEAD_ROWS))
+    if not head:
+        raise AnnomapError(f"{path.name} is empty.\nExport it again.")
+    at = find_header([cells for *_, cells in head], options)
+    line, skipped, header = head[at]
+    if len(header) > 1 and all(cell.startswith(" ") for cell in header[1:] if cell):
+        dialect = replace(dialect, is_padded=True)
+        head = list(islice(dialect.records(), HEAD_ROWS))
+        header = head[at][2]
+    width = _width(header, [cells for *_, cells in head[at + 1 :]])
+
+    def locate(row: int) -> str:
+        return f"{path.name}, line {next(islice(dialect.records(), at + 1 + row, None))[0]}"
+
+    wordy = {str(index) for *_, cells in head for index, cell in enumerate(cells) if len(cell) > LONG_CELL}
+    rows = _read_rows(dialect, skipped, width if len(head) > at + 1 else 0, len(header), wordy)
+    sheet = Sheet(rows.with_row_index(ROW), path, "TSV" if dialect.separator == "\t" else "CSV", locate)
+    titles = [cells for *_, cells in head[:at]]
+    return with_header(sheet, [*titles, [*header, ""][: rows.width]], f"{path.name}, line {line}")
+
+
+def _fit(dialect: Dialect, options: ReadOptions) -> tuple[int, int, int]:
+    """The right separator gives a header of known names, and rows as wide as it."""
+    try:
+        head = [cells for *_, cells in islice(dialect.records(), HEAD_ROWS)] or [[]]
+    except BadQuotes:
+        return 0, 0, 0
+    header = head[find_header(head, options)]
+    if len(header) < 2:
+        return 0, 0, 0
+    return known_names(header, options), sum(len(cells) == len(header) for cells in head), len(header)
+
+
+def _has_bare_quotes(dialect: Dialect) -> bool:
+    """Many programs write TSV with no quoting, so that a text's own quotation marks stand as they are."""
+    with dialect.path.open("rb") as file:
+        if not any(b'"' in block for block in iter(lambda: file.read(1 << 20), b"")):
+            return False
+    try:
+        quoted = Counter(len(cells) for *_, cells in dialect.records(strict=True))
+    except BadQuotes:
+        quoted = Counter()
+    bare = Counter(len(cells) for *_, cells in replace(dialect, is_quoted=False).records())
+    return len(bare) == 1 and quoted.total() != bare.total()
+
+
+def _width(header: list[str], rows: list[list[str]]) -> int:
+    """Some programs end every row with a separator, and MTurk leaves its last two columns off every row."""
+    widths = {len(cells) for cells in rows}
+    if widths == {len(header) + 1} and not filled([cells[-1] for cells in rows]):
+        return len(header) + 1
+    if len(widths) == 1 and set(filled(header[min(widths) :])) <= {"Approve", "Reject"}:
+        return min(*widths, len(header))
+    return len(header)
+
+
+def _read_rows(dialect: Dialect, skipped: int, width: int, named: int, wordy: set[str]) -> pl.DataFrame:
+    """`wordy` columns are read as dictionaries, so a text repeated beside its votes takes up memory once."""
+    schema = {str(index): pl.String for index in range(width or named)}
+    if not width:
+        return pl.DataFrame(schema=schema)
+    repeated = pa.dictionary(pa.int32(), pa.string())
+    types = {name: repeated if name in wordy else pa.string() for name in schema}
+    source: str | io.BytesIO = str(dialect.path)
+    options = {"encoding": dialect.encoding, "skip_rows": skipped}
+    if dialect.is_padded:
+        source, options = _without_padding(dialect, skipped), {}
+    try:
+        table = pyarrow.csv.read_csv(
+            source,
+            pyarrow.csv.ReadOptions(
+                column_names=list(schema), block_size=LONGEST_ROW, use_threads=False, **options
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter=dialect.separator,
+                quote_char=dialect.is_quoted and '"',
+                newlines_in_values=True,
+                invalid_row_handler=lambda row: "error" if row.text.strip() else "skip",
+            ),
+            pyarrow.csv.ConvertOptions(column_types=types, null_values=[""], strings_can_be_null=True),
+        )
+    except (pa.ArrowInvalid, UnicodeError) as error:
+        _check_rows(dialect, skipped, width)
+        raise AnnomapError(f"{dialect.path.name} could not be read as a table.\nExport it again.") from error
+    if _may_hide_rows(table, dialect.path):
+        _check_rows(dialect, skipped, width)
+    return pl.DataFrame({name: (_decoded if name in wordy else pl.Series)(table[name]) for name in schema})
+
+
+def _decoded(column: pa.ChunkedArray) -> pl.Series:
+    parts = [pl.Series(chunk.dictionary).gather(pl.Series(chunk.indices)) for chunk in column.chunks]
+    return pl.concat(parts, rechunk=True)
+
+
+def _without_padding(dialect: Dialect, skipped: int) -> io.BytesIO:
+    text = io.StringIO()
+    rows = (cells for start, _, cells in dialect.records(strict=True) if start > skipped)
+    csv.writer(text, delimiter=dialect.separator).writerows(rows)
+    return io.BytesIO(text.getvalue().encode())
+
+
+def _may_hide_rows(table: pa.Table, path: Path) -> bool:
+    """Arrow lets an unclosed quote swallow the next rows, or run to the end of a file that was cut short."""
+    with path.open("rb") as file:
+        file.seek(-1, io.SEEK_END)
+        if file.read() not in b"\r\n":
+            return True
+    chunks = (chunk for column in table.columns for chunk in column.chunks)
+    contents = (getattr(chunk, "dictionary", chunk).buffers()[2].to_pybytes() for chunk in chunks)
+    return any(b"\n" in content or b"\r" in content for content in contents)
+
+
+def _check_rows(dialect: Dialect, skipped: int, width: int) -> None:
+    for start, _, cells in dialect.records(strict=True):
+        if start > skipped and len(cells) != width:
+            remedy = (
+                "Put quotation marks around a text that holds the separator."
+                if len(cells) > width
+                else "Add the missing fields, remove the line, or copy the file again if it was cut short."
+            )
+            raise AnnomapError(
+                f"{dialect.path.name}, line {start}: {len(cells)} fields in a table of {width} columns.\n{remedy}"
+            )

@@ -1,0 +1,71 @@
+"""Which ways of writing an id or a label mean the same."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from decimal import Decimal
+
+import polars as pl
+
+PAIR_SEPARATOR = "\n\n"
+_NUMBER = re.compile(r"[-+]?(\d{1,18}([.,]\d{0,30})?|\.\d{1,30})(e[-+]?\d{1,2})?", re.ASCII)
+THOUSANDS_OR_DECIMAL = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+
+
+def clean(values: pl.Series) -> pl.Series:
+    """Without the spaces around it, and with accents written one way. Nothing left is null."""
+    stripped = values.str.strip_chars()
+    if not stripped.str.contains(r"[^\x00-\x7f]").any():
+        return stripped.replace("", None)
+    return stripped.str.strip_chars("\ufeff\u200b").str.normalize("NFC").replace("", None)
+
+
+def _without_point(ids: pl.Series) -> pl.Series:
+    return ids.str.replace(r"^(-?\d+)\.0$", "${1}")
+
+
+def whole_ids(ids: pl.Series) -> pl.Series:
+    """pandas writes 12 as 12.0 once a column has a gap. Beside an id such as 12.1, the point is meant."""
+    is_float = ids.str.ends_with(".0").any() and ids.str.contains(r"^-?\d+(\.0)?$").all()
+    return _without_point(ids) if is_float else ids
+
+
+def spelled_as(ids: pl.Series, known: pl.Series) -> pl.Series:
+    """Another file's ids, with 12.0 as 12 unless it is known as it stands."""
+    ids = clean(ids)
+    if not ids.str.ends_with(".0").any():
+        return ids
+    return ids.zip_with(ids.is_in(known.implode()).fill_null(True), _without_point(ids))
+
+
+def _folded(label: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", label).casefold().replace("−", "-").split())
+
+
+def number(label: str) -> Decimal | None:
+    """The number that a label spells, with a decimal point or comma."""
+    folded = _folded(label)
+    return Decimal(folded.replace(",", ".")) if _NUMBER.fullmatch(folded) else None
+
+
+def label_key(label: str) -> str:
+    """Spellings of one class share a key: `Yes` and `yes `, or `1` and `1.0`."""
+    value = number(label)
+    if value is None or THOUSANDS_OR_DECIMAL.fullmatch(label.strip()):
+        return _folded(label)
+    if value == value.to_integral_value():
+        return str(int(value))
+    # 1.1 and 1.10 are two entries of a codebook, but 0.5 and 0.50 are one number.
+    return f"{value.normalize() if abs(value) < 1 or 'e' in label.lower() else value:f}"
+
+
+def joined_text(parts: Iterable[pl.Series]) -> pl.Series:
+    """A pair's parts as one text, with line ends written one way."""
+    frame = pl.DataFrame(
+        [clean(part.str.replace_all("\r\n?", "\n")).alias(str(at)) for at, part in enumerate(parts)]
+    )
+    return (
+        frame.select(pl.concat_str(pl.all(), separator=PAIR_SEPARATOR, ignore_nulls=True))
+        .to_series()
+        .replace("", None)
+    )

@@ -1,0 +1,18 @@
+"""Toloka's assignments."""
+
+from annomap_assets.ingest.sheet import Export, Sheet
+
+_LEFT_OUT = {"rejected": "rejected", "skipped": "skipped", "expired": "skipped", "active": "draft"}
+
+
+def from_table(sheet: Sheet) -> Sheet | None:
+    annotator, outputs = sheet.find("ASSIGNMENT:worker_id"), sheet.starting("output:")
+    if not (annotator and outputs):
+        return None
+    left_out = sheet.left_out_by("ASSIGNMENT:status", _LEFT_OUT)
+    for golden in sheet.starting("golden:"):
+        is_control = sheet.rows[golden].str.strip_chars().fill_null("") != ""
+        left_out = left_out.set(is_control & left_out.is_null(), "control_task")
+    item, time = sheet.find("ASSIGNMENT:task_id"), sheet.find("ASSIGNMENT:submitted")
+    export = Export("Toloka", item, annotator, outputs, sheet.starting("input:"), time=time)
+    return sheet.with_columns(left_out).as_export(export)

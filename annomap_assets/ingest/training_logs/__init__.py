@@ -1,0 +1,1 @@
+"""Training logs that were made elsewhere."""

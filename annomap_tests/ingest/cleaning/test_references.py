@@ -1,0 +1,102 @@
+"""Machine, gold, trusted, corrected and reviewed labels."""
+
+import pytest
+
+from annomap_tests.ingest.support import CLEAN, CLEAN_VOTES, long
+from annomap_tests.ingest.tools.test_exports import annotation, choice, task
+
+WIDE = "id,ann,bob,gpt,final,expert,recoded,score\n1,yes,no,YES,yes,,no,0.9\n2,no,no,yes,no,no,,0.2\n"
+PEOPLE = {"label": ["ann", "bob"]}
+
+
+def test_a_machine_may_be_an_annotator_a_column_or_a_file(files):
+    side = files.write("gpt.csv", "item_id,label,prediction,confidence\n1,no,yes,0.9\n2,no,Yes,0.7\n")
+    for found in (
+        files.read(CLEAN + "1,,gpt,yes\n2,,gpt,yes\n", machine="gpt"),
+        files.read(WIDE, **PEOPLE, machine="gpt"),
+        files.read(WIDE, label=["ann", "bob", "gpt"], machine="gpt"),
+        files.read(CLEAN, machine=side),
+        files.read(files=".", machine=side),
+    ):
+        assert found.votes == CLEAN_VOTES
+        assert found.rows("machine_labels") == [("1", "gpt", "yes"), ("2", "gpt", "yes")]
+
+
+def test_one_human_column_is_enough_beside_a_machine(files):
+    assert files.read(WIDE, label="ann", machine="gpt").votes == [("1", "ann", "yes"), ("2", "ann", "no")]
+
+
+def test_a_machine_that_is_not_there_or_answers_outside_the_classes_is_refused(files):
+    assert '"gtp" is not an annotator, a column or a file' in files.refusal(CLEAN, machine="gtp")
+    content = CLEAN + "1,,gpt,Sure!\n"
+    assert 'line 6: the label "Sure!" is not one of' in files.refusal(content, machine="gpt")
+    assert files.read(content, machine="gpt", label_map={"Sure!": "yes"}).rows("machine_labels") == [
+        ("1", "gpt", "yes")
+    ]
+
+
+def test_reference_columns_are_not_votes(files):
+    found = files.read(WIDE, **PEOPLE, gold="final", trusted="expert", corrected="recoded")
+    assert found.votes == CLEAN_VOTES
+    assert found.rows("reference_labels") == [
+        ("1", "corrected", "no"),
+        ("1", "gold", "yes"),
+        ("2", "gold", "no"),
+        ("2", "trusted", "no"),
+    ]
+
+
+def test_a_gold_score_is_cut_into_the_classes_in_their_order(files):
+    settings = {**PEOPLE, "gold": "score", "gold_cut": 0.5}
+    assert "--order" in files.refusal(WIDE, **settings)
+    assert files.read(WIDE, **settings, order=["no", "yes"]).rows("reference_labels") == [
+        ("1", "gold", "yes"),
+        ("2", "gold", "no"),
+    ]
+
+
+@pytest.mark.parametrize("gold", [("20", "3"), ("1", "0")])
+def test_gold_beside_cut_votes_may_be_on_their_scale_or_be_their_classes(files, gold):
+    content = "id,rater,label,gold\n1,a,19,{}\n2,a,4,{}\n".format(*gold)
+    assert files.read(content, cut=13, gold="gold").rows("reference_labels") == [
+        ("1", "gold", "1"),
+        ("2", "gold", "0"),
+    ]
+
+
+def test_an_item_has_one_gold_label(files):
+    assert 'two different "gold" values' in files.refusal(
+        "id,rater,label,gold\n1,a,x,x\n1,b,y,y\n", gold="gold"
+    )
+
+
+def test_filled_rows_of_a_review_become_votes_and_trusted_labels(files):
+    review = files.write("queue.csv", "rank,item_id,label,reviewed_label,reviewer\n1,1,yes,No,\n2,2,no,,\n")
+    found = files.read(CLEAN, reviews=review)
+    assert found.votes == sorted([*CLEAN_VOTES, ("1", "reviewer", "no")])
+    assert found.rows("reference_labels") == [("1", "trusted", "no")]
+
+
+def test_a_later_review_replaces_the_same_persons_vote(files):
+    header = "item_id,reviewed_label,reviewer\n"
+    reviews = [
+        files.write("r1.csv", header + "2,no,cy\n1,no,ann\n1,yes,cy\n"),
+        files.write("r2.csv", header + "2,yes,cy\n"),
+    ]
+    found = files.read(CLEAN, reviews=reviews)
+    assert {("1", "ann", "no"), ("2", "cy", "yes")} <= set(found.votes)
+    assert found.rows("reference_labels") == [("2", "trusted", "yes")]
+    assert found.notes == {"reviewed": 3, "superseded": 1, "reviewers_tied": 1}
+
+
+def test_a_review_is_in_classes_and_may_have_been_escaped_for_a_spreadsheet(files):
+    review = files.write("queue.csv", "item_id,reviewed_label\n'=A1,1\n")
+    assert files.read(long("=A1,ann,20"), cut=13, reviews=review).labels == ["1", "1"]
+    files.write(review, "item_id,reviewed_label\n'=A1,maybe\n")
+    assert 'queue.csv, line 2: the label "maybe"' in files.refusal(long("=A1,ann,20"), cut=13, reviews=review)
+
+
+def test_a_review_may_come_back_from_label_studio(files):
+    done = task(annotation(7, choice("yes", "reviewed_label")), id=900, data={"item_id": "2", "text": "Café"})
+    review = files.write("export.json", [done, task(id=901, data={"item_id": "1"})])
+    assert ("2", "7", "yes") in files.read(CLEAN, reviews=review).votes
