@@ -17,7 +17,7 @@ from annomap_assets.store.frames import scan_table
 from annomap_assets.store.schema import Partition, Table
 from annomap_assets.store.tables.report import FINDINGS, REPORT
 
-WIDTH = 100
+WIDTH, MOST_FINDINGS = 100, 5
 
 
 def no_dataset(folder: Path) -> str:
@@ -31,8 +31,11 @@ def print_summary(project: Project, datasets: Sequence[str]) -> None:
     catalog = Store(project.folder).catalog()
     for dataset in datasets:
         click.secho(f"\nFindings for {dataset}", bold=True)
-        for sentence in _column(catalog, FINDINGS, dataset, "sentence"):
+        sentences = _column(catalog, FINDINGS, dataset, "sentence")
+        for sentence in sentences[:MOST_FINDINGS]:
             click.echo(textwrap.fill(printable(sentence), WIDTH, initial_indent="- ", subsequent_indent="  "))
+        if len(sentences) > MOST_FINDINGS:
+            click.echo(f"The report has {len(sentences) - MOST_FINDINGS} more.")
     if datasets:
         click.secho("\nNext", bold=True)
         program = [_program(), *([] if project.folder == Path.cwd() else ["--project", str(project.folder)])]

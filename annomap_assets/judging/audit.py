@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annomap_assets.judging.metrics import Floats, Ints, Tally, ratio
-from annomap_assets.judging.panel import MISSING, Estimator, Judged, Panel, UnidentifiedError
+from annomap_assets.judging.metrics import ConfusionMargins, Floats, Ints, ratio
+from annomap_assets.judging.panel import MISSING, Estimator, Panel, ScoredLabels, UnidentifiedError
 from annomap_assets.judging.resampling import Resamples, cross_count, resample
 
 # Imagined answers for each stratum's unseen items. Without them, a sample of agreements that
@@ -20,7 +20,7 @@ MOST_UNANSWERED = 0.05
 
 
 @dataclass(frozen=True)
-class Sample:
+class AuditSample:
     """An audit over a panel's items."""
 
     stratum: Ints  # (items,), MISSING for items that came after the draw
@@ -30,13 +30,13 @@ class Sample:
 
 
 @dataclass(frozen=True)
-class _Imagined:
+class _PriorAnswers:
     """For each table and stratum, one imagined answer's class and weight."""
 
     truth: Ints
     weights: Floats
 
-    def tally(self, said: Floats) -> Tally:
+    def tally(self, said: Floats) -> ConfusionMargins:
         """`said` is (strata, classes): the labels given to a stratum's average item."""
         tables, strata = self.truth.shape
         cell = (np.arange(tables)[:, None] * said.shape[1] + self.truth).ravel()
@@ -44,10 +44,11 @@ class _Imagined:
             np.bincount(cell, (self.weights * share).ravel(), tables * said.shape[1]).astype(np.float64)
             for share in (said[np.arange(strata), self.truth], said.sum(axis=1))
         )
-        return Tally(hits.reshape(tables, -1), self.weights @ said, actual.reshape(tables, -1))
+        return ConfusionMargins(hits.reshape(tables, -1), self.weights @ said, actual.reshape(tables, -1))
 
 
-def from_audit(panel: Panel, sample: Sample, rng: np.random.Generator) -> Estimator:
+def from_audit(panel: Panel, sample: AuditSample, rng: np.random.Generator) -> Estimator:
+    """Against the adjudicator's answers, each standing for its share of its stratum."""
     classes, strata = len(panel.classes), len(sample.stratum_gold)
     answered = np.where(sample.truth != MISSING, sample.stratum, MISSING)
     sizes, answers = (
@@ -57,19 +58,19 @@ def from_audit(panel: Panel, sample: Sample, rng: np.random.Generator) -> Estima
     warnings = _check_coverage(sample, sizes, answers)
     resamples, imagined = _weigh(answered, sizes, answers, sample.stratum_gold, classes, rng)
 
-    def tally(judged: Judged) -> tuple[Tally, int]:
+    def tally(judged: ScoredLabels) -> tuple[ConfusionMargins, int]:
         seen, count = resamples.tally(judged.item, judged.said, sample.truth[judged.item], classes)
         stratum = sample.stratum[judged.item]
         inside = stratum != MISSING
         said = cross_count(stratum[inside], judged.said[inside], strata, classes)
         unseen = imagined.tally(said / np.maximum(sizes, 1)[:, None])
         sums = seen.hits + unseen.hits, seen.said + unseen.said, seen.actual + unseen.actual
-        return Tally(*sums), count
+        return ConfusionMargins(*sums), count
 
     return Estimator(tally, warnings)
 
 
-def _check_coverage(sample: Sample, sizes: Floats, answers: Floats) -> list[str]:
+def _check_coverage(sample: AuditSample, sizes: Floats, answers: Floats) -> list[str]:
     answered, unanswered = int(answers.sum()), int(sizes[answers == 0].sum())
     if not answered or unanswered > MOST_UNANSWERED * sizes.sum():
         raise UnidentifiedError(
@@ -96,7 +97,7 @@ def _weigh(
     stratum_gold: Ints,
     classes: int,
     rng: np.random.Generator,
-) -> tuple[Resamples, _Imagined]:
+) -> tuple[Resamples, _PriorAnswers]:
     """Share each stratum's items among its answers, real and imagined.
 
     The strata's sizes are drawn too, so the interval is for the labeller, not for these items.
@@ -110,4 +111,4 @@ def _weigh(
     members = (block_stratum[:, None] == np.arange(len(sizes))) * block_size[:, None]
     scale = np.nan_to_num(ratio(totals, resamples.weights @ members + prior))
     weights = resamples.weights * scale[:, block_stratum]
-    return Resamples(resamples.block, weights), _Imagined(truth, prior * scale)
+    return Resamples(resamples.block, weights), _PriorAnswers(truth, prior * scale)

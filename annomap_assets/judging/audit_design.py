@@ -9,7 +9,7 @@ import hashlib
 import numpy as np
 import polars as pl
 
-from annomap_assets.judging.audit import Sample
+from annomap_assets.judging.audit import AuditSample
 from annomap_assets.judging.metrics import Floats, Ints
 from annomap_assets.judging.panel import MISSING, Panel
 
@@ -87,7 +87,7 @@ def _row_name(item_id: str) -> str:
     return "row-" + hashlib.sha256(item_id.encode()).hexdigest()[:12]
 
 
-def sample_of(panel: Panel, frame: pl.DataFrame) -> Sample | str:
+def sample_of(panel: Panel, frame: pl.DataFrame) -> AuditSample | str:
     """The rows of audit_items.sql as positions in the panel, or why they cannot be used."""
     if frame.is_empty():
         return "No audit has been drawn. Start one with `annomap audit plan`."
@@ -106,7 +106,7 @@ def sample_of(panel: Panel, frame: pl.DataFrame) -> Sample | str:
             panel.classes, numbers, default=otherwise, return_dtype=pl.Int64
         ).to_numpy()
 
-    return Sample(
+    return AuditSample(
         stratum=by_item["number"].cast(pl.Int64).fill_null(MISSING).to_numpy(),
         truth=positions(by_item["label"], MISSING),
         stratum_gold=positions(strata["stratum_label"], 0),

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from annomap_assets.errors import AnnomapError
-from annomap_assets.judging.audit import PRIOR_ANSWERS, Sample
+from annomap_assets.judging.audit import PRIOR_ANSWERS, AuditSample
 from annomap_assets.judging.audit_design import sample_sizes
 from annomap_assets.judging.latent_class import MOST_CLASSES, class_probabilities
 from annomap_assets.judging.metrics import Floats, Ints, ratio
@@ -64,7 +64,7 @@ class Forecast:
         return plans[0] if cheapest and plans[0].rows <= PREMIUM * cheapest.rows else cheapest
 
 
-def forecast(panel: Panel, design: pl.DataFrame, sample: Sample, wanted: list[int]) -> Forecast:
+def forecast(panel: Panel, design: pl.DataFrame, sample: AuditSample, wanted: list[int]) -> Forecast:
     """`sample` is the design over the panel's items, and `wanted` the classes that matter."""
     if len(panel.classes) > MOST_CLASSES:
         raise AnnomapError(
@@ -95,7 +95,7 @@ def forecast(panel: Panel, design: pl.DataFrame, sample: Sample, wanted: list[in
     return Forecast(sizes, drawn, agreeing, *np.concatenate(parts, axis=-1))
 
 
-def _sums(sample: Sample, labels: Ints, items: Ints, truth: Floats) -> Floats:
+def _sums(sample: AuditSample, labels: Ints, items: Ints, truth: Floats) -> Floats:
     """Hits, labels given, true classes and items, each as (strata, classes)."""
     classes, inside = truth.shape[1], sample.stratum[items] != MISSING
     said = labels[items, None] == np.arange(classes)

@@ -6,10 +6,10 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from annomap_assets.judging.audit import Sample, from_audit
+from annomap_assets.judging.audit import AuditSample, from_audit
 from annomap_assets.judging.latent_class import MOST_CODERS, from_latent_class
 from annomap_assets.judging.metrics import Floats, interval, score
-from annomap_assets.judging.panel import MISSING, Estimator, Judged, Panel, UnidentifiedError
+from annomap_assets.judging.panel import MISSING, Estimator, Panel, ScoredLabels, UnidentifiedError
 from annomap_assets.judging.references import against_corrected, against_gold
 from annomap_assets.store.frames import frame_of
 from annomap_assets.store.tables.judging import (
@@ -49,7 +49,7 @@ FEW_VOTES = "This coder has too few votes to be modelled alone."
 NO_ITEMS = "None of these labels has a reference to be scored against."
 
 
-def evaluate(panel: Panel, sample: Sample | str) -> tuple[pl.DataFrame, pl.DataFrame]:
+def evaluate(panel: Panel, sample: AuditSample | str) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The evaluations and the comparisons. `sample` is the audit, or why there is none."""
     evaluations, comparisons = [], []
     for name in ESTIMATORS:
@@ -68,7 +68,9 @@ def evaluate(panel: Panel, sample: Sample | str) -> tuple[pl.DataFrame, pl.DataF
     return frame_of(LABELLER_EVALUATIONS, evaluations), frame_of(LABELLER_COMPARISONS, comparisons)
 
 
-def _attempts(name: str, panel: Panel, sample: Sample | str, rng: np.random.Generator) -> dict[str, Attempt]:
+def _attempts(
+    name: str, panel: Panel, sample: AuditSample | str, rng: np.random.Generator
+) -> dict[str, Attempt]:
     """The estimator for each machine."""
     if name == "latent_class":
         return _latent_attempts(panel, rng)
@@ -100,19 +102,21 @@ def _attempt(build: Callable[[], Estimator]) -> Attempt:
         return str(error)
 
 
-def _labellers(panel: Panel, attempts: dict[str, Attempt]) -> Iterator[tuple[str, str, Judged, Attempt]]:
+def _labellers(
+    panel: Panel, attempts: dict[str, Attempt]
+) -> Iterator[tuple[str, str, ScoredLabels, Attempt]]:
     for machine, attempt in attempts.items():
-        yield machine, "machine", Judged.machine(panel, machine), attempt
+        yield machine, "machine", ScoredLabels.machine(panel, machine), attempt
     best = min(attempts.values(), key=lambda attempt: isinstance(attempt, str))
-    yield ALL_HUMANS, "pooled", Judged.votes(panel, np.arange(len(panel.vote_item))), best
+    yield ALL_HUMANS, "pooled", ScoredLabels.votes(panel, np.arange(len(panel.vote_item))), best
     if isinstance(best, str):
         return
     for coder, name in enumerate(panel.coders[: min(MOST_CODERS, MOST_CODER_CLASSES // len(panel.classes))]):
         is_alone = best.coders_alone is None or coder < best.coders_alone
-        yield name, "human", Judged.votes(panel, panel.votes_of(coder)), best if is_alone else FEW_VOTES
+        yield name, "human", ScoredLabels.votes(panel, panel.votes_of(coder)), best if is_alone else FEW_VOTES
 
 
-def _scores(panel: Panel, attempt: Attempt, judged: Judged, rng: np.random.Generator) -> Iterator[Row]:
+def _scores(panel: Panel, attempt: Attempt, judged: ScoredLabels, rng: np.random.Generator) -> Iterator[Row]:
     if isinstance(attempt, str):
         for _, label, metric in _grid(panel):
             yield {"label": label, "metric": metric, "n": 0, "reason": attempt}
@@ -124,9 +128,9 @@ def _scores(panel: Panel, attempt: Attempt, judged: Judged, rng: np.random.Gener
 def _comparison(panel: Panel, estimator: Estimator, machine: str, rng: np.random.Generator) -> Iterator[Row]:
     """The machine takes the place of each human vote in turn, so both face the same items."""
     labels = panel.machines[machine]
-    humans = Judged.votes(panel, np.flatnonzero(labels[panel.vote_item] != MISSING))
+    humans = ScoredLabels.votes(panel, np.flatnonzero(labels[panel.vote_item] != MISSING))
     theirs, count = estimator.tally(humans)
-    its, _ = estimator.tally(Judged(humans.item, labels[humans.item], humans.vote))
+    its, _ = estimator.tally(ScoredLabels(humans.item, labels[humans.item], humans.vote))
     baseline = score(theirs, rng)
     differences = {metric: values - baseline[metric] for metric, values in score(its, rng).items()}
     for row in _rows(panel, estimator, differences, count):

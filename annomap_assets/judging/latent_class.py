@@ -9,9 +9,9 @@ import numpy as np
 from scipy import sparse
 
 from annomap_assets.judging.dependence import dependence_warnings
-from annomap_assets.judging.metrics import Floats, Ints, Tally
+from annomap_assets.judging.metrics import ConfusionMargins, Floats, Ints
 from annomap_assets.judging.mixture import Mixture
-from annomap_assets.judging.panel import MISSING, Estimator, Judged, Panel, UnidentifiedError
+from annomap_assets.judging.panel import MISSING, Estimator, Panel, ScoredLabels, UnidentifiedError
 
 MOST_CLASSES = 30
 MOST_CODERS = 100
@@ -54,7 +54,7 @@ def from_latent_class(panel: Panel, machines: list[str], rng: np.random.Generato
     item_weights = mixture.weights / patterns.sizes[:, None]
     mass = np.ascontiguousarray((posterior * item_weights[:, None]).transpose(1, 0, 2))
 
-    def tally(judged: Judged) -> tuple[Tally, int]:
+    def tally(judged: ScoredLabels) -> tuple[ConfusionMargins, int]:
         pattern = patterns.of_item[judged.item]
         used = pattern != MISSING
         rows, row = np.unique(pattern[used], return_inverse=True)
@@ -62,7 +62,7 @@ def from_latent_class(panel: Panel, machines: list[str], rng: np.random.Generato
         np.add.at(said, (judged.said[used], row), 1)
         theirs = mass[:, rows]  # (classes, patterns, fits)
         hits, actual = (said[:, None] @ theirs)[:, 0], said.sum(axis=0) @ theirs
-        return Tally(hits.T, (said @ item_weights[rows]).T, actual.T), len(row)
+        return ConfusionMargins(hits.T, (said @ item_weights[rows]).T, actual.T), len(row)
 
     warnings = dependence_warnings(mixture, parameters, posterior, patterns.names, len(machines))
     if patterns.is_sample:
@@ -87,7 +87,7 @@ def _patterns(panel: Panel, machines: list[str], rng: np.random.Generator) -> _P
     rows = [panel.vote_item, np.arange(items)]
     columns = [labeller * classes + panel.vote_label, np.full(items, len(names) * classes)]
     for position, name in enumerate(machines):
-        judged = Judged.machine(panel, name)
+        judged = ScoredLabels.machine(panel, name)
         rows.append(judged.item)
         columns.append(position * classes + judged.said)
     cells = np.concatenate(rows, dtype=np.int32), np.concatenate(columns, dtype=np.int32)

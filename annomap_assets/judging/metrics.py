@@ -12,7 +12,7 @@ JEFFREYS = 0.5
 
 
 @dataclass(frozen=True)
-class Tally:
+class ConfusionMargins:
     """The diagonal and margins of confusion tables, which are all that the metrics need.
 
     Each array is (tables, classes). An estimator's first table is its estimate, and the others
@@ -50,7 +50,7 @@ def class_metrics(cells: Floats) -> dict[str, Floats]:
     }
 
 
-def score(tally: Tally, rng: np.random.Generator) -> dict[str, Floats]:
+def score(tally: ConfusionMargins, rng: np.random.Generator) -> dict[str, Floats]:
     """Every metric as (tables, classes + 1); the last column is over all the classes."""
     cells = tally.cells()
     overall = _overall_metrics(tally, rng)
@@ -76,7 +76,7 @@ def _with_prior(counts: Floats, rng: np.random.Generator) -> Floats:
     return counts + prior
 
 
-def _overall_metrics(tally: Tally, rng: np.random.Generator) -> dict[str, Floats]:
+def _overall_metrics(tally: ConfusionMargins, rng: np.random.Generator) -> dict[str, Floats]:
     hits, total = tally.hits.sum(axis=1), tally.said.sum(axis=1)
     right, wrong = _with_prior(np.stack([hits, np.maximum(total - hits, 0.0)]), rng)
     agreement = ratio(right, right + wrong)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from annomap_assets.judging.metrics import Ints, Tally
+from annomap_assets.judging.metrics import ConfusionMargins, Ints
 
 MISSING = -1
 
@@ -28,12 +28,13 @@ class Panel:
     vote_gold: Ints  # The gold label as it would be without this vote.
 
     def votes_of(self, coder: int) -> Ints:
+        """Positions in the arrays over votes."""
         start, stop = np.searchsorted(self.vote_coder, [coder, coder + 1])
         return np.arange(start, stop)
 
 
 @dataclass(frozen=True)
-class Judged:
+class ScoredLabels:
     """Labels to be scored. With `vote`, each stands beside that human vote."""
 
     item: Ints
@@ -41,12 +42,12 @@ class Judged:
     vote: Ints | None = None
 
     @classmethod
-    def machine(cls, panel: Panel, name: str) -> "Judged":
+    def machine(cls, panel: Panel, name: str) -> "ScoredLabels":
         item = np.flatnonzero(panel.machines[name] != MISSING)
         return cls(item, panel.machines[name][item])
 
     @classmethod
-    def votes(cls, panel: Panel, vote: Ints) -> "Judged":
+    def votes(cls, panel: Panel, vote: Ints) -> "ScoredLabels":
         return cls(panel.vote_item[vote], panel.vote_label[vote], vote)
 
 
@@ -54,7 +55,7 @@ class Judged:
 class Estimator:
     """A way to score labels. Its draws are the same for every labeller, so they can be paired."""
 
-    tally: Callable[[Judged], tuple[Tally, int]]  # With how many labels it rests on.
+    tally: Callable[[ScoredLabels], tuple[ConfusionMargins, int]]  # With how many labels it rests on.
     warnings: list[str] = field(default_factory=list)
     unknown_classes: dict[int, str] = field(default_factory=dict)  # With the reason.
     leans_to: str | None = None  # The verdict on a machine that this estimator's bias could make by itself.

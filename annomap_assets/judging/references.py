@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from annomap_assets.judging.metrics import Ints, Tally
-from annomap_assets.judging.panel import MISSING, Estimator, Judged, Panel, UnidentifiedError
+from annomap_assets.judging.metrics import ConfusionMargins, Ints
+from annomap_assets.judging.panel import MISSING, Estimator, Panel, ScoredLabels, UnidentifiedError
 from annomap_assets.judging.resampling import resample
 
 # With a tie-breaker, nearly all items with two votes are unanimous, and none with three.
@@ -44,7 +44,7 @@ def _against(panel: Panel, by_item: Ints, by_vote: Ints, rng: np.random.Generato
     voted = np.bincount(panel.vote_item, minlength=len(by_item)) > 0
     resamples, _, _ = resample(np.where(voted | (by_item != MISSING), 0, MISSING), rng)
 
-    def tally(judged: Judged) -> tuple[Tally, int]:
+    def tally(judged: ScoredLabels) -> tuple[ConfusionMargins, int]:
         truth = by_item[judged.item] if judged.vote is None else by_vote[judged.vote]
         return resamples.tally(judged.item, judged.said, truth, len(panel.classes))
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annomap_assets.judging.metrics import Floats, Ints, Tally
+from annomap_assets.judging.metrics import ConfusionMargins, Floats, Ints
 from annomap_assets.judging.panel import MISSING
 
 DRAWS = 1000
@@ -22,7 +22,7 @@ class Resamples:
     block: Ints  # (items,), MISSING outside the sample
     weights: Floats  # (1 + DRAWS, blocks)
 
-    def tally(self, item: Ints, said: Ints, truth: Ints, classes: int) -> tuple[Tally, int]:
+    def tally(self, item: Ints, said: Ints, truth: Ints, classes: int) -> tuple[ConfusionMargins, int]:
         """Weighted confusion tables of the labels whose truth is known, and their number."""
         known = (truth != MISSING) & (self.block[item] != MISSING)
         block, said, truth = self.block[item[known]], said[known], truth[known]
@@ -31,10 +31,11 @@ class Resamples:
             self.weights @ cross_count(rows, columns, blocks, classes)
             for rows, columns in [(block[right], said[right]), (block, said), (block, truth)]
         )
-        return Tally(hits, saids, actual), len(block)
+        return ConfusionMargins(hits, saids, actual), len(block)
 
 
 def cross_count(rows: Ints, columns: Ints, height: int, width: int) -> Floats:
+    """How often each pair of a row and a column occurs, as (height, width)."""
     counts = np.bincount(rows * width + columns, minlength=height * width)
     return counts.reshape(height, width).astype(np.float64)
 

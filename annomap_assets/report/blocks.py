@@ -90,6 +90,14 @@ class Section:
     introduction: str
     blocks: Sequence[Block]
 
+    @property
+    def has_content(self) -> bool:
+        """Without any, the introduction would speak of figures that are not there."""
+        return any(
+            isinstance(b, Explorer) or getattr(b, "figures", None) or getattr(b, "rows", None)
+            for b in self.blocks
+        )
+
 
 def missing(stored: Stored, table: Table, what: str) -> Notice:
     """Why there is nothing to show, or how to get it."""

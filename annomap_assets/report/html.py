@@ -32,8 +32,8 @@ def _static(name: str) -> str:
 
 
 def _with_code(text: str) -> Markup:
-    """Sets `annomap …` in a message as code."""
-    return Markup(re.sub(r"`(annomap [^`]*)`", r"<code>\1</code>", str(escape(text))))
+    """Sets `annomap …` or a setting in a message as code."""
+    return Markup(re.sub(r"`(annomap [^`]*|\w+ = \w+)`", r"<code>\1</code>", str(escape(text))))
 
 
 def _cell_class(cell: Cell, is_prose: bool) -> str:

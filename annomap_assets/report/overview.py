@@ -5,7 +5,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from annomap_assets.report.blocks import Block, Cell, Link, Listing, Notice, Section
-from annomap_assets.report.findings import HEADLINE_CORRELATION
+from annomap_assets.report.findings.maps import HEADLINE_CORRELATION
 from annomap_assets.report.html import render
 from annomap_assets.report.paths import page_path
 from annomap_assets.report.stored import Row, Stored, run_command

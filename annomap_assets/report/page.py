@@ -1,7 +1,6 @@
 """A dataset's page."""
 
 from functools import cached_property
-from itertools import groupby
 
 from annomap_assets.report.blocks import Figure, Figures, Section
 from annomap_assets.report.explorer import explorer_data
@@ -34,6 +33,8 @@ _TOPICS = {
 
 
 class Page:
+    """Its sections are built once, for both the HTML and the figures' files."""
+
     def __init__(self, view: View, description: str) -> None:
         self.view = view
         self.description = description
@@ -49,7 +50,8 @@ class Page:
 
     def html(self) -> str:
         stored, size = self.view.stored, self.view.statistics
-        found = groupby(findings(stored, self.view.privacy.name), lambda finding: finding.topic)
+        found = findings(stored, self.view.privacy.name)
+        topics = {each.topic: [one for one in found if one.topic == each.topic] for each in found}
         return render(
             "dataset.html",
             title=stored.dataset,
@@ -58,7 +60,7 @@ class Page:
                 *(counted(size[f"{noun}s"], noun) for noun in ("item", "vote", "annotator")),
                 counted(size["classes"], "class", "classes"),
             ],
-            findings=[(*_TOPICS[topic], list(group)) for topic, group in found],
+            findings=[(*_TOPICS[topic], group) for topic, group in topics.items()],
             command=stored.command(),
             sections=self.sections,
             data=explorer_data(self.view),

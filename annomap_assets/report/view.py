@@ -15,7 +15,7 @@ from annomap_assets.store.tables.training import EPOCH_PROBABILITIES
 # The explorer's share of a page that should stay under 10 MB, to pass as an e-mail attachment.
 PAGE_BYTES = 8_500_000
 QUEUE_HEAD = 500
-TEXT_LENGTH, ID_LENGTH, LINK_LENGTH = 3000, 80, 200
+TEXT_LENGTH, ID_LENGTH, LINK_LENGTH = 50_000, 80, 200
 # Roughly what each takes as JSON, beside its texts.
 ITEM_BYTES, VOTE_BYTES, DOT_BYTES, EPOCH_BYTES = 40, 8, 22, 4
 

@@ -7,6 +7,7 @@ from annomap_assets.report.stored import Row
 
 Format = Callable[[float | None], str]
 NONE = "–"
+LEAD = "95% interval "
 
 COEFFICIENTS = {
     "raw_agreement": "Raw agreement",
@@ -18,7 +19,7 @@ COEFFICIENTS = {
     "cohen_kappa": "Cohen's kappa",
     "weighted_kappa": "Weighted kappa",
 }
-CONTROLS = {"shuffled_annotators": "annotators shuffled", "base_rates": "base rates alone"}
+CONTROLS = {"shuffled_annotators": "annotators shuffled", "base_rates": "label habits alone"}
 # The most trustworthy first.
 ESTIMATORS = {
     "audit": "the audit",
@@ -40,6 +41,7 @@ def percent(value: float | None) -> str:
 
 
 def points(value: float | None) -> str:
+    """A difference of shares, in percentage points."""
     return decimal(None if value is None else 100 * value, 1)
 
 
@@ -61,8 +63,13 @@ def interval(row: Row, form: Format = decimal, prefix: str = "", lead: str = "")
     return "" if low is None or high is None else f" ({lead}{form(low)} to {form(high)})"
 
 
-def estimate(row: Row | None, column: str = "value", form: Format = decimal, lead: str = "") -> str:
-    return NONE if row is None else form(row[column]) + interval(row, form, lead=lead)
+def estimate(row: Row | None, column: str = "value", form: Format = decimal) -> str:
+    return NONE if row is None else form(row[column]) + interval(row, form)
+
+
+def spelled_out(row: Row, column: str = "value", form: Format = decimal) -> str:
+    """An estimate for running text, where the brackets must say what they hold."""
+    return form(row[column]) + interval(row, form, lead=LEAD)
 
 
 def side(row: Row, prefix: str = "") -> int:

@@ -45,9 +45,6 @@ def labeller_evaluations(ctx: Context) -> Mapping[Table, Rows]:
     panel = panel_to_judge(ctx)
     frame = AuditFiles(ctx.project, ctx.dataset_name).frame(ctx.sources())
     evaluations, comparisons = evaluate(panel, sample_of(panel, frame))
-    warned = evaluations.filter(role="machine").select("labeller", "estimator", "warning").drop_nulls()
-    for labeller, estimator, warning in warned.unique(maintain_order=True).iter_rows():
-        ctx.warn(f"{labeller}, by {estimator}: {warning}")
     return {
         LABELLER_EVALUATIONS: evaluations,
         LABELLER_COMPARISONS: comparisons,

@@ -11,7 +11,7 @@ import numpy as np
 from annomap_assets.judging.audit import from_audit
 from annomap_assets.judging.latent_class import from_latent_class
 from annomap_assets.judging.metrics import interval, score
-from annomap_assets.judging.panel import Judged, UnidentifiedError
+from annomap_assets.judging.panel import ScoredLabels, UnidentifiedError
 from annomap_assets.judging.references import against_corrected, against_gold
 from annomap_tests.judging.studies import Study, audited
 
@@ -42,7 +42,7 @@ def measure(study, estimator, replications, seed):
         except UnidentifiedError:
             continue
         warned += bool(fitted.warnings)
-        scores = score(fitted.tally(Judged.machine(panel, "llm"))[0], rng)
+        scores = score(fitted.tally(ScoredLabels.machine(panel, "llm"))[0], rng)
         for metric in ("recall", "precision"):
             results[metric].append(interval(scores[metric][:, 0]))
     return {metric: np.array(rows) for metric, rows in results.items()}, warned

@@ -4,11 +4,11 @@ import numpy as np
 import polars as pl
 import pytest
 
-from annomap_assets.judging.audit import Sample, from_audit
+from annomap_assets.judging.audit import AuditSample, from_audit
 from annomap_assets.judging.audit_design import DESIGN, draw, sample_of, stratify
 from annomap_assets.judging.audit_plan import forecast
 from annomap_assets.judging.metrics import interval, score
-from annomap_assets.judging.panel import MISSING, Judged, UnidentifiedError
+from annomap_assets.judging.panel import MISSING, ScoredLabels, UnidentifiedError
 from annomap_tests.benchmarks.estimators import measure
 from annomap_tests.judging.studies import Study, answers, audited, panel_of
 
@@ -20,7 +20,7 @@ def study():
 
 def estimate(panel, sample, metric="recall"):
     rng = np.random.default_rng(0)
-    tally, _ = from_audit(panel, sample, rng).tally(Judged.machine(panel, "llm"))
+    tally, _ = from_audit(panel, sample, rng).tally(ScoredLabels.machine(panel, "llm"))
     return interval(score(tally, rng)[metric][:, 0])
 
 
@@ -32,7 +32,7 @@ def test_answers_are_weighted_by_the_inverse_of_their_sampling_rate():
     # The machine gives class 0 to ten items, all answered, and class 1 to a hundred, ten answered.
     said = np.repeat([0, 1], [10, 100])
     truth = np.repeat([0, 1, 0, 1, MISSING], [8, 2, 1, 9, 90])
-    panel, sample = panel_of([said], {"llm": said}), Sample(said, truth, np.array([0, 1]), 20)
+    panel, sample = panel_of([said], {"llm": said}), AuditSample(said, truth, np.array([0, 1]), 20)
     assert estimate(panel, sample)[0] == pytest.approx(8 / (8 + 10))
     assert estimate(panel, sample, "precision")[0] == pytest.approx(8 / 10)
 
@@ -75,7 +75,7 @@ def test_answers_to_the_disagreements_alone_give_no_estimate(study):
 
 def test_a_rare_stratum_without_an_answer_keeps_its_gold_label_and_widens_the_interval():
     said = np.repeat([0, 1], [20, 980])
-    sample = Sample(said, np.where(said == 0, MISSING, 1), np.array([0, 1]), 1000)
+    sample = AuditSample(said, np.where(said == 0, MISSING, 1), np.array([0, 1]), 1000)
     value, low, _ = estimate(panel_of([said], {"llm": said}), sample, "precision")
     assert value == 1
     assert low < 0.1

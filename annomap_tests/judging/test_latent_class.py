@@ -7,7 +7,7 @@ from annomap_assets.judging.evaluation import evaluate
 from annomap_assets.judging.latent_class import from_latent_class
 from annomap_assets.judging.metrics import interval, score
 from annomap_assets.judging.mixture import Mixture, confusions
-from annomap_assets.judging.panel import MISSING, Judged, UnidentifiedError
+from annomap_assets.judging.panel import MISSING, ScoredLabels, UnidentifiedError
 from annomap_tests.benchmarks.estimators import measure
 from annomap_tests.judging.studies import Study, answers, panel_of
 
@@ -98,7 +98,9 @@ def test_a_sparse_crowd_is_pooled_without_a_false_alarm(rng):
     votes_on = rng.random((150, 3000)).argsort(axis=0) < 3
     panel = panel_of(np.where(votes_on, coders, MISSING), {"llm": machine})
     fitted = from_latent_class(panel, ["llm"], rng)
-    _, low, high = interval(score(fitted.tally(Judged.machine(panel, "llm"))[0], rng)["agreement"][:, -1])
+    _, low, high = interval(
+        score(fitted.tally(ScoredLabels.machine(panel, "llm"))[0], rng)["agreement"][:, -1]
+    )
     assert low < 0.85 < high < low + 0.04
     assert fitted.warnings == []
 
@@ -108,7 +110,7 @@ def test_too_many_patterns_are_sampled_and_said_to_be(rng, monkeypatch):
     *coders, machine = labellers(rng, 12)
     panel = panel_of(coders, {"llm": machine})
     fitted = from_latent_class(panel, ["llm"], rng)
-    tally, count = fitted.tally(Judged.machine(panel, "llm"))
+    tally, count = fitted.tally(ScoredLabels.machine(panel, "llm"))
     assert 500 <= count < 3000
     assert fitted.warnings == [f"Fitted on a random sample of {count:,} items."]
     assert score(tally, rng)["agreement"][0, -1] == pytest.approx(0.8, abs=0.04)

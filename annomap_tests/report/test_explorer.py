@@ -5,6 +5,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from annomap_assets.cli.export import DEFAULT_TOP
+
 QUICK = "from data_maps join items using (item_id) where model = 'quick'"
 
 
@@ -75,3 +77,48 @@ def test_each_colouring_draws_another_map(report):
 def test_the_page_fits_a_phone(report):
     report.set_viewport_size({"width": 375, "height": 700})
     report.wait_for_function("() => document.documentElement.scrollWidth <= 375")
+
+
+def test_a_link_to_an_item_survives_a_reload(report):
+    report.locator("#review a[data-item]:visible").nth(3).click()
+    opened = report.inner_text("#item")
+    report.reload()
+    expect(report.locator("#item")).to_have_text(opened, use_inner_text=True)
+    expect(report.locator("#item")).to_be_in_viewport()
+    assert "Rank 1 in" not in opened
+    report.goto(report.url.partition("#")[0] + "#item=gone")
+    expect(report.locator("#item")).to_contain_text("not on this page")
+
+
+def test_a_brush_never_filters_unannounced(report):
+    report.mouse.move(*on_screen(report, 0.01, 0.9))
+    report.mouse.down()
+    report.mouse.move(*on_screen(report, 0.1, 0.2), steps=3)
+    report.mouse.up()
+    drawn = report.locator("#brush").bounding_box()
+    report.select_option("#model", "disco")
+    expect(report.locator("#count")).to_contain_text("in the box drawn on the map of quick")
+    report.select_option("#model", "quick")
+    assert report.locator("#brush").bounding_box()["width"] == pytest.approx(drawn["width"], abs=1)
+
+
+def test_the_suspect_majorities_are_those_that_the_finding_counts(report, demo_project):
+    ranks = demo_project.rows(
+        "select rank from review_queue where verdict = 'majority label suspect' order by 1"
+    )
+    table = report.locator(".listing", has=report.get_by_role("heading", name="majority label is suspect"))
+    assert table.locator("td:first-child").all_text_contents() == [str(row["rank"]) for row in ranks[:50]]
+    expect(report.locator("#findings")).to_contain_text(f"is suspect on {len(ranks)} item")
+
+
+def test_a_lean_is_named_by_its_class(report, demo_project):
+    leans = demo_project.rows("select leans_to from annotator_reports where verdict in ('strict', 'lenient')")
+    verdicts = report.locator("#annotators td[data-heading=Verdict]").all_text_contents()
+    assert leans
+    assert sorted(v for v in verdicts if "lean" in v) == sorted(
+        f'leans to "{row["leans_to"]}"' for row in leans
+    )
+
+
+def test_the_page_says_how_many_rows_an_export_writes(report):
+    expect(report.locator("#review")).to_contain_text(f"writes the first {DEFAULT_TOP} ")

@@ -4,6 +4,8 @@ import polars as pl
 import pytest
 from playwright.sync_api import expect
 
+from annomap_assets.cli.summary import print_summary
+from annomap_assets.project.folder import Project
 from annomap_assets.report import view
 from annomap_tests.support import small_project, write_votes
 
@@ -73,3 +75,31 @@ def test_figures_for_papers(annomap, format_, start):
     annomap("run")
     figures = list((annomap.folder / "reports" / "figures" / "votes").iterdir())
     assert {figure.read_bytes()[:4] for figure in figures} == {start}
+
+
+def test_an_untrained_page_searches_whole_texts_as_people_type_and_introduces_no_absent_figure(
+    annomap, visit
+):
+    texts = ["Un café", "It’s fine", "İSTANBUL", "Straße", "word " * 2000 + "zebra", "y" * 60_000 + " quagga"]
+    rows = [(f"i{item}", text, who, "ab"[item % 2]) for item, text in enumerate(texts) for who in "pq"]
+    pl.DataFrame(rows, ["item", "text", "annotator", "label"], orient="row").write_csv(
+        annomap.folder / "v.csv"
+    )
+    small_project(annomap, datasets=())("add", annomap.folder / "v.csv", "--name", "votes")
+    annomap("run")
+    page = visit(annomap.folder / "reports" / "votes.html")
+    for query, text in zip(["cafe", "it's", "istanbul", "strasse", "zebra", "quagga"], texts, strict=True):
+        page.fill("#search", query)
+        expect(page.locator("#list .entry")).to_contain_text([text[-5:]])
+        expect(page.locator("#count")).to_contain_text("1 of 6")
+    page.click("#list .entry")
+    expect(page.locator("#item")).to_contain_text("10,007 characters are left out")
+    introductions = " ".join(page.locator(".introduction").all_inner_texts()).lower()
+    assert not [word for word in ("dot", "model", "stars", "estimator") if word in introductions]
+
+
+def test_the_terminal_shows_five_findings_with_the_background_left_to_the_report(demo_project, capsys):
+    print_summary(Project.load(demo_project.folder), ["demo"])
+    shown = capsys.readouterr().out
+    assert shown.count("\n- ") == 5 < len(demo_project.rows("from findings"))
+    assert ("is suspect on" in shown, "own views" in shown, "independent" in shown) == (True, False, False)

@@ -1,9 +1,17 @@
 -- One row per item that a report's page holds: all of them if they fit in $page_bytes, else the first
--- $queue_head of the review queue and a random sample of the rest.
+-- $queue_head of the review queue, the suspect majorities, and a random sample of the rest.
 with described as (
     select
         items.item_id,
-        case when $texts then left(items.text, $text_length) end as text,
+        case
+            when not $texts then null
+            when length(items.text) > $text_length then concat(
+                left(items.text, $text_length // 2),
+                format(' […{:,} characters are left out of this page and its search…] ', length(items.text) - $text_length),
+                right(items.text, $text_length // 2)
+            )
+            else items.text
+        end as text,
         items.topic,
         items.is_held_out,
         majority_labels.label,
@@ -13,8 +21,7 @@ with described as (
         review_queue.consensus_label,
         review_queue.probability_wrong,
         review_queue.verdict,
-        review_queue.reason,
-        length(items.text) > $text_length as is_clipped
+        review_queue.reason
     from items
     join majority_labels using (item_id)
     join agreement_levels using (item_id)
@@ -24,7 +31,7 @@ with described as (
 weighed as (
     select
         item_id,
-        case when rank <= $queue_head then rank end as head_rank,
+        case when rank <= $queue_head or verdict = 'majority label suspect' then rank end as head_rank,
         $item_bytes + votes * $vote_bytes
             + strlen(concat(left(item_id, $id_length), text, reason)) as bytes
     from described
@@ -39,7 +46,7 @@ kept as (
 select
     item_id,
     coalesce(rank, row_number() over (order by md5_number(item_id), item_id)) as number,
-    text || case when is_clipped then '…' else '' end as text,
+    text,
     topic,
     is_held_out,
     label,

@@ -10,11 +10,11 @@ from annomap_assets.report.stored import Row, distinct
 
 MAP_WIDTH, MAP_HEIGHT = 460, 340
 HARD_BELOW = 0.5
+LEANS = "leans to a class"
 ANNOTATOR_STYLES = {
     "too few votes": (style.GREY, "circle"),
     "reliable": (style.DARK_GREY, "circle"),
-    "strict": (style.SKY, "triangle-down"),
-    "lenient": (style.BLUE, "triangle-up"),
+    LEANS: (style.BLUE, "triangle-up"),
     "dissents": (style.ORANGE, "diamond"),
     "random": (style.VERMILION, "cross"),
     "constant": (style.INK, "square"),

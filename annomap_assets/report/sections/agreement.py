@@ -22,8 +22,9 @@ def section(view: View) -> Section:
     return Section(
         "agreement",
         "Agreement",
-        "Raw agreement is how often two votes on one item match. The other coefficients take away what chance "
-        "would give. A rare class lowers alpha and kappa, but not AC1.",
+        "Raw agreement is how often two votes on the same item match. Some votes would match by luck, so the other "
+        "measures take that away: 0 is guessing and 1 is perfect. When one class is rare, alpha and kappa come "
+        "out low even for careful annotators, so read AC1 beside them.",
         blocks,
     )
 

@@ -14,13 +14,19 @@ from annomap_assets.store.tables.consensus import ANNOTATOR_REPORTS, CAMPS
 from annomap_assets.store.tables.votes import ITEMS
 
 MOST_LISTED, MOST_DRAWN = 300, 1500
-URGENCY = ("random", "constant", "dissents", "strict", "lenient", "reliable", "too few votes")
+URGENCY = ("random", "constant", "dissents", points.LEANS, "reliable", "too few votes")
 
 
 def section(view: View) -> Section:
     stored = view.stored
     blocks: list[Block] = [missing(stored, ANNOTATOR_REPORTS, "The annotators' verdicts")]
-    if rows := sorted(stored.rows(ANNOTATOR_REPORTS), key=_urgency):
+    # Which of two leans is the strict one depends on the task, so the page names the class instead.
+    renamed = dict.fromkeys(("strict", "lenient"), points.LEANS)
+    rows = [
+        row | {"verdict": renamed.get(row["verdict"], row["verdict"])}
+        for row in stored.rows(ANNOTATOR_REPORTS)
+    ]
+    if rows := sorted(rows, key=_urgency):
         camps = stored.rows(CAMPS)
         blocks = [Figures([_verdicts(rows), _scatter(rows), *([_camps(camps)] if camps else [])])]
         if not camps and stored.files(CAMPS):
@@ -31,8 +37,9 @@ def section(view: View) -> Section:
     return Section(
         "annotators",
         "Annotators",
-        "Low agreement alone is no fault. Random and constant annotators ignore the item. Strict, lenient and "
-        "dissenting ones read it and see it their own way, so their votes are worth keeping.",
+        "Disagreeing with the others is not a fault in itself. An annotator who votes at random, or gives one "
+        "constant answer, ignores the item: check their work. One who leans to a class, or dissents, reads the "
+        "item and sees it their own way: keep their votes, and talk the guidelines over.",
         blocks,
     )
 
@@ -100,7 +107,7 @@ def _listing(view: View, rows: list[Row]) -> Listing:
         [
             [
                 *(name(row["annotator_id"]) for name in names.values()),
-                row["verdict"],
+                f'leans to "{row["leans_to"]}"' if row["verdict"] == points.LEANS else row["verdict"],
                 whole(row["votes"]),
                 *([str(row["camp"] or NONE)] if camp else []),
                 evidence(row),

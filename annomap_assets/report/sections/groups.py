@@ -40,9 +40,10 @@ def section(view: View) -> Section:
     return Section(
         "groups",
         "Groups",
-        "For a group of annotators: how often their votes match the majority, and the confidence that each model "
-        "gives their labels. For a group of items: their mean agreement and confidence. Lines are 95% intervals "
-        "from resampling items, so they speak for these annotators and not for everyone like them.",
+        "These charts show where agreement is weakest. For a group of annotators, agreement is how often their "
+        "votes match the majority, and for a group of items it is the majority's mean share of the votes. "
+        + "Confidence is how much a model believed the group's labels. " * bool(stored.models)
+        + "Lines are 95% intervals. They speak for these annotators, and not for everyone like them.",
         blocks,
     )
 
@@ -59,7 +60,12 @@ def _figure(stored: Stored, rows: list[Row]) -> Figure | None:
     caption = f"The {MOST_GROUPS} largest of {len(groups):,} groups." if len(groups) > MOST_GROUPS else ""
     values = [mark.value for mark in marks]
     span = max(0, min(values) - 0.05), min(1, max(values) + 0.05)
-    return Figure(f"groups-{split}", title, caption, intervals(marks, "Agreement or confidence", span=span))
+    return Figure(
+        f"groups-{split}",
+        title,
+        caption,
+        intervals(marks, "Agreement" + " or confidence" * bool(stored.models), span=span),
+    )
 
 
 def _marks(stored: Stored, group: Row) -> Iterator[Mark]:

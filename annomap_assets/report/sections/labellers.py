@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from annomap_assets.report.blocks import Block, Figure, Figures, Listing, Section, missing
 from annomap_assets.report.charts.rows import Mark, intervals
-from annomap_assets.report.findings import best_estimate
+from annomap_assets.report.findings.labellers import best_estimate
 from annomap_assets.report.stored import Row, Stored, distinct, where
 from annomap_assets.report.view import View
 from annomap_assets.report.wording import ESTIMATORS, capital, decimal, estimate

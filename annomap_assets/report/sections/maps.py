@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from annomap_assets.report.blocks import Block, Explorer, Figure, Listing, Notice, Section
 from annomap_assets.report.charts.points import data_map
-from annomap_assets.report.findings import HEADLINE_CORRELATION
+from annomap_assets.report.findings.maps import HEADLINE_CORRELATION
 from annomap_assets.report.stored import Stored
-from annomap_assets.report.view import QUEUE_HEAD, View
+from annomap_assets.report.view import View
 from annomap_assets.report.wording import NONE, counted, decimal, estimate, listed, percent
 from annomap_assets.store.tables.maps import CORRELATION_REPORTS, DATA_MAPS, MAP_STABILITY, MODEL_SCORES
 
@@ -16,13 +16,17 @@ FIGURE_DOTS = 10_000
 
 def section(view: View) -> Section:
     stored = view.stored
+    blocks = [*_unmapped(stored), Explorer(_note(view)), _models(view), _stability(stored)]
+    if not stored.models:
+        return Section("items", "The items", "Search the items, and choose one to see its votes.", blocks)
     return Section(
         "map",
         "Data map",
-        "Each dot is a label that a model tried to learn. Confidence is the mean probability that it gave the "
-        "label over the epochs, and variability is how much that moved. Hard labels have a confidence under "
-        "0.5. The rest are ambiguous if they are in the most variable third of all dots, and else easy.",
-        [*_unmapped(stored), Explorer(_note(view)), _models(view), _stability(stored)],
+        "A small model was trained on your labels, and each dot is one label. The higher a dot, the more the "
+        "model believed that label during training (confidence). The further right, the more it changed its mind "
+        "(variability). Labels at the top left were easy, and the third that moved most are ambiguous. Labels "
+        "under 0.5 were hard: they are wrong, disputed or unusual, so read those first.",
+        blocks,
     )
 
 
@@ -56,9 +60,8 @@ def _note(view: View) -> str:
     if view.is_sample:
         sentences.append(
             f"To stay small, this page holds a sample: {view.items.height:,} of the "
-            f"{view.statistics['items']:,} items. They are the first {QUEUE_HEAD} of the review queue, if it is "
-            "built, and others at random. Dots, lists and search cover the sample. The grey shading under "
-            "the dots is the density of the whole map. Every statistic rests on all the data."
+            f"{view.statistics['items']:,} items. They are the top of the review queue, if it is "
+            "built, and others at random. Lists and search cover the sample, and statistics all the data."
         )
     if not view.privacy.texts:
         sentences.append("Texts and ids are left out. An item's number is its rank in the review queue.")
@@ -79,8 +82,9 @@ def _models(view: View) -> Listing:
         rows.append([model, learns, regions, estimate(r, "r"), *map(estimate, scores)])
     return Listing(
         "The models",
-        "The regions' shares and r, Pearson's correlation of confidence with agreement, are from the training "
-        "items. F1 is weighted, and from the held-out items. Brackets hold 95% intervals, here and throughout.",
+        "r says how closely a model's confidence follows the annotators' agreement, from 0 (not at all) to 1. "
+        "Weighted F1 scores its predictions on items that it was not trained on, and 1 is perfect. Here and "
+        "throughout, brackets hold 95% intervals: the range in which the true figure probably lies.",
         ["Model", "Learns", "Easy, ambiguous, hard", "r", "F1 on items", "F1 on votes"],
         rows,
     )
@@ -89,7 +93,7 @@ def _models(view: View) -> Listing:
 def _stability(stored: Stored) -> Listing:
     return Listing(
         "Does the map repeat?",
-        "The map against the same model's with another seed.",
+        "The model was trained again from another random start. An r near 1 means the same map.",
         ["Model", "Seed", "Measure", "Spearman's r", "Mean absolute difference"],
         [
             [model, str(row["seed"]), row["measure"], estimate(row, "r"), decimal(row["mean_difference"], 3)]

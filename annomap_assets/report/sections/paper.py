@@ -38,16 +38,16 @@ CLAIMS = {
     "figure_3": ("Figure 3: confidence, majority less minority", decimal),
     "figure_4": ("Figure 4: on hard items, minority less majority", decimal),
     "figure_5": ("Figure 5: items with two labels or more learnt", percent),
-    "table_4": ("Table 4: minority votes that put the majority in doubt", percent),
-    "table_6": ("Table 6: minority votes that are suspect", percent),
+    "table_4": ("Table 4: minority votes that both models favour", percent),
+    "table_6": ("Table 6: minority votes that both models reject", percent),
 }
 SUSPECTS = {
     "majority_label": (
-        "Table 4. The majority label is suspect",
+        "The paper's Table 4. Two models favour a minority vote",
         "{single_gt_model} has a confidence under 0.5 in the majority label, and {model} over 0.9 in a minority vote.",
     ),
     "minority_vote": (
-        "Table 6. A minority vote is suspect",
+        "The paper's Table 6. Two models reject a minority vote",
         "{single_gt_model} has a confidence over 0.5 in the majority label, and {model} under 0.1 in a minority vote.",
     ),
 }
@@ -65,20 +65,24 @@ def section(view: View) -> Section:
     return Section(
         "confidence",
         "Confidence and disagreement",
-        "The figures and tables of Anand et al. 2024, Don't Blame the Data, Blame the Model, under their own "
-        "numbers. Only what a model has over its controls shows that it learnt perspectives: one control "
-        "shuffles the annotators within each item, and the other knows their base rates but no text. Stars are "
-        "two-sided Mann-Whitney tests on the model's own boxes: one to four for p up to 0.05, 0.01, 0.001 and "
-        "0.0001, and ns above that. They treat votes as independent, so trust the intervals first.",
+        "Does a model struggle where people disagree? These figures repeat those of Anand et al. 2024, Don't Blame "
+        "the Data, Blame the Model, under the paper's numbers. Each box holds the middle half of the model's "
+        "confidences. Stars mark boxes that differ (two-sided Mann-Whitney tests: one to four for p up to 0.05, "
+        "0.01, 0.001 and 0.0001, and ns above that). They treat votes as independent, so trust the intervals first."
+        + (
+            " Grey shows two controls: the same model with the annotators' names shuffled within each item, and a "
+            "guess from each annotator's label habits alone. Only a gap from both shows that it learnt their views."
+        )
+        * any(row["control"] for row in stored.rows(CONFIDENCE_BOXES)),
         blocks,
     )
 
 
 def _why_no_figures(stored: Stored) -> Notice:
     if not stored.models:
-        return Notice("These need a data map, which the first section says how to get.")
+        return Notice("This section needs a trained model. The first section says how to get one.")
     if stored.files(CONFIDENCE_BOXES) and not stored.why_empty(CONFIDENCE_BOXES):
-        return Notice("These need training items with two votes or more, and there are none.")
+        return Notice("This section needs training items with two votes or more, and there are none.")
     return missing(stored, CONFIDENCE_BOXES, "These figures")
 
 

@@ -2,15 +2,21 @@
 
 from functools import partial
 
+import polars as pl
+
 from annomap_assets.report.blocks import Block, Figure, Figures, Listing, Section, missing
 from annomap_assets.report.charts import points, style
 from annomap_assets.report.charts.rows import Mark, bars
+from annomap_assets.report.findings.review import SUSPECT
 from annomap_assets.report.stored import Stored, distinct
 from annomap_assets.report.view import View, link_to
-from annomap_assets.report.wording import capital, decimal, estimate, percent, whole
+from annomap_assets.report.wording import capital, counted, decimal, estimate, percent, whole
 from annomap_assets.store.tables.consensus import HIDDEN_VOTE_SCORES, REVIEW_QUEUE, REVIEW_YIELDS
 
 QUEUE_ROWS = 50
+EXPORT = (
+    " `annomap export review-sheet` writes the first 100 for reviewers, or as many as you ask for with --top."
+)
 METHODS = {"consensus": "This consensus", "vote_share": "Vote share", "dawid_skene": "Dawid-Skene"}
 
 
@@ -18,12 +24,19 @@ def section(view: View) -> Section:
     stored = view.stored
     blocks: list[Block] = [missing(stored, REVIEW_QUEUE, "The review queue")]
     if verdicts := stored.counts(REVIEW_QUEUE, "verdict"):
-        blocks = [Figures([_verdicts(verdicts), *_yields(stored)]), _queue(view), _hidden_votes(stored)]
+        suspects = view.items.filter(verdict=SUSPECT)
+        blocks = [
+            Figures([_verdicts(verdicts), *_yields(stored)]),
+            _items("The majority label is suspect", suspects, verdicts.get(SUSPECT, 0), ""),
+            _items("The top of the queue", view.items, sum(verdicts.values()), EXPORT),
+            _hidden_votes(stored),
+        ]
     return Section(
         "review",
         "What to review",
-        "A hard item may be mislabelled, or people may honestly differ on it. The votes, the voters and the "
-        "text together say which, and rank the items by the chance that fresh reviewers would change the label.",
+        "When votes differ, someone may have slipped, or people may honestly see the item differently. Each item "
+        "gets a verdict on which it is. The review queue ranks all items by the chance that fresh reviewers would "
+        "change the label, so work down it from the top.",
         blocks,
     )
 
@@ -34,9 +47,7 @@ def _verdicts(counts: dict[str, int]) -> Figure:
         Mark(capital(each), counts[each], whole(counts[each]), series=capital(each)) for each in verdicts
     ]
     chart = bars(marks, "Items", [style.VERDICT_COLOURS[verdict] for verdict in verdicts])
-    return Figure(
-        "verdicts", "Items by verdict", "The data map can be coloured by these.", chart, REVIEW_QUEUE
-    )
+    return Figure("verdicts", "Items by verdict", "", chart, REVIEW_QUEUE)
 
 
 def _yields(stored: Stored) -> list[Figure]:
@@ -48,10 +59,11 @@ def _yields(stored: Stored) -> list[Figure]:
     ]
 
 
-def _queue(view: View) -> Listing:
+def _items(title: str, items: pl.DataFrame, total: int, more: str) -> Listing:
+    """`items` are those of the `total` that the page holds."""
     return Listing(
-        "The top of the queue",
-        "Choose an item to see its votes. `annomap export review-sheet` writes the whole queue for reviewers.",
+        title,
+        f"This lists {min(items.height, QUEUE_ROWS)} of {counted(total, 'item')}. Choose one to see its votes.{more}",
         ["Rank", "Item", "Label", "Chance of change", "Verdict", "Why"],
         [
             [
@@ -62,7 +74,7 @@ def _queue(view: View) -> Listing:
                 item["verdict"],
                 item["reason"],
             ]
-            for item in view.items.head(QUEUE_ROWS).to_dicts()
+            for item in items.head(QUEUE_ROWS).to_dicts()
         ],
         prose=["Item", "Why"],
     )

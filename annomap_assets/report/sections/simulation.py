@@ -20,8 +20,9 @@ def section(view: View) -> Section:
     return Section(
         "simulation",
         "Why gold labels mislead",
-        "A simulation, which does not use this dataset. Two coders label every item and a third settles their "
-        "disagreements, which gives the gold labels. In the hat graphs, the brim is a machine's true score, and "
+        "Gold labels have mistakes too, so a machine that is scored against them looks worse than it is. This "
+        "simulation, which does not use your data, shows by how much. Two coders label every item and a third "
+        "settles their disagreements. In the hat graphs, the brim is a machine's true score, and "
         "each crown reaches the score that one would measure.",
         blocks or [missing(view.stored, SIMULATION_SCORES, "The simulation")],
     )

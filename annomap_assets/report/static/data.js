@@ -35,6 +35,17 @@ function votesFor([label, voters]) {
 
 const votesInWords = (item) => tallyOf(item).map(votesFor).join(", ");
 
+/** An item's link holds its id, which outlasts its rank. Long ids are cut, so two may need telling apart. */
+function linkTo(item) {
+  const { name } = data.items;
+  return `#item=${encodeURIComponent(name[item])}${name.indexOf(name[item]) === item ? "" : `&${item}`}`;
+}
+
+function itemAt(link) {
+  const [name, place] = link.slice("#item=".length).split("&");
+  return place in data.items.name ? Number(place) : data.items.name.findIndex((each) => encodeURIComponent(each) === name);
+}
+
 const textOf = (item) => data.items.text[item] || `Item ${data.items.name[item]}`;
 const verdictOf = (item) => data.verdicts[data.items.verdict[item]];
 const probability = (thousandths) => (thousandths / 1000).toFixed(2);
@@ -44,7 +55,19 @@ function verdictTag(item) {
   return colour && element("span", { class: "tag" }, swatch(colour), verdictOf(item));
 }
 
-const folded = (text) => text.normalize("NFKC").toLowerCase();
+// Letters and signs that no Unicode normal form takes apart.
+const PLAIN = { ı: "i", ø: "o", ł: "l", đ: "d", ß: "ss", æ: "ae", œ: "oe", ς: "σ" };
+
+/** Without case, accents, invisible characters or typographic punctuation. Marks that are vowels stay. */
+const folded = (text) =>
+  text
+    .replace(/[‘’‚‛ʼ′´`]/g, "'")
+    .replace(/[“”„‟«»″]/g, '"')
+    .normalize("NFKD")
+    .toLowerCase()
+    .replace(/[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\p{Cf}]/gu, "")
+    .replace(/[\p{Pd}−]/gu, "-")
+    .replace(/[ıøłđßæœς]/g, (letter) => PLAIN[letter]);
 let searchable;
 
 /** For each item, whether it holds every word of the query. */

@@ -15,7 +15,9 @@ class Explorer {
     this.listen();
     if (this.model) this.startMap();
     this.filter();
-    this.open(0);
+    this.show(0);
+    for (const link of document.querySelectorAll("a[data-item]")) link.href = linkTo(Number(link.dataset.item));
+    this.followLink();
     byId("explorer").dataset.ready = "";
   }
 
@@ -36,6 +38,7 @@ class Explorer {
       const link = target.closest("[data-item]");
       if (link) this.open(Number(link.dataset.item));
     });
+    window.addEventListener("hashchange", () => this.followLink());
   }
 
   startMap() {
@@ -65,14 +68,22 @@ class Explorer {
     });
     canvas.addEventListener("pointercancel", () => {
       start = null;
-      byId("brush").hidden = true;
+      this.drawBrush();
     });
     canvas.addEventListener("pointerleave", () => this.hover(null));
   }
 
   layOut() {
     this.plot.layOut(this.model);
+    this.drawBrush();
+  }
+
+  /** On the map that it was drawn on. Under another model, the count says where it is. */
+  drawBrush() {
     byId("brush").hidden = true;
+    if (this.brush?.model !== this.model) return;
+    const [[left, top], [right, bottom]] = this.brush.corners.map(([x, y]) => [this.plot.x(x), this.plot.y(y)]);
+    place(byId("brush"), { left, top, width: right - left, height: bottom - top });
   }
 
   boxBetween([fromX, fromY], [x, y]) {
@@ -86,15 +97,15 @@ class Explorer {
     const row = box ? null : this.plot.nearest(this.lit, point);
     if (row == null) return this.setBrush(box);
     this.open(this.model.dots.item[row]);
-    revealItem();
   }
 
   /** The brush keeps its items when the model changes, to show where another model puts them. */
   setBrush(box) {
     const rows = box && this.plot.within(box);
     const items = rows?.map((row) => this.model.dots.item[row]);
-    this.brush = box && { model: this.model, rows: new Set(rows), items: new Set(items) };
-    byId("brush").hidden = !box;
+    const corners = box && [0, 1].map((far) => this.plot.valuesAt(box.left + far * box.width, box.top + far * box.height));
+    this.brush = box && { model: this.model, corners, rows: new Set(rows), items: new Set(items) };
+    if (this.model) this.drawBrush();
     this.filter();
   }
 
@@ -110,7 +121,7 @@ class Explorer {
     byId("count").textContent = `${isNarrowed ? `${whole(found.length)} of ` : ""}${counted(
       isNarrowed ? isFound.length : found.length,
       "item",
-    )}${order}`;
+    )}${brush ? ` in the box drawn on the map of ${brush.model.name}` : ""}${order}`;
     byId("clear").hidden = !isNarrowed;
     byId("list").replaceChildren();
     byId("list").scrollTop = 0;
@@ -133,7 +144,6 @@ class Explorer {
         element("span", { class: "facts" }, verdictTag(item), element("span", {}, votesInWords(item))),
       ),
     );
-    for (const entry of entries) entry.addEventListener("click", () => setTimeout(revealItem));
     byId("list").append(...entries);
     if (from + LIST_STEP >= found.length) return;
     const click = ({ target }) => {
@@ -180,7 +190,21 @@ class Explorer {
     });
   }
 
+  followLink() {
+    if (!location.hash.startsWith("#item=")) return;
+    const item = itemAt(location.hash);
+    if (item >= 0) this.show(item);
+    else byId("item").replaceChildren(element("p", { class: "notice" }, "The linked item is not on this page."));
+    revealItem();
+  }
+
   open(item) {
+    history.replaceState(null, "", linkTo(item));
+    this.show(item);
+    revealItem();
+  }
+
+  show(item) {
     this.item = item;
     byId("item").replaceChildren(...itemView(item));
     for (const entry of byId("list").querySelectorAll(".entry")) {

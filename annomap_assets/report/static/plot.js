@@ -29,6 +29,11 @@ class Plot {
     return MARGIN.top + (1 - confidence) * (this.height - MARGIN.top - MARGIN.bottom);
   }
 
+  /** The variability and confidence at a pixel. */
+  valuesAt(x, y) {
+    return [(x - this.x(0)) / (this.x(1) - this.x(0)), (y - this.y(0)) / (this.y(1) - this.y(0))];
+  }
+
   /** `lit` rows are drawn in colour, `dimmed` ones faintly under them, and `marked` ones with a ring. */
   draw({ lit, dimmed, marked, colouring }) {
     const { pen, model } = this;

@@ -10,7 +10,7 @@ FINDINGS = Table(
     scope=Scope.DATASET,
     key=("position",),
     columns=(
-        Column("position", "INTEGER", "Its place in the list, from 0."),
+        Column("position", "INTEGER", "Its place in the list, from 0. The most useful come first."),
         Column("topic", "VARCHAR", "What it is about.", one_of=TOPICS),
         Column("sentence", "VARCHAR", "The finding in plain words, with its 95% interval and its control."),
     ),

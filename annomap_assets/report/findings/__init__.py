@@ -1,0 +1,19 @@
+"""What the stored tables say, in plain sentences: a module per topic."""
+
+from collections.abc import Callable
+
+from annomap_assets.report.findings import agreement, annotators, labellers, maps, review
+from annomap_assets.report.findings.finding import Finding
+from annomap_assets.report.stored import Stored
+
+
+def findings(stored: Stored, name: Callable[[str], str]) -> list[Finding]:
+    """The most useful first. `name` gives what an annotator is called."""
+    found = [
+        *agreement.findings(stored),
+        *review.findings(stored),
+        *annotators.findings(stored, name),
+        *labellers.findings(stored),
+        *maps.findings(stored),
+    ]
+    return sorted(found, key=lambda finding: not finding.is_main)

@@ -1,0 +1,41 @@
+"""How far the annotators agree."""
+
+from collections.abc import Iterator
+
+from annomap_assets.report.findings.finding import Finding
+from annomap_assets.report.stored import Row, Stored
+from annomap_assets.report.wording import COEFFICIENTS, percent, side, spelled_out
+from annomap_assets.store.tables.labels import AGREEMENT_COEFFICIENTS
+
+# Krippendorff's bounds for firm and for tentative conclusions.
+FIRM_ALPHA, TENTATIVE_ALPHA = 0.8, 0.667
+
+
+def findings(stored: Stored) -> Iterator[Finding]:
+    if not (rows := {row["coefficient"]: row for row in stored.rows(AGREEMENT_COEFFICIENTS)}):
+        return
+    is_ordinal = rows.get("alpha_ordinal", {}).get("value") is not None
+    alpha = rows["alpha_ordinal" if is_ordinal else "alpha_nominal"]
+    if alpha["value"] is None:
+        yield Finding("agreement", "Agreement beyond chance cannot be measured.", alpha["reason"])
+        return
+    how_well, advice = _reading(alpha)
+    yield Finding(
+        "agreement",
+        f"The annotators agree {how_well}.",
+        f"Two votes on the same item match {percent(rows['raw_agreement']['value'])} of the time. On a scale where "
+        f"guessing scores 0, perfect agreement 1 and the usual minimum is {TENTATIVE_ALPHA} "
+        f"({COEFFICIENTS[alpha['coefficient']]}), they score {spelled_out(alpha)}. {advice}",
+    )
+
+
+def _reading(alpha: Row) -> tuple[str, str]:
+    if side(alpha) < 0:
+        return "less often than chance", "Check that everyone reads the labels the same way round."
+    if side(alpha) == 0 and (alpha["ci_low"] is not None or alpha["value"] <= 0):
+        return "no better than chance, as far as these votes show", "Do not rely on these labels yet."
+    if alpha["value"] >= FIRM_ALPHA:
+        return "well", "The labels are consistent enough to use."
+    if alpha["value"] >= TENTATIVE_ALPHA:
+        return "fairly well", "Draw only tentative conclusions from the labels."
+    return "only in part", "Clarify the guidelines, or use several votes for each item."
