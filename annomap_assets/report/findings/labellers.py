@@ -27,7 +27,8 @@ def findings(stored: Stored) -> Iterator[Finding]:
         )
         evidence = f"By {ESTIMATORS[best['estimator']]}, its accuracy is {spelled_out(best, form=percent)}."
         if gap and gap["difference"] is not None:
-            evidence += f" Its lead over a typical annotator is {points(gap['difference'])} points{interval(gap, points)}."
+            lead = f"{points(gap['difference'])} points{interval(gap, points)}"
+            evidence += f" Its lead over a typical annotator is {lead}."
         if best["estimator"] != "audit":
             evidence += " To find mistakes that people share with it, start with `annomap audit plan`."
         yield Finding(

@@ -20,8 +20,10 @@ def findings(stored: Stored) -> Iterator[Finding]:
     form = whole if row["expected_changes"] >= 10 else partial(decimal, places=1)
     yield Finding(
         "review",
-        f"The majority label is suspect on {counted(verdicts.get(SUSPECT, 0), 'item')}.",
-        f"People honestly disagree on {verdicts.get('honest disagreement', 0):,} more. Have someone check the "
+        f"The majority label is suspect on {counted(verdicts[SUSPECT], 'item')}."
+        if SUSPECT in verdicts
+        else "No majority label is suspect.",
+        f"People honestly disagree on {counted(verdicts.get('honest disagreement', 0), 'item')}. Check the "
         f"first {counted(row['items'], 'item')} of the review queue: about {form(row['expected_changes'])} "
         f"of those labels should change{interval(row, form, lead=LEAD)}, against "
         f"{form(row['expected_changes_at_random'])} if the items were picked at random.",
