@@ -8,8 +8,8 @@ import click
 from pydantic_core import to_jsonable_python
 
 from annomap_assets.cli.main import COMMANDS, main
-from annomap_assets.engine.registry import all_steps
 from annomap_assets.project.settings import Settings, section_of
+from annomap_assets.steps import pipeline
 from annomap_assets.store.tables.operations import STATUS
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
@@ -22,7 +22,7 @@ def _cell(text):
 
 def tables_page():
     groups = defaultdict(list)
-    for step in all_steps():
+    for step in pipeline().steps:
         groups[step.group] += step.writes
     groups["operations"].append(STATUS)
     lines = [

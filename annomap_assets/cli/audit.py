@@ -15,7 +15,6 @@ from annomap_assets.cli.refresh import refresh
 from annomap_assets.cli.selection import require_known, select_tasks
 from annomap_assets.cli.text import print_table, printable
 from annomap_assets.engine.context import Context
-from annomap_assets.engine.registry import with_needs
 from annomap_assets.engine.task import Task
 from annomap_assets.errors import AnnomapError
 from annomap_assets.judging.audit_design import DESIGN, draw, sample_of, stratify
@@ -24,6 +23,7 @@ from annomap_assets.judging.audit_plan import Plan, forecast
 from annomap_assets.judging.panel import MISSING
 from annomap_assets.project.datasets import DatasetSettings
 from annomap_assets.project.folder import Project
+from annomap_assets.steps import pipeline
 from annomap_assets.steps.judging import labeller_evaluations, panel_to_judge
 from annomap_assets.store.files import Store
 from annomap_assets.store.schema import Partition
@@ -226,7 +226,7 @@ def _open(folder: Path, dataset: str | None) -> tuple[Context, AuditFiles]:
         raise AnnomapError(f"Say which dataset with --dataset: {', '.join(names)}.")
     name = dataset or names[0]
     require_known("dataset", [name], names)
-    needs = with_needs([labeller_evaluations]) - {labeller_evaluations}
+    needs = pipeline().with_needs([labeller_evaluations]) - {labeller_evaluations}
     refresh(project, select_tasks(project, [name], steps=list(needs)))
     ctx = Task(labeller_evaluations, Partition(name)).context(project, Store(folder).catalog())
     return ctx, AuditFiles(project, name)

@@ -6,15 +6,15 @@ from pathlib import Path
 
 import click
 
-from annomap_assets.engine.status import publish_project
 from annomap_assets.errors import AnnomapError
 from annomap_assets.project.folder import Project
 from annomap_assets.project.layout import SETTINGS_FILE
+from annomap_assets.steps.status import publish_project
 from annomap_assets.store.catalog import folder_of, partition_of
 from annomap_assets.store.files import Store
 from annomap_assets.store.schema import Partition
 
-PER_PARTITION = ("tables", "work", "attempts")
+PER_PARTITION = ("tables", "work", "attempts", "charts")
 
 
 @click.command("clean")

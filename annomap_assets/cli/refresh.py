@@ -5,18 +5,18 @@ from contextlib import closing
 
 from annomap_assets.cli.terminal import Terminal
 from annomap_assets.engine.planning import ready_batches
-from annomap_assets.engine.state import ProjectState
-from annomap_assets.engine.status import publish_project
 from annomap_assets.engine.task import Task
 from annomap_assets.errors import AnnomapError
 from annomap_assets.project.folder import Project
+from annomap_assets.steps import state_of
+from annomap_assets.steps.status import publish_project
 from annomap_assets.store.disk import naming_a_full_disk
 
 
 def refresh(project: Project, tasks: Sequence[Task], forced: Collection[Task] = ()) -> None:
     """Builds all that can be built, publishes it, and then raises if anything failed."""
     with naming_a_full_disk(project.folder), Terminal() as terminal:
-        if ready_batches(ProjectState(project), tasks, forced):
+        if ready_batches(state_of(project), tasks, forced):
             _run_batches(project, tasks, forced, terminal)
         else:
             terminal.console.print("Everything is up to date.")
@@ -35,7 +35,7 @@ def _run_batches(
 
     with closing(Headless(project, terminal, forced)) as headless:
         while batches := ready_batches(
-            ProjectState(project), [t for t in tasks if t not in terminal.attempted], forced
+            state_of(project), [t for t in tasks if t not in terminal.attempted], forced
         ):
             if any(step.trains for step in batches[0].steps):
                 _publish(project, terminal)  # What is there can be queried while a model trains.

@@ -15,6 +15,7 @@ from annomap_assets.project.atomic import write_text
 from annomap_assets.project.folder import Project
 from annomap_assets.report import paths
 from annomap_assets.report.stored import run_command
+from annomap_assets.steps import state_of
 from annomap_assets.steps.report import overview, page_of, report
 from annomap_assets.store.schema import Partition
 
@@ -37,14 +38,14 @@ def command(folder: Path, datasets: tuple[str, ...], opens: bool, real_names: bo
     if not names:
         raise AnnomapError(no_dataset(folder))
     refresh(project, _tasks(project, names))
-    survey = ProjectState(project)
+    state = state_of(project)
     tasks = [Task(report, Partition(name)) for name in names]
     for name, task in zip(names, tasks, strict=True):
-        if not survey[task].is_settled:
+        if not state[task].is_settled:
             click.echo(
                 f"{name} has changed since its tables were built. Update them with `{run_command(name)}`."
             )
-    pages = [_page(survey, task, real_names, no_texts) for task in tasks]
+    pages = [_page(state, task, real_names, no_texts) for task in tasks]
     if len(pages) > 1 and not (real_names or no_texts):
         pages.append(project.reports / paths.OVERVIEW_PAGE)
     click.echo("\n".join(map(str, pages)))
@@ -54,16 +55,16 @@ def command(folder: Path, datasets: tuple[str, ...], opens: bool, real_names: bo
 
 def _tasks(project: Project, datasets: list[str]) -> list[Task]:
     """The pages, and the few tables that no page can do without. Stored ones are taken as they are."""
-    catalog = ProjectState(project).catalog
+    state = state_of(project)
     return [
         task
         for task in select_tasks(project, datasets, steps=[report, overview])
-        if task.step in (report, overview) or not catalog.current(task.step.writes[0], [task.partition])
+        if task.step in (report, overview) or not state.has_rows(task)
     ]
 
 
-def _page(survey: ProjectState, task: Task, real_names: bool, no_texts: bool) -> Path:
-    ctx = task.context(survey.project, survey.catalog)
+def _page(state: ProjectState, task: Task, real_names: bool, no_texts: bool) -> Path:
+    ctx = task.context(state.project, state.catalog)
     reports, usual = ctx.project.reports, ctx.project.settings.report
     asked = usual.model_copy(
         update={"real_names": usual.real_names or real_names, "texts": usual.texts and not no_texts}

@@ -4,14 +4,14 @@ import difflib
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
-from annomap_assets.engine.registry import all_steps, makers_of, with_needs
 from annomap_assets.engine.step import Step
-from annomap_assets.engine.task import Task, all_tasks
+from annomap_assets.engine.task import Task
 from annomap_assets.errors import AnnomapError
 from annomap_assets.project.datasets import BUILT_IN_DATASETS
 from annomap_assets.project.editing import editing, set_table
 from annomap_assets.project.folder import Project
 from annomap_assets.project.models import PRESETS
+from annomap_assets.steps import pipeline
 from annomap_assets.store.schema import Scope
 
 
@@ -41,9 +41,9 @@ def open_with(folder: Path, datasets: Sequence[str] = (), models: Sequence[str] 
 
 
 def steps_named(assets: Sequence[str]) -> list[Step]:
-    tables = {table.name: table for step in all_steps() for table in step.writes}
+    tables = {table.name: table for step in pipeline().steps for table in step.writes}
     require_known("asset", assets, sorted(tables))
-    return makers_of(tables[name] for name in assets)
+    return pipeline().makers_of(tables[name] for name in assets)
 
 
 def select_tasks(
@@ -54,10 +54,10 @@ def select_tasks(
     training: bool = True,
 ) -> list[Task]:
     """An empty list of datasets, models or steps stands for all of them."""
-    needed = with_needs(steps) if steps else set(all_steps())
+    needed = pipeline().with_needs(steps) if steps else set(pipeline().steps)
     return [
         task
-        for task in all_tasks(project)
+        for task in pipeline().tasks(project)
         if task.step in needed
         and (training or task.step.scope is not Scope.MODEL)
         and (not datasets or task.partition.dataset in (None, *datasets))

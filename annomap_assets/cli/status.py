@@ -8,9 +8,10 @@ import click
 from annomap_assets.cli.summary import no_dataset
 from annomap_assets.cli.text import print_table, printable
 from annomap_assets.engine.state import ProjectState
-from annomap_assets.engine.status import needs_publishing
-from annomap_assets.engine.task import Task, all_tasks
+from annomap_assets.engine.task import Task
 from annomap_assets.project.folder import Project
+from annomap_assets.steps import state_of
+from annomap_assets.steps.status import needs_publishing
 from annomap_assets.store.schema import Partition
 from annomap_assets.store.snapshots import Snapshots
 
@@ -24,22 +25,22 @@ WORST_FIRST = ("failed", "running", "stale", "current", "skipped")
 @click.pass_obj
 def command(folder: Path, each_step: bool) -> None:
     """Show whether each dataset and model is current, stale, running or failed, and why."""
-    survey = ProjectState(Project.load(folder))
-    if not (survey.project.settings.datasets or survey.catalog.files):
+    state = state_of(Project.load(folder))
+    if not (state.project.settings.datasets or state.catalog.files):
         click.echo(no_dataset(folder))
         return
     groups: dict[Partition, list[Task]] = defaultdict(list)
-    for task in all_tasks(survey.project):
+    for task in state.tasks:
         groups[task.partition].append(task)
     rows = []
     for partition in sorted(groups, key=lambda each: (not each.names, each.names)):
-        worst = min(groups[partition], key=lambda task: WORST_FIRST.index(survey[task].state))
-        rows += [_row(survey, task, each_step) for task in (groups[partition] if each_step else [worst])]
+        worst = min(groups[partition], key=lambda task: WORST_FIRST.index(state[task].state))
+        rows += [_row(state, task, each_step) for task in (groups[partition] if each_step else [worst])]
     print_table(["dataset", "model", "state", "step", "why"], rows)
-    for task in all_tasks(survey.project):
-        for warning in stored.warnings if (stored := survey[task].stored) else []:
+    for task in state.tasks:
+        for warning in stored.warnings if (stored := state[task].stored) else []:
             click.echo(printable(f"Warning from {task}: {warning}"))
-    if needs_publishing(survey):
+    if needs_publishing(state):
         click.echo(
             "annomap.duckdb is behind the stored results: a run is under way or was stopped before it could "
             "publish. The next run to end brings it up to date."
@@ -48,7 +49,7 @@ def command(folder: Path, each_step: bool) -> None:
         click.echo(f"Kept, since it has been written to: {path}")
 
 
-def _row(survey: ProjectState, task: Task, each_step: bool) -> list[str | None]:
-    finding = survey[task]
-    step = task.step.name if each_step or finding.state != "current" else None
-    return [task.partition.dataset or "(project)", task.partition.model, finding.state, step, finding.reason]
+def _row(state: ProjectState, task: Task, each_step: bool) -> list[str | None]:
+    found = state[task]
+    step = task.step.name if each_step or found.state != "current" else None
+    return [task.partition.dataset or "(project)", task.partition.model, found.state, step, found.reason]

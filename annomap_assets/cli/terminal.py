@@ -8,8 +8,7 @@ from typing import Self
 from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
 from annomap_assets.cli.text import plain_console, printable
-from annomap_assets.engine.execution import Outcome, describe
-from annomap_assets.engine.listener import Listener
+from annomap_assets.engine.execution import Listener, Outcome, describe
 from annomap_assets.engine.task import Task
 from annomap_assets.errors import AnnomapError
 

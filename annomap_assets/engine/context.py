@@ -13,20 +13,9 @@ from annomap_assets.project.pseudonyms import pseudonym
 from annomap_assets.store.catalog import StoredFile
 from annomap_assets.store.files import Store
 from annomap_assets.store.frames import scan_table
-from annomap_assets.store.record import read_record
+from annomap_assets.store.record import Exhibit, read_record
 from annomap_assets.store.schema import Partition, Table
 from annomap_assets.store.sql import Source, stream_sql
-
-
-@dataclass(frozen=True)
-class Exhibit:
-    """Something to show on an asset's page in the UI."""
-
-    table: Table
-    partition: Partition
-    title: str
-    markdown: str | None = None
-    url: str | None = None
 
 
 @dataclass
@@ -57,7 +46,7 @@ class Context:
         return self.project.settings.datasets[self.dataset_name]
 
     def anonymized(self, text: str) -> str:
-        """For what is recorded and may name an annotator, as a file or a column can."""
+        """In an anonymized dataset, a pseudonym for a name that may be an annotator's, as a file's can."""
         is_anonymized = self.partition.dataset is not None and self.dataset.anonymize
         return pseudonym(self.project.secret(), text) if is_anonymized else text
 
@@ -101,6 +90,7 @@ class Context:
         }
 
     def sql(self, name: str, **parameters: object) -> Iterator[pl.DataFrame]:
+        """The rows of sql/NAME.sql over the inputs, in batches. `query` gives them as one frame."""
         return stream_sql(name, self.sources(), **parameters)
 
     def query(self, name: str, **parameters: object) -> pl.DataFrame:

@@ -10,13 +10,13 @@ from importlib.metadata import version
 from pathlib import Path
 
 from annomap_assets.engine.attempts import Attempts, is_held
-from annomap_assets.engine.context import Context, Exhibit
+from annomap_assets.engine.context import Context
 from annomap_assets.engine.state import stored_provenance, why_rebuild
-from annomap_assets.engine.task import Task, file_state, fingerprint
+from annomap_assets.engine.task import Task, fingerprint
 from annomap_assets.errors import AnnomapError, NotApplicable
 from annomap_assets.project.folder import Project
 from annomap_assets.store.catalog import StoredFile
-from annomap_assets.store.disk import naming_a_full_disk
+from annomap_assets.store.disk import file_state, naming_a_full_disk
 from annomap_assets.store.files import Store
 from annomap_assets.store.record import Provenance, Recipe
 
@@ -29,7 +29,16 @@ FileStates = Mapping[Path, tuple[int, ...]]
 class Outcome:
     files: list[StoredFile]
     was_rebuilt: bool
-    exhibits: list[Exhibit]
+
+
+class Listener:
+    """Told what a run does. The command line overrides this to draw on the terminal."""
+
+    def started(self, task: Task) -> None: ...
+    def said(self, message: str) -> None: ...
+    def progressed(self, what: str, done: int, total: int) -> None: ...
+    def finished(self, task: Task, outcome: Outcome) -> None: ...
+    def failed(self, task: Task, error: Exception) -> None: ...
 
 
 def execute(
@@ -63,9 +72,7 @@ def execute(
                 attempts.fail(describe(error))
                 raise
             attempts.clear()
-            return Outcome(
-                [store.file(table, task.partition) for table in task.step.writes], was_rebuilt, ctx.exhibits
-            )
+            return Outcome([store.file(table, task.partition) for table in task.step.writes], was_rebuilt)
 
 
 def describe(error: BaseException) -> str:
@@ -89,6 +96,7 @@ def _build(task: Task, ctx: Context, recipe: Recipe, store: Store, sources: File
             skipped=skipped,
             warnings=ctx.warnings,
             failed_checks=ctx.failed_checks,
+            exhibits=ctx.exhibits,
         )
 
     workspaces = store.hidden / "work" / task.place
@@ -117,8 +125,13 @@ def _require_unchanged(ctx: Context, sources: FileStates) -> None:
             )
 
 
+def remedy(task: Task) -> str:
+    """For a task that cannot run before its inputs have."""
+    return f"Materialize that first, or use `annomap run --asset {task.step.writes[0].name}`, which does."
+
+
 def _require_inputs(task: Task, ctx: Context) -> None:
-    for table in task.used(ctx.project, list(task.step.reads)):
+    for table in task.used(ctx.project, task.step.reads):
         files = ctx.inputs[table]
         if not files and len(table.scope.value) > len(task.partition.names):
             raise NotApplicable(
@@ -126,8 +139,7 @@ def _require_inputs(task: Task, ctx: Context) -> None:
             )
         if not files:
             raise AnnomapError(
-                f"{table.name} is missing or out of date for {task.partition}.\n"
-                f"Materialize it first, or use `annomap run --asset {task.step.writes[0].name}`, which does."
+                f"{table.name} is missing or out of date for {task.partition}.\n" + remedy(task)
             )
         if all(file.record.provenance.skipped for file in files):
             raise NotApplicable(files[0].record.provenance.skipped)

@@ -1,10 +1,13 @@
 """The state of every task, worked out from the settings and the stored files alone."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
 
 from annomap_assets.engine.attempts import Attempt, Attempts, is_held
 from annomap_assets.engine.context import Context
+from annomap_assets.engine.pipeline import Pipeline
 from annomap_assets.engine.task import Task, fingerprint
 from annomap_assets.errors import AnnomapError
 from annomap_assets.project.folder import Project
@@ -12,12 +15,13 @@ from annomap_assets.project.layout import SETTINGS_FILE
 from annomap_assets.store.catalog import Catalog
 from annomap_assets.store.files import Store
 from annomap_assets.store.record import Provenance, Recipe
+from annomap_assets.store.schema import Table
 
 State = Literal["current", "skipped", "stale", "running", "failed"]
 
 
 @dataclass(frozen=True)
-class Finding:
+class TaskState:
     state: State
     reason: str | None
     stored: Provenance | None
@@ -25,8 +29,8 @@ class Finding:
     """What a run would be fingerprinted with now."""
     attempt: Attempt | None = None
     has_new_files: bool = False
-    waits: bool = False
-    """Nothing has changed for the task itself, but a step that it reads from has to run."""
+    awaits: Task | None = None
+    """Where nothing has changed for the task itself: the earlier one that has to run."""
 
     @property
     def is_settled(self) -> bool:
@@ -39,10 +43,12 @@ def stored_provenance(task: Task, catalog: Catalog) -> Provenance | None:
 
 
 def why_rebuild(task: Task, ctx: Context, recipe: Recipe, stored: Provenance | None) -> str | None:
+    """None if what is stored is what a run would give."""
     if stored is None:
         return "It has not been built yet."
     old = stored.recipe
-    if old.code != recipe.code:
+    (old_code, old_columns), (code, columns) = old.code.split("-"), recipe.code.split("-")
+    if old_columns != columns or (old_code != code and not task.step.same_result(ctx, old_code, code)):
         return "This version of annomap computes it differently."
     if old.settings != recipe.settings:
         return f"Settings changed: {_differing(old.settings, recipe.settings) or 'see annomap.toml'}."
@@ -63,11 +69,13 @@ def _differing(old: Any, new: Any) -> str:
 
 
 class ProjectState:
-    def __init__(self, project: Project) -> None:
-        self.project = project
+    """One look at a project. `annomap status`, the table `status`, the planner and the UI all go by it."""
+
+    def __init__(self, project: Project, pipeline: Pipeline) -> None:
+        self.project, self.pipeline = project, pipeline
         self.store = Store(project.folder)
         self.catalog = self.store.catalog()
-        self._findings: dict[Task, Finding] = {}
+        self._states: dict[Task, TaskState] = {}
         has_results = any(file.partition.dataset for file in self.catalog.files.values())
         if has_results and not (project.folder / SETTINGS_FILE).exists():
             raise AnnomapError(
@@ -75,17 +83,28 @@ class ProjectState:
                 "Put the file back, or add the datasets again with `annomap add`."
             )
 
-    def __getitem__(self, task: Task) -> Finding:
-        if task not in self._findings:
-            self._findings[task] = self._examine(task)
-        return self._findings[task]
+    @cached_property
+    def tasks(self) -> list[Task]:
+        return self.pipeline.tasks(self.project)
 
-    def _examine(self, task: Task) -> Finding:
+    def upstream(self, task: Task, tables: Iterable[Table]) -> Iterator[Task]:
+        return self.pipeline.upstream(self.project, task, tables)
+
+    def has_rows(self, task: Task) -> bool:
+        """Whether what the task stored still follows from the stored votes."""
+        return bool(self.catalog.current(task.step.writes[0], [task.partition]))
+
+    def __getitem__(self, task: Task) -> TaskState:
+        if task not in self._states:
+            self._states[task] = self._examine(task)
+        return self._states[task]
+
+    def _examine(self, task: Task) -> TaskState:
         stored = stored_provenance(task, self.catalog)
         attempts = Attempts(self.store, task)
         attempt = attempts.last()
         if attempt and is_held(attempts.lock):
-            return Finding("running", None, stored)
+            return TaskState("running", None, stored)
         try:
             ctx = task.context(self.project, self.catalog)
             recipe = task.recipe(ctx)
@@ -94,16 +113,19 @@ class ProjectState:
         except AnnomapError as error:
             expected, reason, has_new_files = None, str(error), True
         if reason and attempt and attempt.fingerprint == expected:
-            return Finding("failed", attempt.message, stored, expected, attempt, has_new_files)
+            return TaskState("failed", attempt.message, stored, expected, attempt, has_new_files)
         if reason or stored is None:
-            return Finding("stale", reason, stored, expected, has_new_files=has_new_files)
-        if awaited := self._awaited(task):
-            return Finding("stale", f"It waits for {awaited}.", stored, expected, waits=True)
-        return Finding("skipped" if stored.skipped else "current", stored.skipped, stored, expected)
+            return TaskState("stale", reason, stored, expected, has_new_files=has_new_files)
+        if cause := next(self.awaited(task), None):
+            return TaskState("stale", f"It waits for {cause}.", stored, expected, awaits=cause)
+        return TaskState("skipped" if stored.skipped else "current", stored.skipped, stored, expected)
 
-    def _awaited(self, task: Task) -> Task | None:
-        """An optional input counts only if its old rows were used: a model that never ran holds nothing back."""
-        needed = task.upstream(self.project, list(task.step.reads))
-        optional = task.upstream(self.project, list(task.step.if_present))
-        used = (each for each in optional if self.catalog.current(each.step.writes[0], [each.partition]))
-        return next((each for each in (*needed, *used) if not self[each].is_settled), None)
+    def awaited(self, task: Task) -> Iterator[Task]:
+        """The first causes of the task's inputs being out of date.
+
+        An optional input counts only if its old rows are in use: a model that never ran holds nothing back.
+        """
+        used = filter(self.has_rows, self.upstream(task, task.step.if_present))
+        for each in (*self.upstream(task, task.step.reads), *used):
+            if not self[each].is_settled:
+                yield self[each].awaits or each

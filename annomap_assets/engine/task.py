@@ -2,24 +2,26 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
 from pydantic_core import to_jsonable_python
 
+from annomap_assets.engine.code import code_hash
 from annomap_assets.engine.context import Context
-from annomap_assets.engine.registry import all_steps, makers_of, phase_of
 from annomap_assets.engine.step import Step
 from annomap_assets.errors import AnnomapError
 from annomap_assets.project.folder import Project
 from annomap_assets.store.catalog import Catalog, folder_of
+from annomap_assets.store.disk import file_state
 from annomap_assets.store.record import Recipe
 from annomap_assets.store.schema import Partition, Scope, Table
 
 
 def partitions_of(project: Project, scope: Scope, within: Partition) -> list[Partition]:
+    """Those that annomap.toml asks for, and that hold `within` or lie in it."""
     datasets = project.settings.datasets
     every = {
         Scope.PROJECT: [Partition()],
@@ -44,14 +46,10 @@ class Task:
         """Its own name under the folders for locks, attempts and work in progress."""
         return folder_of(self.partition) / self.step.name
 
-    def used(self, project: Project, tables: list[Table]) -> list[Table]:
+    def used(self, project: Project, tables: Iterable[Table]) -> list[Table]:
+        """Those of these inputs that the partition depends on."""
         unused = set(self.step.unused(Context(project, self.partition)))
         return [table for table in tables if table not in unused]
-
-    def upstream(self, project: Project, tables: list[Table]) -> Iterator["Task"]:
-        for maker in makers_of(self.used(project, tables)):
-            for partition in partitions_of(project, maker.scope, self.partition):
-                yield Task(maker, partition)
 
     def context(self, project: Project, catalog: Catalog) -> Context:
         inputs = {
@@ -64,20 +62,15 @@ class Task:
         columns = [
             (table.name, column.name, column.type) for table in self.step.writes for column in table.columns
         ]
+        code = code_hash(self.step.compute, self.step.unused_code(ctx), ctx.project.cache)
         return Recipe(
-            code=f"{self.step.version}-{short_hash(columns)}",
+            code=f"{code}-{short_hash(columns)}",
             settings=to_jsonable_python(self.step.settings(ctx)),
             files={
                 ctx.anonymized(_name_in(ctx.project, path)): _file_hash(path) for path in self.step.files(ctx)
             },
             inputs={file.key: file.record.digest for files in ctx.inputs.values() for file in files},
         )
-
-
-def all_tasks(project: Project) -> list[Task]:
-    """In an order in which they can run."""
-    steps = sorted(all_steps(), key=phase_of)
-    return [Task(step, each) for step in steps for each in partitions_of(project, step.scope, Partition())]
 
 
 def fingerprint(recipe: Recipe) -> str:
@@ -91,15 +84,6 @@ def short_hash(value: object) -> str:
 def _name_in(project: Project, path: Path) -> str:
     """Relative where it can be, so that moving the project changes nothing."""
     return str(path.relative_to(project.folder) if path.is_relative_to(project.folder) else path)
-
-
-def file_state(path: Path) -> tuple[int, ...]:
-    """It differs after any write to the file, and is empty for one that is gone."""
-    try:
-        stat = path.stat()
-    except OSError:
-        return ()
-    return stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
 
 
 def _file_hash(path: Path) -> str:

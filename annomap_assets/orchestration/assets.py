@@ -4,30 +4,51 @@ from collections.abc import Iterator
 
 import dagster as dg
 
+from annomap_assets.engine.state import ProjectState
 from annomap_assets.engine.step import Step
 from annomap_assets.engine.task import Task
 from annomap_assets.errors import AnnomapError
-from annomap_assets.orchestration.metadata import column_schema, materialization_metadata, observation
+from annomap_assets.orchestration.display import CURRENT_CHECK, note_shown, verdict_of
+from annomap_assets.orchestration.metadata import definition_metadata, materialization_metadata
 from annomap_assets.orchestration.partitions import Partitions, mapping
+from annomap_assets.project.folder import Project
+from annomap_assets.steps import state_of
 from annomap_assets.store.catalog import StoredFile
 from annomap_assets.store.schema import Partition, Table
 from annomap_assets.store.validation import DeclarationError, key_rule, value_rules
 
 DECLARATION_CHECK = "matches_declaration"
 TRAINING_POOL = "training"
+PLANNED_TAG = "annomap/planned"
 
 Event = dg.MaterializeResult[None] | dg.AssetCheckResult
 
 
-def as_asset(step: Step, partitions: Partitions) -> dg.AssetsDefinition:
+def as_asset(step: Step, project: Project, notice: str = "") -> dg.AssetsDefinition:
+    """`notice` opens the description of each of its tables."""
+    partitions = Partitions(project.settings)
     partitions_def = partitions.of(step.scope)
     deps = [dg.AssetDep(each.name, partition_mapping=mapping(step.scope, each.scope)) for each in step.inputs]
 
     @dg.multi_asset(
         name=step.name,
         description=step.compute.__doc__,
-        specs=[_spec(step, table, deps) for table in step.writes],
-        check_specs=[spec for table in step.writes for spec in _check_specs(step, table, partitions_def)],
+        specs=[
+            dg.AssetSpec(
+                table.name,
+                deps=deps,
+                description=notice + table.description,
+                group_name=step.group,
+                kinds={"duckdb", "pytorch"} if step.trains else {"duckdb"},
+                metadata=definition_metadata(project, table),
+            )
+            for table in step.writes
+        ],
+        check_specs=[
+            dg.AssetCheckSpec(name, asset=table.name, description=description, partitions_def=partitions_def)
+            for table in step.writes
+            for name, description in _checks(step, table).items()
+        ],
         partitions_def=partitions_def,
         required_resource_keys={"runner"},
         pool=TRAINING_POOL if step.trains else None,
@@ -35,61 +56,58 @@ def as_asset(step: Step, partitions: Partitions) -> dg.AssetsDefinition:
     def materialize(context: dg.AssetExecutionContext) -> Iterator[Event]:
         partition = partitions.parse(context.partition_key, step.scope) if partitions_def else Partition()
         try:
-            outcome = context.resources.runner.run(Task(step, partition), context.log.info)
+            yield from _run(context, Project.load(project.folder), Task(step, partition))
         except AnnomapError as error:
             if isinstance(error, DeclarationError):
                 yield _check(error.table, DECLARATION_CHECK, str(error), dg.AssetCheckSeverity.ERROR)
             raise dg.Failure(str(error), allow_retries=False) from None
-        if outcome is None:
-            return
-        for file in outcome.files:
-            yield _result(step, file, outcome.was_rebuilt)
-        for exhibit in outcome.exhibits:
-            context.log_event(observation(exhibit))
 
     return materialize
 
 
-def _spec(step: Step, table: Table, deps: list[dg.AssetDep]) -> dg.AssetSpec:
-    return dg.AssetSpec(
-        table.name,
-        deps=deps,
-        description=table.description,
-        group_name=step.group,
-        code_version=str(step.version),
-        skippable=True,
-        kinds={"duckdb", "pytorch"} if step.trains else {"duckdb"},
-        metadata={"dagster/column_schema": column_schema(table), "dagster/table_name": table.name},
-    )
+def _run(context: dg.AssetExecutionContext, project: Project, task: Task) -> Iterator[Event]:
+    if not project.asks_for(*task.partition.names):
+        # Dagster has a partition for every dataset and model, and a backfill waits for each of them.
+        for table in task.step.writes:
+            yield dg.MaterializeResult(
+                asset_key=table.name,
+                metadata={
+                    "dagster/row_count": 0,
+                    "skipped": f"annomap.toml does not ask for {task.partition}.",
+                },
+                data_version=dg.DataVersion("none"),
+                check_results=[_check(table, name, None) for name in _checks(task.step, table)],
+            )
+        return
+    outcome = context.resources.runner.run(project, task, context.log.info, PLANNED_TAG in context.run.tags)
+    state = state_of(project)
+    yield from (_result(state, task, file, outcome.was_rebuilt) for file in outcome.files)
+    note_shown(state, task)
 
 
-def _check_specs(
-    step: Step, table: Table, partitions_def: dg.PartitionsDefinition | None
-) -> Iterator[dg.AssetCheckSpec]:
+def _checks(step: Step, table: Table) -> dict[str, str]:
     rules = "; ".join([key_rule(table), *value_rules(table)])
-    descriptions = {DECLARATION_CHECK: f"Checked before any row is stored: {rules}."}
-    descriptions |= {check.name: check.description for check in step.checks if check.table is table}
-    for name, description in descriptions.items():
-        yield dg.AssetCheckSpec(
-            name, asset=table.name, description=description, partitions_def=partitions_def
-        )
+    return {
+        CURRENT_CHECK: "The rows follow from today's files, settings and code, as `annomap status` says.",
+        DECLARATION_CHECK: f"Checked before any row is stored: {rules}.",
+        **{check.name: check.description for check in step.checks if check.table is table},
+    }
 
 
-def _result(step: Step, file: StoredFile, was_rebuilt: bool) -> dg.MaterializeResult[None]:
-    found = file.record.provenance.failed_checks
-    names = [DECLARATION_CHECK, *(check.name for check in step.checks if check.table is file.table)]
+def _result(state: ProjectState, task: Task, file: StoredFile, was_rebuilt: bool) -> Event:
+    problems = file.record.provenance.failed_checks | {CURRENT_CHECK: verdict_of(state[task])[0]}
     return dg.MaterializeResult(
         asset_key=file.table.name,
-        metadata=materialization_metadata(file, was_rebuilt),
+        metadata=materialization_metadata(state, file, was_rebuilt),
         data_version=dg.DataVersion(file.record.digest),
         check_results=[
-            _check(file.table, name, found.get(name), dg.AssetCheckSeverity.WARN) for name in names
+            _check(file.table, name, problems.get(name)) for name in _checks(task.step, file.table)
         ],
     )
 
 
 def _check(
-    table: Table, name: str, problem: str | None, severity: dg.AssetCheckSeverity
+    table: Table, name: str, problem: str | None, severity: dg.AssetCheckSeverity = dg.AssetCheckSeverity.WARN
 ) -> dg.AssetCheckResult:
     return dg.AssetCheckResult(
         passed=problem is None, asset_key=table.name, check_name=name, description=problem, severity=severity

@@ -1,29 +1,27 @@
 """A project's Dagster definitions."""
 
-import logging
+import textwrap
 from pathlib import Path
 
 import dagster as dg
 
-from annomap_assets.engine.registry import all_steps
 from annomap_assets.errors import AnnomapError
 from annomap_assets.orchestration.assets import as_asset
 from annomap_assets.orchestration.automation import refresh_jobs, refresh_schedule, refresh_sensor
-from annomap_assets.orchestration.partitions import Partitions
 from annomap_assets.orchestration.runner import StepRunner
 from annomap_assets.project.atomic import write_text
-from annomap_assets.project.folder import read_settings_text
+from annomap_assets.project.folder import Project, read_settings_text
 from annomap_assets.project.settings import Settings, parse_settings
+from annomap_assets.steps import pipeline
 from annomap_assets.store.files import Store
 from annomap_assets.store.schema import Scope
 
 
 def build_definitions(folder: Path) -> dg.Definitions:
-    settings = _settings_or_last_good(folder)
-    partitions = Partitions(settings)
+    settings, notice = _settings_or_last_good(folder)
     jobs = refresh_jobs()
     return dg.Definitions(
-        assets=[as_asset(step, partitions) for step in all_steps()],
+        assets=[as_asset(step, Project(folder, settings), notice) for step in pipeline().steps],
         jobs=list(jobs.values()),
         schedules=[refresh_schedule(folder, settings.schedule, jobs[Scope.DATASET])],
         sensors=[refresh_sensor(folder, list(jobs.values()))],
@@ -32,8 +30,8 @@ def build_definitions(folder: Path) -> dg.Definitions:
     )
 
 
-def _settings_or_last_good(folder: Path) -> Settings:
-    """With a broken annomap.toml the location stays up, so that every tick and run can say what is wrong."""
+def _settings_or_last_good(folder: Path) -> tuple[Settings, str]:
+    """With a broken annomap.toml the location stays up, and gives a notice for every asset to show."""
     last_good = Store(folder).hidden / "last-good.toml"
     known = last_good.read_text(encoding="utf-8") if last_good.exists() else None
     try:
@@ -42,8 +40,8 @@ def _settings_or_last_good(folder: Path) -> Settings:
     except AnnomapError as error:
         if known is None:
             raise
-        logging.getLogger("annomap").error("%s\nNothing will run until this is corrected.", error)
-        return parse_settings(known)
+        quoted = textwrap.indent(str(error), "    ")  # A block of code, in which nothing is Markdown.
+        return parse_settings(known), f"**Nothing runs until annomap.toml is corrected.**\n\n{quoted}\n\n"
     if text != known:
         write_text(last_good, text)
-    return settings
+    return settings, ""

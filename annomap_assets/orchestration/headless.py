@@ -4,13 +4,13 @@ from collections.abc import Collection
 
 import dagster as dg
 
-from annomap_assets.engine.listener import Listener
+from annomap_assets.engine.execution import Listener
 from annomap_assets.engine.planning import Batch
 from annomap_assets.engine.task import Task
 from annomap_assets.orchestration.assets import as_asset
-from annomap_assets.orchestration.instance import open_instance
+from annomap_assets.orchestration.instance import QUIET, open_instance
 from annomap_assets.orchestration.liveness import fail_dead_runs
-from annomap_assets.orchestration.partitions import Partitions, key_of
+from annomap_assets.orchestration.partitions import key_of
 from annomap_assets.orchestration.runner import StepRunner
 from annomap_assets.project.folder import Project
 
@@ -20,19 +20,18 @@ _INTERRUPTIONS = ("DagsterExecutionInterruptedError", "KeyboardInterrupt")
 class Headless:
     def __init__(self, project: Project, listener: Listener, forced: Collection[Task]) -> None:
         self.instance = open_instance(project)
-        self.partitions = Partitions(project.settings)
-        # The caller publishes, so that a failure to publish reaches the user and the exit code.
-        self.runner = StepRunner(project.folder, listener, forced).as_resource(publishes=False)
+        self.project = project
+        self.runner = StepRunner(project.folder, listener, forced, is_command=True).as_resource()
         fail_dead_runs(project.folder, self.instance)
 
     def run(self, batch: Batch) -> list[str]:
         """Returns Dagster's words for each failure."""
         result = dg.materialize(
-            [as_asset(step, self.partitions) for step in batch.steps],
+            [as_asset(step, self.project) for step in batch.steps],
             partition_key=key_of(batch.partition),
             instance=self.instance,
             resources={"runner": self.runner},
-            run_config={"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}},
+            run_config=QUIET,
             raise_on_error=False,
         )
         failures = [event for event in result.all_events if event.is_failure]

@@ -1,9 +1,13 @@
 """What an asset's page in the UI shows."""
 
+import base64
+from pathlib import Path
+
 import dagster as dg
 
-from annomap_assets.engine.context import Exhibit
-from annomap_assets.orchestration.partitions import key_of
+from annomap_assets.engine.state import ProjectState
+from annomap_assets.orchestration.exhibits import exhibits_of, report_url
+from annomap_assets.project.folder import Project
 from annomap_assets.store.catalog import StoredFile
 from annomap_assets.store.frames import scan_table
 from annomap_assets.store.schema import Table
@@ -12,21 +16,26 @@ PREVIEW_ROWS = 8
 PREVIEW_CHARACTERS = 160
 
 
-def column_schema(table: Table) -> dg.TableSchema:
-    return dg.TableSchema(
-        [
-            dg.TableColumn(
-                each.name, each.type, each.description, dg.TableColumnConstraints(nullable=each.nullable)
-            )
-            for each in table.all_columns
-        ]
-    )
-
-
-def materialization_metadata(file: StoredFile, was_rebuilt: bool) -> dict[str, dg.MetadataValue]:
-    made = file.record.provenance
-    notes = {"skipped": made.skipped, "warnings": "\n".join(made.warnings)}
+def definition_metadata(project: Project, table: Table) -> dict[str, object]:
+    columns = [
+        dg.TableColumn(each.name, each.type, each.description, dg.TableColumnConstraints(each.nullable))
+        for each in table.all_columns
+    ]
     return {
+        "dagster/column_schema": dg.TableSchema(columns),
+        "dagster/table_name": table.name,
+        "All reports": dg.MetadataValue.url(report_url(project)),
+    }
+
+
+def materialization_metadata(
+    state: ProjectState, file: StoredFile, was_rebuilt: bool
+) -> dict[str, dg.MetadataValue]:
+    made, project = file.record.provenance, state.project
+    notes = {"skipped": made.skipped, "warnings": "\n".join(made.warnings)}
+    exhibits = exhibits_of(state, file.table, file.partition)
+    return {
+        **{each.title: _exhibit(project, project.folder / each.path) for each in exhibits},
         "dagster/row_count": dg.MetadataValue.int(file.record.rows),
         "preview": _preview(file),
         "rebuilt": dg.MetadataValue.bool(was_rebuilt),
@@ -34,11 +43,11 @@ def materialization_metadata(file: StoredFile, was_rebuilt: bool) -> dict[str, d
     }
 
 
-def observation(exhibit: Exhibit) -> dg.AssetObservation:
-    value = dg.MetadataValue.url(exhibit.url) if exhibit.url else dg.MetadataValue.md(exhibit.markdown or "")
-    return dg.AssetObservation(
-        exhibit.table.name, partition=key_of(exhibit.partition), metadata={exhibit.title: value}
-    )
+def _exhibit(project: Project, path: Path) -> dg.MetadataValue:
+    if path.suffix == ".png":
+        picture = base64.b64encode(path.read_bytes()).decode()
+        return dg.MetadataValue.md(f"![chart](data:image/png;base64,{picture})")
+    return dg.MetadataValue.url(report_url(project, path.relative_to(project.reports).as_posix()))
 
 
 def _preview(file: StoredFile) -> dg.MetadataValue:

@@ -2,7 +2,9 @@
 
 import dagster as dg
 
+from annomap_assets.engine.task import Task
 from annomap_assets.project.settings import Settings
+from annomap_assets.steps import pipeline
 from annomap_assets.store.schema import Partition, Scope
 
 
@@ -37,3 +39,14 @@ def partition_of_run(run: dg.DagsterRun) -> Partition:
     if "dagster/partition/model" in run.tags:
         return Partition(*(run.tags[f"dagster/partition/{dimension}"] for dimension in Scope.MODEL.value))
     return Partition(run.tags.get("dagster/partition"))
+
+
+def tasks_of_run(run: dg.DagsterRun) -> list[Task]:
+    """A run with no selection is taken to have every step that fits its partition."""
+    partition, selection = partition_of_run(run), run.asset_selection
+    return [
+        Task(step, partition)
+        for step in pipeline().steps
+        if len(step.scope.value) == len(partition.names)
+        and (selection is None or dg.AssetKey(step.writes[0].name) in selection)
+    ]

@@ -1,18 +1,21 @@
-"""The one resource of every run: it opens the project, and publishes when the run ends."""
+"""The one resource of every run: it runs each step on the project, and publishes when the run ends."""
 
 import time
 from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import dagster as dg
 
-from annomap_assets.engine.execution import Outcome, execute
-from annomap_assets.engine.listener import Listener
-from annomap_assets.engine.status import publish_project
+from annomap_assets.engine.execution import Listener, Outcome, execute, remedy
 from annomap_assets.engine.task import Task
+from annomap_assets.errors import AnnomapError
 from annomap_assets.orchestration.liveness import alive
+from annomap_assets.orchestration.refresher import open_refresh
 from annomap_assets.project.folder import Project
+from annomap_assets.steps import state_of
+from annomap_assets.steps.status import publish_project
 
 PROGRESS_LOG_SECONDS = 15
 
@@ -22,13 +25,13 @@ class StepRunner:
     folder: Path
     listener: Listener = field(default_factory=Listener)
     forced: Collection[Task] = ()
+    is_command: bool = False
+    """The command plans its runs and publishes itself, so that a failure reaches its exit code."""
 
-    def run(self, task: Task, log: Callable[[str], None]) -> Outcome | None:
-        """None for a model that is not meant for the dataset."""
-        project = Project.load(self.folder)
-        if not project.asks_for(*task.partition.names):
-            log(f"annomap.toml does not ask for {task.partition}.")
-            return None
+    def run(self, project: Project, task: Task, log: Callable[[str], None], is_planned: bool) -> Outcome:
+        """A task that was picked by hand, and not planned, may have inputs that are out of date."""
+        if not (is_planned or self.is_command):
+            _prepare_by_hand(project, task)
         self.listener.started(task)
         try:
             outcome = execute(project, task, self._both(log), self._progress(log), task in self.forced)
@@ -38,17 +41,24 @@ class StepRunner:
         self.listener.finished(task, outcome)
         return outcome
 
-    def as_resource(self, publishes: bool = True) -> dg.ResourceDefinition:
+    def as_resource(self) -> dg.ResourceDefinition:
         def open_for_run(context: dg.InitResourceContext) -> Iterator[StepRunner]:
             with alive(self.folder, context.run):
                 try:
                     yield self
                 finally:
-                    # Not an asset, since one failed model would then block it.
-                    for notice in publish_project(Project.load(self.folder)) if publishes else []:
-                        self._both(context.log.warning if context.log else print)(notice)
+                    if not self.is_command:
+                        self._publish(context.log.warning if context.log else print)
 
         return dg.ResourceDefinition(open_for_run, description="The project folder and its store.")
+
+    def _publish(self, log: Callable[[str], None]) -> None:
+        """Not an asset, since one failed model would then block it."""
+        project = None
+        with suppress(AnnomapError):  # The steps have said what is wrong with the settings.
+            project = Project.load(self.folder)
+        for notice in publish_project(project) if project else []:
+            log(notice)
 
     def _both(self, log: Callable[[str], None]) -> Callable[[str], None]:
         def say(message: str) -> None:
@@ -68,3 +78,17 @@ class StepRunner:
                 log(f"{what}: {done:,} of {total:,}")
 
         return report
+
+
+def _prepare_by_hand(project: Project, task: Task) -> None:
+    """Refuses to build on old rows. A model that failed holds nothing back, nor one dataset the overview."""
+    state, dataset = state_of(project), task.partition.dataset
+    needed = state.pipeline.with_needs([task.step])
+    for cause in state.awaited(task):
+        if cause.step in needed or (dataset and state[cause].state != "failed"):
+            why = state[cause].reason or "Another run is building it."
+            raise AnnomapError(
+                f"{cause.step.writes[0].name} is not up to date for {cause.partition}. {why}\n{remedy(task)}"
+            )
+    if dataset and state[task].has_new_files and not task.step.inputs and project.settings.schedule.watch:
+        open_refresh(project, dataset)  # The sensor would have, had it seen the files first.

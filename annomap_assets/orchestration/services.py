@@ -13,10 +13,10 @@ from pathlib import Path
 import requests
 import yaml
 
+from annomap_assets.orchestration.exhibits import LOOPBACK
 from annomap_assets.orchestration.instance import dagster_home, open_instance
 from annomap_assets.project.folder import Project
 
-LOOPBACK = "127.0.0.1"
 LOCATION = "annomap"
 STOP_SECONDS = 20
 _RELOAD = f'mutation {{ reloadRepositoryLocation(repositoryLocationName: "{LOCATION}") {{ __typename }} }}'

@@ -1,6 +1,5 @@
 """Figures as files for papers, and as pictures for the UI."""
 
-import base64
 from collections.abc import Callable, Iterator, Sequence
 from itertools import count
 from pathlib import Path
@@ -34,6 +33,7 @@ def save_figures(
             yield path, figure
 
 
-def as_markdown(figure: Figure) -> str:
-    picture = vl_convert.svg_to_png(figure.svg, scale=SCREEN_SCALE)
-    return f"![chart](data:image/png;base64,{base64.b64encode(picture).decode()})"
+def save_for_screen(figure: Figure, path: Path) -> Path:
+    with replacing(path) as partial:
+        partial.write_bytes(vl_convert.svg_to_png(figure.svg, scale=SCREEN_SCALE))
+    return path

@@ -40,23 +40,23 @@ def _settings(ctx: Context) -> object:
 def consensus(ctx: Context) -> dict[Table, Rows]:
     """One model of the crowd, and what it says about each item and each annotator."""
     from annomap_assets.analysis.annotators.reports import annotator_tables
-    from annomap_assets.analysis.consensus.corpus import corpus_of
+    from annomap_assets.analysis.codebook import codebook_of
     from annomap_assets.analysis.consensus.estimate import estimate
     from annomap_assets.analysis.consensus.tables import item_tables
 
-    corpus = corpus_of(ctx.scan(ANNOTATIONS), ctx.read(ITEMS), ctx.read(CLASSES), item_embeddings(ctx))
-    votes = corpus.encode(ctx.scan(ANNOTATIONS))
-    trusted = corpus.label_of_each_item(ctx.read(REFERENCE_LABELS).filter(kind="trusted"))
-    found = estimate(votes, corpus.content, trusted)
+    codebook = codebook_of(ctx.scan(ANNOTATIONS), ctx.read(ITEMS), ctx.read(CLASSES), item_embeddings(ctx))
+    votes = codebook.encode(ctx.scan(ANNOTATIONS))
+    trusted = codebook.label_of_each_item(ctx.read(REFERENCE_LABELS).filter(kind="trusted"))
+    found = estimate(votes, codebook.content, trusted)
     found = found.for_everyone() if ctx.project.settings.consensus.crowd == "everyone" else found
     if votes.per_item.max() == 1:
         ctx.warn(
             "No item has two votes, so the consensus has to assume how often annotators agree. "
             "Its ranking is of use, but its probabilities are not calibrated."
         )
-    majority = corpus.label_of_each_item(ctx.read(MAJORITY_LABELS))
-    probabilities, risks = item_tables(found, corpus, majority, ctx.project.settings.consensus.reviewers)
-    reports, camps = annotator_tables(found, corpus)
+    majority = codebook.label_of_each_item(ctx.read(MAJORITY_LABELS))
+    probabilities, risks = item_tables(found, codebook, majority, ctx.project.settings.consensus.reviewers)
+    reports, camps = annotator_tables(found, codebook)
     return {
         CONSENSUS: probabilities,
         LABEL_RISKS: risks,
@@ -89,16 +89,16 @@ def review_yields(ctx: Context) -> Rows:
 )
 def hidden_votes(ctx: Context) -> dict[Table, Rows]:
     """The consensus, vote share and Dawid-Skene, each shown some votes and scored on the rest."""
-    from annomap_assets.analysis.consensus.corpus import corpus_of
+    from annomap_assets.analysis.codebook import codebook_of
     from annomap_assets.analysis.consensus.estimate import estimate
     from annomap_assets.analysis.consensus.hidden_votes import FEWEST_SCORED, hide_votes
 
     dealt = ctx.query("consensus/dealt_votes", most_votes=MOST_VOTES_TESTED)
     if dealt.select((pl.col("turn") == 2).sum()).item() < FEWEST_SCORED:
         raise NotApplicable(f"Fewer than {FEWEST_SCORED} items have a second vote to hide.")
-    corpus = corpus_of(dealt.lazy(), ctx.read(ITEMS), ctx.read(CLASSES), item_embeddings(ctx))
-    test = hide_votes(dealt, corpus)
-    found = estimate(test.visible, corpus.content)
+    codebook = codebook_of(dealt.lazy(), ctx.read(ITEMS), ctx.read(CLASSES), item_embeddings(ctx))
+    test = hide_votes(dealt, codebook)
+    found = estimate(test.visible, codebook.content)
     found = found.for_everyone() if ctx.project.settings.consensus.crowd == "everyone" else found
     ours = test.predict(found, ctx.project.settings.consensus.reviewers)
     return {

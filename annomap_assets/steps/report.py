@@ -1,11 +1,11 @@
 """The findings, each dataset's page with its figures, and the overview."""
 
+import shutil
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-from urllib.parse import quote
 
-from annomap_assets.engine.context import Context, Exhibit
+from annomap_assets.engine.context import Context
 from annomap_assets.engine.step import step
 from annomap_assets.ingest.corpora.catalog import CORPORA
 from annomap_assets.project.atomic import write_text
@@ -14,7 +14,9 @@ from annomap_assets.report import paths
 from annomap_assets.report.findings import findings as find
 from annomap_assets.report.privacy import Privacy
 from annomap_assets.report.stored import Stored
+from annomap_assets.store.catalog import folder_of
 from annomap_assets.store.frames import Rows, frame_of
+from annomap_assets.store.record import Exhibit
 from annomap_assets.store.schema import Partition, Table
 from annomap_assets.store.tables import consensus, judging, labels, maps, paper, training, votes
 from annomap_assets.store.tables.report import FINDINGS, OVERVIEW, REPORT
@@ -116,7 +118,7 @@ def _files_made(ctx: Context) -> list[Path]:
 )
 def report(ctx: Context) -> Rows:
     """One self-contained HTML page, and its figures as files."""
-    from annomap_assets.report.files import as_markdown, save_figures
+    from annomap_assets.report.files import save_figures, save_for_screen
 
     reports, dataset, settings = ctx.project.reports, ctx.dataset_name, ctx.project.settings.report
     page, path = page_of(ctx, settings), paths.page_path(reports, dataset)
@@ -128,13 +130,14 @@ def report(ctx: Context) -> Rows:
         outdated.unlink(missing_ok=True)
     paths.remove_copies(reports, dataset)
 
-    ctx.exhibits.append(Exhibit(REPORT, ctx.partition, "Report", url=_served_at(ctx, path)))
-    for figure in figures:
+    charts = ctx.project.hidden / "charts" / folder_of(ctx.partition)
+    shutil.rmtree(charts, ignore_errors=True)
+    _exhibit(ctx, REPORT, ctx.partition, "Report", path)
+    for number, figure in enumerate(figures):
         if figure.asset:
-            partition = Partition(*(dataset, figure.model)[: len(figure.asset.scope.value)])
-            ctx.exhibits.append(Exhibit(figure.asset, partition, figure.title, markdown=as_markdown(figure)))
-    shown = dict.fromkeys((each.table, each.partition) for each in ctx.exhibits if each.markdown)
-    ctx.exhibits += [Exhibit(*place, "Report", url=_served_at(ctx, path)) for place in shown]
+            place = figure.asset, Partition(*(dataset, figure.model)[: len(figure.asset.scope.value)])
+            _exhibit(ctx, *place, "Report", path)
+            _exhibit(ctx, *place, figure.title, save_for_screen(figure, charts / f"{number}.png"))
     return _listed(ctx, REPORT, titles.items())
 
 
@@ -157,13 +160,13 @@ def overview(ctx: Context) -> Rows:
 
     settings, path = ctx.project.settings, ctx.project.reports / paths.OVERVIEW_PAGE
     write_text(path, overview_html(Stored(ctx, "", list(settings.models)), list(settings.datasets)))
-    ctx.exhibits.append(Exhibit(OVERVIEW, ctx.partition, "Overview", url=_served_at(ctx, path)))
+    _exhibit(ctx, OVERVIEW, ctx.partition, "Overview", path)
     return _listed(ctx, OVERVIEW, [(path, "Overview")])
 
 
-def _served_at(ctx: Context, path: Path) -> str:
-    place = quote(path.relative_to(ctx.project.reports).as_posix())
-    return f"http://127.0.0.1:{ctx.project.settings.ui.port + 1}/{place}"
+def _exhibit(ctx: Context, table: Table, partition: Partition, title: str, path: Path) -> None:
+    place = path.relative_to(ctx.project.folder).as_posix()
+    ctx.exhibits.append(Exhibit(table=table.name, partition=partition, title=title, path=place))
 
 
 def _listed(ctx: Context, table: Table, files: Iterable[tuple[Path, str]]) -> Rows:

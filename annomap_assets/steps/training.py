@@ -11,6 +11,7 @@ from annomap_assets.engine.step import step
 from annomap_assets.errors import NotApplicable
 from annomap_assets.ingest.paths import log_files
 from annomap_assets.steps.embeddings import encoder_cache, encoder_files, resolved
+from annomap_assets.steps.same_results import trains_the_same
 from annomap_assets.steps.training_sets import NamedTrainingSet
 from annomap_assets.store.frames import Rows
 from annomap_assets.store.schema import Table
@@ -43,6 +44,10 @@ def _settings(ctx: Context) -> dict[str, object]:
 def _encoder(ctx: Context) -> str:
     is_chosen = ctx.dataset.encoder or "encoder" in ctx.project.settings.analysis.model_fields_set
     return ctx.model.encoder or (ctx.encoder if is_chosen else ctx.model.default_encoder)
+
+
+def _same_result(ctx: Context, old: str, new: str) -> bool:
+    return trains_the_same(ctx, resolved(ctx, _encoder(ctx)), old, new)
 
 
 def _files(ctx: Context) -> list[Path]:
@@ -84,8 +89,10 @@ def _repeat(ctx: Context, corpus: TrainingSet, recipe: Hyperparameters) -> Run:
     writes=[EPOCH_PROBABILITIES, ITEM_PREDICTIONS],
     reads=_INPUTS,
     unused=_unused,
+    same_result=_same_result,
     settings=_settings,
     files=_files,
+    unused_code=lambda ctx: "training" if ctx.model.log else "ingest",
     trains=True,
 )
 def epoch_probabilities(ctx: Context) -> dict[Table, Rows]:
@@ -107,6 +114,7 @@ def epoch_probabilities(ctx: Context) -> dict[Table, Rows]:
     writes=[CONTROL_PROBABILITIES],
     reads=[*_INPUTS, EPOCH_PROBABILITIES],
     unused=_unused,
+    same_result=_same_result,
     settings=lambda ctx: [_settings(ctx), ctx.model.controls],
     trains=True,
 )
@@ -125,6 +133,7 @@ def control_probabilities(ctx: Context) -> Iterator[pl.DataFrame]:
     writes=[SEED_PROBABILITIES],
     reads=[*_INPUTS, EPOCH_PROBABILITIES],
     unused=_unused,
+    same_result=_same_result,
     settings=lambda ctx: [_settings(ctx), ctx.model.seeds],
     trains=True,
 )

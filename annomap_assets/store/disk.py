@@ -1,4 +1,4 @@
-"""Telling the user that the disk is full, whichever library found out."""
+"""Whether a file has changed, and whether the disk is full, whichever library found out."""
 
 import errno
 import os
@@ -12,6 +12,15 @@ from annomap_assets.errors import AnnomapError
 # DuckDB, polars and SQLite raise types of their own, which carry the system's words but no errno.
 _SIGNS = (os.strerror(errno.ENOSPC), os.strerror(errno.EDQUOT), "database or disk is full")
 _NO_ROOM_BYTES = 2**20
+
+
+def file_state(path: Path) -> tuple[int, ...]:
+    """It differs after any write to the file, and is empty for one that is gone."""
+    try:
+        stat = path.stat()
+    except OSError:
+        return ()
+    return stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
 
 
 def _has_no_room(folder: Path, error: Exception) -> bool:

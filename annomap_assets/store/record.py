@@ -1,13 +1,16 @@
 """What a partition file says about itself, in its Parquet footer."""
 
 from datetime import datetime
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 from pydantic import BaseModel
 
+from annomap_assets.store.disk import file_state
 from annomap_assets.store.format import check_format
+from annomap_assets.store.schema import Partition
 
 FORMAT_KEY = "annomap_format"
 RECORD_KEY = "annomap"
@@ -24,6 +27,16 @@ class Recipe(BaseModel):
     """The digest of each partition file that was read, by its key."""
 
 
+class Exhibit(BaseModel):
+    """A page or picture to show with an asset in the UI."""
+
+    table: str
+    partition: Partition
+    title: str
+    path: str
+    """From the project's folder."""
+
+
 class Provenance(BaseModel):
     """How a step made its tables. It is the same in each of them."""
 
@@ -37,6 +50,7 @@ class Provenance(BaseModel):
     skipped: str | None = None
     warnings: list[str] = []
     failed_checks: dict[str, str] = {}
+    exhibits: list[Exhibit] = []
 
 
 class Record(BaseModel):
@@ -48,6 +62,11 @@ class Record(BaseModel):
 
 def read_record(path: Path) -> Record | None:
     """None for a file that is gone or damaged, which the next run then builds again."""
+    return _read_footer(path, file_state(path))
+
+
+@lru_cache(maxsize=100_000)
+def _read_footer(path: Path, _state: tuple[int, ...]) -> Record | None:
     try:
         with path.open("rb") as file:
             footer = pl.read_parquet_metadata(file)

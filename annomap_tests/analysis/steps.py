@@ -7,10 +7,10 @@ import numpy as np
 import polars as pl
 
 from annomap_assets.engine.context import Context
-from annomap_assets.engine.registry import makers_of
 from annomap_assets.errors import NotApplicable
 from annomap_assets.project.folder import Project
 from annomap_assets.project.settings import Settings
+from annomap_assets.steps import pipeline
 from annomap_assets.store.frames import schema_of
 from annomap_assets.store.schema import Partition, Scope
 from annomap_assets.store.tables import all_tables
@@ -69,7 +69,7 @@ class Dataset:
     def __call__(self, name, model=None):
         table = all_tables()[name]
         if (name, model) not in self.stored:
-            [step] = makers_of([table])
+            [step] = pipeline().makers_of([table])
             frames = {each.name: self._input(each, model, each in step.reads) for each in step.inputs}
             made = step.compute(FrameContext(self.project, Partition("demo", model), frames=frames))
             for each, rows in (made if isinstance(made, dict) else {table: made}).items():
@@ -78,7 +78,7 @@ class Dataset:
 
     def _input(self, table, model, is_needed):
         empty = schema_of(table.all_columns).to_frame()
-        is_derived = any(step.group in DERIVED_IN for step in makers_of([table]))
+        is_derived = any(step.group in DERIVED_IN for step in pipeline().makers_of([table]))
         found = [empty]
         for each in [None] if table.scope is Scope.DATASET else [model] if model else self.models:
             try:

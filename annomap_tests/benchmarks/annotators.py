@@ -13,7 +13,7 @@ from crowdkit.aggregation import MACE, DawidSkene
 from sklearn.metrics import average_precision_score
 
 from annomap_assets.analysis.annotators.reports import annotator_tables
-from annomap_assets.analysis.consensus.corpus import positions
+from annomap_assets.analysis.codebook import positions
 from annomap_assets.analysis.consensus.estimate import estimate
 from annomap_assets.store.frames import frame_of
 from annomap_assets.store.tables.consensus import ANNOTATOR_REPORTS
@@ -41,7 +41,7 @@ def plant(votes, topics, plan, seed):
     roles = np.full(votes.n_annotators, "", object)
     # A camp reverses the same third of the items, which no topic or text gives away.
     is_divisive = rng.random(votes.n_items) < 1 / 3
-    waiting = list(rng.permutation(np.flatnonzero(votes.habits.sum(axis=1) >= BUSY)))
+    waiting = list(rng.permutation(np.flatnonzero(votes.by_annotator.sum(axis=1) >= BUSY)))
     for role, count in plan.items():
         while (roles == role).sum() < count:
             own = np.flatnonzero(votes.annotator == (annotator := waiting.pop()))
@@ -59,8 +59,8 @@ def plant(votes, topics, plan, seed):
     return replace(votes, label=labels), roles
 
 
-def reports_on(found, corpus):
-    return frame_of(ANNOTATOR_REPORTS, annotator_tables(found, corpus)[0])
+def reports_on(found, codebook):
+    return frame_of(ANNOTATOR_REPORTS, annotator_tables(found, codebook)[0])
 
 
 def peer_suspicion(votes, content):
@@ -103,16 +103,16 @@ def score(suspicion, roles, is_busy, reports=None):
 
 
 def planted(with_peers):
-    corpus, annotations = load("MDA")
-    real, content = corpus.encode(annotations.lazy()), corpus.content
+    codebook, annotations = load("MDA")
+    real, content = codebook.encode(annotations.lazy()), codebook.content
     topics = positions(content.topics, content.topics.unique().sort())
-    clustered = replace(corpus, content=replace(content, topics=content.topics.clear(real.n_items)))
-    is_busy, results = real.habits.sum(axis=1) >= BUSY, defaultdict(list)
+    clustered = replace(codebook, content=replace(content, topics=content.topics.clear(real.n_items)))
+    is_busy, results = real.by_annotator.sum(axis=1) >= BUSY, defaultdict(list)
     for planting, plan in PLANTINGS.items():
         for seed in SEEDS:
             votes, roles = plant(real, topics, plan, seed)
-            for method, known in {"annomap": corpus, "annomap, topics hidden": clustered}.items():
-                if known is corpus or ("random" in plan and "topic" in plan):
+            for method, known in {"annomap": codebook, "annomap, topics hidden": clustered}.items():
+                if known is codebook or ("random" in plan and "topic" in plan):
                     reports = reports_on(estimate(votes, known.content), known)
                     suspicion = reports["spam_probability"].to_numpy()
                     results[planting, method].append(score(suspicion, roles, is_busy, reports))
@@ -138,8 +138,8 @@ def summarise(scores):
 
 
 def camps():
-    corpus, annotations = load("HS-Brexit")
-    reports = reports_on(estimate(corpus.encode(annotations.lazy()), corpus.content), corpus)
+    codebook, annotations = load("HS-Brexit")
+    reports = reports_on(estimate(codebook.encode(annotations.lazy()), codebook.content), codebook)
     shown = reports.select("annotator_id", "camp", "verdict", pl.col("spam_probability").round(3))
     print_table(shown.columns, shown.rows())
 

@@ -51,19 +51,19 @@ def gains(ours, peers):
 
 def measure(name):
     """Three columns: the scores, the differences from the best peer, and the yields."""
-    corpus, annotations = load(name)
+    codebook, annotations = load(name)
     dealt = run_sql("consensus/dealt_votes", {"annotations": annotations}, most_votes=len(annotations))
-    test, reviewers = hide_votes(dealt, corpus), ConsensusSettings().reviewers
+    test, reviewers = hide_votes(dealt, codebook), ConsensusSettings().reviewers
     peers = {
-        peer: best([test.score(test.favour(variant)) for variant in variants])
-        for peer, variants in peer_probabilities(test.visible, corpus.content).items()
+        peer: best([test.score(test.calibrate(variant)) for variant in variants])
+        for peer, variants in peer_probabilities(test.visible, codebook.content).items()
     }
-    found = estimate(test.visible, corpus.content)
-    blank = corpus.content.texts.clear(len(corpus.item_ids))
+    found = estimate(test.visible, codebook.content)
+    blank = codebook.content.texts.clear(len(codebook.item_ids))
     fits = {
         "annomap": found,
         'annomap, crowd = "everyone"': found.for_everyone(),
-        "annomap, no text": estimate(test.visible, replace(corpus.content, texts=blank, topics=blank)),
+        "annomap, no text": estimate(test.visible, replace(codebook.content, texts=blank, topics=blank)),
     }
     ours = {variant: test.score(test.predict(fit, reviewers)) for variant, fit in fits.items()}
     differences = {

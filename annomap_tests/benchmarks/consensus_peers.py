@@ -13,7 +13,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import KFold, cross_val_predict
 
-from annomap_assets.analysis.consensus.corpus import corpus_of
+from annomap_assets.analysis.codebook import codebook_of
 from annomap_assets.ingest.reading import read_dataset
 from annomap_assets.project.datasets import DatasetSettings
 from annomap_assets.project.folder import Project
@@ -51,7 +51,7 @@ def load(name):
         )
         encoder = Encodings(project.settings.analysis.encoder, Host(project.cache / "encoders"))
         embeddings = np.array(encoder.embeddings(items["text"].to_list()), np.float32)
-    return corpus_of(annotations.lazy(), items, classes, embeddings), annotations
+    return codebook_of(annotations.lazy(), items, classes, embeddings), annotations
 
 
 def long_frame(votes):

@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
@@ -12,10 +13,9 @@ import dagster as dg
 import psycopg2
 import pytest
 
-from annomap_assets.engine.state import ProjectState
-from annomap_assets.engine.task import all_tasks
 from annomap_assets.orchestration.instance import open_instance
 from annomap_assets.project.folder import Project
+from annomap_assets.steps import state_of
 from annomap_assets.store.tables import all_tables
 from annomap_tests.support import (
     Annomap,
@@ -80,9 +80,9 @@ def accepts(url):
 
 
 def is_finished(annomap, instance):
-    survey = ProjectState(Project.load(annomap.folder))
+    state = state_of(Project.load(annomap.folder))
     under_way = [dg.DagsterRunStatus[name] for name in ("QUEUED", "STARTING", "STARTED")]
-    return all(survey[task].is_settled for task in all_tasks(survey.project)) and not instance.get_runs(
+    return all(state[task].is_settled for task in state.tasks) and not instance.get_runs(
         dg.RunsFilter(statuses=under_way)
     )
 
@@ -100,7 +100,7 @@ def test_two_workers_train_at_once_survive_a_kill_and_match_one_machine(
     monkeypatch.setenv("ANNOMAP_POSTGRES_URL", postgres_url)
     (tmp_path / "sitecustomize.py").write_text(HOLD)
     (tmp_path / "hold").touch()
-    held = os.environ | {"PYTHONPATH": str(tmp_path), "GATE": str(tmp_path)}
+    held = os.environ | {"PYTHONPATH": os.pathsep.join([str(tmp_path), *sys.path]), "GATE": str(tmp_path)}
 
     with ExitStack() as stack:
         instance = stack.enter_context(open_instance(Project.load(annomap.folder)))

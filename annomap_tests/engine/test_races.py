@@ -6,9 +6,9 @@ import signal
 import pytest
 
 from annomap_assets.cli.terminal import Terminal
-from annomap_assets.engine.status import publish_project
 from annomap_assets.ingest import reading
 from annomap_assets.project.folder import Project
+from annomap_assets.steps.status import publish_project
 from annomap_tests.support import edit_settings, small_project, write_votes
 
 ITEMS = ("run", "--asset", "items")

@@ -10,12 +10,19 @@ from pathlib import Path
 
 import pytest
 
-from annomap_assets.engine.status import publish_project
 from annomap_assets.project.folder import Project
+from annomap_assets.steps import state_of
+from annomap_assets.steps.status import publish_project
 from annomap_assets.store.format import FORMAT_VERSION
 
 # What no run could make again: the votes under their pseudonyms, and people's answers.
 IRREPLACEABLE = ("annotations", "reference_labels", "audit_items", "refresh_history")
+LOGS = {
+    "epoch_probabilities": "model, item_id, annotator_id, epoch",
+    "seed_probabilities": "model, item_id, annotator_id, epoch, seed",
+    "control_probabilities": "model, item_id, annotator_id, epoch, control",
+}
+TRAINING = ("run", *(f"--asset={name}" for name in LOGS))
 
 
 @pytest.fixture(params=range(1, FORMAT_VERSION + 1))
@@ -47,3 +54,42 @@ def test_its_database_opens_and_a_run_keeps_what_cannot_be_made_again(annomap, s
     annomap("run")
     for table in IRREPLACEABLE:
         assert missing(annomap, table, stored_rows[table]) == [], table
+
+
+@pytest.fixture
+def trained(annomap):
+    """A project with a Single-GT model in two seeds, and DisCo with its controls."""
+    with tarfile.open(Path(__file__).with_name("format_1_trained.tar.xz")) as archive:
+        archive.extractall(annomap.folder, filter="data")
+    return annomap
+
+
+def test_its_models_are_not_trained_again(trained):
+    state = state_of(Project.load(trained.folder))
+    tasks = [task for task in state.tasks if task.step.trains]
+    hashes = {task.step.name: task.recipe(task.context(state.project, state.catalog)).code for task in tasks}
+    output = trained(*TRAINING)
+    assert "✓ votes: ingest" in output
+    assert "_probabilities" not in output, f"If results are the same, list these in same_results.py: {hashes}"
+
+
+def test_training_them_again_would_give_the_same_rows(trained):
+    trained(*TRAINING)
+    stored = [
+        trained.rows(f"select probability from {name} order by {order}") for name, order in LOGS.items()
+    ]
+    trained(*TRAINING, "--force")
+    for (name, order), rows in zip(LOGS.items(), stored, strict=True):
+        again = trained.rows(f"select probability from {name} order by {order}")
+        assert rows
+        assert [row["probability"] for row in again] == pytest.approx(
+            [row["probability"] for row in rows], abs=0.01
+        )
+
+
+def test_a_model_whose_encoder_was_misread_is_trained_again(trained):
+    (trained.folder / "encoder" / "1_Pooling").mkdir()
+    (trained.folder / "encoder" / "1_Pooling" / "config.json").write_text('{"pooling_mode": "cls"}')
+    output = trained(*TRAINING)
+    assert "✓ votes/disco: epoch_probabilities" in output
+    assert "votes/quick" not in output

@@ -13,10 +13,10 @@ from scipy.sparse.linalg import LinearOperator, eigsh
 from scipy.special import ndtr
 from sklearn.cluster import KMeans
 
-from annomap_assets.analysis.consensus.crowd import normalise
 from annomap_assets.analysis.consensus.estimate import Consensus
+from annomap_assets.analysis.consensus.item_response import normalise
 from annomap_assets.analysis.consensus.states import has_one_axis
-from annomap_assets.analysis.consensus.votes import Flags, Floats, Integers, sample
+from annomap_assets.analysis.votes import Flags, Floats, Integers, sample
 
 DRAWS = 4
 SPLITS = 3
@@ -72,11 +72,11 @@ def _residuals(consensus: Consensus, annotators: Integers) -> _Residuals:
     keep = sample(
         consensus.votes.n_items, consensus.votes.n_items * MOST_RESIDUALS // (depth * len(consensus.votes))
     )
-    votes, hints = consensus.votes.on_items(keep), consensus.hints[keep]
+    votes, covariates = consensus.votes.on_items(keep), consensus.covariates[keep]
     rng, parts = np.random.default_rng(0), []
     for rows, block in votes.blocks(len(crowd.signal) * DRAWS):
         quantiles = (np.arange(DRAWS) + rng.random((block.n_items, 1))) / DRAWS
-        below = crowd.posterior(block, hints[rows])[0].cumsum(axis=1)[:, None, :-1]
+        below = crowd.posterior(block, covariates[rows])[0].cumsum(axis=1)[:, None, :-1]
         states = (below < quantiles[:, :, None]).sum(axis=2)[block.item]  # vote, draw
         slopes = crowd.parameters.slopes[block.annotator, None, None]
         expected = normalise(slopes * crowd.signal[states] + crowd.bias[block.annotator, None])[0]

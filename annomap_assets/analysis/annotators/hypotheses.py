@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import gammaln
 
-from annomap_assets.analysis.consensus.crowd import normalise
-from annomap_assets.analysis.consensus.votes import Floats, Integers
+from annomap_assets.analysis.consensus.item_response import normalise
+from annomap_assets.analysis.votes import Floats, Integers
 
 PRIORS = {"follows": 0.84, "loose": 0.05, "topic": 0.04, "reversed": 0.01, "random": 0.03, "constant": 0.03}
 SLOPES = np.array([0.7, 1.0, 1.5, 2.2, -0.8, -1.5])
@@ -26,14 +26,14 @@ SHIFTS /= SHIFTS.sum(axis=1, keepdims=True)
 
 
 @dataclass(frozen=True)
-class Record:
+class AnnotatorVotes:
     """One annotator's votes."""
 
     labels: Integers
     expected: Floats  # vote, class: the crowd's shares, judged without this vote
     topics: Integers  # vote; negative where there is none
     direction: Floats  # class: which way a positive lean goes
-    quirks: Floats  # class: their other preferences, such as for round numbers, in logits
+    other_biases: Floats  # class: their other preferences, such as for round numbers, in logits
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Weighing:
     topic: int  # where dissent on a topic is likeliest
 
 
-def weigh(record: Record, crowd_shares: Floats) -> Weighing:
+def weigh(record: AnnotatorVotes, crowd_shares: Floats) -> Weighing:
     chances = _label_chances(record)  # vote, slope, lean
     by_vote = np.log(chances)
     total = by_vote.sum(axis=0)
@@ -69,9 +69,9 @@ def weigh(record: Record, crowd_shares: Floats) -> Weighing:
 _FORWARD_PRIOR = np.log(np.outer(SLOPE_PRIOR, LEAN_PRIOR))
 
 
-def _label_chances(record: Record) -> Floats:
+def _label_chances(record: AnnotatorVotes) -> Floats:
     tempered = np.maximum(record.expected, 1e-4)[:, None, :] ** SLOPES[:, None]  # vote, slope, class
-    leaning = np.exp(record.quirks[:, None] + np.outer(record.direction, LEANS))  # class, lean
+    leaning = np.exp(record.other_biases[:, None] + np.outer(record.direction, LEANS))  # class, lean
     given = tempered[np.arange(len(tempered)), :, record.labels][:, :, None] * leaning[record.labels][:, None]
     normalisers = (tempered.reshape(-1, len(leaning)) @ leaning).reshape(given.shape)
     # Anyone can slip, so no single vote is damning.

@@ -5,25 +5,25 @@ from collections.abc import Iterator
 import numpy as np
 
 from annomap_assets.analysis.annotators.camps import NO_CAMP, Camps, find_camps
-from annomap_assets.analysis.annotators.hypotheses import Record, weigh
+from annomap_assets.analysis.annotators.hypotheses import AnnotatorVotes, weigh
 from annomap_assets.analysis.annotators.topics import Topics, find_topics
 from annomap_assets.analysis.annotators.verdicts import Case, Wording, judge
 from annomap_assets.analysis.bootstrap import Row
-from annomap_assets.analysis.consensus.corpus import Corpus
+from annomap_assets.analysis.codebook import Codebook
 from annomap_assets.analysis.consensus.estimate import Consensus
 from annomap_assets.analysis.consensus.states import has_one_axis
-from annomap_assets.analysis.consensus.votes import Floats, Integers, Votes, sample
+from annomap_assets.analysis.votes import Floats, Integers, Votes, sample
 
 MOST_VOTES_WEIGHED = 20_000
 AFFIRMATIVES = ("1", "1.0", "yes", "y", "true")
 NEGATIONS = ("not ", "not_", "not-", "non", "no ", "no_")
 
 
-def annotator_tables(consensus: Consensus, corpus: Corpus) -> tuple[list[Row], list[Row]]:
+def annotator_tables(consensus: Consensus, codebook: Codebook) -> tuple[list[Row], list[Row]]:
     """The rows of `annotator_reports` and of `camps`."""
     camps = find_camps(consensus)
-    found = _reports(consensus, find_topics(corpus.content), camps, corpus.labels.to_list())
-    reports = [{"annotator_id": name, **row} for name, row in zip(corpus.annotator_ids, found, strict=True)]
+    found = _reports(consensus, find_topics(codebook.content), camps, codebook.labels.to_list())
+    reports = [{"annotator_id": name, **row} for name, row in zip(codebook.annotator_ids, found, strict=True)]
     numbers = np.array([row["camp"] or 0 for row in reports])
     return reports, _describe_camps(consensus.votes, numbers, camps.p_value)
 
@@ -31,17 +31,17 @@ def annotator_tables(consensus: Consensus, corpus: Corpus) -> tuple[list[Row], l
 def _reports(consensus: Consensus, topics: Topics, camps: Camps, labels: list[str]) -> Iterator[Row]:
     votes, wording = consensus.votes, Wording(labels, topics.names)
     expected = _expected_without_each_vote(consensus)
-    shares = (votes.habits.sum(axis=0) + 1) / (len(votes) + votes.n_classes)
-    workloads = votes.habits.sum(axis=1).astype(int)
+    shares = (votes.by_annotator.sum(axis=0) + 1) / (len(votes) + votes.n_classes)
+    workloads = votes.by_annotator.sum(axis=1).astype(int)
     own_votes = np.split(np.argsort(votes.annotator, kind="stable"), workloads.cumsum()[:-1])
     for annotator, own in enumerate(own_votes):
         rows = own if len(own) <= MOST_VOTES_WEIGHED else own[sample(len(own), MOST_VOTES_WEIGHED)]
         bias, camp = consensus.crowd.bias[annotator], int(camps.membership[annotator])
         direction, is_strict_along = _lean(votes, bias, shares, labels)
         centred = direction - direction.mean()
-        quirks = bias - centred * (bias @ centred) / (centred @ centred)
-        record = Record(
-            votes.label[rows], expected[rows], topics.of_item[votes.item[rows]], direction, quirks
+        other_biases = bias - centred * (bias @ centred) / (centred @ centred)
+        record = AnnotatorVotes(
+            votes.label[rows], expected[rows], topics.of_item[votes.item[rows]], direction, other_biases
         )
         case = Case(record, weigh(record, shares), is_strict_along, bool(camps.is_partisan[annotator]))
         row = judge(case, wording)
@@ -72,7 +72,7 @@ def _describe_camps(votes: Votes, numbers: Integers, p_value: float) -> list[Row
 
 def _expected_without_each_vote(consensus: Consensus) -> Floats:
     crowd, votes = consensus.crowd, consensus.votes
-    shares = crowd.shares(votes.habits.sum(axis=1))
+    shares = crowd.shares(votes.by_annotator.sum(axis=1))
     return np.vstack(
         [
             (crowd.without_each_vote(block, posterior) @ shares).astype(np.float32)

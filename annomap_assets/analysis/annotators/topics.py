@@ -9,9 +9,9 @@ from sklearn.decomposition import TruncatedSVD
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, TfidfVectorizer
 from sklearn.preprocessing import normalize
 
-from annomap_assets.analysis.consensus.corpus import Content, positions
+from annomap_assets.analysis.codebook import Content, positions
 from annomap_assets.analysis.consensus.text import MOST_CHARACTERS
-from annomap_assets.analysis.consensus.votes import Floats, Integers, sample, slices
+from annomap_assets.analysis.votes import Floats, Integers, sample, slices
 
 MOST_CLUSTERS = 6
 ITEMS_PER_CLUSTER = 100

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annomap_assets.analysis.annotators.hypotheses import PRIORS, Record, Weighing
+from annomap_assets.analysis.annotators.hypotheses import PRIORS, AnnotatorVotes, Weighing
 from annomap_assets.analysis.bootstrap import Row
-from annomap_assets.analysis.consensus.votes import Flags
+from annomap_assets.analysis.votes import Flags
 
 FEWEST_VOTES = 10
 # How sure a verdict must be. One that can cost someone their work must be surer.
@@ -26,7 +26,7 @@ class Wording:
 class Case:
     """All that is known of one annotator."""
 
-    record: Record
+    record: AnnotatorVotes
     weighing: Weighing
     is_strict_along: bool  # whether a lean along the record's direction is strict, not lenient
     is_partisan: bool
@@ -122,10 +122,11 @@ def _finding(verdict: str, chances: dict[str, float], case: Case) -> str:
     return "They follow the items only loosely. The votes cannot tell carelessness from a view of their own."
 
 
+_LEANS = "They follow the items, but choose one class more readily than the others do."
 _FINDINGS = {
     "reliable": "They follow the items, with no clear lean.",
-    "strict": "They follow the items, with a stricter threshold than the crowd's.",
-    "lenient": "They follow the items, with a more lenient threshold than the crowd's.",
+    "strict": _LEANS,
+    "lenient": _LEANS,
     "random": "Their votes do not depend on the item.",
     "constant": "They give one label whatever the item.",
     "too few votes": "Their votes are too few, or tell too little, to single out one explanation.",

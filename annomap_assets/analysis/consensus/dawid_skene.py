@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from annomap_assets.analysis.consensus.votes import Floats, Votes
+from annomap_assets.analysis.votes import Floats, Votes
 
 # Keeps a label that an annotator never gave to a class from ruling that class out.
 PSEUDO_COUNT = 0.01

@@ -8,12 +8,12 @@ from typing import Self
 import numpy as np
 from scipy.optimize import minimize
 
-from annomap_assets.analysis.consensus.corpus import Content
-from annomap_assets.analysis.consensus.crowd import Crowd, normalise
+from annomap_assets.analysis.codebook import Content
 from annomap_assets.analysis.consensus.fitting import fit_crowd
+from annomap_assets.analysis.consensus.item_response import Crowd, normalise
 from annomap_assets.analysis.consensus.states import States, states_for
 from annomap_assets.analysis.consensus.text import FEWEST_ITEMS, predict_from_text
-from annomap_assets.analysis.consensus.votes import Floats, Integers, Votes, sample
+from annomap_assets.analysis.votes import Floats, Integers, Votes, sample
 from annomap_assets.errors import NotApplicable
 
 # An annotator's colleagues are padded with this many votes from the whole crowd.
@@ -27,7 +27,7 @@ NO_LABEL = -1
 
 
 @dataclass(frozen=True)
-class Outlook:
+class Forecast:
     """For each item: its class probabilities, and the risks to a label of it."""
 
     probabilities: Floats
@@ -40,14 +40,14 @@ class Outlook:
 class Consensus:
     votes: Votes
     crowd: Crowd
-    hints: Floats
+    covariates: Floats
     colleagues: Floats  # annotator, class, state: how those who share their items vote
     trusted: Integers  # item: a class, or NO_LABEL
     offsets: Floats  # class: how the trusted labels lean against the crowd
 
     def posteriors(self) -> Iterator[tuple[slice, Votes, Floats]]:
         for rows, block in self.votes.blocks(self.crowd.signal.size):
-            yield rows, block, self.crowd.posterior(block, self.hints[rows])[0]
+            yield rows, block, self.crowd.posterior(block, self.covariates[rows])[0]
 
     def shares(self, votes: Votes) -> Floats:
         """By class, item and state, the share of the vote among the colleagues of the item's voters."""
@@ -61,12 +61,12 @@ class Consensus:
 
     def for_everyone(self) -> Self:
         """The same fit, speaking for the whole crowd on every item."""
-        everyone = self.crowd.shares(self.votes.habits.sum(axis=1)).T
+        everyone = self.crowd.shares(self.votes.by_annotator.sum(axis=1)).T
         colleagues = np.broadcast_to(everyone.astype(np.float32), self.colleagues.shape).copy()
         pooled = replace(self, colleagues=colleagues, offsets=np.zeros_like(self.offsets))
         return replace(pooled, offsets=_offsets(pooled))
 
-    def outlook(self, labels: Integers, reviewers: Integers) -> Outlook:
+    def forecast(self, labels: Integers, reviewers: Integers) -> Forecast:
         """`labels` and `reviewers` give each item's label, and the size of the panel that would review it."""
         probabilities = np.empty((self.votes.n_items, self.votes.n_classes))
         risks = np.empty((3, self.votes.n_items))
@@ -77,7 +77,7 @@ class Consensus:
         known = np.flatnonzero(self.trusted != NO_LABEL)
         probabilities[known] = np.eye(self.votes.n_classes)[self.trusted[known]]
         risks[:2, known] = labels[known] != self.trusted[known]
-        return Outlook(probabilities, *np.clip(risks, 0, 1))
+        return Forecast(probabilities, *np.clip(risks, 0, 1))
 
 
 def estimate(votes: Votes, content: Content, trusted: Integers | None = None) -> Consensus:
@@ -91,13 +91,13 @@ def estimate(votes: Votes, content: Content, trusted: Integers | None = None) ->
     states = states_for(votes)
     _check_size(votes, states)
     trusted = np.full(votes.n_items, NO_LABEL) if trusted is None else trusted
-    hints: Floats = np.zeros((votes.n_items, 0, states.positions.shape[1]))
+    covariates: Floats = np.zeros((votes.n_items, 0, states.positions.shape[1]))
     has_text = not content.is_empty and votes.n_items >= FEWEST_ITEMS
     if has_text:
-        crowd = fit_crowd(votes, states, hints, rounds=2)
-        hints = _text_hint(crowd, votes, hints, content)
-    crowd = fit_crowd(votes, states, hints, rounds=3)
-    found = Consensus(votes, crowd, hints, _colleagues(crowd, votes), trusted, np.zeros(votes.n_classes))
+        crowd = fit_crowd(votes, states, covariates, rounds=2)
+        covariates = _text_covariate(crowd, votes, covariates, content)
+    crowd = fit_crowd(votes, states, covariates, rounds=3)
+    found = Consensus(votes, crowd, covariates, _colleagues(crowd, votes), trusted, np.zeros(votes.n_classes))
     return replace(found, offsets=_offsets(found))
 
 
@@ -110,17 +110,17 @@ def _check_size(votes: Votes, states: States) -> None:
         )
 
 
-def _text_hint(crowd: Crowd, votes: Votes, hints: Floats, content: Content) -> Floats:
+def _text_covariate(crowd: Crowd, votes: Votes, covariates: Floats, content: Content) -> Floats:
     positions = crowd.states.positions
     blocks = votes.blocks(len(positions))
-    targets = np.vstack([crowd.posterior(block, hints[rows])[0] @ positions for rows, block in blocks])
+    targets = np.vstack([crowd.posterior(block, covariates[rows])[0] @ positions for rows, block in blocks])
     predictions = predict_from_text(content, targets)
     return np.asarray(predictions / (np.sqrt(targets.var(axis=0).sum()) + 1e-9))[:, None]
 
 
 def _colleagues(crowd: Crowd, votes: Votes) -> Floats:
     """Crowds work in batches, so the next vote on an item is likeliest to come from its voters' colleagues."""
-    workload = votes.habits.sum(axis=1)
+    workload = votes.by_annotator.sum(axis=1)
     voters = votes.by_item(votes.annotator, votes.n_annotators)
     company = voters.T @ (votes.per_item - 1) + STRANGERS
     everyone = crowd.shares(workload).T
@@ -141,8 +141,12 @@ def _offsets(consensus: Consensus) -> Floats:
     keep[keep] = sample(int(keep.sum()), 5_000_000 // consensus.crowd.signal.size)
     if not keep.any():
         return consensus.offsets
-    votes, labels, hints = consensus.votes.on_items(keep), consensus.trusted[keep], consensus.hints[keep]
-    posterior = consensus.crowd.posterior(votes, hints)[0]
+    votes, labels, covariates = (
+        consensus.votes.on_items(keep),
+        consensus.trusted[keep],
+        consensus.covariates[keep],
+    )
+    posterior = consensus.crowd.posterior(votes, covariates)[0]
     log_shares = np.log(consensus.shares(votes) + 1e-12)
 
     def loss(offsets: Floats) -> tuple[float, Floats]:

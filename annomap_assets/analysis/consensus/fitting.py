@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import minimize
 
-from annomap_assets.analysis.consensus.crowd import Crowd, Parameters, contrasts, normalise
+from annomap_assets.analysis.consensus.item_response import Crowd, Parameters, contrasts, normalise
 from annomap_assets.analysis.consensus.states import States
-from annomap_assets.analysis.consensus.votes import Floats, Votes, sample
+from annomap_assets.analysis.votes import Floats, Votes, sample
 
 SLOPE_VARIANCE = 0.3**2
-TASTE_VARIANCE = 0.6**2
+BIAS_VARIANCE = 0.6**2
 # The starting variances count for as much as this many well-observed annotators.
 PRIOR_ANNOTATORS = 3
 SAMPLED_VOTES = 200_000
@@ -24,50 +24,50 @@ class Fit:
     variances: Parameters
 
 
-def fit_crowd(votes: Votes, states: States, hints: Floats, rounds: int) -> Crowd:
+def fit_crowd(votes: Votes, states: States, covariates: Floats, rounds: int) -> Crowd:
     """Alternates between the most probable parameters and the spread among annotators.
 
     Large data is fitted on a sample of its items, and then polished on all of them.
     """
-    fit = _start(votes, states, hints.shape[1])
+    fit = _start(votes, states, covariates.shape[1])
     keep = sample(votes.n_items, votes.n_items * SAMPLED_VOTES // len(votes))
-    some_votes, some_hints = votes.on_items(keep), hints[keep]
+    some_votes, some_covariates = votes.on_items(keep), covariates[keep]
     for _ in range(rounds):
-        fit = _round(fit, some_votes, some_hints, iterations=30)
-    return (fit if keep.all() else _round(fit, votes, hints, iterations=10)).crowd
+        fit = _round(fit, some_votes, some_covariates, iterations=30)
+    return (fit if keep.all() else _round(fit, votes, covariates, iterations=10)).crowd
 
 
-def _start(votes: Votes, states: States, n_hints: int) -> Fit:
-    means = _prior_means(votes, states, n_hints)
+def _start(votes: Votes, states: States, n_covariates: int) -> Fit:
+    means = _prior_means(votes, states, n_covariates)
     # Only overlap can tell how far annotators agree. Without it, the starting values stand.
     freedom = 1.0 if votes.per_item.max() > 1 else 1e-6
     variances = Parameters(
         slopes=np.full_like(means.slopes, SLOPE_VARIANCE),
-        tastes=np.full_like(means.tastes, TASTE_VARIANCE),
+        biases=np.full_like(means.biases, BIAS_VARIANCE),
         intercepts=np.full_like(means.intercepts, 9.0),
         loadings=np.full_like(means.loadings, freedom * np.abs(states.loadings).max() ** 2 / 4),
         shape_weights=np.full_like(means.shape_weights, freedom),
-        hint_weights=np.full_like(means.hint_weights, 9.0),
+        covariate_weights=np.full_like(means.covariate_weights, 9.0),
     )
     return Fit(Crowd(states, means), variances)
 
 
-def _round(fit: Fit, votes: Votes, hints: Floats, iterations: int) -> Fit:
-    information = _information(fit.crowd, votes, hints)
-    crowd = _maximise(fit, votes, hints, information, iterations)
+def _round(fit: Fit, votes: Votes, covariates: Floats, iterations: int) -> Fit:
+    information = _information(fit.crowd, votes, covariates)
+    crowd = _maximise(fit, votes, covariates, information, iterations)
     return Fit(crowd, _spreads(Fit(crowd, fit.variances), information, votes.is_ordinal))
 
 
-def _maximise(fit: Fit, votes: Votes, hints: Floats, information: Parameters, iterations: int) -> Crowd:
+def _maximise(fit: Fit, votes: Votes, covariates: Floats, information: Parameters, iterations: int) -> Crowd:
     states, layout = fit.crowd.states, fit.crowd.parameters
-    means = _pack(_prior_means(votes, states, hints.shape[1]))
+    means = _pack(_prior_means(votes, states, covariates.shape[1]))
     origin, precision = _pack(layout), 1 / _pack(fit.variances)
     # Steps are measured in standard errors, or busy annotators would set the pace for all.
     unit = (_pack(information) + precision) ** -0.5
 
     def loss(step: Floats) -> tuple[float, Floats]:
         point = origin + unit * step
-        value, gradient = Crowd(states, _unpack(point, layout)).likelihood(votes, hints)
+        value, gradient = Crowd(states, _unpack(point, layout)).likelihood(votes, covariates)
         pull = precision * (point - means)
         return 0.5 * float(pull @ (point - means)) - value, unit * (pull - _pack(gradient))
 
@@ -76,24 +76,24 @@ def _maximise(fit: Fit, votes: Votes, hints: Floats, information: Parameters, it
     return Crowd(states, _unpack(origin + unit * best.x, layout))
 
 
-def _prior_means(votes: Votes, states: States, n_hints: int) -> Parameters:
-    shares = np.log(votes.habits.sum(axis=0) + 1)
+def _prior_means(votes: Votes, states: States, n_covariates: int) -> Parameters:
+    shares = np.log(votes.by_annotator.sum(axis=0) + 1)
     return Parameters(
         slopes=np.ones(votes.n_annotators),
-        tastes=np.zeros((votes.n_annotators, votes.n_classes - 1)),
+        biases=np.zeros((votes.n_annotators, votes.n_classes - 1)),
         intercepts=shares - shares.mean(),
         loadings=states.loadings,
         shape_weights=np.zeros(states.shapes.shape[1]),
-        hint_weights=np.zeros(n_hints),
+        covariate_weights=np.zeros(n_covariates),
     )
 
 
-def _information(crowd: Crowd, votes: Votes, hints: Floats) -> Parameters:
+def _information(crowd: Crowd, votes: Votes, covariates: Floats) -> Parameters:
     """The diagonal of the Fisher information, as sums of squared scores."""
     total = [np.zeros_like(part) for part in crowd.parameters]
     for rows, block in votes.blocks(crowd.signal.size):
-        posterior, _ = crowd.posterior(block, hints[rows])
-        surprise = posterior - normalise(crowd.prior(hints[rows]))[0]
+        posterior, _ = crowd.posterior(block, covariates[rows])
+        surprise = posterior - normalise(crowd.prior(covariates[rows]))[0]
         residual = -crowd.choices(block.annotator)[0]  # class, vote, state
         residual[block.label, np.arange(len(block))] += 1
         residual *= posterior[block.item]
@@ -104,24 +104,24 @@ def _information(crowd: Crowd, votes: Votes, hints: Floats) -> Parameters:
         total[2] += (by_class**2).sum(axis=0)
         total[3] += ((residual @ crowd.states.positions) ** 2).sum(axis=1).T
         total[4] += ((surprise @ crowd.states.shapes) ** 2).sum(axis=0)
-        by_hint = np.einsum("iha,ia->ih", hints[rows], surprise @ crowd.states.positions)
-        total[5] += (by_hint**2).sum(axis=0)
+        by_covariate = np.einsum("iha,ia->ih", covariates[rows], surprise @ crowd.states.positions)
+        total[5] += (by_covariate**2).sum(axis=0)
     return Parameters(*total)
 
 
 def _spreads(fit: Fit, information: Parameters, is_ordinal: bool) -> Parameters:
-    """MacKay's update of the variances of slopes and tastes; on a scale, one for each contrast."""
+    """MacKay's update of the variances of slopes and biases; on a scale, one for each contrast."""
 
     def update(offsets: Floats, known: Floats, first: float, axis: int | None) -> Floats:
         squares = (offsets**2).sum(axis) + PRIOR_ANNOTATORS * first
         variance = squares / ((known / (1 + known)).sum(axis) + PRIOR_ANNOTATORS)
         return np.broadcast_to(variance, offsets.shape)
 
-    slopes, tastes, *_ = fit.crowd.parameters
+    slopes, biases, *_ = fit.crowd.parameters
     old, axis = fit.variances, 0 if is_ordinal else None
     return old._replace(
         slopes=update(slopes - 1, old.slopes * information.slopes, SLOPE_VARIANCE, None),
-        tastes=update(tastes, old.tastes * information.tastes, TASTE_VARIANCE, axis),
+        biases=update(biases, old.biases * information.biases, BIAS_VARIANCE, axis),
     )
 
 

@@ -9,11 +9,11 @@ import polars as pl
 from scipy.optimize import minimize
 
 from annomap_assets.analysis.bootstrap import Bootstrap, Row, interval, ratio
-from annomap_assets.analysis.consensus.corpus import Corpus
-from annomap_assets.analysis.consensus.crowd import normalise
+from annomap_assets.analysis.codebook import Codebook
 from annomap_assets.analysis.consensus.dawid_skene import dawid_skene
 from annomap_assets.analysis.consensus.estimate import Consensus
-from annomap_assets.analysis.consensus.votes import Flags, Floats, Integers, Votes, sample
+from annomap_assets.analysis.consensus.item_response import normalise
+from annomap_assets.analysis.votes import Flags, Floats, Integers, Votes, sample
 
 FEWEST_SCORED = 30
 # AUROC is computed from this many quantiles of the suspicion, so that it can be resampled by sums.
@@ -42,15 +42,18 @@ class HiddenVotes:
         self._bootstrap = Bootstrap(np.flatnonzero(self.is_scored))
 
     def predict(self, consensus: Consensus, reviewers: int) -> Prediction:
-        outlook = consensus.outlook(self.majority, np.full(self.visible.n_items, reviewers))
-        return Prediction(outlook.probabilities, outlook.wrong)
+        forecast = consensus.forecast(self.majority, np.full(self.visible.n_items, reviewers))
+        return Prediction(forecast.probabilities, forecast.wrong)
 
     def baselines(self) -> dict[str, Prediction]:
         shares = self.visible.counts() / self.visible.per_item[:, None]
-        return {"vote_share": self.favour(shares), "dawid_skene": self.favour(dawid_skene(self.visible))}
+        return {
+            "vote_share": self.calibrate(shares),
+            "dawid_skene": self.calibrate(dawid_skene(self.visible)),
+        }
 
-    def favour(self, probabilities: Floats) -> Prediction:
-        """Flatters a rival: calibrates it on the hidden votes themselves, and ranks by whichever is better."""
+    def calibrate(self, probabilities: Floats) -> Prediction:
+        """Flatters a baseline: fits it to the hidden votes themselves, and ranks by whichever is better."""
         rows = np.flatnonzero(self.is_scored)
         rows = rows[sample(len(rows), 50_000)]
         features = np.stack([probabilities, np.log(np.clip(probabilities, 1e-6, 1)) / 10], axis=2)
@@ -100,7 +103,7 @@ class HiddenVotes:
 
     def yield_rows(self, consensus: Consensus, ours: Prediction, budgets: Sequence[float]) -> list[Row]:
         """The queue's forecast for panels of the size of each item's hidden one, and what they did."""
-        forecast = consensus.outlook(self.majority, np.clip(self.hidden.per_item, 1, 99)).wrong
+        forecast = consensus.forecast(self.majority, np.clip(self.hidden.per_item, 1, 99)).wrong
         ranked = np.flatnonzero(self.is_ranked)
         queue = ranked[np.argsort(-ours.suspicion[ranked], kind="stable")]
         tops = {budget: queue[: int(np.ceil(round(budget * len(queue), 6)))] for budget in budgets}
@@ -115,8 +118,8 @@ class HiddenVotes:
         ]
 
 
-def hide_votes(dealt: pl.DataFrame, corpus: Corpus) -> HiddenVotes:
+def hide_votes(dealt: pl.DataFrame, codebook: Codebook) -> HiddenVotes:
     """Shows each item's first three votes by `turn`, or fewer where too few items have a fourth."""
     shown = next((count for count in (3, 2) if (dealt["turn"] == count + 1).sum() >= FEWEST_SCORED), 1)
     is_visible = pl.col("turn") <= shown
-    return HiddenVotes(*(corpus.encode(dealt.lazy().filter(side)) for side in (is_visible, ~is_visible)))
+    return HiddenVotes(*(codebook.encode(dealt.lazy().filter(side)) for side in (is_visible, ~is_visible)))

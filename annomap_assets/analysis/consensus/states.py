@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from annomap_assets.analysis.consensus.votes import Floats, Votes
+from annomap_assets.analysis.votes import Floats, Votes
 
 SCALE_POINTS = 29
 MOST_CONFUSED_PAIRS = 15

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 from scipy import sparse
+from scipy.sparse.linalg import LinearOperator, cg
 from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.preprocessing import normalize
 
-from annomap_assets.analysis.consensus.corpus import Content
-from annomap_assets.analysis.consensus.votes import Floats, Integers, sample, slices
+from annomap_assets.analysis.codebook import Content
+from annomap_assets.analysis.votes import Floats, Integers, sample, slices
 
 FOLDS = 10
 FEWEST_ITEMS = 50
@@ -113,13 +114,8 @@ def _ridge(blocks: Sequence[Any], targets: Floats, iterations: int = 20) -> list
     def weights(dual: Floats) -> list[Floats]:
         return [variance * (block.T @ dual) for block, variance in zip(blocks, variances, strict=True)]
 
-    dual, residual, direction = np.zeros_like(targets), targets.copy(), targets.copy()
-    error = (residual**2).sum(axis=0)
-    for _ in range(iterations):
-        image = _apply(blocks, weights(direction)) + PENALTY * direction
-        step = error / ((direction * image).sum(axis=0) + 1e-20)
-        dual += step * direction
-        residual -= step * image
-        previous, error = error, (residual**2).sum(axis=0)
-        direction = residual + error / (previous + 1e-20) * direction
-    return weights(dual)
+    def times_kernel(dual: Floats) -> Floats:
+        return np.ravel(_apply(blocks, weights(dual.reshape(targets.shape)))) + PENALTY * dual
+
+    kernel = LinearOperator((targets.size, targets.size), times_kernel, dtype=np.float32)
+    return weights(cg(kernel, targets.ravel(), rtol=1e-6, maxiter=iterations)[0].reshape(targets.shape))

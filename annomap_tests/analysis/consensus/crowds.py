@@ -3,8 +3,8 @@
 import numpy as np
 import polars as pl
 
-from annomap_assets.analysis.consensus.corpus import Content
-from annomap_assets.analysis.consensus.votes import Votes
+from annomap_assets.analysis.codebook import Content
+from annomap_assets.analysis.votes import Votes
 
 
 def simulate(items, annotators, classes, per_item=5, seed=0):

@@ -3,17 +3,17 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from annomap_assets.analysis.consensus.crowd import Crowd, Parameters
 from annomap_assets.analysis.consensus.dawid_skene import dawid_skene
 from annomap_assets.analysis.consensus.estimate import NO_LABEL, estimate
-from annomap_assets.analysis.consensus.votes import Votes
+from annomap_assets.analysis.consensus.item_response import Crowd, Parameters
+from annomap_assets.analysis.votes import Votes
 from annomap_assets.errors import NotApplicable
 from annomap_tests.analysis.consensus.crowds import content_of, no_content, simulate
 
 
 def probabilities(votes, content=None, trusted=None):
     found = estimate(votes, content or no_content(votes), trusted)
-    return found.outlook(votes.counts().argmax(axis=1), np.full(votes.n_items, 2)).probabilities
+    return found.forecast(votes.counts().argmax(axis=1), np.full(votes.n_items, 2)).probabilities
 
 
 def accuracy(scores, truth):
@@ -30,15 +30,15 @@ def split(votes, shown):
 def test_the_gradient_is_the_likelihoods(classes, is_ordinal):
     votes = replace(simulate(60, 10, classes)[0], is_ordinal=is_ordinal)
     fitted = estimate(votes, no_content(votes)).crowd
-    crowd = Crowd(fitted.states, fitted.parameters._replace(hint_weights=np.array([0.5])))
+    crowd = Crowd(fitted.states, fitted.parameters._replace(covariate_weights=np.array([0.5])))
     rng = np.random.default_rng(0)
-    hints = rng.normal(size=(votes.n_items, 1, crowd.states.positions.shape[1]))
-    gradient = crowd.likelihood(votes, hints)[1]
+    covariates = rng.normal(size=(votes.n_items, 1, crowd.states.positions.shape[1]))
+    gradient = crowd.likelihood(votes, covariates)[1]
     for name in Parameters._fields:
         value = getattr(crowd.parameters, name)
         nudge = 1e-6 * rng.normal(size=value.shape)
         up, down = (
-            Crowd(crowd.states, crowd.parameters._replace(**{name: moved})).likelihood(votes, hints)[0]
+            Crowd(crowd.states, crowd.parameters._replace(**{name: moved})).likelihood(votes, covariates)[0]
             for moved in (value + nudge, value - nudge)
         )
         assert (up - down) / 2 == pytest.approx((getattr(gradient, name) * nudge).sum(), rel=1e-3, abs=1e-9)

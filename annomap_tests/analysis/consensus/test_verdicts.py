@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from annomap_assets.analysis.annotators.hypotheses import Record, Weighing
+from annomap_assets.analysis.annotators.hypotheses import AnnotatorVotes, Weighing
 from annomap_assets.analysis.annotators.verdicts import Case, Wording, judge
 from annomap_assets.ingest.corpora import demo
 from annomap_tests.support import Annomap, small_project
@@ -121,7 +121,7 @@ def test_where_all_vote_at_random_nobody_is_called_reliable(votes, tmp_path):
 )
 def test_the_evidence_for_a_topic_does_not_contradict_it(topic, evidence):
     labels, expected = np.repeat([1, 0], [6, 14]), np.tile([0.7, 0.3], (20, 1))
-    record = Record(labels, expected, np.repeat([0, 1], 10), np.array([-0.5, 0.5]), np.zeros(2))
+    record = AnnotatorVotes(labels, expected, np.repeat([0, 1], 10), np.array([-0.5, 0.5]), np.zeros(2))
     chances = dict.fromkeys(("follows", "loose", "reversed", "random", "constant"), 0.0) | {"topic": 1.0}
     case = Case(record, Weighing(chances, (0.0, 0.0), topic), is_strict_along=True, is_partisan=False)
     assert judge(case, Wording(["no", "yes"], ["food", "rooms"]))["evidence"].startswith(evidence)

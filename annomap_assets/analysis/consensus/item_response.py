@@ -1,6 +1,6 @@
 """The crowd model: a multinomial item response model (Bock 1972) with predictors of the item.
 
-An item is in one of a grid of states, with a prior that its hints tilt. In state g, annotator j
+An item is in one of a grid of states, with a prior that its covariates tilt. In state g, annotator j
 gives class k with probability proportional to exp(slope[j] * signal[g, k] + bias[j, k]).
 """
 
@@ -12,18 +12,18 @@ import numpy as np
 from scipy.fft import dct
 
 from annomap_assets.analysis.consensus.states import States
-from annomap_assets.analysis.consensus.votes import Floats, Integers, Votes, slices
+from annomap_assets.analysis.votes import Floats, Integers, Votes, slices
 
 
 class Parameters(NamedTuple):
     """What is fitted. Gradients, prior means and variances have the same layout."""
 
     slopes: Floats  # annotator
-    tastes: Floats  # annotator, contrast
+    biases: Floats  # annotator, contrast
     intercepts: Floats  # class
     loadings: Floats  # axis, class
     shape_weights: Floats  # shape
-    hint_weights: Floats  # hint
+    covariate_weights: Floats  # covariate
 
 
 @cache
@@ -44,7 +44,7 @@ def normalise(logits: Floats, axis: int = -1) -> tuple[Floats, Floats]:
 
 @dataclass(frozen=True)
 class Crowd:
-    """The model at one value of its parameters. Hints have the axes item, hint and state axis."""
+    """The model at one value of its parameters. Covariates have the axes item, covariate and state axis."""
 
     states: States
     parameters: Parameters
@@ -57,7 +57,7 @@ class Crowd:
 
     @cached_property
     def bias(self) -> Floats:
-        return self.parameters.tastes @ contrasts(self.signal.shape[1])  # annotator, class
+        return self.parameters.biases @ contrasts(self.signal.shape[1])  # annotator, class
 
     @cached_property
     def log_normalisers(self) -> Floats:
@@ -73,15 +73,15 @@ class Crowd:
         logits += self.bias[annotators].T[:, :, None]
         return normalise(logits, axis=0)
 
-    def prior(self, hints: Floats) -> Floats:
+    def prior(self, covariates: Floats) -> Floats:
         """Unnormalised log probabilities of each item's states, before its votes are seen."""
         base = self.states.log_prior + self.states.shapes @ self.parameters.shape_weights
-        tilt = np.einsum("iha,h->ia", hints, self.parameters.hint_weights)
+        tilt = np.einsum("iha,h->ia", covariates, self.parameters.covariate_weights)
         return np.asarray(base + tilt @ self.states.positions.T)
 
-    def posterior(self, votes: Votes, hints: Floats) -> tuple[Floats, Floats]:
+    def posterior(self, votes: Votes, covariates: Floats) -> tuple[Floats, Floats]:
         """Each item's state probabilities, and their log normaliser less the votes' biases."""
-        joint = self.prior(hints)
+        joint = self.prior(covariates)
         joint += votes.counts(self.parameters.slopes[votes.annotator]) @ self.signal.T
         joint -= votes.by_item(votes.annotator, votes.n_annotators) @ self.log_normalisers
         return normalise(joint)
@@ -99,19 +99,19 @@ class Crowd:
         )
         return np.asarray(total / weights.sum())
 
-    def likelihood(self, votes: Votes, hints: Floats) -> tuple[float, Parameters]:
+    def likelihood(self, votes: Votes, covariates: Floats) -> tuple[float, Parameters]:
         """The log likelihood with the states summed out, and its gradient."""
-        value = float((votes.habits * self.bias).sum())
-        slopes, bias = np.zeros(votes.n_annotators), votes.habits.copy()
+        value = float((votes.by_annotator * self.bias).sum())
+        slopes, bias = np.zeros(votes.n_annotators), votes.by_annotator.copy()
         signal, exposure = np.zeros_like(self.signal), np.zeros_like(self.log_normalisers)
-        states, hint_weights = np.zeros(len(signal)), np.zeros(hints.shape[1])
+        states, covariate_weights = np.zeros(len(signal)), np.zeros(covariates.shape[1])
         for rows, block in votes.blocks(len(signal) // 4):
-            posterior, evidence = self.posterior(block, hints[rows])
-            prior, normaliser = normalise(self.prior(hints[rows]))
+            posterior, evidence = self.posterior(block, covariates[rows])
+            prior, normaliser = normalise(self.prior(covariates[rows]))
             value += float(evidence.sum() - normaliser.sum())
             surprise = posterior - prior
             states += surprise.sum(axis=0)
-            hint_weights += np.einsum("iha,ia->h", hints[rows], surprise @ self.states.positions)
+            covariate_weights += np.einsum("iha,ia->h", covariates[rows], surprise @ self.states.positions)
             exposure += block.by_item(block.annotator, votes.n_annotators).T @ posterior
             signal += posterior.T @ block.counts(self.parameters.slopes[block.annotator])
             pull = (posterior @ self.signal)[block.item, block.label]
@@ -123,9 +123,9 @@ class Crowd:
             signal -= (self.parameters.slopes[rows] @ expected).T
         return value, Parameters(
             slopes=slopes,
-            tastes=bias @ contrasts(votes.n_classes).T,
+            biases=bias @ contrasts(votes.n_classes).T,
             intercepts=signal.sum(axis=0),
             loadings=self.states.positions.T @ signal,
             shape_weights=states @ self.states.shapes,
-            hint_weights=hint_weights,
+            covariate_weights=covariate_weights,
         )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from annomap_assets.analysis.consensus.votes import Floats, Integers, Votes
+from annomap_assets.analysis.votes import Floats, Integers, Votes
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Content:
 
 
 @dataclass(frozen=True)
-class Corpus:
+class Codebook:
     """The names behind the numbers in `Votes`."""
 
     item_ids: pl.Series
@@ -54,9 +54,9 @@ class Corpus:
         return positions(aligned["label"], self.labels)
 
 
-def corpus_of(
+def codebook_of(
     annotations: pl.LazyFrame, items: pl.DataFrame, classes: pl.DataFrame, embeddings: Floats | None = None
-) -> Corpus:
+) -> Codebook:
     """Covers the items and annotators that have votes. `embeddings` is aligned with `items`."""
     voted, annotators = (
         annotations.select(pl.col(column).unique()).sort(column).collect(engine="streaming")
@@ -65,7 +65,9 @@ def corpus_of(
     items = voted.join(items.with_row_index("row"), on="item_id", maintain_order="left")
     content = Content(items["text"], items["topic"], embeddings, items["row"].to_numpy())
     labels = classes.sort("position")["label"]
-    return Corpus(items["item_id"], annotators["annotator_id"], labels, classes["is_ordinal"].all(), content)
+    return Codebook(
+        items["item_id"], annotators["annotator_id"], labels, classes["is_ordinal"].all(), content
+    )
 
 
 def positions(values: pl.Series, names: pl.Series) -> Integers:

@@ -42,7 +42,7 @@ class Votes:
         return np.diff(self.starts)
 
     @cached_property
-    def habits(self) -> Floats:
+    def by_annotator(self) -> Floats:
         """How often each annotator gave each label."""
         return tally(self.annotator, self.label, (self.n_annotators, self.n_classes))
 

@@ -7,9 +7,9 @@ from datetime import UTC, datetime
 
 from annomap_assets.engine.execution import versions
 from annomap_assets.engine.state import ProjectState
-from annomap_assets.engine.task import all_tasks
 from annomap_assets.errors import AnnomapError
 from annomap_assets.project.folder import Project
+from annomap_assets.steps import pipeline, state_of
 from annomap_assets.store.disk import naming_a_full_disk
 from annomap_assets.store.files import Store
 from annomap_assets.store.frames import frame_of
@@ -19,18 +19,17 @@ from annomap_assets.store.schema import Partition
 from annomap_assets.store.tables.operations import STATUS
 
 
-def status_rows(survey: ProjectState) -> Iterator[dict[str, object]]:
-    for task in all_tasks(survey.project):
-        finding = survey[task]
+def status_rows(state: ProjectState) -> Iterator[dict[str, object]]:
+    for task in state.tasks:
         for table in task.step.writes:
             row: dict[str, object] = {
                 "dataset": task.partition.dataset,
                 "model": task.partition.model,
                 "asset": table.name,
-                "state": finding.state,
-                "reason": finding.reason,
+                "state": state[task].state,
+                "reason": state[task].reason,
             }
-            if file := survey.catalog.get(table, task.partition):
+            if file := state.catalog.get(table, task.partition):
                 made = file.record.provenance
                 row |= {
                     "row_count": file.record.rows,
@@ -45,11 +44,11 @@ def status_rows(survey: ProjectState) -> Iterator[dict[str, object]]:
 
 
 def shown_partitions(project: Project) -> set[Partition]:
-    return {task.partition for task in all_tasks(project)}
+    return {task.partition for task in pipeline().tasks(project)}
 
 
-def needs_publishing(survey: ProjectState) -> bool:
-    return is_behind(survey.store, survey.catalog, shown_partitions(survey.project))
+def needs_publishing(state: ProjectState) -> bool:
+    return is_behind(state.store, state.catalog, shown_partitions(state.project))
 
 
 def publish_project(project: Project) -> list[str]:
@@ -59,9 +58,7 @@ def publish_project(project: Project) -> list[str]:
         # A long run must not take out a dataset that was added, and published, since it began.
         with suppress(AnnomapError):
             project = Project.load(project.folder)
-        store.replace(
-            Partition(), {STATUS: frame_of(STATUS, status_rows(ProjectState(project)))}, _provenance
-        )
+        store.replace(Partition(), {STATUS: frame_of(STATUS, status_rows(state_of(project)))}, _provenance)
         replaced = publish(store, shown_partitions(project))
     return [
         f"annomap.duckdb was replaced, and had been written to. Your tables are kept in {path}."

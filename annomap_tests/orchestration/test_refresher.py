@@ -8,36 +8,21 @@ import duckdb
 import pytest
 from dagster._core.events import EngineEventData
 
-from annomap_assets.engine import task, unattended
 from annomap_assets.engine.execution import execute
-from annomap_assets.engine.refresher import Refresher
-from annomap_assets.engine.registry import all_steps
-from annomap_assets.errors import AnnomapError
 from annomap_assets.judging import simulation
 from annomap_assets.orchestration import liveness
+from annomap_assets.orchestration import refresher as refreshing
 from annomap_assets.orchestration.code_location import build_definitions
 from annomap_assets.orchestration.instance import open_instance
 from annomap_assets.orchestration.liveness import alive, fail_dead_runs
+from annomap_assets.orchestration.refresher import Refresher, open_refresh
 from annomap_assets.project.folder import Project
 from annomap_assets.project.operations import ScheduleSettings
+from annomap_assets.steps import pipeline, state_of
 from annomap_assets.store.files import Store
 from annomap_assets.store.schema import Partition
+from annomap_tests.orchestration.support import Daemon, keep_steps
 from annomap_tests.support import edit_settings, small_project, write_votes
-
-
-class Daemon:
-    def __init__(self, annomap):
-        self.definitions = build_definitions(annomap.folder)
-        self.instance = open_instance(Project.load(annomap.folder))
-
-    def sense(self):
-        context = dg.build_sensor_context(instance=self.instance, definitions=self.definitions)
-        return self.definitions.resolve_sensor_def("refresh_sensor").evaluate_tick(context)
-
-    def strike(self):
-        repository = self.definitions.get_repository_def()
-        context = dg.build_schedule_context(instance=self.instance, repository_def=repository)
-        return self.definitions.resolve_schedule_def("refresh_schedule").evaluate_tick(context)
 
 
 def assets_of(tick, partition):
@@ -50,7 +35,7 @@ def test_every_asset_has_a_description_a_schema_and_a_check(annomap):
     dg.Definitions.validate_loadable(definitions)
     specs = definitions.resolve_all_asset_specs()
     checked = {key.asset_key for asset in definitions.assets for key in asset.check_keys}
-    assert len(specs) == sum(len(step.writes) for step in all_steps())
+    assert len(specs) == sum(len(step.writes) for step in pipeline().steps)
     for spec in specs:
         assert spec.description
         assert spec.metadata["dagster/column_schema"].columns
@@ -101,11 +86,13 @@ def test_a_failed_model_rests_and_is_then_tried_again(annomap, tiny_encoder):
     assert not assets_of(daemon.sense(), "votes|tiny")
 
 
-def test_with_broken_settings_the_location_loads_and_each_tick_says_why(annomap):
-    build_definitions(small_project(annomap).folder)
+def test_with_broken_settings_the_location_loads_and_each_tick_and_asset_says_why(annomap):
+    daemon = Daemon(small_project(annomap))
     annomap.configure("[ui]\nprot = 1")
-    with pytest.raises(AnnomapError, match=r"ui\.prot"):
-        Daemon(annomap).sense()
+    daemon.definitions = build_definitions(annomap.folder)
+    assert "ui.prot is not a setting" in daemon.sense().skip_message
+    assert "ui.prot is not a setting" in daemon.strike().skip_message
+    assert all("ui.prot" in spec.description for spec in daemon.definitions.resolve_all_asset_specs())
 
 
 def test_a_run_that_is_just_ending_is_not_taken_for_dead(annomap):
@@ -148,19 +135,18 @@ def test_a_run_that_died_as_it_started_or_stopped_gives_up_its_place(
 @pytest.fixture
 def two_steps(monkeypatch):
     """Leaves a dataset's first step and one of the whole project, so that a refresh ends soon."""
-    steps = [step for step in all_steps() if step.name in ("ingest", "simulation_scores")]
-    monkeypatch.setattr(task, "all_steps", lambda: steps)
+    keep_steps(monkeypatch, "ingest", "simulation_scores")
     monkeypatch.setattr(simulation, "scores", lambda _: [])
     monkeypatch.setattr(simulation, "sweep", lambda _: [])
 
 
 def refresher(annomap):
-    return Refresher(Project.load(annomap.folder))
+    return Refresher(state_of(Project.load(annomap.folder)))
 
 
 def build_without_publishing(annomap):
     project = Project.load(annomap.folder)
-    for each in task.all_tasks(project):
+    for each in pipeline().tasks(project):
         execute(project, each, print, print)
 
 
@@ -176,7 +162,7 @@ def test_a_refresh_whose_last_run_died_as_it_published_is_published(annomap, two
 
     with duckdb.connect(annomap.folder / "annomap.duckdb") as theirs:
         theirs.execute("create table notes as select 1 as note")
-    refresher(annomap).open(["votes"])
+    open_refresh(Project.load(annomap.folder), "votes")
     refresher(annomap).next_requests(busy=[])
     assert annomap.rows("from notes") == [{"note": 1}]
 
@@ -199,7 +185,7 @@ def test_a_folder_that_has_just_lost_a_file_is_waited_for(annomap, two_steps, mo
     build_without_publishing(annomap)
     lost.unlink()
     settled = (kept.stat().st_ctime + folder.stat().st_ctime) / 2 + ScheduleSettings().settle_seconds
-    monkeypatch.setattr(unattended, "time", SimpleNamespace(time=lambda: settled))
+    monkeypatch.setattr(refreshing, "time", SimpleNamespace(time=lambda: settled))
     assert refresher(annomap).being_written == {"votes"}
     settled += 3600
     assert not refresher(annomap).being_written

@@ -1,0 +1,19 @@
+"""Code that was rewritten, but trains the same models, so that an upgrade does not train them again."""
+
+from annomap_assets.engine.context import Context
+from annomap_assets.training.hub import was_misread_by_0_1
+
+RELEASE_0_1 = "1"
+# For each step that trains, the hashes of its code that give the same rows. A hash that is not listed is
+# taken to give other rows, so forgetting this list costs time and never a correction.
+SAME_RESULTS = (
+    {RELEASE_0_1, "9f42c781c734ff3b"},  # epoch_probabilities
+    {RELEASE_0_1, "0c56d9eaec329c77"},  # control_probabilities
+    {RELEASE_0_1, "f12e40fcd843c25a"},  # seed_probabilities
+)
+
+
+def trains_the_same(ctx: Context, encoder: str, old: str, new: str) -> bool:
+    if not any({old, new} <= hashes for hashes in SAME_RESULTS):
+        return False
+    return old != RELEASE_0_1 or not was_misread_by_0_1(encoder, pools=ctx.model.architecture == "disco")
