@@ -6,7 +6,7 @@ and for one that is, by a run that finds nothing to rebuild and records the asse
 """
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 import dagster as dg
@@ -67,12 +67,12 @@ def correct(state: ProjectState, instance: dg.DagsterInstance, busy: Collection[
 def _report(instance: dg.DagsterInstance, checks: list[dg.AssetCheckEvaluation]) -> None:
     """In a run of its own, since outside a run Dagster can store a partition's check only once."""
 
-    @dg.op
-    def fail_checks(context: dg.OpExecutionContext) -> None:
+    @dg.op(out={})
+    def fail_checks() -> Iterator[dg.AssetCheckEvaluation | dg.AssetObservation]:
         for check in checks:
-            context.log_event(check)
+            yield check
             why = {"Out of date": check.description}  # Shown on the Partitions tab, where checks are not.
-            context.log_event(dg.AssetObservation(check.asset_key, partition=check.partition, metadata=why))
+            yield dg.AssetObservation(check.asset_key, partition=check.partition, metadata=why)
 
     @dg.job
     def mark_out_of_date() -> None:
