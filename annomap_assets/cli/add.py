@@ -1,30 +1,28 @@
 """annomap add"""
 
 import re
-import shlex
+import sys
 from pathlib import Path
 from typing import Any
 
 import click
-import tomlkit
 
+from annomap_assets.cli.add_request import Request, checked, chosen_columns, no_dataset
+from annomap_assets.cli.add_suggestions import with_suggestions
 from annomap_assets.cli.add_summary import print_dataset, print_log
 from annomap_assets.cli.terminal import Terminal
+from annomap_assets.cli.text import printable
 from annomap_assets.errors import AnnomapError
-from annomap_assets.ingest.detection.layout import UnclearColumns
-from annomap_assets.ingest.paths import is_file_name, stored_path
+from annomap_assets.ingest.checks.options import idle_options
+from annomap_assets.ingest.checks.plausibility import first_doubt
+from annomap_assets.ingest.paths import source_files
 from annomap_assets.ingest.reading import IngestedDataset, read_dataset
 from annomap_assets.ingest.training_logs.dynamics import read_dynamics
+from annomap_assets.ingest.unclear import Unclear
 from annomap_assets.project.datasets import BUILT_IN_DATASETS, DatasetSettings
 from annomap_assets.project.editing import editing, set_table
-from annomap_assets.project.folder import Project, read_settings_text
-from annomap_assets.project.settings import Settings, parse_settings
+from annomap_assets.project.folder import Project
 from annomap_assets.store.tables.votes import ANNOTATIONS, CLASSES
-
-# Giving the files again starts a dataset's options afresh, but for these.
-LASTING = ("description", "encoder", "held_out", "anonymize", "label_map", "reviews")
-PATH_OPTIONS = ("item_files", "annotator_files")
-COLUMN_OR_FILE_OPTIONS = ("machine", "gold", "trusted", "corrected")
 
 
 def _label_map(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
@@ -41,21 +39,17 @@ def _order(_: click.Context, __: click.Parameter, text: str | None) -> list[str]
     return [label.strip() for label in text.split(",")] if text else []
 
 
-class _Remembering(click.Command):
-    """Keeps its arguments as they were typed, to suggest them again with more."""
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        ctx.meta["typed"] = list(args)
-        return super().parse_args(ctx, args)
-
-
-@click.command("add", cls=_Remembering)
+@click.command("add")
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
 @click.option("--name", required=True, help="The dataset's name.")
 @click.option("--item", metavar="COL", help="Item ids. With none, the text is the id.")
 @click.option("--text", metavar="COL", multiple=True, help="Texts. Repeat for pairs.")
 @click.option("--annotator", metavar="COL", multiple=True, help="Annotator ids. Repeat for vote slots.")
 @click.option("--label", metavar="COL", multiple=True, help="Labels, or a question. Repeat for a wide sheet.")
+@click.option("--where", metavar="COL=VALUE", multiple=True, help="Read only these rows.")
+@click.option("--rows", type=click.Choice(["items", "annotators"]), help="What each row of a matrix is.")
+@click.option("--no-header", is_flag=True, default=None, help="The first row is data.")
+@click.option("--annotator-from", type=click.Choice(["file", "folder"]), help="Name annotators after these.")
 @click.option("--time", metavar="COL", help="Timestamps, which tell the later of two votes.")
 @click.option("--topic", metavar="COL", help="The items' topics.")
 @click.option("--target", metavar="COL", multiple=True, help="The groups that a text is aimed at.")
@@ -65,7 +59,12 @@ class _Remembering(click.Command):
     "--annotator-file", "annotator_files", metavar="PATH", multiple=True, help="Demographics, by id."
 )
 @click.option(
-    "--map", "label_map", metavar="OLD=NEW", multiple=True, callback=_label_map, help="Rename a label."
+    "--map",
+    "label_map",
+    metavar="OLD=NEW",
+    multiple=True,
+    callback=_label_map,
+    help="Rename a label. With no OLD, the empty cell.",
 )
 @click.option("--cut", type=float, multiple=True, help="Turn numbers into classes at this point.")
 @click.option("--order", metavar="A,B,C", callback=_order, help="An ordinal scale, or one such as 1..5.")
@@ -80,10 +79,13 @@ class _Remembering(click.Command):
 @click.option(
     "--keep", type=click.Choice(["rejected", "control_task"]), multiple=True, help="Count these too."
 )
-@click.option("--sheet", metavar="NAME", multiple=True, help="The worksheet to read.")
-@click.option("--encoding", help="The encoding of text files, if not UTF-8.")
+@click.option("--sheet", metavar="[FILE=]NAME", multiple=True, help="The worksheet to read.")
+@click.option(
+    "--encoding", metavar="[FILE=]NAME", multiple=True, help="The encoding of text files, if not UTF-8."
+)
 @click.option("--held-out", type=float, help="The share of items that no model trains on.  [default: 0.2]")
 @click.option("--anonymize", is_flag=True, default=None, help="Store annotators under pseudonyms.")
+@click.option("--yes", is_flag=True, help="Add it even if it looks misread, as with one vote on every item.")
 @click.option("--reviewed", is_flag=True, help="PATH is a filled-in review queue of the dataset.")
 @click.option("--dynamics-of", metavar="DATASET", help="PATH is a training log, and --name its model's name.")
 @click.pass_obj
@@ -93,6 +95,7 @@ def command(
     paths: tuple[str, ...],
     name: str,
     reviewed: bool,
+    yes: bool,
     dynamics_of: str | None,
     **options: Any,
 ) -> None:
@@ -102,101 +105,52 @@ def command(
     With no PATH, the options change a dataset that is already there.
     """
     project = Project.load(folder)
-    files = [stored_path(project.folder, path) for path in paths]
-    given = _as_settings(project.folder, options)
-    if reviewed and not files:
+    request = Request(project, name, paths, options, is_review=reviewed)
+    if reviewed and not paths:
         raise click.UsageError("--reviewed needs the PATH of the filled-in sheet.")
     if dynamics_of:
-        if len(files) != 1 or given or reviewed:
+        if len(paths) != 1 or request.given or reviewed:
             raise click.UsageError(
                 "--dynamics-of takes one PATH, a file or a folder, and no option but --name."
             )
-        _add_log(project, name, files[0], dynamics_of)
+        _add_log(project, name, request.files[0], dynamics_of)
         return
-    values = _merged(project, name, [] if reviewed else files, given)
-    if reviewed:
-        values["reviews"] = [*(each for each in values.get("reviews", []) if each not in files), *files]
-    dataset = _read(project, _checked("datasets", name, values).datasets[name])
+    try:
+        dataset = _read(project, request.settings)
+    except Unclear as error:
+        raise AnnomapError(with_suggestions(error, request)) from error
+    if not yes and request.chooses_votes and (doubt := first_doubt(dataset)):
+        _confirm(doubt, request)
     with editing(project.folder) as document:
-        set_table(document, "datasets", name, values | _chosen_columns(dataset, values))
-    print_dataset(
-        name, dataset, is_replaced=bool(files) and not reviewed and name in project.settings.datasets
-    )
-
-
-def _as_settings(folder: Path, options: dict[str, Any]) -> dict[str, Any]:
-    def stored(key: str, value: Any) -> Any:
-        if isinstance(value, tuple):
-            each = [stored(key, part) for part in value]
-            return sorted(each) if key.endswith("cut") else each
-        is_path = key in PATH_OPTIONS or (key in COLUMN_OR_FILE_OPTIONS and is_file_name(value))
-        return stored_path(folder, value) if is_path else value
-
-    given = (key for key in DatasetSettings.model_fields if options.get(key) not in (None, (), [], {}))
-    return {key: stored(key, options[key]) for key in given}
-
-
-def _merged(project: Project, name: str, files: list[str], given: dict[str, Any]) -> dict[str, Any]:
-    """The dataset's table in annomap.toml, as it is to be."""
-    before = tomlkit.parse(read_settings_text(project.folder)).unwrap().get("datasets", {}).get(name, {})
-    for key in ("machine", "reviews"):
-        if isinstance(before.get(key), str):
-            before[key] = [before[key]]
-    if files:
-        before = {"files": files} | {key: before[key] for key in LASTING if key in before}
-    elif name not in project.settings.datasets and name not in BUILT_IN_DATASETS:
-        raise _no_dataset(project, name)
-    values: dict[str, Any] = before | given
-    if "machine" in given:
-        values["machine"] = list(dict.fromkeys([*before.get("machine", []), *given["machine"]]))
-    if "label_map" in given:
-        values["label_map"] = before.get("label_map", {}) | given["label_map"]
-    return values
-
-
-def _no_dataset(project: Project, name: str) -> AnnomapError:
-    known = ", ".join(dict.fromkeys([*project.settings.datasets, *BUILT_IN_DATASETS]))
-    return AnnomapError(
-        f'There is no dataset "{name}", only {known}.\nAdd its votes with: annomap add PATH --name {shlex.quote(name)}'
-    )
-
-
-def _checked(section: str, name: str, values: dict[str, Any]) -> Settings:
-    return parse_settings(tomlkit.dumps({section: {name: values}}), "The options")
+        set_table(document, "datasets", name, request.values | chosen_columns(dataset, request.values))
+    warnings = idle_options(dataset, request.given, source_files(project.folder, request.settings))
+    is_replaced = bool(paths) and not reviewed and name in project.settings.datasets
+    print_dataset(name, dataset, list(warnings), is_replaced=is_replaced)
 
 
 def _read(project: Project, settings: DatasetSettings) -> IngestedDataset:
-    try:
-        with Terminal() as terminal:
-            return read_dataset(project, settings, terminal.progressed)
-    except UnclearColumns as error:
-        context = click.get_current_context()
-        place = [] if context.obj == Path.cwd() else ["--project", str(context.obj)]
-        again = shlex.join(["annomap", *place, "add", *context.meta["typed"], *error.options])
-        raise AnnomapError(f"{error.reason}\nRun: {again}") from error
+    with Terminal() as terminal:
+        return read_dataset(project, settings, terminal.progressed)
 
 
-def _chosen_columns(dataset: IngestedDataset, values: dict[str, Any]) -> dict[str, Any]:
-    """Guesses are written down, so that a file which loses a column fails and is not read another way.
-
-    A wide sheet's annotators are not, so that a new one is picked up.
-    """
-    if "files" not in values or dataset.roles.votes.sheet.export:
-        return {}
-    keys = ["item", "text"] + (["annotator", "label"] if len(dataset.roles.used["label"]) == 1 else [])
-    chosen = {key: dataset.roles.used[key] for key in keys if key not in values and dataset.roles.used[key]}
-    return {key: columns[0] if len(columns) == 1 else columns for key, columns in chosen.items()}
+def _confirm(doubt: Unclear, request: Request) -> None:
+    """Returns only if someone at the terminal says that the reading is right."""
+    message = with_suggestions(doubt, request, can_confirm=True)
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise AnnomapError(message)
+    click.echo(printable(message))
+    click.confirm("Add it as it was read?", abort=True)
 
 
 def _add_log(project: Project, name: str, path: str, dataset_name: str) -> None:
     values = {"log": path, "datasets": [dataset_name]}
-    _checked("models", name, {"log": path})
+    checked("models", name, {"log": path})
     if name in project.settings.models and not project.settings.models[name].log:
         raise AnnomapError(f'"{name}" is already a model that is trained here.\nChoose another --name.')
     is_new = dataset_name not in project.settings.datasets
     if is_new and dataset_name not in BUILT_IN_DATASETS:
-        raise _no_dataset(project, dataset_name)
-    settings = _checked("datasets", dataset_name, {}) if is_new else project.settings
+        raise no_dataset(project, dataset_name)
+    settings = checked("datasets", dataset_name, {}) if is_new else project.settings
     tables = _read(project, settings.datasets[dataset_name]).tables
     remarks: list[str] = []
     naming = project.secret if settings.datasets[dataset_name].anonymize else None

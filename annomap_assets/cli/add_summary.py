@@ -9,7 +9,6 @@ import polars as pl
 
 from annomap_assets.cli.text import printable
 from annomap_assets.ingest.cleaning.notes import WARNINGS
-from annomap_assets.ingest.detection.layout import claimed_columns
 from annomap_assets.ingest.quoting import quote, quote_all
 from annomap_assets.ingest.reading import IngestedDataset
 from annomap_assets.store.tables import votes
@@ -25,17 +24,26 @@ def _counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" + ("" if count == 1 else "s")
 
 
-def print_dataset(name: str, dataset: IngestedDataset, *, is_replaced: bool) -> None:
+def counts_of(dataset: IngestedDataset) -> str:
+    annotations = dataset.tables[votes.ANNOTATIONS]
+    counts = {
+        "item": dataset.tables[votes.ITEMS].height,
+        "annotator": annotations["annotator_id"].n_unique(),
+        "vote": annotations.height,
+    }
+    return ", ".join(_counted(count, noun) for noun, count in counts.items())
+
+
+def print_dataset(name: str, dataset: IngestedDataset, warnings: Sequence[str], *, is_replaced: bool) -> None:
     sheet, tables = dataset.roles.votes.sheet, dataset.tables
     annotations = tables[votes.ANNOTATIONS]
-    click.echo(
-        f"{'Replaced ' if is_replaced else ''}{name}: {_counted(tables[votes.ITEMS].height, 'item')}, "
-        f"{_counted(annotations['annotator_id'].n_unique(), 'annotator')}, {_counted(annotations.height, 'vote')}"
-    )
+    click.echo(f"{'Replaced ' if is_replaced else ''}{name}: {counts_of(dataset)}")
     tool = f"{sheet.export.tool} export, " if sheet.export else ""
-    _say("format", f"{tool}{sheet.format}, {dataset.roles.layout.shape}")
+    _say("format", f"{tool}{sheet.format}, {sheet.shape or dataset.roles.layout.shape}")
+    if sheet.export and len(kinds := sheet.export.kinds) > 1:
+        _say("questions", ", ".join(f"{quote(question)} ({kind})" for question, kind in kinds.items()))
     _print_columns(dataset)
-    if dataset.roles.layout.shape == "one file per annotator":
+    if dataset.roles.layout.shape == "one file per annotator" or sheet.shape:
         _say("annotators", quote_all(annotations["annotator_id"].unique().sort(), 12))
     _print_classes(tables[votes.CLASSES], annotations)
     for labeller, count in tables[votes.MACHINE_LABELS]["labeller"].value_counts().sort("labeller").rows():
@@ -45,6 +53,8 @@ def print_dataset(name: str, dataset: IngestedDataset, *, is_replaced: bool) -> 
     notes = sorted(tables[votes.INGEST_NOTES].rows(), key=lambda note: note[0] in WARNINGS)
     for kind, count, detail in notes:
         click.echo(printable(f"{'Warning' if kind in WARNINGS else 'Note'}: {count:,} {kind}. {detail}"))
+    for warning in warnings:
+        click.echo(printable(f"Warning: {warning}"))
     click.echo(f"Saved in annomap.toml. Next: annomap run --dataset {shlex.quote(name)}")
 
 
@@ -57,7 +67,7 @@ def _print_columns(dataset: IngestedDataset) -> None:
     for role, columns in used.items():
         if columns or role in otherwise:
             _say(role, quote_all(columns, 12) or otherwise[role])
-    taken = {*map(sheet.find, claimed_columns(dataset.settings)), *chain(*used.values())}
+    taken = {*map(sheet.find, dataset.roles.settings.other_columns), *chain(*used.values())}
     offered = [*sheet.export.questions, *sheet.export.fields] if sheet.export else sheet.columns
     if unused := [column for column in offered if column not in taken]:
         _say("not used", quote_all(unused, 12))

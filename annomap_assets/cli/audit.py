@@ -40,7 +40,7 @@ class _Share(click.FloatRange):
 
 def _check_encoding(_ctx: click.Context, _param: click.Parameter, encoding: str) -> str:
     try:
-        return DatasetSettings(builtin="demo", encoding=encoding).encoding
+        return DatasetSettings(builtin="demo", encoding=[encoding]).encoding[0]
     except ValueError as error:
         raise click.BadParameter("it is not a text encoding. Try cp1252 or utf-16.") from error
 

@@ -10,7 +10,7 @@ from annomap_assets.ingest.cleaning.cells import BadLabel
 from annomap_assets.ingest.cleaning.labels import LabelReader
 from annomap_assets.ingest.cleaning.notes import Notes
 from annomap_assets.ingest.files import read_sheets
-from annomap_assets.ingest.formats.opening import ReadOptions
+from annomap_assets.ingest.formats.options import ReadOptions
 from annomap_assets.ingest.quoting import quote, quote_all
 from annomap_assets.ingest.sheet import Sheet, combine
 from annomap_assets.ingest.spelling import label_key

@@ -1,6 +1,8 @@
 """From paths to sheets: each file is read by its format, then by the tool that wrote it, if one did."""
 
-from collections.abc import Iterable, Sequence
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from annomap_assets.errors import AnnomapError
@@ -8,54 +10,113 @@ from annomap_assets.ingest import limits
 from annomap_assets.ingest.formats.delimited import read_delimited
 from annomap_assets.ingest.formats.excel import read_workbook
 from annomap_assets.ingest.formats.json_records import JsonRecords, read_json
-from annomap_assets.ingest.formats.opening import ReadOptions
+from annomap_assets.ingest.formats.opening import EmptyFile, SourceFile, unpacked
+from annomap_assets.ingest.formats.options import ReadOptions
 from annomap_assets.ingest.formats.parquet import read_parquet
 from annomap_assets.ingest.paths import JSON, PARQUET, TABLES, WORKBOOKS
+from annomap_assets.ingest.shapes.mappings import from_mapping
 from annomap_assets.ingest.shapes.nested import plain_table
+from annomap_assets.ingest.shapes.packed_cells import as_records
 from annomap_assets.ingest.sheet import Sheet
-from annomap_assets.ingest.tools import argilla, doccano, label_studio, lewidi, mturk, prodigy, toloka
+from annomap_assets.ingest.tools import (
+    appen,
+    argilla,
+    doccano,
+    label_studio,
+    labelbox,
+    langfuse,
+    lewidi,
+    mturk,
+    potato,
+    prodigy,
+    qualtrics,
+    sagemaker,
+    toloka,
+    zooniverse,
+)
 
-_NESTED_EXPORTS = (label_studio.from_records, prodigy.from_records, lewidi.from_records, argilla.from_records)
-_FLAT_EXPORTS = (label_studio.from_table, mturk.from_table, toloka.from_table, doccano.from_table)
+_NESTED_EXPORTS: list[Callable[[JsonRecords], Sheet | None]] = [
+    tool.from_records for tool in (label_studio, prodigy, lewidi, argilla, labelbox, sagemaker, potato)
+]
+_FLAT_EXPORTS: list[Callable[[Sheet], Sheet | None]] = [
+    tool.from_table
+    for tool in (label_studio, mturk, toloka, appen, langfuse, zooniverse, qualtrics, doccano, potato)
+]
+# What only shows when all the files of a tool are seen together.
+_ACROSS_FILES = {tool.TOOL: tool.across_files for tool in (label_studio, prodigy, doccano)}
+# These write a file even for a user who labelled nothing.
+_WRITE_EMPTY_FILES = (doccano.TOOL, potato.TOOL)
 
 
-def read_sheets(paths: Iterable[Path], options: ReadOptions) -> list[Sheet]:
+def read_sheets(paths: Sequence[Path], options: ReadOptions) -> list[Sheet]:
     sheets: list[Sheet] = []
+    empty: list[EmptyFile] = []
+    root = os.path.commonpath([path.absolute().parent for path in paths]) if paths else ""
     for path in paths:
         try:
-            sheets += map(_recognised, _read(path, options))
+            for file in unpacked(path, path.absolute().relative_to(root).as_posix()):
+                try:
+                    sheets += [
+                        _recognised(each, options) for each in _read(file, options.for_file(file.path))
+                    ]
+                except EmptyFile as error:
+                    empty.append(error)
         except OSError as error:
             raise AnnomapError(f"{path} could not be read: {error.strerror or error}.") from error
-    return sheets
+    tools = {sheet.export.tool if sheet.export else "" for sheet in sheets}
+    tool = tools.pop() if len(tools) == 1 else ""
+    if empty and tool not in _WRITE_EMPTY_FILES:
+        raise empty[0]
+    if empty:
+        sheets[0] = sheets[0].noting("empty_file", len(empty))
+    return _ACROSS_FILES[tool](sheets) if tool in _ACROSS_FILES else sheets
 
 
-def _read(path: Path, options: ReadOptions) -> Sequence[Sheet | JsonRecords]:
-    suffix = path.suffix.lower()
+def _read(file: SourceFile, options: ReadOptions) -> Sequence[Sheet | JsonRecords]:
+    suffix = file.suffix
     limits.check_size(
-        path, path.stat().st_size, limits.DOCUMENT_BYTES if suffix in WORKBOOKS else limits.TABLE_BYTES
+        file.name, file.size, limits.DOCUMENT_BYTES if suffix in WORKBOOKS else limits.TABLE_BYTES
     )
     if suffix in WORKBOOKS:
-        return read_workbook(path, options)
-    if suffix in JSON:
-        return [read_json(path, options.encoding)]
+        return read_workbook(file, options)
+    if suffix in (*JSON, ".manifest") or (file.path.name.isdecimal() and _is_object(file)):
+        return [read_json(file, options)]
     if suffix in PARQUET:
-        return [read_parquet(path)]
-    if suffix in (".zip", ".gz", ".tgz", ".bz2", ".xz", ".zst"):
-        raise AnnomapError(f"{path.name} is compressed.\nUnpack it, and add the files or their folder.")
+        return [read_parquet(file)]
+    if suffix in (".tar", ".tgz", ".bz2", ".xz", ".zst", ".7z", ".rar"):
+        raise AnnomapError(
+            f"{file.name} is packed, and only .gz and .zip files are read.\nUnpack it, and add the files or "
+            "their folder."
+        )
     if suffix not in (*TABLES, ".txt", ""):
         raise AnnomapError(
-            f"{path.name} is in no format that can be read.\nSave it as one of {', '.join(TABLES)}."
+            f"{file.name} is in no format that can be read.\nSave it as one of {', '.join(TABLES)}."
         )
-    return [read_delimited(path, options)]
+    return [read_delimited(file, options)]
 
 
-def _recognised(content: Sheet | JsonRecords) -> Sheet:
-    if isinstance(content, JsonRecords):
-        content = next(filter(None, (read(content) for read in _NESTED_EXPORTS)), None) or plain_table(
-            content
-        )
-    if content.rows.is_empty():
-        raise AnnomapError(f"{content.name} has no rows of data.\nExport it again, or leave it out.")
-    return (
-        content if content.export else next(filter(None, (read(content) for read in _FLAT_EXPORTS)), content)
-    )
+def _is_object(file: SourceFile) -> bool:
+    with file.open() as content:
+        return b"{" in content.read(8)
+
+
+def _recognised(content: Sheet | JsonRecords, options: ReadOptions) -> Sheet:
+    sheet = _from_records(content, options) if isinstance(content, JsonRecords) else content
+    if sheet.rows.is_empty() or not sheet.columns:
+        raise EmptyFile(sheet.name, "has no rows of data")
+    if sheet.export:
+        return sheet
+    if export := next(filter(None, (read(sheet) for read in _FLAT_EXPORTS)), None):
+        return export
+    if options.votes and (records := as_records(sheet, options.votes.annotator)):
+        nested = _from_records(records, options)
+        return replace(nested, ignored=nested.ignored + sheet.ignored, worksheet=sheet.worksheet)
+    return sheet
+
+
+def _from_records(records: JsonRecords, options: ReadOptions) -> Sheet:
+    if export := next(filter(None, (read(records) for read in _NESTED_EXPORTS)), None):
+        return export
+    if options.votes is None:
+        return plain_table(records)
+    return from_mapping(records, options.votes) or plain_table(records, options.votes.annotator)

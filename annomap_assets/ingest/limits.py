@@ -1,12 +1,11 @@
 """The largest input that is read. docs/your-data.md states the same figures."""
 
-from pathlib import Path
-
 from annomap_assets.errors import AnnomapError
 
 GIGABYTE = 10**9
 TABLE_BYTES = 8 * GIGABYTE
 DOCUMENT_BYTES = 1 * GIGABYTE  # Excel, and JSON that is not a record per line: both are parsed whole
+UNPACKED_BYTES = 1 * GIGABYTE  # a gzip or zip file: low enough to find out in a second or two
 TEXT_CHARACTERS = 1_000_000
 LABEL_CHARACTERS = 500
 CLASSES = 2_000
@@ -14,10 +13,10 @@ COLUMNS = 20_000
 NESTING = 32
 
 
-def check_size(path: Path, size: int, limit: int) -> None:
+def check_size(name: str, size: int, limit: int) -> None:
     if size > limit:
         raise AnnomapError(
-            f"{path.name} holds {size / GIGABYTE:.1f} GB, and the limit for its format is "
+            f"{name} holds {size / GIGABYTE:.1f} GB, and the limit for its format is "
             f"{limit / GIGABYTE:g} GB.\nSplit it into several files, or drop the columns that are not needed."
         )
 

@@ -36,12 +36,39 @@ TEXT_PAIRS = (
 )
 TIME = ("updatedat", "timestamp", "submittedat", "annotatedat", "createdat", "datetime", "date", "time")
 TOPIC = ("topic",)
-ANSWER_KEYS = ("choices", "rating", "number", "taxonomy")  # where Label Studio's objects hold a label
+ANSWER_KEYS = (
+    "choices",
+    "rating",
+    "number",
+    "taxonomy",
+    "selected",
+)  # where Label Studio's objects hold a label
+QUESTION = (
+    "question",
+    "criterion",
+    "criteria",
+    "aspect",
+    "dimension",
+    "metric",
+    "attribute",
+    "facet",
+    "rubric",
+)
 
 KNOWN = frozenset((*ITEM, *ANNOTATOR, *LABEL, *TEXT, *TIME, *TOPIC, "reviewedlabel"))
+_PERSON = re.compile(r"(annotator|worker|rater|coder|labell?er|judge|expert)\w{0,20}|ann\d+|[^@]+@[^@]+\.\w+")
 
 
 def named(columns: Iterable[str], keys: Sequence[str]) -> list[str]:
     """The columns that have one of these names, after any prefix such as `INPUT:`, in the order of `keys`."""
     found = {column: name_key(re.split(r"[.:]", column)[-1]) for column in columns}
     return sorted((column for column in found if found[column] in keys), key=lambda c: keys.index(found[c]))
+
+
+def is_person(name: str) -> bool:
+    """Whether an id reads as an annotator's, as `rater_3` and an email address do."""
+    return bool(_PERSON.fullmatch(name_key(name)))
+
+
+def is_sentence(text: str) -> bool:
+    return bool(re.search(r"\S+\s+\S+\s+\S|[\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff]{6}", text))

@@ -3,7 +3,8 @@
 import glob
 import re
 from collections.abc import Iterable
-from pathlib import Path
+from pathlib import Path, PurePath
+from typing import TypeVar
 
 from annomap_assets.errors import AnnomapError
 from annomap_assets.project.datasets import DatasetSettings
@@ -12,25 +13,68 @@ JSON = (".json", ".jsonl", ".ndjson")
 PARQUET = (".parquet", ".pq")
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 TABLES = (".csv", ".tsv", *JSON, *PARQUET, *WORKBOOKS)
+# Tools that write a folder, of which only these files matter. The first pattern tells the tool.
+_TOOL_FOLDERS = (
+    ("user_state.json",),  # Potato
+    ("worker-response/*/*/*.json", "manifests/output/output.manifest"),  # SageMaker Ground Truth
+)
+AnyPath = TypeVar("AnyPath", bound=PurePath)
 
 
 def is_file_name(name: str) -> bool:
     """Options such as --gold take a column or a file, and tell them apart by the extension."""
-    return Path(name).suffix.lower() in TABLES
+    return name.lower().removesuffix(".gz").endswith((*TABLES, ".zip"))
+
+
+def stem(path: PurePath) -> str:
+    """`ann` for both ann.csv and ann.csv.gz."""
+    return PurePath(path.stem).stem if path.suffix.lower() == ".gz" else path.stem
+
+
+def is_named(path: PurePath, name: str) -> bool:
+    """Whether `name` is the end of this path, or a glob that matches it."""
+    parts = tuple(part for part in PurePath(name).parts if part != "..")
+    return path.parts[-len(parts) :] == parts or path.match(name)
 
 
 def matching(folder: Path, pattern: str) -> list[Path]:
-    """A file, a folder's tables, or a glob's, with `part2` before `part10`."""
+    """A file, a glob's files, or a folder's tables. Subfolders are searched if it has none of its own."""
     path = folder / Path(pattern).expanduser()
     if path.is_file():
         return [path]
     if path.is_dir():
-        found = [each for each in path.iterdir() if is_file_name(each.name)]
-    else:
-        found = [folder / name for name in glob.glob(pattern, root_dir=folder, recursive=True)]  # noqa: PTH207
-    # Excel keeps a lock file beside an open workbook.
-    tables = (each for each in found if each.is_file() and not each.name.startswith((".", "~$")))
-    return sorted(tables, key=lambda each: re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(each)))
+        listings = (
+            (each.relative_to(path) for each in path.glob(inside) if each.is_file())
+            for inside in ("*", "**/*")
+        )
+        found = next(filter(None, (tables_among(list(each), path) for each in listings)), [])
+        return [path / each for each in found]
+    found = [folder / name for name in glob.glob(pattern, root_dir=folder, recursive=True)]  # noqa: PTH207
+    return _in_order(each for each in found if each.is_file() and not _is_hidden(each.name))
+
+
+def tables_among(files: list[AnyPath], folder: PurePath) -> list[AnyPath]:
+    """Those of a folder's or an archive's files that are read. They are relative to it."""
+    files = _in_order(each for each in files if not any(map(_is_hidden, each.parts)))
+    for patterns in _TOOL_FOLDERS:
+        if any((folder / each).match(patterns[0]) for each in files):
+            return [each for each in files if any(map((folder / each).match, patterns))]
+    archives = [each for each in files if each.suffix.lower() == ".zip"]
+    # An archive beside tables, or a packed copy of one, is a backup.
+    backups = {*archives, *(each.with_name(f"{each.name}.gz") for each in files)}
+    tables = [each for each in files if is_file_name(each.name) and each not in backups]
+    # Label Studio's target storage names each file by a number alone.
+    return tables or [each for each in files if each.name.isdecimal()] or archives
+
+
+def _is_hidden(name: str) -> bool:
+    """Excel keeps a lock file beside an open workbook, and macOS adds a folder to archives."""
+    return name.startswith((".", "~$", "__MACOSX"))
+
+
+def _in_order(paths: Iterable[AnyPath]) -> list[AnyPath]:
+    """With `part2` before `part10`."""
+    return sorted(paths, key=lambda each: re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(each)))
 
 
 def existing(folder: Path, patterns: Iterable[str]) -> list[Path]:
@@ -54,6 +98,11 @@ def label_files(settings: DatasetSettings) -> list[str]:
 def side_patterns(settings: DatasetSettings) -> list[str]:
     """The files that are joined to the votes."""
     return [*settings.item_files, *settings.annotator_files, *label_files(settings)]
+
+
+def source_files(folder: Path, settings: DatasetSettings) -> list[Path]:
+    """Those of the files that the settings name which are there."""
+    return [path for each in [*settings.files, *side_patterns(settings)] for path in matching(folder, each)]
 
 
 def stored_path(folder: Path, given: str) -> str:

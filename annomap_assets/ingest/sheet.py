@@ -2,22 +2,25 @@
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import accumulate
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import polars as pl
 
 from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest.names import name_key
+from annomap_assets.ingest.paths import stem
 from annomap_assets.ingest.quoting import quote, quote_all
 
 # Our own columns start with a character that no header can.
 ROW = "\0row"
-LEFT_OUT = "\0left_out"  # the kind of note for a row that is not a vote
-SOURCE = "\0source"  # the file or worksheet that a row came from
+LEFT_OUT = "\0left_out"  # the kind of note for a row that is not a vote, or several joined by a space
+SOURCE = "\0source"  # the path of the file that a row came from, ending in its worksheet if there are several
+
+Kind = Literal["choice", "tags", "rating", "number", "pair", "text", "spans"]
 
 
 @dataclass(frozen=True)
@@ -29,11 +32,16 @@ class Export:
     annotator: str | None
     """None where each file is an annotator."""
     questions: Sequence[str]
+    """A column for each question that can be analysed."""
     fields: Sequence[str]
     """What the annotator was shown, among which are the texts."""
     time: str | None = None
     topic: str | None = None
     attributes: Sequence[str] = ()
+    kinds: Mapping[str, Kind] = field(default_factory=dict)
+    """The kind of every question for which the format tells, whether or not it can be analysed."""
+    blank_is_answer: bool = False
+    """Whether a row is only written once it is submitted, so that an empty answer means nothing was ticked."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +56,9 @@ class Sheet:
     worksheet: str | None = None
     """Set where several worksheets of one file are read."""
     ignored: Counter[str] = field(default_factory=Counter)
-    """How many rows were taken out, by the kind of note that reports them."""
+    """How many rows were taken out or are in doubt, by the kind of note that reports them."""
+    shape: str | None = None
+    """How the votes were laid out, if that was changed to a row for each."""
 
     @property
     def name(self) -> str:
@@ -97,6 +107,12 @@ class Sheet:
     def filter(self, condition: pl.Expr) -> "Sheet":
         return replace(self, rows=self.rows.filter(condition))
 
+    def noting(self, kind: str, count: int) -> "Sheet":
+        return replace(self, ignored=self.ignored + Counter({kind: count}))
+
+    def with_export(self, **changes: Any) -> "Sheet":
+        return replace(self, export=self.export and replace(self.export, **changes))
+
     def as_export(self, export: Export) -> "Sheet":
         """A column that the tool left out of every record is an empty one."""
         missing = {export.annotator, *export.questions} - {None, *self.rows.columns}
@@ -112,7 +128,8 @@ def combine(sheets: Sequence[Sheet]) -> Sheet:
     first = sheets[0]
     frames, spelling = [], dict[str, str]()
     starts = [0, *accumulate(sheet.rows[ROW][-1] + 1 if sheet.rows.height else 0 for sheet in sheets)]
-    for sheet, start, source in zip(sheets, starts, _source_names(sheets), strict=False):
+    for sheet, start in zip(sheets, starts, strict=False):
+        source = f"{sheet.path.with_name(stem(sheet.path))}/{sheet.worksheet or ''}".removesuffix("/")
         _check_same_tool(first, sheet)
         renames = {c: spelling.get(name_key(c), c) for c in sheet.columns if sheet.find(name_key(c)) == c}
         spelling.update({name_key(column): column for column in renames.values()})
@@ -129,16 +146,28 @@ def combine(sheets: Sequence[Sheet]) -> Sheet:
         first.export,
         questions=list(dict.fromkeys(question for each in exports for question in each.questions)),
         fields=list(dict.fromkeys(column for each in exports for column in each.fields)),
+        kinds=merged_kinds(pair for each in exports for pair in each.kinds.items()),
     )
     formats = " and ".join(dict.fromkeys(sheet.format for sheet in sheets))
     ignored = sum((sheet.ignored for sheet in sheets), Counter[str]())
-    return Sheet(pl.concat(frames, how="diagonal"), first.path, formats, locate, export, ignored=ignored)
+    return Sheet(
+        pl.concat(frames, how="diagonal"),
+        first.path,
+        formats,
+        locate,
+        export,
+        ignored=ignored,
+        shape=first.shape,
+    )
 
 
-def _source_names(sheets: Sequence[Sheet]) -> list[str]:
-    """`ann.csv` and `bob.csv`, or `ann/labels.csv` and `bob/labels.csv`, are ann and bob."""
-    by_folder = len({sheet.path.stem for sheet in sheets}) == 1 < len({sheet.path.parent for sheet in sheets})
-    return [sheet.worksheet or (sheet.path.parent.name if by_folder else sheet.path.stem) for sheet in sheets]
+def merged_kinds(answers: Iterable[tuple[str, Kind]]) -> dict[str, Kind]:
+    """Each question's kind from those of its answers. One answer with several choices makes them tags."""
+    kinds: dict[str, Kind] = {}
+    for question, kind in answers:
+        if kinds.get(question) != "tags":
+            kinds[question] = kind
+    return kinds
 
 
 def _check_same_tool(*sheets: Sheet) -> None:

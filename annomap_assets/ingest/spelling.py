@@ -8,6 +8,9 @@ from decimal import Decimal
 import polars as pl
 
 PAIR_SEPARATOR = "\n\n"
+_DECORATED = re.compile(
+    r"""(\*\*|__|[*`"'])(?P<marked>.+)\1|[“‘«„「](?P<quoted>.+)[”’»“」]|(?P<stopped>.*[^.])[.。]""", re.DOTALL
+)
 _NUMBER = re.compile(r"[-+]?(\d{1,18}([.,]\d{0,30})?|\.\d{1,30})(e[-+]?\d{1,2})?", re.ASCII)
 THOUSANDS_OR_DECIMAL = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
@@ -57,6 +60,16 @@ def label_key(label: str) -> str:
         return str(int(value))
     # 1.1 and 1.10 are two entries of a codebook, but 0.5 and 0.50 are one number.
     return f"{value.normalize() if abs(value) < 1 or 'e' in label.lower() else value:f}"
+
+
+def undecorated(label: str) -> str:
+    """Without the quotation marks, bold marks and full stop that a language model puts around an answer."""
+    while len(label) < 1_000 and (match := _DECORATED.fullmatch(label)):
+        inner = match[str(match.lastgroup)].strip()
+        if not any(map(str.isalnum, inner)):  # Three stars are a rating.
+            break
+        label = inner
+    return label
 
 
 def joined_text(parts: Iterable[pl.Series]) -> pl.Series:

@@ -3,6 +3,7 @@
 # pydantic copies a mutable default.
 # ruff: noqa: RUF012
 
+import re
 from itertools import pairwise
 from typing import Annotated, Literal, Self, get_args
 
@@ -18,7 +19,13 @@ Strings = Annotated[list[str], _ONE_OR_MORE]
 CutPoints = Annotated[list[float], _ONE_OR_MORE]
 
 # The settings of a dataset that can name no annotator and quote no text.
-IMPERSONAL = ("builtin", "cut", "gold_cut", "order", "present", "keep", "encoding", "anonymize", "held_out")
+IMPERSONAL = ("builtin", "cut", "gold_cut", "order", "present", "keep", "anonymize", "held_out")
+
+
+def file_and_value(setting: str) -> tuple[str, str]:
+    """The parts of `FILE=VALUE`. The file is empty for a value that holds for every file."""
+    match = re.fullmatch(r"(.*?\.\w{2,8})=(.+)", setting)
+    return (match[1], match[2]) if match else ("", setting)
 
 
 class DatasetSettings(Section):
@@ -40,6 +47,14 @@ class DatasetSettings(Section):
     """The column of annotator ids, or one for each vote slot."""
     label: Strings = []
     """The column of labels, or an export's question. Several are vote slots, or else one per annotator."""
+    where: Strings = []
+    """Reads only the rows in which `COLUMN=VALUE`. Several values of one column are alternatives."""
+    rows: Literal["items", "annotators"] | None = None
+    """What each row of a matrix of labels is, or each outer key of a JSON mapping. The columns are the other."""
+    no_header: bool = False
+    """The first row of the votes is data. Their columns are then named `column 1`, `column 2` and so on."""
+    annotator_from: Literal["file", "folder"] | None = None
+    """Takes each vote's annotator from the name of its file or of its folder, and not from a column."""
     time: str | None = None
     """The column of timestamps, which tell the later of an annotator's two votes on an item."""
     topic: str | None = None
@@ -53,7 +68,7 @@ class DatasetSettings(Section):
     annotator_files: Strings = []
     """Tables with a row per annotator, joined by annotator id."""
     label_map: dict[str, str] = {}
-    """Labels to rename before anything else is done. One mapped to "" is not a vote."""
+    """Labels to rename before anything else is done. One mapped to "" is not a vote, and "" is the empty cell."""
     cut: CutPoints = []
     """Turns numbers into the classes 0, 1, …: how many cut points the value exceeds."""
     order: Strings = []
@@ -75,9 +90,9 @@ class DatasetSettings(Section):
     keep: Annotated[list[Literal["rejected", "control_task"]], _ONE_OR_MORE] = []
     """Work to count as votes, though it is left out by default."""
     sheet: Strings = []
-    """The worksheets to read from an Excel file."""
-    encoding: str = "utf-8"
-    """The encoding of CSV, TSV and JSON files, such as cp1252 or utf-16."""
+    """The worksheets to read from an Excel file. `FILE=NAME` is for one file of several."""
+    encoding: Strings = ["utf-8"]
+    """The encoding of CSV, TSV and JSON files, such as cp1252 or utf-16. `FILE=NAME` is for one file of several."""
     anonymize: bool = False
     """Replaces annotator ids with keyed pseudonyms before anything is stored."""
     held_out: float = Field(0.2, ge=0, lt=1)
@@ -94,12 +109,26 @@ class DatasetSettings(Section):
 
     @field_validator("encoding")
     @classmethod
-    def _encoding_exists(cls, encoding: str) -> str:
-        try:
-            "a".encode(encoding)
-        except (LookupError, ValueError):
-            raise ValueError(f'"{encoding}" is not a text encoding. Try cp1252 or utf-16') from None
-        return encoding
+    def _encodings_exist(cls, encodings: list[str]) -> list[str]:
+        for _, encoding in map(file_and_value, encodings):
+            try:
+                "a".encode(encoding)
+            except (LookupError, ValueError):
+                raise ValueError(f'"{encoding}" is not a text encoding. Try cp1252 or utf-16') from None
+        return encodings
+
+    @field_validator("where")
+    @classmethod
+    def _conditions_name_a_column(cls, conditions: list[str]) -> list[str]:
+        if any(condition.find("=") < 1 for condition in conditions):
+            raise ValueError("write COLUMN=VALUE")
+        return conditions
+
+    @property
+    def other_columns(self) -> list[str]:
+        """The names that are given to anything but the annotators and their labels."""
+        single = (self.item, self.time, self.topic, self.gold, self.trusted, self.corrected)
+        return [*filter(None, single), *self.text, *self.target, *self.attribute, *self.machine]
 
     @model_validator(mode="after")
     def _parts_fit(self) -> Self:
@@ -110,6 +139,11 @@ class DatasetSettings(Section):
             "order must name one class more than cut has points": self.cut
             and len(self.order) not in (0, len(self.cut) + 1),
             "present cannot be used with cut or order": self.present and (self.cut or self.order),
+            "give either annotator or annotator_from": self.annotator and self.annotator_from,
+            "with rows = annotators, the headings are the items, so give no item": self.rows == "annotators"
+            and self.item,
+            "with rows = items, the headings are the annotators, so give no annotator": self.rows == "items"
+            and (self.annotator or self.annotator_from),
             "gold_cut needs gold": self.gold_cut and not (self.gold or self.builtin),
         }
         for remedy, is_broken in faults.items():

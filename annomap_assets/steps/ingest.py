@@ -1,5 +1,6 @@
 """Reading a dataset's files."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -8,7 +9,7 @@ from annomap_assets.engine.step import step
 from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest.cleaning.notes import WARNINGS
 from annomap_assets.ingest.corpora.catalog import local_files
-from annomap_assets.ingest.paths import matching, side_patterns
+from annomap_assets.ingest.paths import source_files
 from annomap_assets.project.datasets import IMPERSONAL
 from annomap_assets.store.frames import Rows
 from annomap_assets.store.schema import Table
@@ -18,20 +19,19 @@ from annomap_assets.store.tables import votes
 def _source_files(ctx: Context) -> list[Path]:
     """Those that are there. The step itself says which one is not."""
     settings = ctx.dataset
-    named = [
-        path
-        for each in [*settings.files, *side_patterns(settings)]
-        for path in matching(ctx.project.folder, each)
-    ]
+    named = source_files(ctx.project.folder, settings)
     return named + (local_files(settings.builtin) if settings.builtin else [])
 
 
 def _settings(ctx: Context) -> object:
-    """A file's name can be its annotator's, so renaming one changes the votes."""
+    """The name of a file or its folder can be an annotator's, so renaming one changes the votes."""
     own = ctx.dataset.model_dump(exclude={"description", "encoder"}, exclude_defaults=True)
     if ctx.dataset.anonymize:
         own = {key: value if key in IMPERSONAL else ctx.anonymized(repr(value)) for key, value in own.items()}
-    return [own, [ctx.anonymized(path.name) for path in _source_files(ctx)]]
+    paths = _source_files(ctx)
+    # Relative to their common folder, so that a project which is moved stays current.
+    root = Path(os.path.commonpath([path.parent for path in paths] or [Path()]))
+    return [own, [ctx.anonymized(path.relative_to(root).as_posix()) for path in paths]]
 
 
 @step(

@@ -1,6 +1,10 @@
 """Writing small files, and reading them as a dataset."""
 
+import contextlib
+import csv
+import io
 import json
+import shlex
 from collections import Counter
 
 import krippendorff
@@ -12,6 +16,7 @@ from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest.reading import read_dataset
 from annomap_assets.project.datasets import DatasetSettings
 from annomap_assets.project.folder import Project
+from annomap_tests.support import Annomap
 
 HEADER = "item_id,text,annotator,label\n"
 CLEAN = HEADER + '1,"Good, very good",ann,yes\n1,"Good, very good",bob,no\n2,Café,ann,no\n2,Café,bob,no\n'
@@ -20,6 +25,12 @@ CLEAN_VOTES = [("1", "ann", "yes"), ("1", "bob", "no"), ("2", "ann", "no"), ("2"
 
 def long(*rows):
     return "item_id,annotator,label\n" + "".join(f"{row}\n" for row in rows)
+
+
+def delimited(rows, separator=","):
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator).writerows(rows)
+    return text.getvalue()
 
 
 def json_lines(*records):
@@ -74,6 +85,23 @@ class Files:
         if content is not None:
             settings["files"] = self.write(name, content)
         return Result(read_dataset(Project.load(self.folder), DatasetSettings(**settings)))
+
+    def add(self, *options, fails=False):
+        """What `annomap add` prints. Paths are relative to the project."""
+        with contextlib.chdir(self.folder):
+            return Annomap(self.folder)("add", *options, "--name", "mine", fails=fails)
+
+    def added(self):
+        """The dataset as a run reads it from annomap.toml."""
+        project = Project.load(self.folder)
+        return Result(read_dataset(project, project.settings.datasets["mine"]))
+
+    def suggested(self, *options):
+        """The options of the command that a refused `add` suggests, once it has been seen to work."""
+        words = shlex.split(self.add(*options, fails=True).partition("Run: annomap add")[2])
+        at = words.index("--name")
+        self.add(*words[:at], *words[at + 2 :])
+        return shlex.join(words[at + 2 :])
 
     def refusal(self, *arguments, **settings):
         with pytest.raises(AnnomapError) as caught:

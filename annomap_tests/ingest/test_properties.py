@@ -1,6 +1,4 @@
 import contextlib
-import csv
-import io
 import json
 
 import polars as pl
@@ -10,7 +8,7 @@ from hypothesis import strategies as st
 
 from annomap_assets.errors import AnnomapError
 from annomap_tests.ingest.formats.test_tables import ROWS, write_workbook
-from annomap_tests.ingest.support import CLEAN, json_lines
+from annomap_tests.ingest.support import CLEAN, delimited, json_lines
 from annomap_tests.ingest.tools import test_exports as exports
 
 in_one_folder = settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=15)
@@ -28,12 +26,6 @@ def tables(draw):
         st.dictionaries(st.tuples(st.sampled_from(IDS), st.sampled_from(PEOPLE)), labels, min_size=1)
     )
     return [[item, texts[item], who, label] for (item, who), label in votes.items()]
-
-
-def delimited(rows, separator=","):
-    text = io.StringIO()
-    csv.writer(text, delimiter=separator).writerows(rows)
-    return text.getvalue()
 
 
 def everything(found, but=None):

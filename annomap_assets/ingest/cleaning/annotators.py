@@ -10,6 +10,7 @@ import polars as pl
 from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest.cleaning.notes import Notes
 from annomap_assets.ingest.detection.columns import Column
+from annomap_assets.ingest.paths import TABLES
 from annomap_assets.ingest.quoting import quote
 from annomap_assets.ingest.spelling import clean, whole_ids
 from annomap_assets.project.pseudonyms import pseudonym
@@ -32,9 +33,13 @@ class Pseudonyms:
 def without_names(message: str, files: Sequence[Path]) -> str:
     """An error message without what may name an annotator: files, folders, columns and quoted values."""
     message = re.sub(r'"[^\n]*"', '"…"', message)
-    message = re.sub(r"(There is no table at|Add the dataset again with:) .*", r"\1 …", message)
+    message = re.sub(r"(There is no table at|For this file alone,|or --sheet) .*", r"\1 …", message)
     for number, path in sorted(enumerate(files, 1), key=lambda pair: -len(pair[1].name)):
-        message = message.replace(str(path), path.name).replace(path.name, f"file {number}")
+        # A message may give any ending of the path, and a member of an archive after it.
+        endings = "|".join(re.escape(Path(*path.parts[at:]).as_posix()) for at in range(len(path.parts)))
+        message = re.sub(rf"(?:{endings})(?:/[^\n]*?\.\w+\b)?", f"file {number}", message)
+    if any(path.suffix.lower() == ".zip" for path in files):
+        message = re.sub(rf"[^\n,:]*\w({'|'.join(map(re.escape, TABLES))})\b", "a packed file", message)
     return message
 
 

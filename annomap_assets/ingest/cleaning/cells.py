@@ -1,44 +1,37 @@
 """What one cell of labels holds: a label, a number, several labels, or spans."""
 
-import ast
-import json
-import warnings
 from collections.abc import Container
 from typing import Any
 
 from annomap_assets.ingest import limits, names
+from annomap_assets.ingest.shapes.literals import parse_literal
 from annomap_assets.ingest.spelling import label_key, number
+from annomap_assets.ingest.unclear import Change
+
+EMPTY = "(empty)"  # an empty cell, where the settings make that an answer
 
 
 class BadLabel(Exception):
     """What is wrong with a label, and the remedy. The caller knows where it is."""
 
+    def __init__(self, message: str, *changes: Change) -> None:
+        super().__init__(message)
+        self.changes = changes
+
 
 def choices_in(cell: str, alone: Container[str], *, always_split: bool) -> list[str]:
     """The labels in a cell. `alone` has the keys of the column's cells, which tell `a|b` from a label with a bar."""
-    if cell[:1] in "[{" and (structure := _structure(cell)) is not None:
+    if (structure := parse_literal(cell)) is not None:
         return _flatten(structure)
     if not always_split and number(cell) is not None:
         return [cell]
-    for separator in "|;#,":
+    for separator in "|;#\n,":
         parts = [part.strip() for part in cell.split(separator)]
         if len(parts) > 1 and all(parts):
             known = [label_key(part) in alone for part in parts]
-            if always_split or all(known) or (any(known) and separator != ","):
+            if always_split or all(known) or (any(known) and separator not in ",\n"):
                 return parts
     return [cell]
-
-
-def _structure(cell: str) -> Any:
-    """A list or object as JSON has it, or as Python prints it."""
-    try:
-        return json.loads(cell)
-    except (ValueError, RecursionError):
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                return ast.literal_eval(cell) if len(cell) < 10_000 else None
-        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            return None
 
 
 def _flatten(value: Any, depth: int = 0) -> list[str]:
@@ -46,6 +39,8 @@ def _flatten(value: Any, depth: int = 0) -> list[str]:
         raise BadLabel(f"is nested deeper than the limit of {limits.NESTING} levels.\nCorrect the file.")
     if isinstance(value, dict):
         kind = next((key for key in names.ANSWER_KEYS if key in value and "start" not in value), None)
+        if not kind and not depth and "start" not in value:  # a form's or a language model's answer as JSON
+            kind = next(iter(names.named(filter(lambda key: isinstance(key, str), value), names.LABEL)), None)
         if kind == "taxonomy" and isinstance(value[kind], list):
             return [" > ".join(_flatten(path, depth + 1)) for path in value[kind]]
         if kind:

@@ -7,6 +7,7 @@ import polars as pl
 
 from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest.cleaning.annotators import Pseudonyms, attribute_frame, note_similar_ids
+from annomap_assets.ingest.cleaning.cells import EMPTY
 from annomap_assets.ingest.cleaning.items import ItemIndex, item_frame, note_rounded_ids, target_frame
 from annomap_assets.ingest.cleaning.labels import LabelReader, check_not_scores, classes_of, note_doubts
 from annomap_assets.ingest.cleaning.notes import EXAMPLES, Notes
@@ -19,12 +20,12 @@ from annomap_assets.store.schema import Table
 from annomap_assets.store.tables import votes as tables
 
 
-def clean_dataset(
-    roles: Roles, settings: DatasetSettings, pseudonyms: Pseudonyms
-) -> dict[Table, pl.DataFrame]:
-    notes = Notes(roles.ignored)
+def clean_dataset(roles: Roles, pseudonyms: Pseudonyms, notes: Notes) -> dict[Table, pl.DataFrame]:
+    settings = roles.settings
     index = ItemIndex(roles.votes, notes)
-    cells, empty = stack(roles.votes.sheet, roles.layout, index.coded, notes)
+    cells, empty = stack(
+        roles.votes.sheet, roles.layout, index.coded, notes, with_empty=_empty_is_answer(roles, notes)
+    )
     notes.add("empty_column", len(empty), map(quote, pseudonyms(pl.Series(empty, dtype=pl.String))))
     machines = cells.annotator.names.is_in(list(roles.machines)).to_numpy()
     is_machine = machines[cells.annotator.codes]
@@ -35,7 +36,7 @@ def clean_dataset(
     items = _voted_items(item_frame(index, roles.texts, roles.topic, settings.held_out), votes, notes)
 
     reader = ReferenceReader(index, labels, classes["label"].to_list(), notes)
-    reviews = reader.reviews(roles, pseudonyms).join(items, on="item_id", how="semi")
+    reviews = reader.reviews(roles, pseudonyms, votes.annotator.names).join(items, on="item_id", how="semi")
     about_items = {
         tables.ITEM_TARGETS: target_frame(index, roles.targets),
         tables.MACHINE_LABELS: reader.machine_labels(cells.take(is_machine), roles),
@@ -52,10 +53,30 @@ def clean_dataset(
     }
 
 
+def _empty_is_answer(roles: Roles, notes: Notes) -> bool:
+    """With `present`, an empty cell says that no tag applies, unless it may be an item that was not seen."""
+    sheet, settings = roles.votes.sheet, roles.settings
+    if "" in settings.label_map:
+        return bool(settings.label_map[""].strip())
+    if not settings.present:
+        return False
+    if sheet.export:
+        return sheet.export.blank_is_answer
+    cells = pl.concat([sheet.rows[column].alias("") for column in roles.layout.labels])
+    # A file that can write an empty list has a way of its own to say that no tag applies.
+    is_typed = sheet.format.startswith(("JSON", "Parquet"))
+    if cells.str.starts_with("[" if is_typed and not sheet.shape else "[]").any():
+        return False
+    if not roles.layout.annotators:
+        notes.add("empty_unread", cells.null_count())
+    return bool(roles.layout.annotators)
+
+
 def _human_votes(
     cells: SheetVotes, roles: Roles, settings: DatasetSettings, pseudonyms: Pseudonyms, notes: Notes
 ) -> tuple[SheetVotes, LabelReader]:
     counts = cells.label_counts()
+    notes.add("empty_as_absent", 0 if "" in settings.label_map else counts.get(EMPTY, 0))
     check_not_scores(counts, settings, cells.sheet.name)
     labels = LabelReader(settings, counts, notes)
     votes = relabel(cells, labels.commonest_first, lambda cell: labels.read(cell, counts[cell]))

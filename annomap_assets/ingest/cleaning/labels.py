@@ -5,15 +5,17 @@ import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 
 import polars as pl
 
 from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest import limits
-from annomap_assets.ingest.cleaning.cells import BadLabel, choices_in
+from annomap_assets.ingest.cleaning.cells import EMPTY, BadLabel, choices_in
 from annomap_assets.ingest.cleaning.notes import Notes
 from annomap_assets.ingest.quoting import quote, quote_all
-from annomap_assets.ingest.spelling import THOUSANDS_OR_DECIMAL, label_key, number
+from annomap_assets.ingest.spelling import THOUSANDS_OR_DECIMAL, label_key, number, undecorated
+from annomap_assets.ingest.unclear import Unclear
 from annomap_assets.project.datasets import DatasetSettings
 
 PRESENCE = ("absent", "present")
@@ -29,12 +31,14 @@ class LabelReader:
     def __init__(self, settings: DatasetSettings, cells: Mapping[str, int], notes: Notes) -> None:
         self.settings = settings
         self._cells = cells
-        self._map = {label_key(old): new.strip() for old, new in settings.label_map.items()}
+        self._map = {label_key(old) or EMPTY: new.strip() for old, new in settings.label_map.items()}
         self._declared = {label_key(label) for label in settings.order}
         if len(self._declared) < len(settings.order) or "" in self._declared:
             raise AnnomapError(f"The order {quote_all(settings.order)} must name each class once.")
-        self._alone = set(map(label_key, cells))
-        words = self._alone - {*_MAYBE_MISSING, "none"}
+        written = {label_key(cell): label_key(undecorated(cell)) for cell in cells}
+        self._alone = {*written, *written.values()}
+        self._spellings = Counter(written.values())
+        words = set(self._spellings) - {*_MAYBE_MISSING, "none", EMPTY}
         self._is_numeric = bool(words) and all(number(w) is not None or _MISSING.fullmatch(w) for w in words)
         # The first spelling met is kept: a declared one, else the commonest.
         self._spelling: dict[str, str] = {}
@@ -44,7 +48,8 @@ class LabelReader:
 
     @property
     def commonest_first(self) -> list[str]:
-        return sorted(self._cells, key=lambda cell: (-self._cells[cell], cell))
+        """With decorated labels last, so that a class is spelled as a plain one is."""
+        return sorted(self._cells, key=lambda cell: (undecorated(cell) != cell, -self._cells[cell], cell))
 
     @property
     def scale(self) -> list[str]:
@@ -54,30 +59,70 @@ class LabelReader:
         numbered = map(str, range(len(self.settings.cut) + 1)) if self.settings.cut else ()
         return [label.strip() for label in self.settings.order or numbered]
 
+    @cached_property
+    def _voted_keys(self) -> set[str]:
+        return {label_key(undecorated(each)) for cell in self._cells for each in self.choices(cell)} | set(
+            self._map
+        )
+
+    def is_like_a_vote(self, cell: str) -> bool:
+        """Whether a label from elsewhere is written as the votes are, before any map or cut."""
+        if self.settings.cut and number(undecorated(cell)) is not None:
+            return True
+        try:
+            choices = self.choices(cell)
+        except BadLabel:
+            return False
+        return not choices or any(label_key(undecorated(each)) in self._voted_keys for each in choices)
+
+    def _plain(self, label: str) -> str:
+        """Without its decoration, unless that is the class's only spelling or the settings name it so."""
+        bare, named = undecorated(label), self._map.keys() | self._declared
+        if bare == label or label_key(label) in named:
+            return label
+        key, settings = label_key(bare), self.settings
+        is_other = self._spellings[key] > (label_key(label) in self._alone)
+        return (
+            bare
+            if is_other or key in named or key in self._spelling or settings.cut or settings.present
+            else label
+        )
+
     def choices(self, cell: str) -> list[str]:
+        """The labels in a cell, as they were written."""
         key, present = label_key(cell), self.settings.present
+        if cell == EMPTY and key not in self._map:
+            return []
         if key in self._map or key in self._declared or (present and key == label_key(present)):
             return [cell]
-        return choices_in(cell, self._alone, always_split=bool(present))
+        return choices_in(self._plain(cell) if present else cell, self._alone, always_split=bool(present))
 
     def read(self, cell: str, votes: int = 0) -> str | None:
         """A cell's class, or None if it is no vote. What is done to it is noted for this many votes."""
         present, choices = self.settings.present, self.choices(cell)
-        labels = {label_key(label): label for each in choices if (label := self._mapped(each.strip(), votes))}
+        labels = {}
+        for written in map(str.strip, choices):
+            plain = self._plain(written)
+            if label := self._mapped(plain, votes):
+                # A label that was only undecorated is still reported as it was written.
+                labels[label_key(label)] = (label, written if label == plain else label)
         if present:
-            return PRESENCE[label_key(present) in labels] if labels or not choices else None
+            wanted = {label_key(present), label_key(undecorated(present))}
+            return PRESENCE[bool(wanted & labels.keys())] if labels or not choices else None
         self._notes.add("blank_label", 0 if choices else votes)
         if len(labels) > 1:
-            first = next(iter(labels.values()))
+            first, _ = next(iter(labels.values()))
             raise BadLabel(
                 f"holds several labels.\nPick one to analyse as present or absent, such as --present {quote(first)}, "
-                "or make the combination a class with --map."
+                "or make the combination a class with --map.",
+                {"present": first},
             )
-        return next((self._classify(label, votes) for label in labels.values()), None)
+        return next((self._classify(*label, votes) for label in labels.values()), None)
 
     def _mapped(self, label: str, votes: int) -> str | None:
         key = label_key(label)
         if key in self._map:
+            self._notes.mapped.add(key)
             self._notes.add("mapped_label", votes, [f"{quote(label)} to {quote(self._map[key])}"])
             return self._map[key]
         is_missing = _MISSING.fullmatch(label) or (self._is_numeric and key in (*_MAYBE_MISSING, "none"))
@@ -86,7 +131,7 @@ class LabelReader:
             return None
         return label
 
-    def _classify(self, label: str, votes: int) -> str:
+    def _classify(self, label: str, written: str, votes: int) -> str:
         if self.settings.cut:
             return self.scale[cut_position(label, self.settings.cut)]
         key = label_key(label)
@@ -98,8 +143,8 @@ class LabelReader:
             )
         is_plain = number(label) is not None or key in ("true", "false")
         spelling = self._spelling.setdefault(key, key if is_plain else " ".join(label.split()))
-        if spelling != label and (spelling in self._cells or not is_plain):
-            self._notes.add("merged_label", votes, [f"{quote(label)} into {quote(spelling)}"])
+        if spelling != written and (spelling in self._cells or not is_plain or written != label):
+            self._notes.add("merged_label", votes, [f"{quote(written)} into {quote(spelling)}"])
         return spelling
 
 
@@ -136,9 +181,11 @@ def check_not_scores(cells: Mapping[str, int], settings: DatasetSettings, source
         or 2 * list(cells.values()).count(1) > len(cells)
     )
     if 2 * len(values) > len(sample) and (is_continuous or len(values) > limits.CLASSES):
-        raise AnnomapError(
+        middle = values[(len(values) - 1) // 2]
+        raise Unclear(
             f"{source}: the labels are continuous scores from {values[0]} to {values[-1]}, not classes.\n"
-            f"Give cut points, such as --cut {values[(len(values) - 1) // 2]}."
+            f"Give cut points, such as --cut {middle}.",
+            {"cut": [float(middle)]},
         )
     if len(set(map(label_key, sample))) > limits.CLASSES:
         raise AnnomapError(

@@ -15,6 +15,15 @@ _HAPPENED = {
     "draft": "Drafts, left out",
     "rejected": "Rejected work, left out (--keep rejected counts it)",
     "control_task": "Answers to control tasks, left out (--keep control_task counts them)",
+    "automatic": "Scores from an API or an evaluator, left out",
+    "preview": "Answers given in a preview or test of the survey, left out",
+    "not_selected": "Rows that --where does not select, left out",
+    "empty_file": "Files of users who labelled nothing, ignored",
+    "separate_install": (
+        "Files from separate installs of Label Studio, each read as the annotator that it is named after"
+    ),
+    "empty_as_absent": "Empty answers, counted as votes that no tag applies (--map = leaves them out)",
+    "renamed_reviewer": "Reviewers whose Label Studio number is also an annotator's id, kept apart",
     "merged_label": "Votes merged into another spelling of their label",
     "mapped_label": "Votes renamed or dropped by label_map",
     "missing_value": "Labels read as blank (map one to itself to keep it)",
@@ -27,6 +36,20 @@ _HAPPENED = {
     "reviewed": "Reviewed labels, added as votes and as trusted labels",
 }
 _DOUBTED = {
+    "status_unknown": (
+        "Responses that may be drafts or discarded, since Argilla's to_json drops their status. They "
+        "count as votes. For the status, export flat with to_datasets() or to_list(flatten=True)"
+    ),
+    "many_superseded": (
+        "Votes that the same annotator's later vote replaced, which is a large share (if a column names "
+        "the question, choose one with --where)"
+    ),
+    "machine_no_answer": "Machine answers that are no class, counted as no answer (read one as a class with --map)",
+    "empty_unread": (
+        "Empty cells, read as items that the annotator did not see (if they mean that no tag applies, "
+        "give --map =none)"
+    ),
+    "other_column": "Columns whose values are unlike the labels of the others, not read as votes",
     "possible_typo": "Rare labels that look like another, kept apart (merge one with --map TYPO=LABEL)",
     "possible_blank": "Labels that may mean no answer, kept as a class (drop one with --map LABEL=)",
     "stray_label": "Rare words among numbers, kept as a class (rename or drop one with --map)",
@@ -48,6 +71,11 @@ class Notes:
     def __init__(self, counts: Mapping[str, int] | None = None) -> None:
         self._counts = +Counter(counts)
         self._examples: defaultdict[str, set[str]] = defaultdict(set)
+        self.mapped: set[str] = set()
+        """The keys of label_map that some label had."""
+
+    def count(self, *kinds: str) -> int:
+        return sum(self._counts[kind] for kind in kinds)
 
     def add(self, kind: str, count: int, examples: Iterable[str] = ()) -> None:
         if count:

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from annomap_assets.errors import AnnomapError
+from annomap_assets.ingest import names
 from annomap_assets.ingest.cleaning.annotators import Pseudonyms
 from annomap_assets.ingest.cleaning.cells import BadLabel
 from annomap_assets.ingest.cleaning.coding import BLANK, Coded
@@ -17,9 +19,10 @@ from annomap_assets.ingest.cleaning.notes import EXAMPLES, Notes
 from annomap_assets.ingest.cleaning.votes import SheetVotes, latest, relabel
 from annomap_assets.ingest.detection.columns import Column
 from annomap_assets.ingest.detection.roles import Roles
-from annomap_assets.ingest.paths import is_file_name
+from annomap_assets.ingest.paths import is_file_name, stem
 from annomap_assets.ingest.quoting import quote, quote_all
-from annomap_assets.ingest.spelling import label_key, number
+from annomap_assets.ingest.sheet import SOURCE
+from annomap_assets.ingest.spelling import label_key, number, undecorated
 
 Reader = Callable[[str], str | None]
 _NO_VOTES = pl.DataFrame(schema=dict.fromkeys(("item_id", "annotator_id", "label"), pl.String))
@@ -36,8 +39,7 @@ class ReferenceReader:
 
     def machine_labels(self, votes: SheetVotes, roles: Roles) -> pl.DataFrame:
         """`votes` are those of the annotators that are machines."""
-        cells = list(votes.label_counts())
-        frames = [latest(relabel(votes, cells, self._reader(cells)), roles.time, self.notes).frame()]
+        frames = [latest(self._machine_answers(votes), roles.time, self.notes).frame()]
         for name, column in roles.machines.items():
             if name in votes.annotator.names:
                 continue
@@ -46,7 +48,8 @@ class ReferenceReader:
                     f"The machine labeller {quote(name)} is not an annotator, a column or a file of "
                     f"{votes.sheet.name}.\nCorrect --machine (machine in annomap.toml)."
                 )
-            frames.append(self._of_column(column, Path(name).stem if is_file_name(name) else name))
+            answers = self._of_column(column, stem(Path(name)) if is_file_name(name) else name)
+            frames.append(self._machine_answers(answers).frame())
         labels = pl.concat(frames).rename({"annotator_id": "labeller"})
         if (twice := labels.filter(labels.select("item_id", "labeller").is_duplicated())).height:
             raise AnnomapError(
@@ -56,42 +59,87 @@ class ReferenceReader:
 
     def reference_labels(self, reviews: pl.DataFrame, roles: Roles) -> pl.DataFrame:
         """The reviewers' verdict on an item takes the place of its trusted label."""
-        cuts = {"gold": self.labels.settings.gold_cut}
-        frames = [
-            self._of_column(column, kind, cuts.get(kind, ())) for kind, column in roles.references.items()
-        ]
+        frames = []
+        for kind, column in roles.references.items():
+            votes, cut = (
+                self._of_column(column, kind),
+                self.labels.settings.gold_cut if kind == "gold" else (),
+            )
+            cells = votes.label_counts()
+            frames.append(
+                relabel(votes, cells, self._score_reader(cut) if cut else self._reader(cells)).frame()
+            )
         labels = pl.concat([*frames, _verdicts(reviews, self.notes)])
         return labels.rename({"annotator_id": "kind"}).unique(["item_id", "kind"], keep="last")
 
-    def reviews(self, roles: Roles, pseudonyms: Pseudonyms) -> pl.DataFrame:
-        votes = pl.concat([_NO_VOTES, *(self._of_review(column, pseudonyms) for column in roles.reviews)])
+    def reviews(self, roles: Roles, pseudonyms: Pseudonyms, annotators: pl.Series) -> pl.DataFrame:
+        votes = pl.concat(
+            [_NO_VOTES, *(self._of_review(column, pseudonyms, annotators) for column in roles.reviews)]
+        )
         return votes.unique(["item_id", "annotator_id"], keep="last")
 
-    def _of_column(self, column: Column, name: str, cut: Sequence[float] = ()) -> pl.DataFrame:
-        """One label per item, under this name. With `cut`, the column is a score."""
+    def _of_column(self, column: Column, name: str) -> SheetVotes:
+        """One cell per item, under this name."""
         cells, rows = self.items.values(column, f"{quote(column.name)} value", label_key)
         who = Coded(np.zeros(len(rows), np.int32), pl.Series([name]))
         every = Coded(np.arange(len(rows), dtype=np.int32), self.items.ids)
         votes = SheetVotes(column.table.sheet, rows, every, who, Coded.of(cells))
-        votes = votes.take(votes.label.codes != BLANK)
-        distinct = list(votes.label_counts())
-        return relabel(votes, distinct, self._score_reader(cut) if cut else self._reader(distinct)).frame()
+        return votes.take(votes.label.codes != BLANK)
+
+    def _machine_answers(self, votes: SheetVotes) -> SheetVotes:
+        """An answer that is no class, such as a refusal, is no answer. A machine with no other is a mistake."""
+        counts = votes.label_counts()
+        read, classes, strays = self._reader(counts), {}, []
+        for cell, count in counts.items():
+            try:
+                if (
+                    self.labels.settings.present
+                    and names.is_sentence(cell)
+                    and not self.labels.is_like_a_vote(cell)
+                ):
+                    raise not_a_class(self.classes)
+                classes[cell] = label = read(cell)
+            except BadLabel:
+                strays.append(cell)
+                continue
+            if label and label_key(cell) != label_key(undecorated(cell)) == label_key(label):
+                self.notes.add("merged_label", count, [f"{quote(cell)} into {quote(label)}"])
+        if not any(classes.values()):
+            return relabel(votes, counts, read)
+        self.notes.add("machine_no_answer", sum(counts[cell] for cell in strays), map(quote, strays))
+        return relabel(votes, classes, classes.get)
+
+    def _class_named(self, cell: str) -> str | None:
+        return self._by_key.get(label_key(cell)) or self._by_key.get(label_key(undecorated(cell)))
+
+    @cached_property
+    def _by_key(self) -> dict[str, str]:
+        undecorated_too = {label_key(undecorated(label)): label for label in self.classes}
+        return undecorated_too | {label_key(label): label for label in self.classes}
 
     def _reader(self, cells: Collection[str]) -> Reader:
         """Reads cells as the votes were read, unless they can only be the classes themselves."""
-        by_key = {label_key(label): label for label in self.classes}
         settings = self.labels.settings
-        are_classes = all(label_key(cell) in by_key for cell in cells)
+        # A stray answer says nothing of how the others are written.
+        cells = [
+            undecorated(cell) for cell in cells if self._class_named(cell) or self.labels.is_like_a_vote(cell)
+        ]
+        are_classes = bool(cells) and all(map(self._class_named, cells))
         if are_classes and settings.cut and all(number(cell) is not None for cell in cells):
             are_classes = len({cut_position(cell, settings.cut) for cell in cells}) == 1
-        elif are_classes and not (settings.cut or settings.present):
-            are_classes = not set(map(label_key, settings.label_map)) & set(map(label_key, cells))
+        elif are_classes and not settings.cut:
+            are_classes = bool(settings.present) or not set(map(label_key, settings.label_map)) & set(
+                map(label_key, cells)
+            )
 
         def read(cell: str) -> str | None:
-            label = cell if are_classes else self.labels.read(cell)
-            if label is not None and label_key(label) not in by_key:
+            if are_classes and (found := self._class_named(cell)):
+                return found
+            if (label := self.labels.read(cell)) is None:
+                return None
+            if not (found := self._class_named(label)) or (are_classes and settings.present):
                 raise not_a_class(self.classes)
-            return label and by_key[label_key(label)]
+            return found
 
         return read
 
@@ -107,11 +155,22 @@ class ReferenceReader:
             )
         return lambda cell: None if cell.lower() in ("nan", "na") else self.classes[cut_position(cell, cut)]
 
-    def _of_review(self, column: Column, pseudonyms: Pseudonyms) -> pl.DataFrame:
+    def _of_review(self, column: Column, pseudonyms: Pseudonyms, annotators: pl.Series) -> pl.DataFrame:
         sheet, items = column.table.sheet, Coded(self.items.codes(column.table), self.items.ids)
         who = (sheet.export and sheet.export.annotator) or sheet.find("reviewer")
-        people = sheet.rows[who] if who else pl.repeat("", sheet.rows.height, eager=True)
+        files = sheet.rows[SOURCE].str.extract("([^/]*)$")
+        people = sheet.rows[who] if who else files if sheet.export else pl.repeat("", len(files), eager=True)
         reviewers = Coded.of(people.str.strip_chars().replace("", None).fill_null("reviewer"))
+        if sheet.export:
+            # Every install of Label Studio numbers its users from 1, so the same number is not the same person.
+            ids = reviewers.names
+            is_taken = ids.str.contains(r"^\d+$") & pseudonyms(ids).is_in(annotators.implode())
+            reviewers = reviewers.renamed(("reviewer " + ids).zip_with(is_taken, ids))
+            self.notes.add(
+                "renamed_reviewer",
+                int(is_taken.sum()),
+                map(quote, pseudonyms("reviewer " + ids.filter(is_taken))),
+            )
         rows = np.arange(sheet.rows.height, dtype=np.int32)
         votes = SheetVotes(
             sheet, rows, items, reviewers.renamed(pseudonyms(reviewers.names)), Coded.of(column.cells)
@@ -122,13 +181,12 @@ class ReferenceReader:
 
     def _reviewed_class(self, cell: str) -> str | None:
         """Reviewers were shown the classes, so those come before any label map or cut."""
-        by_key = {label_key(label): label for label in self.classes}
-        choices = [c if label_key(c) in by_key else c.removeprefix("'") for c in self.labels.choices(cell)]
+        choices = [c if self._class_named(c) else c.removeprefix("'") for c in self.labels.choices(cell)]
         if len(choices) > 1:
             raise BadLabel("holds several labels.\nKeep one of them.")
         for choice in choices:
-            if label_key(choice) in by_key:
-                return by_key[label_key(choice)]
+            if found := self._class_named(choice):
+                return found
             if self.labels.settings.cut or self.labels.settings.present:
                 raise not_a_class(self.classes)
             return self._reader([choice])(choice)

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cache, partial
+from itertools import islice
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +12,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from annomap_assets.errors import AnnomapError
-from annomap_assets.ingest.cleaning.cells import BadLabel
+from annomap_assets.ingest.cleaning.cells import EMPTY, BadLabel
 from annomap_assets.ingest.cleaning.coding import BLANK, Coded, Codes
 from annomap_assets.ingest.cleaning.notes import EXAMPLES, Notes
 from annomap_assets.ingest.cleaning.timestamps import day_orders, instant
@@ -19,6 +20,10 @@ from annomap_assets.ingest.detection.layout import Layout
 from annomap_assets.ingest.quoting import quote
 from annomap_assets.ingest.sheet import Sheet
 from annomap_assets.ingest.spelling import clean
+from annomap_assets.ingest.unclear import Unclear
+
+MANY_SUPERSEDED = 0.2  # People change a few of their votes, not this share.
+_MOST_STRAYS = 200
 
 
 @dataclass(frozen=True)
@@ -49,14 +54,21 @@ class SheetVotes:
         )
 
 
-def stack(sheet: Sheet, layout: Layout, items: Coded, notes: Notes) -> tuple[SheetVotes, list[str]]:
-    """Every cell that has a label, and the label columns that have none."""
+def stack(
+    sheet: Sheet, layout: Layout, items: Coded, notes: Notes, *, with_empty: bool
+) -> tuple[SheetVotes, list[str]]:
+    """Every cell that has a label, and the label columns that have none. `with_empty` counts empty cells too."""
     # The annotators of nested JSON are `labels.ann` and `labels.bob`.
     common = os.path.commonprefix(list(layout.labels)) if "JSON" in sheet.format else ""  # noqa: RUF071
     prefix = common[: common.rfind(".") + 1]
     rows, annotators, labels, empty = [], [], [], []
     for slot, column in enumerate(layout.labels):
         cells = sheet.rows[column]
+        if with_empty:
+            is_asked = pl.Series(items.codes != BLANK)
+            if layout.annotators:
+                is_asked &= clean(sheet.rows[layout.annotators[slot]]).is_not_null()
+            cells = cells.set(is_asked & clean(cells).is_null(), EMPTY)
         filled = cells.is_not_null()
         rows.append(np.flatnonzero(filled.to_numpy()).astype(np.int32))
         labels.append(cells.drop_nulls().alias(""))
@@ -88,15 +100,28 @@ def _check_complete(votes: SheetVotes) -> None:
 
 def relabel(votes: SheetVotes, cells: Iterable[str], read: Callable[[str], str | None]) -> SheetVotes:
     """With each cell's class in its place, and without the cells that are no vote."""
-    classes = {}
+    classes, strays = {}, {}
     for cell in cells:
         try:
             classes[cell] = read(cell)
         except BadLabel as error:
-            row = votes.row[votes.label.codes == votes.label.names.index_of(cell)].min()
-            raise AnnomapError(f"{votes.sheet.place(row)}: the label {quote(cell)} {error}") from error
+            strays[cell] = error
+    if strays:
+        raise _refusal(votes, strays)
     label = votes.label.renamed(pl.Series([classes.get(cell) for cell in votes.label.names], dtype=pl.String))
     return replace(votes, label=label).take(label.codes != BLANK)
+
+
+def _refusal(votes: SheetVotes, strays: dict[str, BadLabel]) -> Unclear:
+    """Explains the first stray label, and lists them all, so that one round of corrections is enough."""
+    (cell, error), counts = next(iter(strays.items())), votes.label_counts()
+    row = votes.row[votes.label.codes == votes.label.names.index_of(cell)].min()
+    message = f"{votes.sheet.place(row)}: the label {quote(cell)} {error}"
+    if len(strays) > 1:
+        listed = ", ".join(f"{quote(each)} ({counts[each]:,})" for each in islice(strays, _MOST_STRAYS))
+        more = ", …" if len(strays) > _MOST_STRAYS else ""
+        message += f"\nIn all, {len(strays):,} labels cannot be read: {listed}{more}."
+    return Unclear(message, *error.changes)
 
 
 def latest(votes: SheetVotes, time: str | None, notes: Notes) -> SheetVotes:
@@ -120,6 +145,8 @@ def latest(votes: SheetVotes, time: str | None, notes: Notes) -> SheetVotes:
         notes.add(
             kind, dropped.sum(), [f"{quote(who)} on {quote(item, 30)}" for item, who, _ in first.rows()]
         )
+    if (superseded := int((~is_same).sum())) >= max(3, MANY_SUPERSEDED * len(label)):
+        notes.add("many_superseded", superseded)
     return kept
 
 

@@ -28,9 +28,8 @@ def guess_texts(sheet: Sheet, taken: Collection[str | None], item: str | None) -
     if sheet.export and len(columns) == 1:
         return [] if sheet.rows[columns[0]].str.contains(r"^(https?://|/data/)\S+$").all() else columns
     if len(prose) > (2 if sheet.export else 1):
-        raise unclear(
-            sheet, f"the text could be {quote_all(prose)}. Repeat --text for a pair", "--text", prose[0]
-        )
+        doubt = f"the text could be {quote_all(prose)}. Choose with --text, and repeat it for a pair"
+        raise unclear(sheet, doubt, {"text": prose[: 3 if sheet.export else 1]})
     return prose
 
 
@@ -71,7 +70,11 @@ def guess_item(
     if texts and (len(found) > 1 or not names.named(found, names.ITEM)):
         found = [column for column in found if all(_depends(sample, text, on=column) for text in texts)]
     if len(found) > 1 and not all(same_grouping(sheet, found[0], other) for other in found[1:]):
-        raise unclear(sheet, f"the item id could be {quote_all(found)}", "--item", found[0])
+        raise unclear(
+            sheet,
+            f"the item id could be {quote_all(found)}. Choose with --item",
+            *({"item": c} for c in found),
+        )
     return found[0] if found else None
 
 

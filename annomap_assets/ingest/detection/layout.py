@@ -1,12 +1,11 @@
 """Which columns hold the votes: from the settings, else from the export's format, else from their names."""
 
 import re
-import shlex
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import Literal
+from typing import Any, Literal
 
 import polars as pl
 
@@ -15,9 +14,12 @@ from annomap_assets.ingest import names
 from annomap_assets.ingest.quoting import quote_all
 from annomap_assets.ingest.sheet import SOURCE, Sheet
 from annomap_assets.ingest.spelling import label_key
+from annomap_assets.ingest.unclear import Change, Unclear
 from annomap_assets.project.datasets import DatasetSettings
 
 Shape = Literal["one row per vote", "one column per annotator", "vote slots", "one file per annotator"]
+Reshaped = tuple[Sheet, DatasetSettings]
+"""A sheet, with settings that name its new columns."""
 SAMPLE_ROWS = 5_000
 _VOTER = re.compile(
     "(annotator|annotation|worker|rater|coder|labell?er|judge|reviewer|screener|labels?|rating|vote|score|ann)(.+)"
@@ -31,14 +33,6 @@ _NOT_A_VOTE = re.compile(
 )
 
 
-class UnclearColumns(AnnomapError):
-    """The columns need options. `options` are the ones to try."""
-
-    def __init__(self, message: str, options: Sequence[str]) -> None:
-        self.reason, self.options = message, list(options)
-        super().__init__(f"{message}\nAdd the dataset again with: {shlex.join(options)}")
-
-
 @dataclass(frozen=True)
 class Layout:
     """Where a sheet's votes are."""
@@ -49,42 +43,42 @@ class Layout:
     labels: Sequence[str]
 
 
-def unclear(sheet: Sheet, doubt: str, *options: str) -> UnclearColumns:
-    return UnclearColumns(f"{sheet.name}: {doubt}.\nIts columns are {quote_all(sheet.columns)}.", options)
+def with_columns_named(settings: DatasetSettings, **columns: Any) -> DatasetSettings:
+    return settings.model_copy(update={key: value for key, value in columns.items() if value})
 
 
-def claimed_columns(settings: DatasetSettings) -> list[str]:
-    """The names that the settings give to anything but the votes."""
-    single = ("item", "time", "topic", "gold", "trusted", "corrected")
-    named = filter(None, (getattr(settings, key) for key in single))
-    return [*named, *settings.text, *settings.target, *settings.attribute, *settings.machine]
+def unclear(sheet: Sheet, doubt: str, *changes: Change) -> Unclear:
+    return Unclear(f"{sheet.name}: {doubt}.\nIts columns are {quote_all(sheet.columns)}.", *changes)
 
 
 def choose_layout(sheet: Sheet, settings: DatasetSettings, files: int) -> Layout:
     labels = list(dict.fromkeys(_label_column(sheet, name) for name in settings.label))
     annotators = [sheet.column(name, "--annotator") for name in settings.annotator]
+    if settings.annotator_from:
+        annotators = [SOURCE]
     if sheet.export:
         return _export_layout(sheet, annotators, labels)
-    taken = {*map(sheet.find, claimed_columns(settings)), *labels, *annotators}
+    taken = {*map(sheet.find, settings.other_columns), *labels, *annotators}
     free = [column for column in sheet.columns if column not in taken]
     if len(labels) > 1:
         if annotators and len(annotators) != len(labels):
-            raise AnnomapError(
-                "Each --label needs its own --annotator.\nGive them in pairs, or no --annotator."
-            )
+            doubt = "each --label needs its own --annotator. Give them in pairs, or only one --label"
+            raise unclear(sheet, doubt, *({"label": [label]} for label in labels))
         return Layout("vote slots" if annotators else "one column per annotator", annotators, labels)
-    if annotators := annotators or _annotator_column(sheet, free):
+    if annotators := annotators or annotator_column(sheet, free):
         rest = [column for column in free if column not in annotators]
-        return Layout("one row per vote", annotators, labels or [_guess_label(sheet, rest, annotators)])
+        shape: Shape = "one file per annotator" if annotators == [SOURCE] else "one row per vote"
+        return Layout(shape, annotators, labels or [_guess_label(sheet, rest)])
     if not labels and (layout := _numbered_columns(sheet, free)):
         return layout
     if files > 1:
         if not labels:
             _check_not_wide(sheet, free)
-        return Layout("one file per annotator", [SOURCE], labels or [_guess_label(sheet, free, [])])
+        return Layout("one file per annotator", [SOURCE], labels or [_guess_label(sheet, free)])
     if labels and settings.machine:
         return Layout("one column per annotator", [], labels)
-    raise _no_annotators(sheet, free, labels)
+    doubt = "no column names the annotator. Give --annotator, a --label for each annotator's column, or a file for each"
+    raise unclear(sheet, doubt)
 
 
 def _label_column(sheet: Sheet, name: str) -> str:
@@ -102,17 +96,18 @@ def _export_layout(sheet: Sheet, annotators: list[str], labels: list[str]) -> La
             f"{sheet.name} is a {sheet.export.tool} export with no answers in it.\nExport it again."
         )
     if len(labels or questions) > 1:
-        raise UnclearColumns(
+        raise Unclear(
             f"{sheet.name} is a {sheet.export.tool} export with the questions {quote_all(questions)}.\n"
-            "Choose one. Each other question can be a dataset of its own.",
-            ["--label", (labels or questions)[0]],
+            "Choose one with --label. Each other question can be a dataset of its own.",
+            *({"label": [question]} for question in labels or questions),
         )
-    annotator = annotators[0] if annotators else sheet.export.annotator
-    shape: Shape = "one row per vote" if annotator else "one file per annotator"
-    return Layout(shape, [annotator or SOURCE], labels or questions)
+    annotator = annotators[0] if annotators else sheet.export.annotator or SOURCE
+    shape: Shape = "one file per annotator" if annotator == SOURCE else "one row per vote"
+    return Layout(shape, [annotator], labels or questions)
 
 
-def _annotator_column(sheet: Sheet, free: list[str]) -> list[str]:
+def annotator_column(sheet: Sheet, free: list[str]) -> list[str]:
+    """The one column that names each row's annotator, if there is one."""
     found = names.named(free, names.ANNOTATOR)
     # A "user" or "reviewer" is as often the text's author.
     certain = [column for column in found if not re.search("user|reviewer|participant", column.lower())]
@@ -120,7 +115,11 @@ def _annotator_column(sheet: Sheet, free: list[str]) -> list[str]:
         return []
     found = certain or [column for column in found if not _is_author(sheet, column, free)]
     if len(found) > 1 and not all(same_grouping(sheet, found[0], other) for other in found[1:]):
-        raise unclear(sheet, f"the annotator could be {quote_all(found)}", "--annotator", found[0])
+        raise unclear(
+            sheet,
+            f"the annotator could be {quote_all(found)}. Choose with --annotator",
+            *({"annotator": [c]} for c in found),
+        )
     return found[:1]
 
 
@@ -153,9 +152,9 @@ def _check_not_wide(sheet: Sheet, free: list[str]) -> None:
             raise _which_annotators(sheet, alike)
 
 
-def _which_annotators(sheet: Sheet, likely: list[str]) -> UnclearColumns:
-    doubt = "no column names the annotator. If each of several columns is an annotator, name them"
-    return unclear(sheet, doubt, *(part for column in likely for part in ("--label", column)))
+def _which_annotators(sheet: Sheet, likely: list[str]) -> Unclear:
+    doubt = "no column names the annotator. If each of several columns is an annotator, give each as --label"
+    return unclear(sheet, doubt, {"label": likely})
 
 
 def same_grouping(sheet: Sheet, first: str, second: str) -> bool:
@@ -164,17 +163,15 @@ def same_grouping(sheet: Sheet, first: str, second: str) -> bool:
     return pairs.height == pairs[first].n_unique() == pairs[second].n_unique()
 
 
-def _guess_label(sheet: Sheet, free: list[str], annotators: list[str]) -> str:
+def _guess_label(sheet: Sheet, free: list[str]) -> str:
     found = names.named(free, names.LABEL)
     rest = [c for c in free if not names.named([c], names.ITEM + names.TEXT + names.TIME + names.TOPIC)]
     if len(found) == 1 or names.named(found, ("label",)) == found[:1] != []:
         return found[0]
     if len(rest) == 1:
         return rest[0]
-    given = [part for column in annotators for part in ("--annotator", column)]
-    raise unclear(
-        sheet, "which column holds the labels is not clear", *given, "--label", (found or ["COLUMN"])[0]
-    )
+    doubt = "which column holds the labels is not clear. Name it with --label"
+    raise unclear(sheet, doubt, *({"label": [column]} for column in found))
 
 
 def _numbered_columns(sheet: Sheet, free: list[str]) -> Layout | None:
@@ -185,7 +182,7 @@ def _numbered_columns(sheet: Sheet, free: list[str]) -> Layout | None:
         key = names.name_key(column)
         if match := re.fullmatch(r"(\D+)(\d+)(\D*)", key):
             numbered[match[1] + match[3]][match[2]] = column
-        if (match := _VOTER.fullmatch(key)) and not _is_derived(column):
+        if (match := _VOTER.fullmatch(key)) and not is_derived(column):
             voters[(match[1] or match[3]).removesuffix("s")][column] = match[2] or match[4]
     people = [slots for stem, slots in numbered.items() if stem in names.ANNOTATOR and len(slots) > 1]
     if people:
@@ -197,8 +194,9 @@ def _numbered_columns(sheet: Sheet, free: list[str]) -> Layout | None:
             return Layout("vote slots", list(people[0].values()), [votes[0][slot] for slot in people[0]])
         if beside and (votes or _never_agree(sheet, list(people[0].values()))):
             labels = (votes or list(beside.values()))[0]
-            options = (("--annotator", who, "--label", labels[slot]) for slot, who in people[0].items())
-            raise unclear(sheet, "which columns hold each annotator's label is not clear", *chain(*options))
+            change = {"annotator": list(people[0].values()), "label": [labels[slot] for slot in people[0]]}
+            doubt = "which columns hold each annotator's label is not clear. Give --annotator and --label in pairs"
+            raise unclear(sheet, doubt, change)
     groups = [columns for columns in voters.values() if len(columns) > 1]
     if len(groups) == 1 and _sharing_labels(sheet, list(groups[0])) == list(groups[0]):
         _check_all_annotators(sheet, groups[0], free)
@@ -206,7 +204,7 @@ def _numbered_columns(sheet: Sheet, free: list[str]) -> Layout | None:
     return None
 
 
-def _is_derived(column: str) -> bool:
+def is_derived(column: str) -> bool:
     """`label_final` and `rater1Confidence` stand beside votes, and are none."""
     return bool(_NOT_A_VOTE.search(re.sub("(?<=[a-z])(?=[A-Z])", " ", column).lower()))
 
@@ -221,7 +219,7 @@ def _check_all_annotators(sheet: Sheet, endings: dict[str, str], free: list[str]
     columns, item = list(endings), _item_column(free)
     if item and sheet.rows[SOURCE].n_unique() > 1 and any(_files_differ(sheet, item, c) for c in columns):
         doubt = "the files disagree. If each is an annotator, choose one question. Else repeat --label"
-        raise unclear(sheet, doubt, "--label", columns[0])
+        raise unclear(sheet, doubt, {"label": columns[:1]})
     numbered = [column for column in columns if _NUMBERED_VOTER.fullmatch(endings[column])]
     # After "ann", a letter is more often the end of a name.
     if numbered == columns and not any(re.fullmatch("[Aa]nn[a-z]", column) for column in columns):
@@ -239,7 +237,7 @@ def _within(sheet: Sheet, free: list[str], labels: list[str]) -> list[str]:
     """The other columns of unknown use that hold nothing but these columns' labels."""
     sample = sheet.rows.head(SAMPLE_ROWS)
     known = set().union(*(_keys(sample[column]) for column in labels))
-    rest = [c for c in free if c not in labels and not names.named([c], _KNOWN) and not _is_derived(c)]
+    rest = [c for c in free if c not in labels and not names.named([c], _KNOWN) and not is_derived(c)]
     return [column for column in rest if set() < _keys(sample[column]) <= known]
 
 
@@ -254,13 +252,3 @@ def _sharing_labels(sheet: Sheet, columns: list[str]) -> list[str]:
     holders = Counter(chain(*values.values()))
     is_small = sample.height < 20
     return [c for c in columns if is_small or not values[c] or any(holders[key] > 1 for key in values[c])]
-
-
-def _no_annotators(sheet: Sheet, free: list[str], labels: list[str]) -> UnclearColumns:
-    rest = [c for c in free if names.name_key(c) not in names.KNOWN and not _is_derived(c)]
-    alike = [] if labels else _sharing_labels(sheet, rest)
-    if len(alike) > 1:
-        return _which_annotators(sheet, alike)
-    label = labels or names.named(free, names.LABEL) or ["COLUMN"]
-    doubt = "no column names the annotator. Name it, or add one file per annotator"
-    return unclear(sheet, doubt, "--annotator", "COLUMN", "--label", label[0])

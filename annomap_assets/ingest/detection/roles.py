@@ -9,8 +9,12 @@ import polars as pl
 from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest import names
 from annomap_assets.ingest.detection.columns import Column, KeyedSheet, find_column, require_column
+from annomap_assets.ingest.detection.file_names import annotators_of_files
+from annomap_assets.ingest.detection.guesses import header_is_data, likely_readings
 from annomap_assets.ingest.detection.items import guess_item, guess_texts, named_texts
-from annomap_assets.ingest.detection.layout import Layout, choose_layout, claimed_columns, unclear
+from annomap_assets.ingest.detection.layout import Layout, choose_layout, unclear
+from annomap_assets.ingest.detection.reshaping import reshaped
+from annomap_assets.ingest.detection.rows import selected_rows, voting_rows
 from annomap_assets.ingest.detection.side_tables import (
     attribute_columns,
     is_about,
@@ -19,8 +23,9 @@ from annomap_assets.ingest.detection.side_tables import (
 )
 from annomap_assets.ingest.paths import is_file_name, label_files
 from annomap_assets.ingest.quoting import quote
-from annomap_assets.ingest.sheet import LEFT_OUT, ROW, Sheet, combine
+from annomap_assets.ingest.sheet import ROW, SOURCE, Sheet, combine
 from annomap_assets.ingest.spelling import joined_text
+from annomap_assets.ingest.unclear import Unclear
 from annomap_assets.project.datasets import DatasetSettings
 
 
@@ -30,6 +35,8 @@ class Roles:
 
     votes: KeyedSheet
     layout: Layout
+    settings: DatasetSettings
+    """With the columns named, if the sheet was reshaped."""
     time: str | None
     item_tables: list[KeyedSheet]
     texts: list[Column]
@@ -65,13 +72,20 @@ def detect_roles(sheets: list[Sheet], side: Mapping[str, list[Sheet]], settings:
     parts = [sheet for sheet in sheets if not any(sheet is each for each in about_items + about_people)]
     about_items += [sheet for path in settings.item_files for sheet in side[path]]
     about_people += [sheet for path in settings.annotator_files for sheet in side[path]]
-    votes = _voting_rows(parts, settings)
-    others = {path: _voting_rows(side[path], settings) for path in label_files(settings)}
-
-    layout = choose_layout(votes, settings, len(parts))
-    taken = {*layout.annotators, *layout.labels, *map(votes.find, claimed_columns(settings))}
-    keyed, texts = _items(votes, layout, taken, settings, has_side_texts=bool(about_items))
-    _check_parts(parts, votes, layout, [keyed.key] if keyed.key else texts)
+    others = {path: voting_rows(combine(side[path]), settings) for path in label_files(settings)}
+    votes = voting_rows(selected_rows(combine(parts), settings.where), settings)
+    try:
+        votes, settings = reshaped(votes, settings)
+        layout = choose_layout(votes, settings, len(parts))
+        taken = {*layout.annotators, *layout.labels, *map(votes.find, settings.other_columns)}
+        keyed, texts = _items(votes, layout, taken, settings, has_side_texts=bool(about_items))
+        _check_parts([] if votes.shape else parts, votes, layout, [keyed.key] if keyed.key else texts)
+    except Unclear as error:
+        raise _with_guesses(error, votes, settings) from None
+    if SOURCE in layout.annotators:
+        keyed = replace(
+            keyed, sheet=votes.with_columns(annotators_of_files(votes, keyed.ids, settings.annotator_from))
+        )
     alike: dict[frozenset[str], list[Sheet]] = {}
     for sheet in about_items:
         alike.setdefault(frozenset(map(names.name_key, sheet.columns)), []).append(sheet)
@@ -88,12 +102,13 @@ def detect_roles(sheets: list[Sheet], side: Mapping[str, list[Sheet]], settings:
     return Roles(
         votes=keyed,
         layout=layout,
+        settings=settings,
         time=_time(votes, settings, taken),
         item_tables=tables[1:],
         texts=_texts(tables, settings.text or texts),
         topic=_topic(tables, settings.topic, layout),
         targets=[require_column(tables, name, "--target") for name in settings.target],
-        attributes=attribute_columns(votes, layout, about_people, settings.attribute),
+        attributes=attribute_columns(keyed.sheet, layout, about_people, settings.attribute),
         machines=dict.fromkeys(settings.machine) | {name: labels(name, "machine") for name in machines},
         references={kind: labels(name, kind) for kind, name in given.items() if name},
         reviews=[column for path in settings.reviews for column in _reviewed_labels(others[path])],
@@ -101,14 +116,17 @@ def detect_roles(sheets: list[Sheet], side: Mapping[str, list[Sheet]], settings:
     )
 
 
-def _voting_rows(sheets: Sequence[Sheet], settings: DatasetSettings) -> Sheet:
-    """The sheets as one, without the rows that their tool marks as no votes."""
-    sheet = combine(sheets)
-    if LEFT_OUT not in sheet.rows.columns:
-        return sheet
-    is_left_out = pl.col(LEFT_OUT).is_not_null() & ~pl.col(LEFT_OUT).is_in(settings.keep)
-    counts = Counter(dict(sheet.rows.filter(is_left_out)[LEFT_OUT].value_counts().rows()))
-    return replace(sheet.filter(~is_left_out), ignored=sheet.ignored + counts)
+def _with_guesses(error: Unclear, votes: Sheet, settings: DatasetSettings) -> Unclear:
+    if votes.export or votes.shape:
+        return error
+    changes = [*error.changes, *likely_readings(votes, settings)]
+    if not header_is_data(votes):
+        return Unclear(str(error), *changes)
+    return Unclear(
+        f"{error}\nThese look like labels, not names. If the file has no header, give --no-header.",
+        {"no_header": True},
+        *changes,
+    )
 
 
 def _items(
@@ -165,7 +183,7 @@ def _reviewed_labels(sheet: Sheet) -> list[Column]:
 def _check_parts(parts: list[Sheet], votes: Sheet, layout: Layout, identifying: list[str]) -> None:
     """A file without one of the columns would otherwise pass as rows of blanks."""
     if not identifying and (len(layout.annotators) == 1 or len(parts) > 1):
-        raise unclear(votes, "no column tells which item a vote is for", "--item", "COLUMN")
+        raise unclear(votes, "no column tells which item a vote is for. Name it with --item")
     for part in parts:
         missing = [column for column in identifying if not part.find(column)]
         if not part.export and not any(map(part.find, layout.labels)):

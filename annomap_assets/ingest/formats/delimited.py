@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
-from pathlib import Path
 
 import polars as pl
 import pyarrow as pa
@@ -15,7 +14,8 @@ import pyarrow.csv
 from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest import limits
 from annomap_assets.ingest.formats.header import HEAD_ROWS, filled, find_header, known_names, with_header
-from annomap_assets.ingest.formats.opening import ReadOptions, open_text
+from annomap_assets.ingest.formats.opening import EmptyFile, SourceFile
+from annomap_assets.ingest.formats.options import ReadOptions
 from annomap_assets.ingest.sheet import ROW, Sheet
 
 SEPARATORS = ",\t;|"
@@ -27,7 +27,7 @@ LONG_CELL = 30
 class Dialect:
     """One way to split a file into cells."""
 
-    path: Path
+    file: SourceFile
     encoding: str
     separator: str
     is_quoted: bool = True
@@ -37,7 +37,7 @@ class Dialect:
     def records(self, *, strict: bool = False) -> Iterator[tuple[int, int, list[str]]]:
         """The first line, last line and cells of each row."""
         csv.field_size_limit(LONGEST_ROW)
-        with open_text(self.path, self.encoding) as file:
+        with self.file.open_text(self.encoding) as file:
             reader = csv.reader(
                 file,
                 delimiter=self.separator,
@@ -52,7 +52,7 @@ class Dialect:
                     if len(cells) > 1 or filled(cells):
                         yield start, end, cells
             except csv.Error as error:
-                raise _unparsed(f"{self.path.name}, line {end + 1}", error) from error
+                raise _unparsed(f"{self.file.name}, line {end + 1}", error) from error
 
 
 class BadQuotes(AnnomapError):
@@ -70,30 +70,32 @@ def _unparsed(place: str, error: csv.Error) -> AnnomapError:
     )
 
 
-def read_delimited(path: Path, options: ReadOptions) -> Sheet:
-    dialects = [Dialect(path, options.encoding, separator) for separator in SEPARATORS]
+def read_delimited(file: SourceFile, options: ReadOptions) -> Sheet:
+    dialects = [Dialect(file, options.encoding, separator) for separator in SEPARATORS]
     dialect = max(dialects, key=lambda each: _fit(each, options))
     if dialect.separator == "\t" and _has_bare_quotes(dialect):
         dialect = replace(dialect, is_quoted=False)
     head = list(islice(dialect.records(), HEAD_ROWS))
     if not head:
-        raise AnnomapError(f"{path.name} is empty.\nExport it again.")
+        raise EmptyFile(file.name)
     at = find_header([cells for *_, cells in head], options)
-    line, skipped, header = head[at]
+    line, skipped, header = head[at] if options.has_header else (1, 0, head[0][2])
     if len(header) > 1 and all(cell.startswith(" ") for cell in header[1:] if cell):
         dialect = replace(dialect, is_padded=True)
         head = list(islice(dialect.records(), HEAD_ROWS))
-        header = head[at][2]
+        header = head[max(at, 0)][2]
     width = _width(header, [cells for *_, cells in head[at + 1 :]])
 
     def locate(row: int) -> str:
-        return f"{path.name}, line {next(islice(dialect.records(), at + 1 + row, None))[0]}"
+        below = islice(dialect.records(), at + 1, None)
+        lines = (start for start, _, cells in below if len(cells) == width or filled(cells))
+        return f"{file.name}, line {next(islice(lines, row, None))}"
 
     wordy = {str(index) for *_, cells in head for index, cell in enumerate(cells) if len(cell) > LONG_CELL}
     rows = _read_rows(dialect, skipped, width if len(head) > at + 1 else 0, len(header), wordy)
-    sheet = Sheet(rows.with_row_index(ROW), path, "TSV" if dialect.separator == "\t" else "CSV", locate)
-    titles = [cells for *_, cells in head[:at]]
-    return with_header(sheet, [*titles, [*header, ""][: rows.width]], f"{path.name}, line {line}")
+    sheet = Sheet(rows.with_row_index(ROW), file.path, "TSV" if dialect.separator == "\t" else "CSV", locate)
+    above = [*(cells for *_, cells in head[:at]), [*header, ""][: rows.width]] if options.has_header else []
+    return with_header(sheet, above, f"{file.name}, line {line}")
 
 
 def _fit(dialect: Dialect, options: ReadOptions) -> tuple[int, int, int]:
@@ -102,7 +104,7 @@ def _fit(dialect: Dialect, options: ReadOptions) -> tuple[int, int, int]:
         head = [cells for *_, cells in islice(dialect.records(), HEAD_ROWS)] or [[]]
     except BadQuotes:
         return 0, 0, 0
-    header = head[find_header(head, options)]
+    header = head[max(find_header(head, options), 0)]
     if len(header) < 2:
         return 0, 0, 0
     return known_names(header, options), sum(len(cells) == len(header) for cells in head), len(header)
@@ -110,7 +112,7 @@ def _fit(dialect: Dialect, options: ReadOptions) -> tuple[int, int, int]:
 
 def _has_bare_quotes(dialect: Dialect) -> bool:
     """Many programs write TSV with no quoting, so that a text's own quotation marks stand as they are."""
-    with dialect.path.open("rb") as file:
+    with dialect.file.open() as file:
         if not any(b'"' in block for block in iter(lambda: file.read(1 << 20), b"")):
             return False
     try:
@@ -123,10 +125,10 @@ def _has_bare_quotes(dialect: Dialect) -> bool:
 
 def _width(header: list[str], rows: list[list[str]]) -> int:
     """Some programs end every row with a separator, and MTurk leaves its last two columns off every row."""
-    widths = {len(cells) for cells in rows}
+    widths = {len(cells) for cells in rows if filled(cells)}
     if widths == {len(header) + 1} and not filled([cells[-1] for cells in rows]):
         return len(header) + 1
-    if len(widths) == 1 and set(filled(header[min(widths) :])) <= {"Approve", "Reject"}:
+    if len(widths) == 1 and set(map(str.lower, filled(header[min(widths) :]))) <= {"approve", "reject"}:
         return min(*widths, len(header))
     return len(header)
 
@@ -138,10 +140,10 @@ def _read_rows(dialect: Dialect, skipped: int, width: int, named: int, wordy: se
         return pl.DataFrame(schema=schema)
     repeated = pa.dictionary(pa.int32(), pa.string())
     types = {name: repeated if name in wordy else pa.string() for name in schema}
-    source: str | io.BytesIO = str(dialect.path)
     options = {"encoding": dialect.encoding, "skip_rows": skipped}
-    if dialect.is_padded:
-        source, options = _without_padding(dialect, skipped), {}
+    source, options = (
+        (_without_padding(dialect, skipped), {}) if dialect.is_padded else (dialect.file.open(), options)
+    )
     try:
         table = pyarrow.csv.read_csv(
             source,
@@ -152,16 +154,23 @@ def _read_rows(dialect: Dialect, skipped: int, width: int, named: int, wordy: se
                 delimiter=dialect.separator,
                 quote_char=dialect.is_quoted and '"',
                 newlines_in_values=True,
-                invalid_row_handler=lambda row: "error" if row.text.strip() else "skip",
+                invalid_row_handler=lambda row: "error" if _has_content(row.text, dialect) else "skip",
             ),
             pyarrow.csv.ConvertOptions(column_types=types, null_values=[""], strings_can_be_null=True),
         )
     except (pa.ArrowInvalid, UnicodeError) as error:
         _check_rows(dialect, skipped, width)
-        raise AnnomapError(f"{dialect.path.name} could not be read as a table.\nExport it again.") from error
-    if _may_hide_rows(table, dialect.path):
+        raise AnnomapError(f"{dialect.file.name} could not be read as a table.\nExport it again.") from error
+    finally:
+        source.close()
+    if _may_hide_rows(table, dialect.file):
         _check_rows(dialect, skipped, width)
     return pl.DataFrame({name: (_decoded if name in wordy else pl.Series)(table[name]) for name in schema})
+
+
+def _has_content(line: str, dialect: Dialect) -> bool:
+    """A row of nothing but separators is empty, however many it has."""
+    return bool(line.strip(f' \t\r\n"{dialect.separator}'))
 
 
 def _decoded(column: pa.ChunkedArray) -> pl.Series:
@@ -176,10 +185,10 @@ def _without_padding(dialect: Dialect, skipped: int) -> io.BytesIO:
     return io.BytesIO(text.getvalue().encode())
 
 
-def _may_hide_rows(table: pa.Table, path: Path) -> bool:
+def _may_hide_rows(table: pa.Table, source: SourceFile) -> bool:
     """Arrow lets an unclosed quote swallow the next rows, or run to the end of a file that was cut short."""
-    with path.open("rb") as file:
-        file.seek(-1, io.SEEK_END)
+    with source.open() as file:
+        file.seek(source.size - 1)
         if file.read() not in b"\r\n":
             return True
     chunks = (chunk for column in table.columns for chunk in column.chunks)
@@ -189,12 +198,12 @@ def _may_hide_rows(table: pa.Table, path: Path) -> bool:
 
 def _check_rows(dialect: Dialect, skipped: int, width: int) -> None:
     for start, _, cells in dialect.records(strict=True):
-        if start > skipped and len(cells) != width:
+        if start > skipped and len(cells) != width and filled(cells):
             remedy = (
                 "Put quotation marks around a text that holds the separator."
                 if len(cells) > width
                 else "Add the missing fields, remove the line, or copy the file again if it was cut short."
             )
             raise AnnomapError(
-                f"{dialect.path.name}, line {start}: {len(cells)} fields in a table of {width} columns.\n{remedy}"
+                f"{dialect.file.name}, line {start}: {len(cells)} fields in a table of {width} columns.\n{remedy}"
             )

@@ -7,14 +7,15 @@ from dataclasses import replace
 
 import polars as pl
 
-from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest import limits
-from annomap_assets.ingest.formats.opening import ReadOptions
+from annomap_assets.ingest.formats.options import ReadOptions
 from annomap_assets.ingest.names import KNOWN, name_key
 from annomap_assets.ingest.quoting import quote
 from annomap_assets.ingest.sheet import ROW, Sheet
+from annomap_assets.ingest.unclear import Unclear
 
 HEAD_ROWS = 50
+_SURVEY = ("startdate", "responseid")  # Qualtrics' first header, above one of question texts
 Cells = Sequence[str | None]
 
 
@@ -24,11 +25,13 @@ def filled(row: Cells) -> list[str]:
 
 def known_names(row: Cells, options: ReadOptions) -> int:
     """How many of a row's cells are usual names of columns, or names that the user gave."""
-    return len(set(map(name_key, filled(row))) & KNOWN.union(map(name_key, options.expected)))
+    return len(set(map(name_key, filled(row))) & KNOWN.union(_SURVEY, map(name_key, options.expected)))
 
 
 def find_header(head: Sequence[Cells], options: ReadOptions) -> int:
-    """The first row that reads like column names. Titles and export details are narrower than the table."""
+    """The first row that reads like column names. Titles are narrower than the table. -1 is no header."""
+    if not options.has_header:
+        return -1
     widths = [len(filled(row)) for row in head]
     widest = max(widths)
     wide = [index for index, width in enumerate(widths) if 2 * width > widest] or [0]
@@ -39,18 +42,22 @@ def find_header(head: Sequence[Cells], options: ReadOptions) -> int:
 
 
 def with_header(sheet: Sheet, head: Sequence[Cells], place: str) -> Sheet:
-    """Names a grid's columns by the last row of `head`, and leaves out the rows that are not data."""
-    *titles, header = head
+    """Names a grid's columns by the last row of `head`, or by number, and leaves out the rows that are not data."""
+    *titles, header = head or [[None] * len(sheet.columns)]
     limits.check_columns(place, len(header))
     ignored = Counter(title_row=sum(bool(filled(row)) for row in titles))
     names = {}
     for number, (column, cell) in enumerate(zip(sheet.columns, header, strict=True), 1):
         name = " ".join((cell or "").replace("\0", "").split())
-        if name or not _is_blank(sheet.rows[column]).all():
+        if name or not head or not _is_blank(sheet.rows[column]).all():
             names[column] = name or f"column {number}"
     for name, count in Counter(names.values()).items():
         if count > 1:
-            raise AnnomapError(f"{place}: {count} columns are named {quote(name)}.\nGive each its own name.")
+            raise Unclear(
+                f"{place}: {count} columns are named {quote(name)}.\n"
+                "Give each its own name. If that row is data, give --no-header.",
+                *([] if KNOWN.intersection(map(name_key, names.values())) else [{"no_header": True}]),
+            )
     rows = sheet.rows.select(ROW, *(sheet.rows[column].alias(name) for column, name in names.items()))
     return replace(sheet, rows=_data_rows(rows, ignored) if names else rows.clear(), ignored=ignored)
 

@@ -3,7 +3,8 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -14,7 +15,8 @@ import polars as pl
 
 from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest import limits, names
-from annomap_assets.ingest.formats.opening import open_text
+from annomap_assets.ingest.formats.opening import SourceFile
+from annomap_assets.ingest.formats.options import ReadOptions
 from annomap_assets.ingest.quoting import quote
 from annomap_assets.ingest.sheet import ROW, Sheet
 
@@ -94,27 +96,27 @@ def _encodable(text: str) -> str:
     return text if text.isascii() else text.encode(errors="replace").decode()
 
 
-def read_json(path: Path, encoding: str) -> JsonRecords:
+def read_json(source: SourceFile, options: ReadOptions) -> JsonRecords:
     """A file with a record on each line is streamed. Any other is parsed whole, and has a lower limit."""
-    with open_text(path, encoding) as file:
+    with source.open_text(options.encoding) as file:
         first, rest = file.readline(_LONGEST_FIRST_LINE), file.read(1_000)
     is_lines = first.lstrip()[:1] + first.rstrip()[-1:] == "{}" and rest.lstrip().startswith("{")
-    limits.check_size(path, path.stat().st_size, limits.TABLE_BYTES if is_lines else limits.DOCUMENT_BYTES)
+    limits.check_size(source.name, source.size, limits.TABLE_BYTES if is_lines else limits.DOCUMENT_BYTES)
 
     def values() -> Iterator[tuple[int, Any]]:
-        with open_text(path, encoding) as file:
+        with source.open_text(options.encoding) as file:
             for line, text in enumerate(file if is_lines else [file.read()], 1):
-                yield from _decode(path, text.rstrip(), line)
+                yield from _decode(source.name, text.rstrip(), line)
 
     whole = [] if is_lines else list(values())
-    unwrapped = _unwrap(whole[0][1]) if len(whole) == 1 else None
+    unwrapped = _unwrap(whole[0][1], options.expected) if len(whole) == 1 else None
 
     def numbered() -> Iterable[tuple[int, Any]]:
         return enumerate(unwrapped, 1) if unwrapped is not None else whole or values()
 
     def locate(index: int) -> str:
         unit = "line" if unwrapped is None else "record"
-        return f"{path.name}, {unit} {next(islice(numbered(), index, None))[0]}"
+        return f"{source.name}, {unit} {next(islice(numbered(), index, None))[0]}"
 
     def read() -> Iterator[JsonObject]:
         for index, (_, value) in enumerate(numbered()):
@@ -122,10 +124,10 @@ def read_json(path: Path, encoding: str) -> JsonRecords:
                 raise AnnomapError(f'{locate(index)}: a record must be an object, such as {{"id": 1, …}}.')
             yield value
 
-    return JsonRecords(path, "JSON Lines" if unwrapped is None else "JSON", read, locate)
+    return JsonRecords(source.path, "JSON Lines" if unwrapped is None else "JSON", read, locate)
 
 
-def _decode(path: Path, text: str, line: int) -> Iterator[tuple[int, Any]]:
+def _decode(name: str, text: str, line: int) -> Iterator[tuple[int, Any]]:
     """Each value in a text that starts on this line of the file, with its own line."""
     at = end = 0
     try:
@@ -136,14 +138,14 @@ def _decode(path: Path, text: str, line: int) -> Iterator[tuple[int, Any]]:
     except json.JSONDecodeError as error:
         line += text.count("\n", at, error.pos)
         raise AnnomapError(
-            f"{path.name}, line {line}, column {error.colno}: this is not valid JSON "
+            f"{name}, line {line}, column {error.colno}: this is not valid JSON "
             f"({error.msg.removesuffix(' at')}: {quote(text[error.pos : error.pos + 1] or 'the end')}).\n"
             "JSON allows no comments, single quotes or trailing commas. If the file was cut short, copy it again."
         ) from error
     except (MalformedRecord, RecursionError) as error:
         too_deep = f"it passes the limit of {limits.NESTING} levels of nesting"
         fault = too_deep if isinstance(error, RecursionError) else error
-        raise AnnomapError(f"{path.name}, from line {line}: {fault}.\nCorrect the file.") from error
+        raise AnnomapError(f"{name}, from line {line}: {fault}.\nCorrect the file.") from error
 
 
 def _object(pairs: list[tuple[str, Any]]) -> JsonObject:
@@ -160,12 +162,23 @@ _DECODER = json.JSONDecoder(
 )
 
 
-def _unwrap(document: Any) -> list[Any] | None:
+def _unwrap(document: Any, expected: Sequence[str]) -> list[Any] | None:
     """The records of a whole-file document, or None if it is itself one record."""
     if not isinstance(document, dict):
         return document if isinstance(document, list) else None
     parts = list(document.values())
     has_names = any(names.name_key(key) in names.KNOWN for key in document)
+    if {"columns", "data"} <= document.keys() <= {"columns", "data", "index"}:
+        return _split_records(document)
+    if "data_row" in document:  # a Labelbox export of one item, whose parts are all objects
+        return None
+    if (
+        len(parts) > 1
+        and not has_names
+        and not document.keys() & expected
+        and all(isinstance(part, str | bool | None) for part in parts)
+    ):
+        return [{KEY: key, "label": label} for key, label in document.items()]
     if parts and all(isinstance(part, dict) for part in parts):
         if has_names:  # pandas' default: a column, then a row number
             return [{name: part.get(row) for name, part in document.items()} for row in parts[0]]
@@ -175,6 +188,17 @@ def _unwrap(document: Any) -> list[Any] | None:
     lists = [part for part in parts if is_list_of_objects(part)]
     is_item = names.named(document, names.ITEM + names.TEXT)
     return lists[0] if len(lists) == 1 and not is_item else None
+
+
+def _split_records(document: JsonObject) -> list[Any] | None:
+    """pandas' orient="split". Its index is the item, unless it only numbers the rows."""
+    with suppress(TypeError, ValueError):
+        records = [dict(zip(map(str, document["columns"]), row, strict=True)) for row in document["data"]]
+        index = document.get("index") or []
+        if index == list(map(str, range(len(index)))):
+            return records
+        return [{KEY: key, **record} for key, record in zip(index, records, strict=True)]
+    return None
 
 
 def is_list_of_objects(value: Any) -> bool:

@@ -9,20 +9,24 @@ import polars.selectors as cs
 from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest import limits
 from annomap_assets.ingest.formats.json_records import JsonRecords
+from annomap_assets.ingest.formats.opening import SourceFile
 from annomap_assets.ingest.sheet import ROW, Sheet
 
 
-def read_parquet(path: Path) -> Sheet | JsonRecords:
+def read_parquet(file: SourceFile) -> Sheet | JsonRecords:
     try:
-        frame = pl.read_parquet(path, glob=False).drop(cs.binary())
+        with file.open() as content:
+            frame = pl.read_parquet(content).drop(cs.binary())
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         raise AnnomapError(
-            f"{path.name} is not a whole Parquet file.\nIf it was cut short, copy it again."
+            f"{file.name} is not a whole Parquet file.\nIf it was cut short, copy it again."
         ) from error
-    limits.check_columns(path.name, frame.width)
+    limits.check_columns(file.name, frame.width)
     if any(dtype.is_nested() for dtype in frame.dtypes):
-        return JsonRecords(path, "Parquet", lambda: frame.iter_rows(named=True), partial(_locate, path))
-    return from_frame(frame, path, "Parquet")
+        return JsonRecords(
+            file.path, "Parquet", lambda: frame.iter_rows(named=True), partial(_locate, file.path)
+        )
+    return from_frame(frame, file.path, "Parquet")
 
 
 def from_frame(frame: pl.DataFrame, path: Path, format_name: str) -> Sheet:

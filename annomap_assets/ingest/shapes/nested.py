@@ -1,6 +1,6 @@
 """JSON records that hold their votes: as a list of objects, or as lists side by side."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,7 +12,9 @@ from annomap_assets.ingest.formats.json_records import (
     MalformedRecord,
     is_list_of_objects,
 )
-from annomap_assets.ingest.sheet import Sheet
+from annomap_assets.ingest.sheet import Kind, Sheet
+
+PEOPLE = tuple(name + ending for name in names.ANNOTATOR for ending in ("s", ""))
 
 
 def parallel(annotators: list[Any], values: list[Any]) -> list[Any]:
@@ -22,19 +24,24 @@ def parallel(annotators: list[Any], values: list[Any]) -> list[Any]:
     return values
 
 
-def plain_table(records: JsonRecords) -> Sheet:
-    """Records of no known tool. One that lists its votes gives a row for each."""
+def plain_table(records: JsonRecords, annotators: Sequence[str] = ()) -> Sheet:
+    """Records of no known tool. One that lists its votes gives a row for each. `annotators` is the setting."""
     head = records.head
     lists = {key: each for record in head for key, each in record.items() if _length(each)}
-    nested = [k for k, v in lists.items() if is_list_of_objects(v) and names.named(v[0], names.ANNOTATOR)]
-    people = names.named(lists, [name + ending for name in names.ANNOTATOR for ending in ("s", "")])
+    given = [names.name_key(name) for name in annotators]
+    nested = [
+        k for k, v in lists.items() if is_list_of_objects(v) and names.named(v[0], (*names.ANNOTATOR, *given))
+    ]
+    people = names.named(lists, (*given, *PEOPLE))
+    # A list of `annotators` gives a column of one `annotator` each, unless the user named the list.
+    singular = people and (people[0] if names.name_key(people[0]) in given else people[0].removesuffix("s"))
     if nested:
         keys = _vote_keys(records.read(), nested[0])
         sheet = records.table(lambda record: _nested_votes(record, nested[0], keys))
     elif people:
         beside = [key for key in lists if all(_length(r.get(key)) == _length(r.get(people[0])) for r in head)]
         beside += names.named(lists, names.LABEL)
-        sheet = records.table(lambda record: _parallel_votes(record, people[0], beside))
+        sheet = records.table(lambda record: _parallel_votes(record, people[0], str(singular), beside))
     else:
         sheet = records.table(lambda record: [record])
     if KEY in sheet.rows.columns and not names.named(sheet.columns, names.ITEM):
@@ -58,10 +65,17 @@ def _nested_votes(record: JsonObject, key: str, vote_keys: set[str]) -> Iterator
         yield item | {"vote_id" if name == "id" else name: value for name, value in vote.items()}
 
 
-def _parallel_votes(record: JsonObject, people: str, beside: list[str]) -> Iterator[JsonObject]:
+def _parallel_votes(
+    record: JsonObject, people: str, singular: str, beside: list[str]
+) -> Iterator[JsonObject]:
     annotators = record.get(people) or []
     lists = {key: parallel(annotators, record.get(key) or []) for key in beside}
-    lists[people.removesuffix("s")] = lists.pop(people)
+    lists[singular] = lists.pop(people)
     item = {key: value for key, value in record.items() if key not in beside}
     for index in range(len(annotators)):
         yield item | {key: values[index] for key, values in lists.items()}
+
+
+def kind_of(value: Any) -> Kind:
+    """What an answer's JSON shows of its question."""
+    return "spans" if is_list_of_objects(value) else "tags" if isinstance(value, list) and value else "choice"

@@ -1,28 +1,34 @@
 """Argilla's records: nested (to_json, to_list), flat (to_datasets, the Hub), and version 1's."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from annomap_assets.ingest.formats.json_records import JsonObject, JsonRecords
-from annomap_assets.ingest.shapes.nested import parallel
-from annomap_assets.ingest.sheet import LEFT_OUT, Export, Sheet
+from annomap_assets.ingest.shapes.nested import kind_of, parallel
+from annomap_assets.ingest.sheet import LEFT_OUT, Export, Kind, Sheet, merged_kinds
 
 TOOL = "Argilla"
 _LEFT_OUT = {"draft": "draft", "discarded": "skipped"}
 _OWN = ("id", "external_id", "_server_id", "status", "user_id", "metadata", "inserted_at", "updated_at")
+_STATUS = "\0status"
+_OWN_PART = re.compile(rf"^({'|'.join(_OWN)})$|\.responses(\.users|\.status)?$", re.IGNORECASE)
 Response = tuple[str, Any, Any, Any]  # question, user, value, status
 
 
 def from_records(records: JsonRecords) -> Sheet | None:
-    if not records.have("fields", "responses") and not any(map(_is_flat, records.head)):
+    if not records.have("fields", "responses") and not any(
+        _is_flat(_in_lower_case(each)) for each in records.head
+    ):
         return None
-    questions: dict[str, None] = {}
+    found: dict[tuple[str, Kind], None] = {}
 
     def rows_of(record: JsonObject) -> Iterator[JsonObject]:
+        record = _in_lower_case(record)
         users: dict[str, JsonObject] = {}
         for question, user, value, status in _responses(record):
-            questions[question] = None
-            row = users.setdefault(user, {"user_id": user, LEFT_OUT: _LEFT_OUT.get(status)})
+            found[question, kind_of(value)] = None
+            row = users.setdefault(user, {"user_id": user, LEFT_OUT: _LEFT_OUT.get(status), _STATUS: status})
             row[question] = value
         shared = {k: v for k, v in record.items() if not isinstance(v, list | dict) and "suggestion" not in k}
         shared |= record.get("fields") or {}
@@ -30,10 +36,17 @@ def from_records(records: JsonRecords) -> Sheet | None:
         for row in users.values() or [{}]:
             yield shared | row
 
-    sheet = records.table(rows_of, TOOL)
+    sheet, questions = records.table(rows_of, TOOL), merged_kinds(found)
+    if _STATUS in sheet.rows.columns:
+        sheet = sheet.noting("status_unknown", sheet.rows["user_id"].count() - sheet.rows[_STATUS].count())
     fields = [c for c in sheet.columns if c.split(".")[0] not in (*_OWN, *questions)]
     item = "id" if "id" in sheet.columns and sheet.rows["id"].count() else None
-    return sheet.as_export(Export(TOOL, item, "user_id", list(questions), fields))
+    return sheet.as_export(Export(TOOL, item, "user_id", list(questions), fields, kinds=questions))
+
+
+def _in_lower_case(record: JsonObject) -> JsonObject:
+    """Argilla's own parts of the keys, which a spreadsheet's user may have capitalised."""
+    return {_OWN_PART.sub(lambda part: part[0].lower(), key): value for key, value in record.items()}
 
 
 def _is_flat(record: JsonObject) -> bool:

@@ -1,47 +1,81 @@
-"""Label Studio: the full JSON export, and the flat JSON-MIN, CSV and TSV ones."""
+"""Label Studio: the full JSON export, the flat JSON-MIN, CSV and TSV ones, and target storage."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
+import polars as pl
+
 from annomap_assets.ingest import names
 from annomap_assets.ingest.formats.json_records import JsonObject, JsonRecords, is_list_of_objects
-from annomap_assets.ingest.sheet import LEFT_OUT, Export, Sheet
+from annomap_assets.ingest.shapes.questions import answer_columns
+from annomap_assets.ingest.sheet import LEFT_OUT, ROW, Export, Kind, Sheet, merged_kinds
 
 TOOL = "Label Studio"
 _OWN = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement")
 
 
-def from_records(records: JsonRecords) -> Sheet | None:
-    if not any(map(_is_task, records.head)):
-        return None
-    classifies: dict[str, bool] = {}  # for each question, whether it is about the whole text
+_KINDS: dict[str, Kind] = {
+    "choices": "choice",
+    "taxonomy": "choice",
+    "rating": "rating",
+    "number": "number",
+    "selected": "pair",
+}
 
-    def rows_of(task: JsonObject) -> Iterator[JsonObject]:
+
+def from_records(records: JsonRecords) -> Sheet | None:
+    if not any(_is_task(_as_task(record)) for record in records.head):
+        return None
+    found: dict[tuple[str, Kind], None] = {}
+
+    def rows_of(record: JsonObject) -> Iterator[JsonObject]:
+        task = _as_task(record)
         annotations = _annotations(task)
         shared = {"id": task.get("id"), "data": dict(task["data"])}
         for annotation in annotations:
             answers = _answers(annotation)
-            for question, (value, *_) in answers.items():
-                classifies[question] = "start" not in value and any(
-                    kind in value for kind in names.ANSWER_KEYS
-                )
+            found.update({(question, _kind(values[0])): None for question, values in answers.items()})
             when = annotation.get("updated_at") or annotation.get("created_at")
             about = {"annotator": _who(annotation), "updated_at": when, LEFT_OUT: _status(annotation)}
-            yield shared | answers | about
+            # A file of target storage is one annotation, and never an annotator.
+            yield (
+                shared
+                | answers
+                | about
+                | ({"created_at": annotation.get("created_at")} if task is record else {})
+            )
         for _ in task.get("drafts") or []:
             yield shared | {LEFT_OUT: "draft"}
         if not annotations:
             yield shared
 
-    sheet = records.table(rows_of, TOOL)
+    sheet, kinds = records.table(rows_of, TOOL), merged_kinds(found)
     # A field of the task may share its name with a question, as a label from before the import does.
-    taken = {*_OWN, *classifies}
+    taken = {*_OWN, *kinds}
     bare = {c: c[5:] for c in sheet.starting("data.") if not {c[5:], c.split(".")[1]} & taken}
     sheet = replace(sheet, rows=sheet.rows.rename(bare))
-    questions = [name for name, is_class in classifies.items() if is_class] or list(classifies)
-    shown = [column for column in sheet.columns if column not in classifies and column not in _OWN]
-    return sheet.as_export(Export(TOOL, "id", "annotator", questions, shown, time="updated_at"))
+    questions = [name for name, kind in kinds.items() if kind not in ("text", "spans")] or list(kinds)
+    shown = [column for column in sheet.columns if column not in taken]
+    if list(kinds.values()) == ["pair"]:  # The export does not say which field was on the left.
+        shown.sort()
+    return sheet.as_export(
+        Export(TOOL, "id", "annotator", questions, shown, "updated_at", kinds=kinds, blank_is_answer=True)
+    )
+
+
+def _as_task(record: JsonObject) -> JsonObject:
+    """Target storage writes each annotation with its task inside."""
+    if "result" in record and isinstance(record.get("task"), dict):
+        return {"id": record["task"].get("id"), "data": record["task"].get("data"), "annotations": [record]}
+    return record
+
+
+def _kind(value: JsonObject) -> Kind:
+    key = next((key for key in _KINDS if key in value), None)
+    if key is None or "start" in value:
+        return "text" if list(value) == ["text"] else "spans"
+    return "tags" if isinstance(value[key], list) and len(value[key]) > 1 else _KINDS[key]
 
 
 def _annotations(task: JsonObject) -> Any:
@@ -77,22 +111,60 @@ def from_table(sheet: Sheet) -> Sheet | None:
     item, annotator, annotation = map(sheet.find, ("id", "annotator", "annotation_id"))
     if not (item and annotator and annotation and sheet.find("lead_time")):
         return None
-    others = [column for column in sheet.columns if names.name_key(column) not in map(names.name_key, _OWN)]
-    questions = _questions(sheet, item, others)
+    # JSON-MIN has one ticked choice as a string, and several as an object under the same key.
+    several = {
+        column: column.removesuffix(".choices") for column in sheet.columns if column.endswith(".choices")
+    }
+    for column, question in several.items():
+        single = [sheet.rows[question]] if question in sheet.columns else []
+        sheet = sheet.with_columns(pl.coalesce(sheet.rows[column], *single).alias(question))
+    own = set(map(names.name_key, [*_OWN, *several]))
+    others = [column for column in sheet.columns if names.name_key(column) not in own]
+    questions = answer_columns(sheet, item, others)
     fields = [column for column in others if column not in questions]
-    return sheet.as_export(Export(TOOL, item, annotator, questions, fields, sheet.find("updated_at")))
+    kinds: dict[str, Kind] = dict.fromkeys(several.values(), "tags")
+    time = sheet.find("updated_at")
+    return sheet.as_export(
+        Export(TOOL, item, annotator, questions, fields, time, kinds=kinds, blank_is_answer=True)
+    )
 
 
-def _questions(sheet: Sheet, item: str, columns: list[str]) -> list[str]:
-    """The flat exports mix questions with the task's data. Only answers can differ within a task."""
-    tasks = sheet.rows[item].n_unique()
-    texts = names.named(columns, names.TEXT)[:1]
-    columns = [column for column in columns if column not in texts] or columns
-    varying = [c for c in columns if sheet.rows.select(sheet.rows[item], sheet.rows[c]).n_unique() > tasks]
-    few = [column for column in columns if 2 * sheet.rows[column].n_unique() <= max(tasks, 2)]
-    answered = [c for c in varying if sheet.rows[c].drop_nulls().n_unique() <= 50 or c in few]
-    if answered and all(2 * sheet.rows[column].count() < sheet.rows.height for column in answered):
-        # Remarks differ too. They must not hide a question on which the annotators always agree.
-        usual = [column for column in columns if 2 * sheet.rows[column].count() >= sheet.rows.height]
-        return [c for c in usual if c in few or sheet.rows[c].n_unique() <= 50] + answered
-    return answered or names.named(columns, names.LABEL) or few or columns
+def across_files(sheets: list[Sheet]) -> list[Sheet]:
+    """People who each ran their own install are all user 1, and only their files tell them apart.
+
+    Exports of one install also overlap, but there an annotation keeps its time of creation.
+    """
+    if len(sheets) < 2 or not all(sheet.find("created_at") for sheet in sheets):
+        return sheets
+    frames = [_annotations_made(sheet).with_columns(file=number) for number, sheet in enumerate(sheets)]
+    if any(frame["user"].n_unique() > 1 for frame in frames):
+        return sheets
+    made = pl.concat(frames)
+    copies = made.group_by("user", "task").agg(pl.col("file", "made").n_unique()).filter(pl.col("file") > 1)
+    if 2 * (copies["made"] > 1).sum() <= copies.height:
+        return sheets
+    # Each install numbers its tasks in the order of its own import.
+    ids_in_one_file = (
+        made.group_by("task", "file").agg(pl.col("id").n_unique()).group_by("task").max()["id"].sum()
+    )
+    same_ids = made.select("id", "task").n_unique() == made["id"].n_unique() == ids_in_one_file
+    changes = {"annotator": None} if same_ids else {"annotator": None, "item": None}
+    return [sheet.with_export(**changes).noting("separate_install", 1) for sheet in sheets]
+
+
+def _annotations_made(sheet: Sheet) -> pl.DataFrame:
+    """Each annotation's user, task id, task content, and what tells it from another of the same."""
+    assert sheet.export is not None
+    export, created = sheet.export, sheet.find("created_at")
+
+    def joined(columns: Iterable[str | None]) -> pl.Expr:
+        return pl.concat_str(pl.lit(""), *(pl.lit(sheet.rows[c]) for c in columns if c), ignore_nulls=True)
+
+    made = sheet.rows.select(
+        ROW,
+        user=pl.lit(sheet.rows[str(export.annotator)]),
+        id=joined([export.item]),
+        task=joined(names.named(export.fields, names.TEXT)[:1] or sorted(export.fields)),
+        made=joined([created] if created and sheet.rows[created].count() else export.questions),
+    )
+    return made.drop_nulls("user")

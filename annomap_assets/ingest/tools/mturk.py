@@ -1,41 +1,28 @@
 """MTurk's batch results."""
 
 import html
-import json
-from dataclasses import replace
 
 import polars as pl
 
-from annomap_assets.ingest.formats.json_records import JsonObject, JsonRecords
-from annomap_assets.ingest.sheet import ROW, Export, Sheet
+from annomap_assets.ingest.shapes.choice_columns import with_questions
+from annomap_assets.ingest.shapes.packed_cells import spread_json
+from annomap_assets.ingest.sheet import Export, Sheet
+
+TOOL = "MTurk"
 
 
 def from_table(sheet: Sheet) -> Sheet | None:
-    item, annotator, answers = sheet.find("HITId"), sheet.find("WorkerId"), sheet.starting("answer.")
-    if not (item and annotator and answers):
+    item, annotator = sheet.find("HITId"), sheet.find("WorkerId")
+    if not (item and annotator and sheet.starting("answer.")):
         return None
-    if packed := sheet.find("Answer.taskAnswers"):
-        sheet = _unpacked(sheet, packed)
-        answers = sheet.starting("answer.")
+    if packed := sheet.find("Answer.taskAnswers"):  # A crowd-form may hand in all its answers as one cell.
+        sheet = spread_json(sheet, [packed], lambda forms: {"Answer": (forms or [{}])[0]}, TOOL)
+    sheet, questions, kinds = with_questions(sheet, sheet.starting("answer."))
     inputs = sheet.starting("input.")
     # Inputs are pasted into a web page, so workers saw the characters and not their entities.
     shown = (sheet.rows[column].map_elements(html.unescape, return_dtype=pl.String) for column in inputs)
     sheet = sheet.with_columns(sheet.left_out_by("AssignmentStatus", {"rejected": "rejected"}), *shown)
     time = sheet.find("SubmitTime")
-    return sheet.as_export(Export("MTurk", item, annotator, answers, inputs, time))
-
-
-def _unpacked(sheet: Sheet, column: str) -> Sheet:
-    """A crowd-form may hand in all its answers as one cell of JSON. Each becomes a column."""
-
-    def rows_of(record: JsonObject) -> list[JsonObject]:
-        (answers,) = json.loads(record["cell"] or "[{}]")
-        return [{"Answer": answers}]
-
-    cells = [{"cell": cell} for cell in sheet.rows[column]]
-    answers = (
-        JsonRecords(sheet.path, sheet.format, lambda: cells, sheet.place)
-        .table(rows_of, "MTurk")
-        .rows.drop(ROW)
+    return sheet.as_export(
+        Export(TOOL, item, annotator, questions, inputs, time, kinds=kinds, blank_is_answer=True)
     )
-    return replace(sheet, rows=sheet.rows.drop(column).with_columns(answers.get_columns()))

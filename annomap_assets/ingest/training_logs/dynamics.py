@@ -13,7 +13,7 @@ from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest import names
 from annomap_assets.ingest.cleaning.annotators import Pseudonyms
 from annomap_assets.ingest.files import read_sheets
-from annomap_assets.ingest.formats.opening import ReadOptions
+from annomap_assets.ingest.formats.options import ReadOptions
 from annomap_assets.ingest.paths import log_files
 from annomap_assets.ingest.quoting import quote, quote_all
 from annomap_assets.ingest.sheet import Sheet, combine

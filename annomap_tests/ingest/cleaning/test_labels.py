@@ -2,7 +2,7 @@
 
 import pytest
 
-from annomap_tests.ingest.support import long
+from annomap_tests.ingest.support import json_lines, long
 
 
 def cells(*labels):
@@ -132,3 +132,60 @@ def test_the_later_timestamp_supersedes_wherever_its_row_is(files, later, earlie
 def test_a_date_that_decides_a_vote_must_be_clear(files):
     assert "day or the month first" in files.refusal(timed("01/02/2024", "02/01/2024"))
     assert 'line 2: "soon" is not a date' in files.refusal(timed("soon", "2024-01-02"))
+
+
+@pytest.mark.parametrize(
+    "decorated",
+    ["Positive.", '""positive""', "**Positive**", "'positive'", "“Positive.”", "**positive**.", "`positive`"],
+)
+def test_a_decorated_label_is_merged_and_reported(files, decorated):
+    found = files.read(cells(decorated, decorated, "positive", "negative"))
+    assert found.labels == ["positive", "positive", "positive", "negative"]
+    assert found.notes == {"merged_label": 2}
+    assert files.read(cells(decorated), order=["negative", "positive"]).labels == ["positive"]
+    assert files.read(cells(decorated), label_map={"positive": "good"}).labels == ["good"]
+
+
+@pytest.mark.parametrize(
+    "labels", [["A", "A+", "A*", "A-"], ["*", "**", "***", "****"], ["No.", "Yes."], ["so", "so..."]]
+)
+def test_labels_that_differ_in_more_than_decoration_stay_as_they_are(files, labels):
+    assert files.read(cells(*labels)).labels == labels
+
+
+def test_decorated_labels_that_the_order_names_stay_apart(files):
+    assert files.read(cells("no", "no."), order=["no", "no."]).labels == ["no", "no."]
+    assert files.read(cells("**3**", "4.", "1"), cut=2).labels == ["1", "1", "0"]
+
+
+def test_a_refusal_lists_every_stray_label(files):
+    message = files.refusal(cells("low", "hgih", "lo", "lo", "mid"), order=["low", "high"])
+    assert '3 labels cannot be read: "lo" (2), "hgih" (1), "mid" (1)' in message
+
+
+def test_an_empty_cell_says_that_no_tag_applies_as_an_empty_list_does(files):
+    votes = [(1, "ann", ["spam", "rude"]), (1, "bob", []), (2, "ann", []), (2, "bob", ["rude"])]
+    lines = json_lines(*({"id": item, "rater": who, "label": tags} for item, who, tags in votes))
+    table = long(*(f"{item},{who},{';'.join(tags)}" for item, who, tags in votes), "3,,")
+    found = files.read(table, present="spam")
+    assert found.labels == ["present", "absent", "absent", "absent"]
+    assert found.votes == files.read(lines, "v.jsonl", present="spam").votes
+    assert found.notes["empty_as_absent"] == 2
+    assert files.read(table, present="spam", label_map={"": ""}).labels == ["present", "absent"]
+    unanswered = lines + json_lines({"id": 2, "rater": "cy", "label": None})
+    assert files.read(unanswered, "v.jsonl", present="spam").votes == found.votes
+
+
+def test_an_empty_cell_of_a_wide_sheet_may_be_an_unseen_item(files):
+    wide = "id,rater1,rater2\n1,spam,\n2,,rude\n"
+    assert files.read(wide, present="spam").notes["empty_unread"] == 2
+    assert files.read(wide, present="spam", label_map={"": "none"}).labels == [
+        "present",
+        "absent",
+        "absent",
+        "absent",
+    ]
+
+
+def test_a_numpy_array_of_tags_is_not_one_joined_label(files):
+    assert files.read(cells("['a' 'b']", "['a']"), present="b").labels == ["present", "absent"]

@@ -100,3 +100,33 @@ def test_a_review_may_come_back_from_label_studio(files):
     done = task(annotation(7, choice("yes", "reviewed_label")), id=900, data={"item_id": "2", "text": "Café"})
     review = files.write("export.json", [done, task(id=901, data={"item_id": "1"})])
     assert ("2", "7", "yes") in files.read(CLEAN, reviews=review).votes
+
+
+def test_a_label_studio_reviewer_does_not_overwrite_the_annotator_with_their_number(files):
+    done = task(annotation(1, choice("no", "reviewed_label")), data={"item_id": "x"})
+    found = files.read(long("x,1,yes", "x,2,no"), reviews=files.write("export.json", [done]))
+    assert found.votes == [("x", "1", "yes"), ("x", "2", "no"), ("x", "reviewer 1", "no")]
+
+
+@pytest.mark.parametrize(
+    ("votes", "answers", "settings", "expected"),
+    [
+        (["pos", "neg"], ["**Pos**", '""neg""'], {}, ["pos", "neg"]),
+        (["Yes.", "No."], ["yes", "no"], {}, ["Yes.", "No."]),
+        (["20", "3"], ["1.", "0"], {"cut": 13}, ["1", "0"]),
+        (["20", "3"], ["2", "**19**"], {"cut": 13}, ["0", "1"]),
+        (["a;b", "b"], ["b", "A."], {"present": "a"}, ["absent", "present"]),
+        (["a;b", "b"], ["absent", "Present."], {"present": "a"}, ["absent", "present"]),
+    ],
+)
+def test_a_machines_decorations_are_merged_and_its_refusal_is_no_answer(
+    files, votes, answers, settings, expected
+):
+    rows = zip([*votes, votes[0]], [*answers, "Sorry, I cannot help with that."], strict=True)
+    content = "id,rater,label,llm\n" + "".join(
+        f'{at},ann,{vote},"{answer}"\n' for at, (vote, answer) in enumerate(rows)
+    )
+    found = files.read(content, machine="llm", **settings)
+    assert found.tables["machine_labels"]["label"].to_list() == expected
+    assert found.notes["machine_no_answer"] == 1
+    assert "I cannot help" in found.details["machine_no_answer"]

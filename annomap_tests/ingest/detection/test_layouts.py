@@ -24,7 +24,7 @@ def test_numbered_columns_are_annotators_or_slots(files):
 def test_columns_that_may_be_people_or_questions_are_asked_about(files):
     message = files.refusal("id,text,ann,bob\n1,Good,yes,no\n2,Bad,no,no\n")
     assert '"id", "text", "ann", "bob"' in message
-    assert "--label ann --label bob" in message
+    assert files.suggested("votes.csv") == "--label ann --label bob"
 
 
 @pytest.mark.parametrize(

@@ -19,12 +19,12 @@ def test_a_column_derived_from_a_wide_sheets_votes_is_no_annotator(files, extra)
         ("id,rater1_x,rater1_y,rater2_x,rater2_y\n1,0,1,1,1\n", "--label rater1_x --label rater2_x"),
         (
             "id,rater1,tox1,rater2,tox2\n1,ann,0,bob,1\n2,bob,1,cy,1\n",
-            "--annotator rater1 --label tox1 --annotator rater2 --label tox2",
+            "--annotator rater1 --annotator rater2 --label tox1 --label tox2",
         ),
     ],
 )
 def test_columns_that_only_begin_alike_are_asked_about(files, content, options):
-    assert files.refusal(content).endswith(f"with: {options}")
+    assert files.suggested(files.write("v.csv", content)) == options
 
 
 def test_wide_votes_may_have_numbered_remarks_beside_them(files):
@@ -44,13 +44,13 @@ def test_the_author_of_a_post_is_not_its_annotator(files):
 
 def test_the_questions_in_each_annotators_file_are_not_annotators(files):
     paths = two_files(files, "id,label_rude,label_spam", "1,yes,no", "1,no,no")
-    assert files.refusal(files=paths).endswith("with: --label label_rude")
+    assert files.suggested(*paths) == "--label label_rude"
     assert files.read(files=paths, label="label_rude").votes == CLEAN_VOTES[:2]
 
 
 def test_batches_of_a_wide_sheet_are_not_annotators(files):
     paths = two_files(files, "id,cy,di,label", "1,yes,no,yes", "2,no,no,no")
-    assert files.refusal(files=paths).endswith("with: --label cy --label di")
+    assert files.suggested(*paths) == "--label cy --label di"
 
 
 def test_add_names_the_annotators_that_it_took_from_files(annomap, files):
@@ -108,7 +108,7 @@ LABEL_STUDIO = "id,annotator,annotation_id,lead_time,text,mood,notes\n"
 
 def test_label_studio_remarks_do_not_hide_a_unanimous_question(files):
     export = LABEL_STUDIO + "1,1,1,1,A,pos,hmm\n1,2,2,1,A,pos,\n2,1,3,1,B,neg,\n2,2,4,1,B,neg,\n"
-    assert files.refusal(export).endswith("with: --label mood")
+    assert files.suggested(files.write("v.csv", export)) == "--label mood"
 
 
 def test_a_respaced_label_studio_text_is_no_question(files):
@@ -119,3 +119,26 @@ def test_mturk_answers_may_be_one_cell_of_json(files):
     export = 'HITId,WorkerId,Input.text,Answer.taskAnswers\nH,W,Hi,"[{""mood"":{""label"":""pos""}}]"\n'
     assert files.read(export).votes == [("H", "W", "pos")]
     assert "line 3: this is not laid out as MTurk" in files.refusal(export + "H,V,Hi,oops\n")
+
+
+@pytest.mark.parametrize("first", ["name", "participant"])
+def test_a_wide_sheet_of_named_things_is_not_turned_on_its_side(files, first):
+    assert files.read(f"{first},rater1,rater2\nAsh,a,b\nElm,b,b\n").votes[0] == ("1", "rater1", "a")
+    assert "Run:" in files.add(
+        files.write("v.csv", f"{first},ann,bob\nAsh,a,b\nElm,b,b\nOak,a,a\n"), fails=True
+    )
+
+
+@pytest.mark.parametrize(
+    "paths",
+    [
+        {"red/ann": 1, "red/bob": 2, "blue/cy": 1, "blue/di": 2},
+        {f"round{n}/{who}": 1 for n in (1, 2, 3) for who in ("ann", "bob")},
+        {"ann_round1": 1, "bob_round1": 1},
+    ],
+)
+def test_teams_and_rounds_are_not_annotators(files, paths):
+    found = files.read(
+        files=[files.write(f"{path}.csv", f"id,label\n{item},a\n") for path, item in paths.items()]
+    )
+    assert {who for _, who, _ in found.votes} == {path.rpartition("/")[2] for path in paths}

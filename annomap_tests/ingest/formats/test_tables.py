@@ -110,7 +110,9 @@ def test_another_encoding_needs_only_the_setting_that_the_error_names(files, enc
         ("v.json", '{"a":' * 40 + "1" + "}" * 40, "nested deeper"),
         ("v.parquet", b"PAR1\0\0", "not a whole Parquet file"),
         ("v.xlsx", b"PK\3\4", "not a readable workbook"),
-        ("v.zip", b"PK\3\4", "Unpack it"),
+        ("v.zip", b"PK\3\4", "could not be unpacked"),
+        ("v.csv.gz", b"\x1f\x8b\x08", "could not be unpacked"),
+        ("v.tgz", b"", "Unpack it"),
         ("v.pdf", b"%PDF", "no format that can be read"),
     ],
     ids=lambda value: repr(value)[:20],
@@ -132,10 +134,12 @@ def test_input_past_a_limit_is_refused(files):
     assert "limit for its format is 1 GB" in files.refusal(files="huge.json")
 
 
-def write_workbook(path, **sheets):
+def write_workbook(path, hidden=(), **sheets):
     with xlsxwriter.Workbook(path) as workbook:
         for name, rows in sheets.items():
             sheet = workbook.add_worksheet(name)
+            if name in hidden:
+                sheet.hide()
             for number, row in enumerate(rows):
                 sheet.write_row(number, 1, row)
     return path.name
@@ -214,3 +218,23 @@ def test_input_at_a_limit_is_read_and_one_column_more_is_not(files, monkeypatch,
     assert (found.texts, found.classes) == ({"1": text}, [label])
     getattr(frame.with_columns(more=1), write)(files.folder / name)
     assert "over the limit of 4" in files.refusal(files=name)
+
+
+def test_each_workbook_may_have_its_own_worksheet(files):
+    votes = write_workbook(
+        files.folder / "v.xlsx", old=[["id", "x"], [1, 2]], new=[["id", "rater", "label"], *CLEAN_VOTES]
+    )
+    texts = write_workbook(
+        files.folder / "t.xlsx", new=[["id", "text"], [1, "Wrong"]], final=[["id", "text"], [1, "Good"]]
+    )
+    found = files.read(files=votes, item_files=texts, sheet=["new", "t.xlsx=final"])
+    assert (found.votes, found.texts["1"]) == (CLEAN_VOTES, "Good")
+
+
+def test_the_index_of_pandas_split_is_the_item(files):
+    split = {"columns": ["rater_1", "rater_2"], "index": ["b", "a"], "data": [["x", "y"], ["y", None]]}
+    assert files.read(split, "v.json").votes == [
+        ("a", "rater_1", "y"),
+        ("b", "rater_1", "x"),
+        ("b", "rater_2", "y"),
+    ]

@@ -1,0 +1,61 @@
+"""Options that changed nothing, which is usually a slip."""
+
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from annomap_assets.ingest.cleaning.cells import EMPTY
+from annomap_assets.ingest.paths import PARQUET, WORKBOOKS, is_named
+from annomap_assets.ingest.quoting import quote
+from annomap_assets.ingest.reading import IngestedDataset
+from annomap_assets.ingest.sheet import LEFT_OUT
+from annomap_assets.ingest.spelling import label_key
+from annomap_assets.project.datasets import file_and_value
+from annomap_assets.store.tables.votes import ANNOTATIONS
+
+
+def idle_options(dataset: IngestedDataset, given: Mapping[str, Any], files: Sequence[Path]) -> Iterator[str]:
+    """A sentence for each of the settings just `given` that had no effect. `files` are all that were read."""
+    sheet, notes = dataset.roles.votes.sheet, dataset.notes
+    for old, new in given.get("label_map", {}).items():
+        if (label_key(old) or EMPTY) not in notes.mapped and (
+            old or new or not dataset.roles.settings.present
+        ):
+            reason = (
+                "no label is " + quote(old)
+                if old
+                else "no cell is empty"
+                if new
+                else "empty cells are no votes anyway"
+            )
+            yield f"--map {shlex.quote(f'{old}={new}')} has no effect, since {reason}."
+    marked = " ".join(sheet.rows[LEFT_OUT].drop_nulls().unique()) if LEFT_OUT in sheet.rows.columns else ""
+    for kind in given.get("keep", []):
+        if kind not in marked:
+            yield f"--keep {kind} has no effect, since no row is marked so."
+    yield from _of_files(given, files)
+    counts = dict(dataset.tables[ANNOTATIONS]["label"].value_counts().rows())
+    if "cut" in given and len(counts) == 1:
+        yield "--cut has no effect, since every vote falls in one class."
+    if "where" in given and not notes.count("not_selected"):
+        yield "--where has no effect, since every row meets it."
+    if "time" in given and not notes.count("superseded"):
+        yield "--time has no effect yet, since no annotator changed a vote."
+    if "rows" in given and sheet.export:
+        yield f"--rows has no effect on a {sheet.export.tool} export."
+    if "no_header" in given and sheet.format.startswith(("JSON", "Parquet")):
+        yield f"--no-header has no effect on {sheet.format}."
+
+
+def _of_files(given: Mapping[str, Any], files: Sequence[Path]) -> Iterator[str]:
+    suffixes = {path: Path(path.name.lower().removesuffix(".gz")).suffix for path in files}
+    if ".zip" in suffixes.values():  # Its members are not known here.
+        return
+    workbooks = [path for path in files if suffixes[path] in WORKBOOKS]
+    texts = [path for path in files if suffixes[path] not in WORKBOOKS + PARQUET]
+    for key, paths, kind in (("sheet", workbooks, "workbook"), ("encoding", texts, "text file")):
+        for setting in given.get(key, []):
+            file, _ = file_and_value(setting)
+            if not any(not file or is_named(path, file) for path in paths):
+                yield f"--{key} {shlex.quote(setting)} has no effect, since no {'such ' * bool(file)}{kind} is read."

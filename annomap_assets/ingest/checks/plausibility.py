@@ -1,0 +1,189 @@
+"""Readings that are more often a mistake than the truth."""
+
+import polars as pl
+
+from annomap_assets.ingest import names
+from annomap_assets.ingest.detection.guesses import header_is_data, vote_rows
+from annomap_assets.ingest.detection.slots import matching_slots
+from annomap_assets.ingest.quoting import quote, quote_all
+from annomap_assets.ingest.reading import IngestedDataset
+from annomap_assets.ingest.sheet import SOURCE
+from annomap_assets.ingest.spelling import number
+from annomap_assets.ingest.unclear import Change, Unclear
+from annomap_assets.store.tables.votes import ANNOTATIONS, ITEMS, MACHINE_LABELS
+
+_FEWEST_ITEMS = 3  # Fewer show nothing.
+_DROPPED = ("skipped", "draft", "rejected", "control_task", "preview")
+
+
+def first_doubt(dataset: IngestedDataset) -> Unclear | None:
+    """A question for the user, with the other readings that would answer it."""
+    checks = (_header, _one_slot, _repeats, _one_annotator, _one_vote, _many_labels, _most_dropped, _garbled)
+    return next(filter(None, (check(dataset) for check in checks)), None)
+
+
+def _asking(dataset: IngestedDataset, question: str, *changes: Change) -> Unclear:
+    return Unclear(f"{dataset.roles.votes.sheet.name}: {question}", *changes)
+
+
+def _other_columns(dataset: IngestedDataset, role: str) -> list[Change]:
+    """Readings with another column in this role."""
+    sheet, settings = dataset.roles.votes.sheet, dataset.roles.settings
+    if sheet.export or sheet.shape:
+        return [{role: None}]
+    return vote_rows(sheet, settings.model_copy(update={role: None if role == "item" else []}))
+
+
+def _by_files(dataset: IngestedDataset) -> list[Change]:
+    several = dataset.roles.votes.sheet.rows[SOURCE].n_unique() > 1
+    return [{"annotator_from": level, "annotator": None} for level in ("file", "folder") if several]
+
+
+def _header(dataset: IngestedDataset) -> Unclear | None:
+    sheet = dataset.roles.votes.sheet
+    if not header_is_data(sheet):
+        return None
+    question = f"its first row, {quote_all(sheet.columns, 12)}, looks like labels. Is it really a header?"
+    return _asking(dataset, question, {"no_header": True, "label": None, "item": None, "annotator": None})
+
+
+def _one_slot(dataset: IngestedDataset) -> Unclear | None:
+    export, (label, *_) = dataset.roles.votes.sheet.export, dataset.roles.layout.labels
+    _, answered = matching_slots(export.fields, export.questions) if export else ({}, {})
+    for name, columns in answered.items():
+        if label in columns.values():
+            question = (
+                f"each row holds {len(columns)} items, and {quote(label)} answers one. Is that all you want?"
+            )
+            return _asking(dataset, question, {"label": [name], "text": None, "item": None})
+    return None
+
+
+def _repeats(dataset: IngestedDataset) -> Unclear | None:
+    """A rubric has a row for each criterion, and would be collapsed to its last."""
+    if not (superseded := dataset.notes.count("superseded")) or dataset.roles.settings.time:
+        return None
+    found = (
+        f"{superseded:,} votes would be replaced by a different one from the same annotator on the same item"
+    )
+    if column := _explaining_column(dataset):
+        values = dataset.roles.votes.sheet.rows[column].drop_nulls().unique(maintain_order=True)
+        question = (
+            f"{found}. The column {quote(column)} tells them apart, with {quote_all(values, 12)}. Does it name the "
+            f"question?\nIf so, choose one with --where. If it says which vote is the later, give it as --time."
+        )
+        return _asking(dataset, question, {"where": [*dataset.roles.settings.where, f"{column}={values[0]}"]})
+    if not dataset.notes.count("many_superseded"):
+        return None
+    others = [*_by_files(dataset), *_other_columns(dataset, "item"), *_other_columns(dataset, "annotator")]
+    return _asking(dataset, f"{found}. Are the item and the annotator the right columns?", *others)
+
+
+def _explaining_column(dataset: IngestedDataset) -> str | None:
+    """One with a few values, each of which an annotator has once on an item."""
+    roles = dataset.roles
+    sheet, layout = roles.votes.sheet, roles.layout
+    key = pl.DataFrame(
+        [roles.votes.ids.alias("item"), *(sheet.rows[c].alias("who") for c in layout.annotators[:1])]
+    )
+    votes = key.select(vote=pl.struct(pl.all()).hash())
+    is_repeated = votes["vote"].is_duplicated()
+    votes = votes.filter(is_repeated)
+    used = {roles.votes.key, roles.time, *layout.annotators, *layout.labels}
+    offered = sheet.export.fields if sheet.export else sheet.columns
+    found = []
+    for column in (column for column in offered if column not in used):
+        cells = sheet.rows[column].filter(is_repeated)
+        # One vote that was changed differs in any number of things, such as a remark or a confidence.
+        is_usual = 10 * votes.height >= key.height and 2 * cells.n_unique() <= votes.height
+        is_named = bool(names.named([column], names.QUESTION))
+        if (
+            (is_usual or is_named)
+            and cells.count()
+            and votes.with_columns(value=cells).n_unique() >= 0.95 * votes.height
+        ):
+            found.append((not is_named, cells.n_unique(), column))
+    return min(found)[2] if found else None
+
+
+def _labellers(dataset: IngestedDataset) -> pl.DataFrame:
+    """Machines count, since one person beside a machine is a usual study."""
+    machines = dataset.tables[MACHINE_LABELS].select("item_id", annotator_id="labeller")
+    return pl.concat([dataset.tables[ANNOTATIONS].select("item_id", "annotator_id"), machines])
+
+
+def _one_annotator(dataset: IngestedDataset) -> Unclear | None:
+    people = _labellers(dataset)["annotator_id"]
+    if dataset.tables[ITEMS].height < _FEWEST_ITEMS or (people != people[0]).any():
+        return None
+    question = (
+        f"every vote is by one annotator, {quote(people[0])}, so agreement cannot be measured. Did only "
+        "one person label it?"
+    )
+    return _asking(dataset, question, *_by_files(dataset), *_other_columns(dataset, "annotator"))
+
+
+def _one_vote(dataset: IngestedDataset) -> Unclear | None:
+    items = dataset.tables[ITEMS].height
+    if items < _FEWEST_ITEMS or _labellers(dataset).height > items:
+        return None
+    column = dataset.roles.votes.key
+    cause = f", or does {quote(column)} number the votes and not the items" if column else ""
+    question = (
+        f"each of the {items:,} items has one vote, so agreement cannot be measured. Was each labelled "
+        f"once{cause}?"
+    )
+    return _asking(dataset, question, *_other_columns(dataset, "item"))
+
+
+def _many_labels(dataset: IngestedDataset) -> Unclear | None:
+    votes, settings = dataset.tables[ANNOTATIONS], dataset.roles.settings
+    items, labels = dataset.tables[ITEMS].height, votes["label"].unique()
+    if settings.order or settings.cut or len(labels) < max(5, 0.8 * items):
+        return None
+    is_short_scale = len(labels) <= 11 and all(number(label) is not None for label in labels)
+    if is_short_scale and votes.select("item_id", "label").n_unique() > items:
+        return None
+    question = (
+        f"there are {len(labels):,} different labels for {items:,} items, such as {quote_all(labels.sort().head(3))}. "
+        f"Are the labels really in {quote_all(dataset.roles.layout.labels, 5)}, and not ids or remarks?"
+    )
+    return _asking(dataset, question, *_other_columns(dataset, "label"))
+
+
+def _most_dropped(dataset: IngestedDataset) -> Unclear | None:
+    sheet, layout, notes = dataset.roles.votes.sheet, dataset.roles.layout, dataset.notes
+    # A matrix, a user's copy of all the examples, or a row for another question has blanks by design.
+    expects_blanks = (
+        layout.shape != "one row per vote"
+        or sheet.shape
+        or (sheet.export and len(sheet.export.questions) > 1 and not sheet.export.blank_is_answer)
+    )
+    kinds = _DROPPED if expects_blanks else (*_DROPPED, "blank_label", "missing_value")
+    dropped, kept = notes.count(*kinds), _labellers(dataset).height + notes.count("duplicate", "superseded")
+    if dropped <= max(kept, _FEWEST_ITEMS):
+        return None
+    reasons = ", ".join(f"{notes.count(kind):,} {kind}" for kind in kinds if notes.count(kind))
+    question = (
+        f"{dropped:,} of {dropped + kept:,} rows would be left out ({reasons}). Is most of the file "
+        "really no vote?"
+    )
+    return _asking(
+        dataset, question, *(_other_columns(dataset, "label") if notes.count("blank_label") else [])
+    )
+
+
+def _garbled(dataset: IngestedDataset) -> Unclear | None:
+    """One encoding given for all files reads any that is UTF-8 without an error, and wrongly."""
+    if dataset.roles.settings.encoding == ["utf-8"]:
+        return None
+    texts = pl.concat(
+        [dataset.tables[ITEMS]["text"], dataset.tables[ANNOTATIONS]["label"].unique().alias("text")]
+    )
+    if (garbled := texts.filter(texts.str.contains("[ÃÂ][\xa0-\xbf]|â€|^ï»¿"))).is_empty():
+        return None
+    question = (
+        f"{quote(garbled[0])} looks like UTF-8 that was read in another encoding. Is every file in that encoding?\n"
+        "If only some are, give --encoding FILE=NAME for each."
+    )
+    return _asking(dataset, question)

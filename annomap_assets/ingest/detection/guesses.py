@@ -1,0 +1,123 @@
+"""Readings to suggest where the columns' names do not tell. None is used unless the user gives it."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+
+import polars as pl
+
+from annomap_assets.ingest import names
+from annomap_assets.ingest.detection.layout import SAMPLE_ROWS, is_derived
+from annomap_assets.ingest.detection.matrices import has_numbered_columns, matrix_columns, row_names
+from annomap_assets.ingest.sheet import Sheet
+from annomap_assets.ingest.spelling import label_key
+from annomap_assets.ingest.unclear import Change
+from annomap_assets.project.datasets import DatasetSettings
+
+_ROWS = 100_000
+_MOST_COLUMNS = 30
+_MOST_LABEL_OPTIONS = 12
+_WHO = re.compile("annot|author|worker|rater|coder|judge|labell?er|review|person|user|who|by$|name")
+
+
+def likely_readings(sheet: Sheet, settings: DatasetSettings) -> list[Change]:
+    """Likeliest first."""
+    free = [column for column in sheet.columns if column not in map(sheet.find, settings.other_columns)]
+    has_annotator = any(map(names.is_person, names.named(free, names.ANNOTATOR)))
+    is_long = settings.label or settings.annotator or settings.rows or has_annotator
+    columns = [] if is_long else matrix_columns(sheet, free)
+    matrices: list[Change] = []
+    if len(columns) > 1:
+        is_few = len(columns) <= _MOST_LABEL_OPTIONS and not has_numbered_columns(sheet)
+        is_few = is_few and (
+            row_names(sheet) is None or bool(names.named(sheet.columns, names.ITEM + names.TEXT))
+        )
+        matrices.append({"label": columns} if is_few else {"rows": "items"})
+        first = sheet.rows[sheet.columns[0]].head(20).drop_nulls()
+        if not (settings.item or names.named(sheet.columns, names.TEXT)) and (
+            has_numbered_columns(sheet)
+            or len(columns) > sheet.rows.height
+            or all(map(names.is_person, first))
+        ):
+            is_likelier = len(columns) > sheet.rows.height or all(map(names.is_person, first))
+            matrices.insert(0 if is_likelier else 1, {"rows": "annotators"})
+    return [*vote_rows(sheet, settings), *matrices]
+
+
+def header_is_data(sheet: Sheet) -> bool:
+    """Whether the names of the columns are values like those below them."""
+    if sheet.export or sheet.shape or "JSON" in sheet.format or has_numbered_columns(sheet):
+        return False
+    if names.KNOWN.intersection(map(names.name_key, sheet.columns)):
+        return False
+    sample = pl.concat([sheet.rows[column].head(SAMPLE_ROWS).alias("") for column in sheet.columns])
+    values = {"na", "nan", *map(label_key, sample.drop_nulls().unique(maintain_order=True).head(50_000))}
+    foreign = [
+        c
+        for c in sheet.columns
+        if label_key(c) not in values and not re.fullmatch(r"column \d+|-?\d+\.\d+", c)
+    ]
+    return foreign in ([], sheet.columns[:1]) and len(foreign) < len(sheet.columns)
+
+
+def vote_rows(sheet: Sheet, settings: DatasetSettings) -> list[Change]:
+    """Columns that would make each row a vote: items and annotators that recur, but never together."""
+    if len(settings.label) > 1 or settings.rows or sheet.rows.height < 4:
+        return []
+    rows = sheet.rows.head(_ROWS)
+    others = set(map(sheet.find, settings.other_columns)) - {sheet.find(settings.item or "")}
+    counts = {
+        c: rows[c].n_unique() for c in sheet.columns if c not in others and 2 * rows[c].count() > rows.height
+    }
+    usable = [
+        c for c, count in counts.items() if 1 < count < 0.9 * rows.height and not names.named([c], names.TIME)
+    ]
+    codes = {column: rows[column].hash() for column in usable[:_MOST_COLUMNS]}
+
+    @cache
+    def together(first: str, second: str) -> int:
+        return pl.DataFrame([codes[first], codes[second]]).n_unique()
+
+    def options(given: Sequence[str | None], unlike: Sequence[str]) -> list[str]:
+        chosen = [sheet.find(name) for name in given if name]
+        return [c for c in codes if (c in chosen if chosen else not names.named([c], unlike))]
+
+    def is_text(column: str) -> bool:
+        return names.is_sentence(rows[column].drop_nulls()[0])
+
+    def never_together(item: str, who: str) -> bool:
+        """Names that are known leave room for a file that repeats its votes."""
+        are_known = names.named([item], names.ITEM) and names.named([who], names.ANNOTATOR)
+        return together(item, who) >= (0.6 if are_known else 0.9) * rows.height
+
+    items = options([settings.item], names.ANNOTATOR + names.LABEL)
+    people = options(settings.annotator, names.ITEM + names.TEXT + names.LABEL + names.QUESTION)
+    pairs = [
+        (item, who)
+        for item in items
+        for who in people
+        if item != who and not is_text(who) and never_together(item, who)
+    ]
+    pairs.sort(
+        key=lambda pair: (
+            not names.named(pair[1:], names.ANNOTATOR),
+            not _WHO.search(pair[1].lower()),
+            not names.named(pair[:1], names.ITEM),
+            is_text(pair[0]),
+            counts[pair[1]] - counts[pair[0]],
+        )
+    )
+    found: list[Change] = []
+    for item, who in pairs[:1]:
+        labels = [
+            c
+            for c in options(settings.label, names.ITEM + names.TEXT + names.ANNOTATOR)
+            if c not in (item, who) and together(c, who) > counts[who]
+        ]
+        # Three columns of the same labels are a matrix, however seldom two of them agree.
+        labels = [c for c in labels if 2 * rows[item].unique().is_in(rows[c].implode()).sum() <= counts[item]]
+        # What never differs within an item is more likely its topic than a vote.
+        labels = [c for c in labels if together(c, item) > counts[item]] or labels[:1]
+        labels.sort(key=lambda c: (not names.named([c], names.LABEL), is_derived(c), counts[c]))
+        found += [{"item": item, "annotator": [who], "label": [label]} for label in labels[:3]]
+    return found

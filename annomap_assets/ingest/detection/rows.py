@@ -1,0 +1,44 @@
+"""Which rows are votes."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import polars as pl
+
+from annomap_assets.errors import AnnomapError
+from annomap_assets.ingest.quoting import quote, quote_all
+from annomap_assets.ingest.sheet import LEFT_OUT, Sheet
+from annomap_assets.ingest.spelling import label_key
+from annomap_assets.project.datasets import DatasetSettings
+
+
+def voting_rows(sheet: Sheet, settings: DatasetSettings) -> Sheet:
+    """Without the rows that their tool marks as no votes, unless the settings keep them."""
+    if LEFT_OUT not in sheet.rows.columns:
+        return sheet
+    for reasons, count in sheet.rows[LEFT_OUT].drop_nulls().value_counts().rows():
+        if kinds := [kind for kind in reasons.split() if kind not in settings.keep]:
+            sheet = sheet.filter(pl.col(LEFT_OUT).ne_missing(reasons)).noting(kinds[0], count)
+    return sheet
+
+
+def selected_rows(sheet: Sheet, conditions: Sequence[str]) -> Sheet:
+    """The rows that meet `--where`. Values are compared as labels are, so letter case does not matter."""
+    wanted: defaultdict[str, list[str]] = defaultdict(list)
+    for condition in conditions:
+        # A column's name may hold an equals sign too.
+        splits = [(condition[:at], condition[at + 1 :]) for at, char in enumerate(condition) if char == "="]
+        name, value = next((split for split in splits if sheet.find(split[0])), splits[0])
+        wanted[sheet.column(name, "the COLUMN of --where")].append(value)
+    chosen = sheet
+    for column, values in wanted.items():
+        cells = chosen.rows[column].fill_null("")
+        keys = {cell: label_key(cell) for cell in cells.unique().sort()}
+        if absent := [value for value in values if label_key(value) not in keys.values()]:
+            raise AnnomapError(
+                f"{sheet.name}: no row has {quote_all(absent)} in {quote(column)}, which holds {quote_all(keys)}.\n"
+                "Correct --where."
+            )
+        matching = [cell for cell, key in keys.items() if key in map(label_key, values)]
+        chosen = chosen.filter(pl.lit(cells.is_in(matching)))
+    return chosen.noting("not_selected", sheet.rows.height - chosen.rows.height)
