@@ -5,7 +5,7 @@ from annomap_assets.errors import AnnomapError
 GIGABYTE = 10**9
 TABLE_BYTES = 8 * GIGABYTE
 DOCUMENT_BYTES = 1 * GIGABYTE  # Excel, and JSON that is not a record per line: both are parsed whole
-UNPACKED_BYTES = 1 * GIGABYTE  # a gzip or zip file: low enough to find out in a second or two
+UNPACKED_BYTES = 1 * GIGABYTE  # a gzip or zip file: low enough to find out in a few seconds
 TEXT_CHARACTERS = 1_000_000
 LABEL_CHARACTERS = 500
 CLASSES = 2_000

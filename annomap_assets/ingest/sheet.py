@@ -40,6 +40,8 @@ class Export:
     attributes: Sequence[str] = ()
     kinds: Mapping[str, Kind] = field(default_factory=dict)
     """The kind of every question for which the format tells, whether or not it can be analysed."""
+    headings: Mapping[str, str] = field(default_factory=dict)
+    """A survey's wording of each question. If it has no `item`, those questions are the items."""
     blank_is_answer: bool = False
     """Whether a row is only written once it is submitted, so that an empty answer means nothing was ticked."""
 
@@ -97,7 +99,8 @@ class Sheet:
 
     def left_out_by(self, name: str, kinds: Mapping[str, str]) -> pl.Series:
         """LEFT_OUT from a column of statuses, if there is one. `kinds` has those that are no vote."""
-        cells = self.rows[self.find(name) or ROW].cast(pl.String)
+        column = self.find(name)
+        cells = self.rows[column] if column else pl.repeat("", self.rows.height, eager=True)
         statuses = cells.str.strip_chars(" .").str.normalize("NFKC").str.to_lowercase()
         return statuses.replace_strict(kinds, default=None, return_dtype=pl.String).alias(LEFT_OUT)
 
@@ -146,6 +149,7 @@ def combine(sheets: Sequence[Sheet]) -> Sheet:
         first.export,
         questions=list(dict.fromkeys(question for each in exports for question in each.questions)),
         fields=list(dict.fromkeys(column for each in exports for column in each.fields)),
+        headings={column: text for each in exports for column, text in each.headings.items()},
         kinds=merged_kinds(pair for each in exports for pair in each.kinds.items()),
     )
     formats = " and ".join(dict.fromkeys(sheet.format for sheet in sheets))

@@ -16,7 +16,7 @@ _HAPPENED = {
     "rejected": "Rejected work, left out (--keep rejected counts it)",
     "control_task": "Answers to control tasks, left out (--keep control_task counts them)",
     "automatic": "Scores from an API or an evaluator, left out",
-    "preview": "Answers given in a preview or test of the survey, left out",
+    "preview": "Previews and tests of the survey, left out",
     "not_selected": "Rows that --where does not select, left out",
     "empty_file": "Files of users who labelled nothing, ignored",
     "separate_install": (

@@ -148,3 +148,23 @@ def annotator_rows(sheet: Sheet, settings: DatasetSettings, free: list[str]) -> 
         annotator=annotator,
         label=[item_columns.LABEL],
     )
+
+
+def survey_rows(sheet: Sheet, settings: DatasetSettings) -> Reshaped:
+    """A survey tool's export, whose items are the questions that share their answers, or those given as labels."""
+    assert sheet.export is not None
+    taken = set(map(sheet.find, [*settings.other_columns, *settings.annotator]))
+    headings = {column: text for column, text in sheet.export.headings.items() if column not in taken}
+    if not (items := [sheet.column(name, "--label") for name in settings.label]):
+        items = sharing_answers(sheet, headings) or list(headings)
+        sheet = sheet.noting("other_column", len(headings) - len(items))
+    if not items:
+        return sheet, settings
+    sheet = item_columns.stack_items(
+        sheet,
+        {column: headings.get(column, column) for column in items},
+        keep_blanks="" in settings.label_map,
+    )
+    texts = [column for column in sheet.columns if column == item_columns.TEXT]
+    sheet = sheet.with_export(item=item_columns.ITEM, questions=[item_columns.LABEL], fields=texts)
+    return sheet, settings.model_copy(update={"label": []})

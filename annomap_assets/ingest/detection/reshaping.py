@@ -5,7 +5,12 @@ from itertools import chain
 
 from annomap_assets.ingest import names
 from annomap_assets.ingest.detection.layout import Reshaped, annotator_column, unclear, with_columns_named
-from annomap_assets.ingest.detection.matrices import annotator_rows, has_annotator_rows, item_rows
+from annomap_assets.ingest.detection.matrices import (
+    annotator_rows,
+    has_annotator_rows,
+    item_rows,
+    survey_rows,
+)
 from annomap_assets.ingest.detection.slots import export_slots, plain_slots
 from annomap_assets.ingest.quoting import quote_all
 from annomap_assets.ingest.shapes.choice_columns import Choices, choice_groups, fold_choices, is_choice, ticks
@@ -17,6 +22,8 @@ from annomap_assets.project.datasets import DatasetSettings
 def reshaped(sheet: Sheet, settings: DatasetSettings) -> Reshaped:
     if sheet.shape:
         return sheet, settings
+    if sheet.export and sheet.export.headings and not (sheet.export.item or settings.item or settings.text):
+        return survey_rows(sheet, settings)
     if sheet.export:
         return export_slots(sheet, settings)
     taken = set(map(sheet.find, [*settings.other_columns, *settings.annotator]))

@@ -5,8 +5,6 @@ from dataclasses import replace
 
 from annomap_assets.ingest import names
 from annomap_assets.ingest.formats.opening import EmptyFile
-from annomap_assets.ingest.shapes import item_columns
-from annomap_assets.ingest.shapes.item_columns import sharing_answers
 from annomap_assets.ingest.sheet import Export, Sheet
 
 TOOL = "Qualtrics"
@@ -40,18 +38,8 @@ def from_table(sheet: Sheet) -> Sheet | None:
     others = [column for column in sheet.columns if not _OWN.fullmatch(names.name_key(column))]
     # The rest is embedded data.
     asked = [column for column in others if "QID" in (imports.get(column) or "QID")]
-    if item := next(
-        iter(names.named(others, names.ITEM + names.TEXT)), None
-    ):  # Each response is about one item.
-        fields = [c for c in others if c not in asked or names.named([c], names.ITEM + names.TEXT)]
-        return sheet.as_export(
-            Export(TOOL, item, annotator, [c for c in asked if c not in fields], fields, time)
-        )
-    texts = {column: headings.get(column) or column for column in asked}
-    items = sharing_answers(sheet, texts) or asked
-    if not items:
-        raise EmptyFile(sheet.name, "has no questions")
-    sheet = item_columns.stack_items(sheet, {column: texts[column] for column in items})
-    fields = [column for column in sheet.columns if column == item_columns.TEXT]
-    export = Export(TOOL, item_columns.ITEM, annotator, [item_columns.LABEL], fields, time)
-    return sheet.noting("other_column", len(asked) - len(items)).as_export(export)
+    about_item = names.named(others, names.ITEM + names.TEXT)  # Then each response is about one item.
+    texts = {column: headings.get(column) or column for column in asked if column not in about_item}
+    fields = [column for column in others if column not in texts]
+    item = next(iter(about_item), None)
+    return sheet.as_export(Export(TOOL, item, annotator, list(texts), fields, time, headings=texts))

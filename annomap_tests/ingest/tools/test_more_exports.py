@@ -241,7 +241,7 @@ def test_qualtrics_items_are_the_questions_that_share_their_answers(files, third
         ("Q2_2", "R_1", "2"),
         ("Q2_2", "R_2", "2"),
     ]
-    assert (found.texts, found.notes) == ({"Q2_1": GOOD, "Q2_2": BAD}, {"other_column": 2, "preview": 2})
+    assert (found.texts, found.notes) == ({"Q2_1": GOOD, "Q2_2": BAD}, {"other_column": 2, "preview": 1})
 
 
 def test_a_form_that_collects_no_names_has_an_annotator_per_row(files):
@@ -280,3 +280,9 @@ def test_mturks_short_rows_may_have_empty_ones_among_them(files):
     )
     assert files.read(export).labels == ["NEG", "POS"]
     assert "line 5: this label has no annotator" in files.refusal(export + "H,,true,false\n")
+
+
+def test_a_qualtrics_response_may_be_about_one_item_or_name_the_columns_that_are_items(files):
+    export = "RecordedDate,ResponseId,stimulus,Q1,Q2\n,R_1,s1,a,b\n,R_2,s1,b,b\n"
+    assert files.read(export, item="stimulus", label="Q1").votes == [("s1", "R_1", "a"), ("s1", "R_2", "b")]
+    assert files.read(export, label="Q2").votes == [("Q2", "R_1", "b"), ("Q2", "R_2", "b")]
