@@ -72,6 +72,7 @@ def _order(_: click.Context, __: click.Parameter, text: str | None) -> list[str]
 @click.option(
     "--machine", metavar="NAME", multiple=True, help="A machine labeller: annotator, column or file."
 )
+@click.option("--confidence", metavar="COL", multiple=True, help="How sure machines were, or each in turn.")
 @click.option("--gold", metavar="COL|FILE", help="Adjudicated labels, or a score.")
 @click.option("--gold-cut", type=float, multiple=True, help="Turn the gold score into classes at this point.")
 @click.option("--trusted", metavar="COL|FILE", help="Experts' labels for a few items.")

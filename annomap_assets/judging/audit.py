@@ -28,6 +28,18 @@ class AuditSample:
     stratum_gold: Ints  # (strata,), the gold label that a stratum's items had
     drawn: int
 
+    def weights(self) -> Floats:
+        """How many items each one's answer stands for, and 0 without an answer."""
+        stratum, is_answered = self.stratum + 1, (self.truth != MISSING) & (self.stratum != MISSING)
+        return np.asarray(
+            is_answered * (np.bincount(stratum) / np.bincount(stratum, is_answered).clip(1))[stratum]
+        )
+
+    @property
+    def covers_the_items(self) -> bool:
+        """Whether nearly every item, old or new, is in a stratum that has an answer."""
+        return bool(self.weights().sum() >= (1 - MOST_UNANSWERED) * len(self.stratum))
+
 
 @dataclass(frozen=True)
 class _PriorAnswers:

@@ -20,6 +20,8 @@ MOST_CODERS = 100
 VOTES_PER_CLASS = 60
 TEAM, TEAM_VOTES_PER_CLASS = 8, 10
 FEWEST_ITEMS = 20
+# The most that the ends of the interval for a class's share may differ by, as a factor.
+MOST_SHARE_RATIO = 3
 # Patterns times classes: past the first, items are sampled; the second sets the number of refits.
 MOST_CELLS = 40_000
 REFIT_CELLS = 500_000
@@ -37,17 +39,13 @@ class _Patterns:
     of_item: Ints  # MISSING for an item that is not used.
     sizes: Floats
     is_sample: bool
+    of_every_item: sparse.csr_array  # The rows of `matrix` before any were merged or left out.
 
 
 def from_latent_class(panel: Panel, machines: list[str], rng: np.random.Generator) -> Estimator:
     """Fit the humans together with these machines."""
     classes = len(panel.classes)
-    if classes > MOST_CLASSES:
-        raise UnidentifiedError(
-            f"A latent class model takes at most {MOST_CLASSES} classes, and there are {classes}."
-        )
-    patterns = _patterns(panel, machines, rng)
-    unknown_classes = _check_identified(patterns, len(machines), panel.classes)
+    patterns, unknown_classes = _identified(panel, machines, rng)
     refits = int(np.clip(REFIT_CELLS / (len(patterns.sizes) * classes), FEWEST_REFITS, MOST_REFITS))
     mixture, parameters = _fit(patterns, classes, refits, rng)
     posterior, _ = mixture.expect(parameters)
@@ -64,6 +62,7 @@ def from_latent_class(panel: Panel, machines: list[str], rng: np.random.Generato
         hits, actual = (said[:, None] @ theirs)[:, 0], said.sum(axis=0) @ theirs
         return ConfusionMargins(hits.T, (said @ item_weights[rows]).T, actual.T), len(row)
 
+    unknown_classes = _too_rare(parameters, panel.classes, patterns.sizes.sum()) | unknown_classes
     warnings = dependence_warnings(mixture, parameters, posterior, patterns.names, len(machines))
     if patterns.is_sample:
         warnings.append(f"Fitted on a random sample of {int(patterns.sizes.sum()):,} items.")
@@ -76,6 +75,38 @@ def class_probabilities(panel: Panel, rng: np.random.Generator) -> tuple[Ints, F
     mixture, parameters = _fit(patterns, len(panel.classes), 0, rng)
     items = np.flatnonzero(patterns.of_item != MISSING)
     return items, mixture.expect(parameters)[0][patterns.of_item[items], :, 0]
+
+
+def chances_of(panel: Panel, items: Ints, rng: np.random.Generator) -> Floats:
+    """The probability of each class for these items, from a model that the data identifies."""
+    patterns, _ = _identified(panel, list(panel.machines), rng)
+    mixture, parameters = _fit(patterns, len(panel.classes), 0, rng)
+    asked = Mixture(patterns.of_every_item[items], np.ones((len(items), 1)), mixture.prior)
+    return asked.expect(parameters)[0][..., 0]
+
+
+def _identified(
+    panel: Panel, machines: list[str], rng: np.random.Generator
+) -> tuple[_Patterns, dict[int, str]]:
+    if len(panel.classes) > MOST_CLASSES:
+        raise UnidentifiedError(
+            f"A latent class model takes at most {MOST_CLASSES} classes, and there are {len(panel.classes)}."
+        )
+    patterns = _patterns(panel, machines, rng)
+    return patterns, _check_identified(patterns, len(machines), panel.classes)
+
+
+def _too_rare(parameters: Floats, classes: list[str], items: float) -> dict[int, str]:
+    """A class whose own size the model cannot tell gets a biased recall, so it gets none."""
+    low, high = np.quantile(np.exp(parameters[-1]), [0.025, 0.975], axis=1)
+    # Even known labels would leave about this much, which biases nothing.
+    by_sampling = 3.92 * np.sqrt(np.expm1(-parameters[-1, :, 0]) / items)
+    return {
+        int(at): f'"{classes[at]}" is too rare to tell from labellers\' mistakes: it may be anything from '
+        f"{low[at]:.1%} to {high[at]:.1%} of the items. An audit can measure it (`annomap audit plan`), and so "
+        "can more items of this class or more votes on each."
+        for at in np.flatnonzero(np.log(high / low) > np.maximum(np.log(MOST_SHARE_RATIO), 1.5 * by_sampling))
+    }
 
 
 def _patterns(panel: Panel, machines: list[str], rng: np.random.Generator) -> _Patterns:
@@ -103,7 +134,7 @@ def _patterns(panel: Panel, machines: list[str], rng: np.random.Generator) -> _P
     of_item = np.full(items, MISSING)
     of_item[used] = pattern
     sizes = np.bincount(pattern).astype(np.float64)
-    return _Patterns(names, matrix[used[first]], of_item, sizes, is_sample)
+    return _Patterns(names, matrix[used[first]], of_item, sizes, is_sample, matrix)
 
 
 def _label_counts(patterns: _Patterns, classes: int, labellers: int | None = None) -> Floats:

@@ -15,7 +15,7 @@ UNANIMITY_GAP = 0.75
 def against_gold(panel: Panel, rng: np.random.Generator) -> Estimator:
     """Against the adjudicated label where there is one, else the humans' majority."""
     estimator = _against(panel, panel.gold, panel.vote_gold, rng)
-    return replace(estimator, leans_to="worse" if panel.is_adjudicated or _has_tie_breaks(panel) else None)
+    return replace(estimator, leans_to="worse" if panel.is_adjudicated or has_tie_breaks(panel) else None)
 
 
 def against_corrected(panel: Panel, rng: np.random.Generator) -> Estimator:
@@ -30,7 +30,7 @@ def against_corrected(panel: Panel, rng: np.random.Generator) -> Estimator:
     return replace(estimator, leans_to="better")
 
 
-def _has_tie_breaks(panel: Panel) -> bool:
+def has_tie_breaks(panel: Panel) -> bool:
     """Whether items got more votes because the first disagreed, so that a vote shapes who else votes."""
     votes = np.bincount(panel.vote_item)
     is_unanimous = np.bincount(panel.vote_item, panel.vote_label != panel.gold[panel.vote_item]) == 0

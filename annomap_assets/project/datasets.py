@@ -77,6 +77,9 @@ class DatasetSettings(Section):
     """One label of a multi-label question, which gives the classes `present` and `absent`."""
     machine: Strings = []
     """Machine labellers, each an annotator, a column or a file. They are judged, and do not vote."""
+    confidence: Strings = []
+    """The column in which machines say how sure they were, or one for each `machine`. Higher is surer. One named
+    `confidence`, or `NAME_confidence` after its machine, is found by itself."""
     gold: str | None = None
     """A column or file of adjudicated labels. Single-GT models learn these in place of the majority."""
     gold_cut: CutPoints = []
@@ -128,7 +131,14 @@ class DatasetSettings(Section):
     def other_columns(self) -> list[str]:
         """The names that are given to anything but the annotators and their labels."""
         single = (self.item, self.time, self.topic, self.gold, self.trusted, self.corrected)
-        return [*filter(None, single), *self.text, *self.target, *self.attribute, *self.machine]
+        return [
+            *filter(None, single),
+            *self.text,
+            *self.target,
+            *self.attribute,
+            *self.machine,
+            *self.confidence,
+        ]
 
     @model_validator(mode="after")
     def _parts_fit(self) -> Self:
@@ -144,6 +154,7 @@ class DatasetSettings(Section):
             and self.item,
             "with rows = items, the headings are the annotators, so give no annotator": self.rows == "items"
             and (self.annotator or self.annotator_from),
+            "confidence needs machine": self.confidence and not self.machine,
             "gold_cut needs gold": self.gold_cut and not (self.gold or self.builtin),
         }
         for remedy, is_broken in faults.items():

@@ -12,6 +12,7 @@ from annomap_assets.errors import AnnomapError
 from annomap_assets.project.analysis import AnalysisSettings
 from annomap_assets.project.consensus import ConsensusSettings
 from annomap_assets.project.datasets import BUILT_IN_DATASETS, DatasetSettings
+from annomap_assets.project.judging import JudgingSettings
 from annomap_assets.project.models import DEFAULT_MODELS, PRESETS, ModelSettings
 from annomap_assets.project.operations import ClusterSettings, ScheduleSettings, UiSettings
 from annomap_assets.project.report import ReportSettings
@@ -26,6 +27,7 @@ class Settings(Section):
     models: dict[Name, ModelSettings] = Field(default_factory=dict)
     analysis: AnalysisSettings = AnalysisSettings()
     consensus: ConsensusSettings = ConsensusSettings()
+    judging: JudgingSettings = JudgingSettings()
     scenarios: dict[Name, Scenario] = Field(default_factory=dict)
     report: ReportSettings = ReportSettings()
     schedule: ScheduleSettings = ScheduleSettings()

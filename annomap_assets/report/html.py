@@ -33,7 +33,7 @@ def _static(name: str) -> str:
 
 def _with_code(text: str) -> Markup:
     """Sets `annomap …` or a setting in a message as code."""
-    return Markup(re.sub(r"`(annomap [^`]*|\w+ = \w+)`", r"<code>\1</code>", str(escape(text))))
+    return Markup(re.sub(r"`(annomap [^`]*|\w+ = \w+|error_rate)`", r"<code>\1</code>", str(escape(text))))
 
 
 def _cell_class(cell: Cell, is_prose: bool) -> str:

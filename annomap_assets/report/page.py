@@ -28,7 +28,7 @@ _TOPICS = {
     "perspectives": ("Perspectives", "confidence"),
     "review": ("Review first", "review"),
     "annotators": ("Annotators", "annotators"),
-    "labellers": ("Machine labeller", "labellers"),
+    "labellers": ("Machine labellers", "labellers"),
 }
 
 

@@ -42,6 +42,7 @@ def _settings(ctx: Context) -> object:
         votes.ANNOTATOR_ATTRIBUTES,
         votes.ITEM_TARGETS,
         votes.MACHINE_LABELS,
+        votes.UNVOTED_ITEMS,
         votes.REFERENCE_LABELS,
         votes.INGEST_NOTES,
     ],

@@ -25,18 +25,24 @@ from annomap_assets.store.tables.judging import (
 from annomap_assets.store.tables.labels import MAJORITY_LABELS
 from annomap_assets.store.tables.votes import ANNOTATIONS, CLASSES, ITEMS, MACHINE_LABELS, REFERENCE_LABELS
 
+PANEL_TABLES = [ITEMS, CLASSES, ANNOTATIONS, MAJORITY_LABELS, MACHINE_LABELS, REFERENCE_LABELS]
+
 
 def panel_to_judge(ctx: Context) -> Panel:
     if ctx.scan(MACHINE_LABELS).head(1).collect().is_empty():
         raise NotApplicable("There is no machine labeller to judge. Name one with `annomap add --machine`.")
     if (classes := ctx.read(CLASSES)).height < 2:
         raise NotApplicable("Every label is the same, so there is no error to measure.")
-    return load_panel(ctx.sources(), classes)
+    if not (panel := load_panel(ctx.sources(), classes)).machines:
+        raise NotApplicable(
+            "People and machines labelled different items. Have people label a sample of the machines'."
+        )
+    return panel
 
 
 @step(
     writes=[LABELLER_EVALUATIONS, LABELLER_COMPARISONS, AUDIT_ITEMS],
-    reads=[ITEMS, CLASSES, ANNOTATIONS, MAJORITY_LABELS, MACHINE_LABELS, REFERENCE_LABELS],
+    reads=PANEL_TABLES,
     files=lambda ctx: AuditFiles(ctx.project, ctx.dataset_name).paths(),
 )
 def labeller_evaluations(ctx: Context) -> Mapping[Table, Rows]:

@@ -18,7 +18,7 @@ from annomap_assets.store.catalog import folder_of
 from annomap_assets.store.frames import Rows, frame_of
 from annomap_assets.store.record import Exhibit
 from annomap_assets.store.schema import Partition, Table
-from annomap_assets.store.tables import consensus, judging, labels, maps, paper, training, votes
+from annomap_assets.store.tables import consensus, decisions, judging, labels, maps, paper, training, votes
 from annomap_assets.store.tables.report import FINDINGS, OVERVIEW, REPORT
 
 if TYPE_CHECKING:
@@ -34,7 +34,13 @@ _FOR_FINDINGS = [
     consensus.ANNOTATOR_REPORTS,
     consensus.CAMPS,
     judging.LABELLER_EVALUATIONS,
-    judging.LABELLER_COMPARISONS,
+    decisions.LABELLER_RANKINGS,
+    decisions.LABELLER_PAIRS,
+    decisions.LABELLER_WEAKNESSES,
+    decisions.REPLACEMENT_TESTS,
+    decisions.PREVALENCES,
+    decisions.ROUTING_THRESHOLDS,
+    decisions.GOLD_DOUBTS,
 ]
 _FOR_THE_PAGE = [
     *_FOR_FINDINGS,

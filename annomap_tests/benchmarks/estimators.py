@@ -41,6 +41,8 @@ def measure(study, estimator, replications, seed):
             fitted = ESTIMATORS[estimator](panel, truth, rng)
         except UnidentifiedError:
             continue
+        if 0 in fitted.unknown_classes:
+            continue
         warned += bool(fitted.warnings)
         scores = score(fitted.tally(ScoredLabels.machine(panel, "llm"))[0], rng)
         for metric in ("recall", "precision"):
@@ -51,6 +53,8 @@ def measure(study, estimator, replications, seed):
 def table_row(name, estimator, replications, seed):
     study = STUDIES[name]
     results, warned = measure(study, estimator, replications, seed)
+    if not results:
+        return f"| {name} | `{estimator}` | refused in all {replications:,} runs |"
     cells = []
     for metric, rows in results.items():
         true, (value, low, high) = study.true_scores()[metric][0], rows.T

@@ -114,3 +114,12 @@ def test_too_many_patterns_are_sampled_and_said_to_be(rng, monkeypatch):
     assert 500 <= count < 3000
     assert fitted.warnings == [f"Fitted on a random sample of {count:,} items."]
     assert score(tally, rng)["agreement"][0, -1] == pytest.approx(0.8, abs=0.04)
+
+
+def test_a_class_too_rare_to_measure_gets_a_remedy_and_no_figure(rng):
+    rows, _ = evaluate(Study(shares=(0.02, 0.98)).draw(rng)[0], "No audit.")
+    row = rows.filter(labeller="llm", estimator="latent_class", label="class0", metric="recall").row(
+        0, named=True
+    )
+    assert row["value"] is None
+    assert "annomap audit plan" in row["reason"]

@@ -22,7 +22,7 @@ from annomap_assets.store.tables import votes as tables
 
 def clean_dataset(roles: Roles, pseudonyms: Pseudonyms, notes: Notes) -> dict[Table, pl.DataFrame]:
     settings = roles.settings
-    index = ItemIndex(roles.votes, notes)
+    index = ItemIndex(roles.votes, notes, [column.table for column in roles.machines.values() if column])
     cells, empty = stack(
         roles.votes.sheet, roles.layout, index.coded, notes, with_empty=_empty_is_answer(roles, notes)
     )
@@ -33,18 +33,20 @@ def clean_dataset(roles: Roles, pseudonyms: Pseudonyms, notes: Notes) -> dict[Ta
     classes = classes_of(labels, votes.label_counts())
     for table in roles.item_tables:
         index.codes(table)  # A table that matches no item is refused, even if no column of it is used.
-    items = _voted_items(item_frame(index, roles.texts, roles.topic, settings.held_out), votes, notes)
-
     reader = ReferenceReader(index, labels, classes["label"].to_list(), notes)
+    machine_labels = reader.machine_labels(cells.take(is_machine), roles)
+    described = item_frame(index, roles.texts, roles.topic, settings.held_out)
+    items, unvoted = _by_who_labelled(described, votes, machine_labels, notes)
     reviews = reader.reviews(roles, pseudonyms, votes.annotator.names).join(items, on="item_id", how="semi")
     about_items = {
         tables.ITEM_TARGETS: target_frame(index, roles.targets),
-        tables.MACHINE_LABELS: reader.machine_labels(cells.take(is_machine), roles),
         tables.REFERENCE_LABELS: reader.reference_labels(reviews, roles),
     }
     voters = votes.annotator.names.gather(np.flatnonzero(np.bincount(votes.annotator.codes)))
     return {
         tables.ITEMS: items,
+        tables.UNVOTED_ITEMS: unvoted.select("item_id", "text", "topic"),
+        tables.MACHINE_LABELS: machine_labels.sort(tables.MACHINE_LABELS.key),
         tables.CLASSES: classes,
         tables.ANNOTATIONS: with_reviews(votes.frame(), reviews, notes) if reviews.height else votes.frame(),
         tables.ANNOTATOR_ATTRIBUTES: attribute_frame(roles.attributes, voters, pseudonyms, notes),
@@ -98,10 +100,16 @@ def _human_votes(
     return votes, labels
 
 
-def _voted_items(items: pl.DataFrame, votes: SheetVotes, notes: Notes) -> pl.DataFrame:
+def _by_who_labelled(
+    items: pl.DataFrame, votes: SheetVotes, machine_labels: pl.DataFrame, notes: Notes
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The items that have a vote, and those that have only machines' labels."""
     counts = np.bincount(votes.item.codes, minlength=items.height)
-    unvoted = items["item_id"].filter(counts == 0)
-    notes.add("item_without_votes", len(unvoted), (quote(each, 30) for each in unvoted.head(EXAMPLES)))
+    rest = items.filter(counts == 0)
+    has_label = rest["item_id"].is_in(machine_labels["item_id"].implode())
+    unvoted, empty = rest.filter(has_label), rest.filter(~has_label)["item_id"]
+    notes.add("machine_only_item", unvoted.height)
+    notes.add("item_without_votes", len(empty), (quote(each, 30) for each in empty.head(EXAMPLES)))
     items = items.filter(counts > 0)
     if counts.max() == 1 < len(np.unique(votes.annotator.codes)):
         notes.add("no_overlap", items.height)
@@ -110,7 +118,7 @@ def _voted_items(items: pl.DataFrame, votes: SheetVotes, notes: Notes) -> pl.Dat
         lacking = items.filter(pl.col("text").is_null())["item_id"]
         notes.add("missing_text", len(lacking), map(quote, lacking.head(EXAMPLES)))
         notes.add("repeated_text", items["text"].count() - items["text"].drop_nulls().hash().n_unique())
-    return items
+    return items, unvoted
 
 
 def _of_items(frame: pl.DataFrame, items: pl.DataFrame, table: Table) -> pl.DataFrame:

@@ -14,7 +14,7 @@ from annomap_assets.ingest.cleaning.coding import BLANK, Coded, Codes
 from annomap_assets.ingest.cleaning.notes import EXAMPLES, Notes
 from annomap_assets.ingest.detection.columns import Column, KeyedSheet
 from annomap_assets.ingest.quoting import quote
-from annomap_assets.ingest.spelling import PAIR_SEPARATOR, clean, joined_text, label_key
+from annomap_assets.ingest.spelling import PAIR_SEPARATOR, clean, joined_text, label_key, whole_ids
 from annomap_assets.store.sheets import unescape_formula
 
 _PLAIN_PUNCTUATION = str.maketrans({"‘": "'", "’": "'", "“": '"', "”": '"', "–": "-", "—": "-", "…": "..."})
@@ -28,8 +28,14 @@ def _typography_aside(text: str) -> str:
 class ItemIndex:
     """The items that the votes name, and which of them each row of each table is about."""
 
-    def __init__(self, votes: KeyedSheet, notes: Notes) -> None:
+    def __init__(self, votes: KeyedSheet, notes: Notes, of_machines: Sequence[KeyedSheet] = ()) -> None:
+        """The tables `of_machines` may name further items."""
         self.coded = Coded.of_ids(votes.ids)
+        for table in (each for each in of_machines if each is not votes):
+            is_new = self._known(table) == BLANK
+            if is_new.any() and not is_new.all():
+                further = whole_ids(clean(table.ids)).filter(is_new).drop_nulls()
+                self.coded = self.coded.renamed(pl.concat([self.coded.names, further]))
         self.ids = self.coded.names
         self._codes = {votes: self.coded.codes}
         self._notes = notes
@@ -37,9 +43,7 @@ class ItemIndex:
     def codes(self, table: KeyedSheet) -> Codes:
         """Each row's item, or BLANK for one that has no votes."""
         if table not in self._codes:
-            codes = self.coded.codes_of(table.ids)
-            unescaped = self.coded.codes_of(pl.select(unescape_formula(pl.lit(table.ids))).to_series())
-            self._codes[table] = codes = np.where(codes == BLANK, unescaped, codes)
+            self._codes[table] = codes = self._known(table)
             unknown = clean(table.ids.filter(codes == BLANK)).drop_nulls()
             if len(unknown) and (codes == BLANK).all():
                 raise AnnomapError(
@@ -48,6 +52,11 @@ class ItemIndex:
                 )
             self._notes.add("unknown_item", len(unknown), map(quote, unknown.unique().sort().head(EXAMPLES)))
         return self._codes[table]
+
+    def _known(self, table: KeyedSheet) -> Codes:
+        codes = self.coded.codes_of(table.ids)
+        unescaped = self.coded.codes_of(pl.select(unescape_formula(pl.lit(table.ids))).to_series())
+        return np.where(codes == BLANK, unescaped, codes)
 
     def values(self, column: Column, what: str, same: Callable[[str], str]) -> tuple[pl.Series, Codes]:
         """Each item's one value of a column, and the row that it is from. `same` tells spellings of one value."""

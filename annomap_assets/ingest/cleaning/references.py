@@ -13,6 +13,7 @@ from annomap_assets.ingest import names
 from annomap_assets.ingest.cleaning.annotators import Pseudonyms
 from annomap_assets.ingest.cleaning.cells import BadLabel
 from annomap_assets.ingest.cleaning.coding import BLANK, Coded
+from annomap_assets.ingest.cleaning.confidences import read_confidences
 from annomap_assets.ingest.cleaning.items import ItemIndex
 from annomap_assets.ingest.cleaning.labels import LabelReader, cut_position, not_a_class
 from annomap_assets.ingest.cleaning.notes import EXAMPLES, Notes
@@ -39,7 +40,12 @@ class ReferenceReader:
 
     def machine_labels(self, votes: SheetVotes, roles: Roles) -> pl.DataFrame:
         """`votes` are those of the annotators that are machines."""
-        frames = [latest(self._machine_answers(votes), roles.time, self.notes).frame()]
+        kept = latest(self._machine_answers(votes), roles.time, self.notes)
+        frames = [
+            self._with_confidence(kept.take(kept.annotator.codes == code), roles.confidences.get(name))
+            for code, name in enumerate(kept.annotator.names)
+            if name in roles.machines
+        ]
         for name, column in roles.machines.items():
             if name in votes.annotator.names:
                 continue
@@ -49,8 +55,10 @@ class ReferenceReader:
                     f"{votes.sheet.name}.\nCorrect --machine (machine in annomap.toml)."
                 )
             answers = self._of_column(column, stem(Path(name)) if is_file_name(name) else name)
-            frames.append(self._machine_answers(answers).frame())
-        labels = pl.concat(frames).rename({"annotator_id": "labeller"})
+            frames.append(self._with_confidence(self._machine_answers(answers), roles.confidences.get(name)))
+        labels = pl.concat([_NO_VOTES.with_columns(confidence=pl.lit(None, pl.Float64)), *frames]).rename(
+            {"annotator_id": "labeller"}
+        )
         if (twice := labels.filter(labels.select("item_id", "labeller").is_duplicated())).height:
             raise AnnomapError(
                 f"Two machine labellers are named {quote(twice['labeller'][0])}.\nRename one's file."
@@ -77,6 +85,14 @@ class ReferenceReader:
             [_NO_VOTES, *(self._of_review(column, pseudonyms, annotators) for column in roles.reviews)]
         )
         return votes.unique(["item_id", "annotator_id"], keep="last")
+
+    def _with_confidence(self, votes: SheetVotes, column: Column | None) -> pl.DataFrame:
+        if column is None:
+            return votes.frame().with_columns(confidence=pl.lit(None, pl.Float64))
+        notes = None if self.labels.settings.confidence else self.notes
+        return votes.frame().with_columns(
+            read_confidences(column.cells.gather(votes.row), votes.sheet, votes.row, notes)
+        )
 
     def _of_column(self, column: Column, name: str) -> SheetVotes:
         """One cell per item, under this name."""

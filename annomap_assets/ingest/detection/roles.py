@@ -9,6 +9,7 @@ import polars as pl
 from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest import names
 from annomap_assets.ingest.detection.columns import Column, KeyedSheet, find_column, require_column
+from annomap_assets.ingest.detection.confidences import confidence_columns
 from annomap_assets.ingest.detection.file_names import annotators_of_files
 from annomap_assets.ingest.detection.guesses import header_is_data, likely_readings
 from annomap_assets.ingest.detection.items import guess_item, guess_texts, named_texts
@@ -45,6 +46,7 @@ class Roles:
     attributes: list[Column]
     machines: dict[str, Column | None]
     """Each machine labeller's labels. One with no column must be among the annotators."""
+    confidences: dict[str, Column]
     references: dict[str, Column]
     """The gold, trusted and corrected labels."""
     reviews: list[Column]
@@ -61,6 +63,7 @@ class Roles:
             "label": list(self.layout.labels),
             "time": [self.time] if self.time else [],
             "topic": [self.topic.name] if self.topic else [],
+            "confidence": list(dict.fromkeys(column.name for column in self.confidences.values())),
             "attribute": [column.name for column in self.attributes],
         }
 
@@ -98,6 +101,7 @@ def detect_roles(sheets: list[Sheet], side: Mapping[str, list[Sheet]], settings:
 
     given = {"gold": settings.gold, "trusted": settings.trusted, "corrected": settings.corrected}
     machines = [name for name in settings.machine if is_file_name(name) or find_column(tables, name)]
+    machine_labels = dict.fromkeys(settings.machine) | {name: labels(name, "machine") for name in machines}
     everything = [votes, *about_items, *about_people, *others.values()]
     return Roles(
         votes=keyed,
@@ -109,7 +113,8 @@ def detect_roles(sheets: list[Sheet], side: Mapping[str, list[Sheet]], settings:
         topic=_topic(tables, settings.topic, layout),
         targets=[require_column(tables, name, "--target") for name in settings.target],
         attributes=attribute_columns(keyed.sheet, layout, about_people, settings.attribute),
-        machines=dict.fromkeys(settings.machine) | {name: labels(name, "machine") for name in machines},
+        machines=machine_labels,
+        confidences=confidence_columns(keyed, machine_labels, settings),
         references={kind: labels(name, kind) for kind, name in given.items() if name},
         reviews=[column for path in settings.reviews for column in _reviewed_labels(others[path])],
         ignored=sum((sheet.ignored for sheet in everything), Counter[str]()),

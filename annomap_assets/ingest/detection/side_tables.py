@@ -26,7 +26,11 @@ def keyed_by_item(sheet: Sheet, item: str | None, texts: Sequence[str]) -> Keyed
 def label_column(table: KeyedSheet, role: str, voted: Sequence[str]) -> Column:
     """The labels of a file that was given as --machine, --gold and so on, which `role` names."""
     sheet = table.sheet
-    rest = [c for c in sheet.columns if c != table.key and not names.named([c], names.TEXT + names.TIME)]
+    rest = [
+        c
+        for c in sheet.columns
+        if c != table.key and not names.named([c], (*names.TEXT, *names.TIME, "confidence"))
+    ]
     usual = (f"{role}label", role, *names.PREDICTION, "label", *map(names.name_key, voted))
     found = names.named(rest, usual)[:1] or names.named(rest, names.LABEL) or rest
     if len(found) != 1:

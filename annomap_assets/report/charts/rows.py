@@ -44,12 +44,15 @@ def bars(
     return layered(bar, spread, *_words(rows), width=style.WIDTH, height=height)
 
 
-def intervals(marks: Sequence[Mark], title: str, *, span: tuple[float, float] = (0, 1)) -> Chart:
-    """The axis covers `span` at least."""
+def intervals(
+    marks: Sequence[Mark], title: str, *, span: tuple[float, float] = (0, 1), series: Sequence[str] = ()
+) -> Chart:
+    """The axis covers `span` at least. `series` fixes the order of the colours, which is else that of the marks."""
     rows, height = _placed(marks)
     ends = [*span, *(end for mark in marks for end in (mark.value, mark.low, mark.high) if end is not None)]
-    colour = _colour(marks, style.SERIES)
-    shape = alt.Shape("series:N", scale=scale_of(_series(marks), style.SHAPES), legend=_legend(marks))
+    keyed = sorted(marks, key=lambda mark: series.index(mark.series) if series else 0)
+    colour = _colour(keyed, style.SERIES)
+    shape = alt.Shape("series:N", scale=scale_of(_series(keyed), style.SHAPES), legend=_legend(marks))
     base = chart_of(rows).encode(y=alt.Y("y:Q", scale=None))
     spread = base.mark_rule(strokeWidth=2).encode(alt.X("low:Q"), alt.X2("high:Q"), colour)
     point = base.mark_point(filled=True, size=50, opacity=1)

@@ -9,11 +9,13 @@ from annomap_assets.report.stored import Stored
 
 def findings(stored: Stored, name: Callable[[str], str]) -> list[Finding]:
     """The most useful first. `name` gives what an annotator is called."""
+    machines, are_first = list(labellers.findings(stored)), labellers.is_the_job(stored)
     found = [
+        *(machines if are_first else []),
         *agreement.findings(stored),
         *review.findings(stored),
         *annotators.findings(stored, name),
-        *labellers.findings(stored),
+        *([] if are_first else machines),
         *maps.findings(stored),
     ]
     return sorted(found, key=lambda finding: not finding.is_main)

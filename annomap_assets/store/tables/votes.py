@@ -67,7 +67,18 @@ MACHINE_LABELS = Table(
         ITEM_ID,
         Column("labeller", "VARCHAR", "The machine labeller's name."),
         Column("label", "VARCHAR", "The class that it chose."),
+        Column(
+            "confidence", "DOUBLE", "How sure it was, where a column says. Higher is surer.", nullable=True
+        ),
     ),
+)
+
+UNVOTED_ITEMS = Table(
+    "unvoted_items",
+    "One row per item that only machines labelled. It counts in `prevalences` and `routed_items`.",
+    scope=Scope.DATASET,
+    key=("item_id",),
+    columns=tuple(column for column in ITEMS.columns if column.name in ("item_id", "text", "topic")),
 )
 
 REFERENCE_LABELS = Table(

@@ -19,7 +19,7 @@ def test_a_machine_may_be_an_annotator_a_column_or_a_file(files):
         files.read(files=".", machine=side),
     ):
         assert found.votes == CLEAN_VOTES
-        assert found.rows("machine_labels") == [("1", "gpt", "yes"), ("2", "gpt", "yes")]
+        assert [row[:3] for row in found.rows("machine_labels")] == [("1", "gpt", "yes"), ("2", "gpt", "yes")]
 
 
 def test_one_human_column_is_enough_beside_a_machine(files):
@@ -31,7 +31,7 @@ def test_a_machine_that_is_not_there_or_answers_outside_the_classes_is_refused(f
     content = CLEAN + "1,,gpt,Sure!\n"
     assert 'line 6: the label "Sure!" is not one of' in files.refusal(content, machine="gpt")
     assert files.read(content, machine="gpt", label_map={"Sure!": "yes"}).rows("machine_labels") == [
-        ("1", "gpt", "yes")
+        ("1", "gpt", "yes", None)
     ]
 
 

@@ -1,0 +1,93 @@
+"""Each labeller's labels beside one reference, so that machines and people are scored alike."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from annomap_assets.judging.audit import AuditSample
+from annomap_assets.judging.decisions.corpus import Flags, LabelledCorpus
+from annomap_assets.judging.decisions.means import Mean
+from annomap_assets.judging.metrics import Floats, Ints
+from annomap_assets.judging.panel import MISSING
+from annomap_assets.store.tables.judging import ALL_HUMANS
+
+
+@dataclass(frozen=True)
+class Scored:
+    """A row per label and reference label of the same item. An item's rows weigh as much as the item."""
+
+    name: str
+    is_machine: bool
+    corpus: LabelledCorpus
+    item: Ints
+    said: Ints
+    truth: Ints
+    weight: Floats
+
+    @property
+    def items(self) -> Flags:
+        """Which voted items it is scored on."""
+        return np.bincount(self.item, minlength=self.corpus.voted) > 0
+
+    def score(self, rows: Flags | slice = slice(None)) -> Mean | None:
+        """What labellers are ranked by: the mean error on a scale, else the agreement."""
+        if (scale := self.corpus.scale) is None:
+            return self.agreement(rows)
+        errors = abs(scale[self.said[rows]] - scale[self.truth[rows]])
+        return self._mean(errors, rows, float(abs(np.diff(scale)).min()))
+
+    def agreement(self, rows: Flags | slice = slice(None)) -> Mean | None:
+        return self._mean(self.said[rows] == self.truth[rows], rows, 1.0)
+
+    def _mean(self, values: Floats, rows: Flags | slice, unit: float) -> Mean | None:
+        item, weight, count = self.item[rows], self.weight[rows], self.corpus.voted
+        totals, weights = (
+            np.bincount(item, each, count).astype(np.float64) for each in (weight * values, weight)
+        )
+        return Mean.of(totals, weights, unit)
+
+
+def scored_labellers(corpus: LabelledCorpus, audit: AuditSample | None) -> tuple[str, list[Scored]]:
+    """The most trustworthy reference that the data has, and the machines and then the people against it."""
+    panel = corpus.panel
+    votes = (
+        pl.DataFrame({"item": panel.vote_item, "said": panel.vote_label})
+        .group_by("item", "said")
+        .len("votes")
+    )
+    votes = votes.sort("item", "said").with_columns(pl.col("votes").cast(pl.Float64))
+    votes = votes.with_columns(total=pl.col("votes").sum().over("item"))
+    if audit is not None:
+        name, reference = "audit", _given(audit.truth, audit.weights())
+    elif (corpus.adjudicated != MISSING).mean() >= 0.5:
+        name, reference = "gold", _given(corpus.adjudicated, np.ones(corpus.voted))
+    else:
+        name, reference = (
+            "votes",
+            votes.select("item", truth="said", weight=pl.col("votes") / pl.col("total")),
+        )
+    people = votes.join(reference, on="item", maintain_order="left_right")
+    if name == "votes":  # A vote is set against the other votes, never against itself.
+        others = pl.col("weight") * pl.col("total") - (pl.col("said") == pl.col("truth"))
+        people = people.filter(pl.col("total") > 1).with_columns(
+            weight=others.round() / (pl.col("total") - 1)
+        )
+    people = people.with_columns(pl.col("weight") * pl.col("votes") / pl.col("total")).filter(
+        pl.col("weight") > 0
+    )
+
+    def scored(labeller: str, is_machine: bool, rows: pl.DataFrame) -> Scored:
+        columns = rows.filter(pl.col("said") != MISSING).select("item", "said", "truth", "weight")
+        return Scored(labeller, is_machine, corpus, *(column.to_numpy() for column in columns))
+
+    machines = [
+        scored(machine, True, reference.with_columns(said=said[reference["item"].to_numpy()]))
+        for machine, said in zip(corpus.machines, corpus.said, strict=True)
+    ]
+    return name, [*machines, scored(ALL_HUMANS, False, people)]
+
+
+def _given(truth: Ints, weights: Floats) -> pl.DataFrame:
+    item = np.flatnonzero(truth != MISSING)
+    return pl.DataFrame({"item": item, "truth": truth[item], "weight": weights[item]})

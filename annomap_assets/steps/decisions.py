@@ -1,0 +1,108 @@
+"""What a team decides about its machine labellers."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import polars as pl
+
+from annomap_assets.engine.context import Context
+from annomap_assets.engine.step import step
+from annomap_assets.errors import NotApplicable
+from annomap_assets.judging.audit import AuditSample
+from annomap_assets.judging.audit_design import sample_of
+from annomap_assets.judging.audit_files import AuditFiles
+from annomap_assets.judging.decisions.corpus import LabelledCorpus, load_corpus
+from annomap_assets.steps.judging import PANEL_TABLES, panel_to_judge
+from annomap_assets.store.frames import Rows, frame_of
+from annomap_assets.store.schema import Table
+from annomap_assets.store.tables import decisions as tables
+from annomap_assets.store.tables.votes import CLASSES, UNVOTED_ITEMS
+
+_INPUTS = [*PANEL_TABLES, UNVOTED_ITEMS]
+
+
+def _corpus(ctx: Context) -> LabelledCorpus:
+    return load_corpus(panel_to_judge(ctx), ctx.sources(), ctx.read(CLASSES))
+
+
+def _audit_paths(ctx: Context) -> list[Path]:
+    return AuditFiles(ctx.project, ctx.dataset_name).paths()
+
+
+def _audit(ctx: Context, corpus: LabelledCorpus) -> AuditSample | None:
+    """None until enough of it is answered to speak for the voted items."""
+    sample = sample_of(corpus.panel, AuditFiles(ctx.project, ctx.dataset_name).frame(ctx.sources()))
+    return sample if isinstance(sample, AuditSample) and sample.covers_the_items else None
+
+
+@step(
+    writes=[tables.LABELLER_RANKINGS, tables.LABELLER_PAIRS, tables.LABELLER_WEAKNESSES],
+    reads=_INPUTS,
+    files=_audit_paths,
+)
+def labeller_rankings(ctx: Context) -> Mapping[Table, Rows]:
+    from annomap_assets.judging.decisions import ranking, scoring
+
+    corpus = _corpus(ctx)
+    reference, labellers = scoring.scored_labellers(corpus, _audit(ctx, corpus))
+    ranked = frame_of(tables.LABELLER_RANKINGS, ranking.rankings(labellers))
+    if not ranked["rank"].count():
+        raise NotApplicable(
+            "No machine labelled two of the items that people did. Have people label a sample."
+        )
+    return {
+        tables.LABELLER_RANKINGS: ranked.with_columns(reference=pl.lit(reference)),
+        tables.LABELLER_PAIRS: frame_of(tables.LABELLER_PAIRS, ranking.pairs(labellers, reference)),
+        tables.LABELLER_WEAKNESSES: frame_of(tables.LABELLER_WEAKNESSES, ranking.weaknesses(labellers)),
+    }
+
+
+@step(writes=[tables.REPLACEMENT_TESTS], reads=_INPUTS)
+def replacement_tests(ctx: Context) -> Rows:
+    from annomap_assets.judging.decisions import replacement
+
+    return frame_of(tables.REPLACEMENT_TESTS, replacement.replacement_tests(_corpus(ctx)))
+
+
+@step(writes=[tables.PREVALENCES], reads=[*_INPUTS, tables.LABELLER_RANKINGS], files=_audit_paths)
+def prevalences(ctx: Context) -> Rows:
+    from annomap_assets.judging.decisions import prevalence, sampling_check
+
+    corpus, best = _corpus(ctx), ctx.read(tables.LABELLER_RANKINGS).filter(rank=1)["labeller"].sort()[0]
+    audit, warning = _audit(ctx, corpus), sampling_check.sampling_warning(corpus)
+    if warning:
+        ctx.warn(warning)
+    rows = frame_of(tables.PREVALENCES, prevalence.prevalences(corpus, audit, best))
+    return rows.with_columns(is_audited=audit is not None, warning=pl.lit(warning, pl.String))
+
+
+@step(
+    writes=[tables.ROUTING_THRESHOLDS, tables.ROUTED_ITEMS],
+    reads=_INPUTS,
+    settings=lambda ctx: ctx.project.settings.judging,
+)
+def routing_thresholds(ctx: Context) -> Mapping[Table, Rows]:
+    from annomap_assets.judging.decisions import routing, sampling_check
+
+    corpus, settings = _corpus(ctx), ctx.project.settings.judging
+    thresholds, items = routing.route(corpus, settings.error_rate, settings.tolerance)
+    warning = pl.lit(sampling_check.sampling_warning(corpus), pl.String)
+    return {
+        tables.ROUTING_THRESHOLDS: frame_of(tables.ROUTING_THRESHOLDS, thresholds).with_columns(
+            warning=warning
+        ),
+        tables.ROUTED_ITEMS: items,
+    }
+
+
+@step(
+    writes=[tables.GOLD_DOUBTS],
+    reads=_INPUTS,
+    settings=lambda ctx: ctx.project.settings.judging.tolerance,
+    files=_audit_paths,
+)
+def gold_doubts(ctx: Context) -> Rows:
+    from annomap_assets.judging.decisions.gold_doubts import gold_doubts as find
+
+    corpus = _corpus(ctx)
+    return find(corpus, _audit(ctx, corpus), ctx.project.settings.judging.tolerance)

@@ -1,0 +1,243 @@
+"""Which machine labeller to use, whether it can replace a person, and what its labels show."""
+
+from dataclasses import replace
+
+from annomap_assets.store.schema import Column, Scope, Table
+from annomap_assets.store.tables.common import CI_HIGH, CI_LOW, ITEM_ID, REASON
+from annomap_assets.store.tables.judging import ALL_HUMANS
+
+_MACHINE = Column("labeller", "VARCHAR", "The machine labeller's name.")
+_ROLE = Column("role", "VARCHAR", "machine, or pooled for all the human votes.", one_of=("machine", "pooled"))
+_SCORE = Column(
+    "metric",
+    "VARCHAR",
+    "mean_error on a scale, where lower is better, and else agreement.",
+    one_of=("agreement", "mean_error"),
+)
+_VALUE = Column("value", "DOUBLE", "The estimate.")
+_N = Column("n", "BIGINT", "How many items it rests on.")
+_WARNING = Column("warning", "VARCHAR", "What in this dataset weakens the result.", nullable=True)
+_AGREEING = Column("agreeing", "INTEGER", "How many machines gave the label.")
+_CONFIDENCE = Column("confidence", "DOUBLE", "Their mean confidence, where they give one.", nullable=True)
+
+
+def _share(name: str, description: str, *, nullable: bool = False) -> Column:
+    return Column(name, "DOUBLE", description, nullable=nullable, between=(0, 1))
+
+
+LABELLER_RANKINGS = Table(
+    "labeller_rankings",
+    "One row per metric and machine labeller, and for the humans together, all against one reference.",
+    scope=Scope.DATASET,
+    key=("labeller", "role", "metric"),
+    columns=(
+        Column("labeller", "VARCHAR", f'The machine\'s name, or "{ALL_HUMANS}".'),
+        _ROLE,
+        Column("rank", "INTEGER", "From 1, by mean_error on a scale and else by agreement.", nullable=True),
+        Column(
+            "reference",
+            "VARCHAR",
+            "audit: the adjudicator's answers, weighted. gold: adjudicated labels. votes: each other person's vote.",
+            one_of=("audit", "gold", "votes"),
+        ),
+        Column(
+            "metric",
+            "VARCHAR",
+            "agreement is the share of exact matches. A scale also has mean_error, the mean distance; bias, the "
+            "mean signed distance; quadratically weighted_kappa; and Spearman's rank_correlation.",
+            one_of=("agreement", "mean_error", "bias", "weighted_kappa", "rank_correlation"),
+        ),
+        _VALUE,
+        CI_LOW,
+        CI_HIGH,
+        _N,
+    ),
+)
+
+LABELLER_PAIRS = Table(
+    "labeller_pairs",
+    "One row per machine labeller and other labeller: a paired test on the ten or more items that both labelled. "
+    "Intervals and p-values are corrected for the number of pairs (Bonferroni).",
+    scope=Scope.DATASET,
+    key=("labeller", "other", "other_role"),
+    columns=(
+        _MACHINE,
+        Column("other", "VARCHAR", f'Another machine, or "{ALL_HUMANS}".'),
+        replace(_ROLE, name="other_role"),
+        _SCORE,
+        Column("lead", "DOUBLE", "How much better the labeller scores than the other. Negative if worse."),
+        CI_LOW,
+        CI_HIGH,
+        _N,
+        _share("p_value", "Against there being no difference."),
+        Column(
+            "verdict",
+            "VARCHAR",
+            "unclear where the interval holds zero.",
+            one_of=("better", "worse", "unclear"),
+        ),
+        _WARNING,
+    ),
+)
+
+LABELLER_WEAKNESSES = Table(
+    "labeller_weaknesses",
+    "One row per machine labeller and true class or topic that has ten items or more.",
+    scope=Scope.DATASET,
+    key=("labeller", "grouping", "subgroup"),
+    columns=(
+        _MACHINE,
+        Column("grouping", "VARCHAR", "What the items have in common.", one_of=("class", "topic")),
+        Column("subgroup", "VARCHAR", "The class or topic. Only the 50 largest topics are scored."),
+        _SCORE,
+        _VALUE,
+        CI_LOW,
+        CI_HIGH,
+        _N,
+        Column("elsewhere", "DOUBLE", "Its score on the rest.", nullable=True),
+        Column("human_value", "DOUBLE", "The humans' score in the same subgroup.", nullable=True),
+        Column(
+            "is_weak",
+            "BOOLEAN",
+            "Whether it is clearly worse here than elsewhere, given the number of subgroups.",
+        ),
+        Column("usual_mistake", "VARCHAR", "The label that it most often gives wrongly here.", nullable=True),
+    ),
+)
+
+REPLACEMENT_TESTS = Table(
+    "replacement_tests",
+    "One row per machine labeller and margin: the alternative annotator test (Calderon, Reichart and Dror 2025).",
+    scope=Scope.DATASET,
+    key=("labeller", "epsilon"),
+    columns=(
+        _MACHINE,
+        _share(
+            "epsilon",
+            "The margin allowed for its lower cost: 0.1 for a crowd, 0.15 for trained people, 0.2 for experts.",
+        ),
+        _share(
+            "winning_rate",
+            "The share of the annotators that it is shown to match, within the margin.",
+            nullable=True,
+        ),
+        _share(
+            "advantage_probability",
+            "How often it is as close to the others as an annotator is.",
+            nullable=True,
+        ),
+        Column("passed", "BOOLEAN", "Whether the winning rate is 0.5 or more.", nullable=True),
+        Column(
+            "verdict",
+            "VARCHAR",
+            "fails: most annotators are shown to lead by more than the margin. open: neither that nor a pass is shown.",
+            one_of=("passes", "fails", "open", "untested"),
+        ),
+        Column(
+            "annotators", "INTEGER", "How many had 30 items that the machine and another person labelled too."
+        ),
+        _N,
+        Column(
+            "more_items",
+            "BIGINT",
+            "How many more would settle an open case, if its gaps stay as they are.",
+            nullable=True,
+        ),
+        Column("conclusion", "VARCHAR", "The verdict in plain words."),
+        _WARNING,
+    ),
+)
+
+PREVALENCES = Table(
+    "prevalences",
+    "One row per estimator, class and topic: the class's share of all the items, with or without a human vote.",
+    scope=Scope.DATASET,
+    key=("estimator", "label", "subgroup"),
+    columns=(
+        Column(
+            "estimator",
+            "VARCHAR",
+            "humans: from their labels alone. combined: from theirs and every machine's, which is the one to "
+            "report. machine: the top-ranked machine's raw share, which is biased and has no interval.",
+            one_of=("humans", "combined", "machine"),
+        ),
+        Column("label", "VARCHAR", "The class. Null for the mean of a scale.", nullable=True),
+        Column("subgroup", "VARCHAR", "One of the 50 largest topics. Null for all the items.", nullable=True),
+        replace(_VALUE, nullable=True),
+        CI_LOW,
+        CI_HIGH,
+        Column("items", "BIGINT", "How many items the figure is about."),
+        Column("n", "BIGINT", "How many of them people labelled or audited, or for machine, it labelled."),
+        Column(
+            "worth",
+            "DOUBLE",
+            "How many items people alone would have to label to be as exact.",
+            nullable=True,
+        ),
+        replace(_MACHINE, description="Whose raw share it is, for machine.", nullable=True),
+        Column("is_audited", "BOOLEAN", "Whether the audit's answers, weighted, stand for people's labels."),
+        _WARNING,
+        REASON,
+    ),
+)
+
+ROUTING_THRESHOLDS = Table(
+    "routing_thresholds",
+    "One row per threshold for leaving items to the machines, strictest first.",
+    scope=Scope.DATASET,
+    key=("position",),
+    columns=(
+        Column("position", "INTEGER", "Its place, from 0."),
+        Column(
+            "agreeing", "INTEGER", "An item passes if more machines agree, or this many with that confidence."
+        ),
+        replace(_CONFIDENCE, description="The least mean confidence of the agreeing machines. Null for any."),
+        _share("share", "The share of all the items that pass, which is the work saved."),
+        Column("n", "BIGINT", "How many of them people labelled."),
+        _share("error_rate", "The share of those on which the machines' label is wrong.", nullable=True),
+        _share("ci_high", "The one-sided 95% bound on that rate, for this threshold taken alone."),
+        _share("target", "`judging.error_rate` in annomap.toml."),
+        Column(
+            "is_chosen", "BOOLEAN", "Whether it is the loosest that is shown to meet the target. None may be."
+        ),
+        _WARNING,
+    ),
+)
+
+ROUTED_ITEMS = Table(
+    "routed_items",
+    "One row per item that a machine labelled: whether its label can be taken, or a person should look.",
+    scope=Scope.DATASET,
+    key=("item_id",),
+    columns=(
+        ITEM_ID,
+        Column("label", "VARCHAR", "The label that most machines gave."),
+        _AGREEING,
+        _CONFIDENCE,
+        Column("route", "VARCHAR", "machine if it passes the chosen threshold.", one_of=("machine", "human")),
+        Column("has_votes", "BOOLEAN", "Whether a person has labelled it already."),
+    ),
+)
+
+GOLD_DOUBTS = Table(
+    "gold_doubts",
+    "One row per item on which the machines are probably right, and the gold label wrong.",
+    scope=Scope.DATASET,
+    key=("item_id",),
+    columns=(
+        ITEM_ID,
+        Column("rank", "BIGINT", "Its place in the list. Review 1 first."),
+        Column("gold_label", "VARCHAR", "The adjudicated label, else the majority label."),
+        Column("machine_label", "VARCHAR", "The label that most machines gave."),
+        _share(
+            "probability",
+            "The chance that the machines' label is right, by the audit or else by a latent class model. Null "
+            "where the votes are too few for one: the item is then listed because the machines are sure.",
+            nullable=True,
+        ),
+        _AGREEING,
+        _CONFIDENCE,
+        Column("votes", "INTEGER", "How many people voted."),
+        Column("votes_for_machine", "INTEGER", "How many of them gave the machines' label."),
+    ),
+)

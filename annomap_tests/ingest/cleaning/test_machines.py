@@ -1,0 +1,51 @@
+"""Items that only machines labelled, and machines' confidence."""
+
+import pytest
+
+from annomap_tests.ingest.support import CLEAN, CLEAN_VOTES
+
+WIDE = "id,ann,bob,gpt,{}\n1,yes,no,yes,{}\n2,no,no,yes,\n0,,,no,0.5\n9,,,,\n"
+PEOPLE = {"label": ["ann", "bob"]}
+LABELS = [("0", "gpt", "no", 0.5), ("1", "gpt", "yes", 0.9), ("2", "gpt", "yes", None)]
+LONG = (
+    "item,annotator,label,confidence\n1,ann,yes,sure\n1,bob,no,\n2,ann,no,\n2,bob,no,\n"
+    "1,gpt,no,0.1\n1,gpt,yes,0.9\n2,gpt,yes,\n0,gpt,no,0.5\n"
+)
+
+
+def test_items_with_only_a_machines_label_are_kept_apart_in_every_layout(files):
+    side = files.write("gpt.csv", "item_id,answer,Confidence\n1.0,yes,90%\n2.0,yes,NA\n0.0,no,50 %\n")
+    for found in (
+        files.read(LONG, machine="gpt"),
+        files.read(WIDE.format("GPT confidence", '"0,9"'), **PEOPLE, machine="gpt"),
+        files.read(WIDE.format("p", ".9"), label=["ann", "bob", "gpt"], machine="gpt", confidence="p"),
+        files.read(CLEAN, machine=side),
+    ):
+        assert found.votes == CLEAN_VOTES
+        assert found.rows("machine_labels") == LABELS
+        assert [[row[0] for row in found.rows(table)] for table in ("items", "unvoted_items")] == [
+            ["1", "2"],
+            ["0"],
+        ]
+
+
+def test_a_bad_confidence_is_refused_if_asked_for_and_else_noted(files):
+    content = WIDE.format("confidence", "dunno")
+    assert 'line 2: the confidence "dunno"' in files.refusal(
+        content, **PEOPLE, machine="gpt", confidence="confidence"
+    )
+    found = files.read(content, **PEOPLE, machine="gpt")
+    assert {row[3] for row in found.rows("machine_labels")} == {None}
+    assert "unread_confidence" in [row[0] for row in found.rows("ingest_notes")]
+
+
+@pytest.mark.parametrize(("given", "expected"), [(["", "p"], [None, 4]), ([], [None, None])])
+def test_machine_columns_do_not_share_a_confidence(files, given, expected):
+    content, options = (
+        "id,ann,a,b,p,confidence\n1,yes,no,yes,High,1\n2,no,,,,\n",
+        {"label": "ann", "machine": ["a", "b"]},
+    )
+    assert [
+        row[3] for row in files.read(content, **options, confidence=given).rows("machine_labels")
+    ] == expected
+    assert "for each --machine" in files.refusal(content, **options, confidence="p")
