@@ -19,7 +19,6 @@ class Terminal(Listener):
     def __init__(self) -> None:
         self.console = plain_console()
         self.console.soft_wrap = True
-        self.attempted: set[Task] = set()
         self.failures: dict[Task, str] = {}
         columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
         self._bars = Progress(
@@ -44,7 +43,6 @@ class Terminal(Listener):
         self._bars.live.stop()
 
     def started(self, task: Task) -> None:
-        self.attempted.add(task)
         self._show(str(task), None)
 
     def said(self, message: str) -> None:

@@ -1,8 +1,8 @@
-"""Running one task: under its lock, only if something changed, and leaving a note if it fails."""
+"""Running a task: under its lock, only if something changed, and leaving a note if it fails."""
 
 import shutil
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cache
@@ -11,7 +11,8 @@ from pathlib import Path
 
 from annomap_assets.engine.attempts import Attempts, is_held
 from annomap_assets.engine.context import Context
-from annomap_assets.engine.state import stored_provenance, why_rebuild
+from annomap_assets.engine.pipeline import Pipeline
+from annomap_assets.engine.state import ProjectState, stored_provenance, why_rebuild
 from annomap_assets.engine.task import Task, fingerprint
 from annomap_assets.errors import AnnomapError, NotApplicable
 from annomap_assets.project.folder import Project
@@ -39,6 +40,27 @@ class Listener:
     def progressed(self, what: str, done: int, total: int) -> None: ...
     def finished(self, task: Task, outcome: Outcome) -> None: ...
     def failed(self, task: Task, error: Exception) -> None: ...
+
+
+def execute_due(
+    project: Project,
+    pipeline: Pipeline,
+    tasks: Iterable[Task],
+    listener: Listener,
+    forced: Collection[Task] = (),
+) -> None:
+    """Runs in turn those that are out of date and have their inputs. One that fails holds back no other."""
+    for task in tasks:
+        state = ProjectState(project, pipeline)
+        if not (task in forced or state[task].has_changed) or state.lacking(task):
+            continue
+        listener.started(task)
+        try:
+            outcome = execute(project, task, listener.said, listener.progressed, task in forced)
+        except Exception as error:
+            listener.failed(task, error)
+        else:
+            listener.finished(task, outcome)
 
 
 def execute(

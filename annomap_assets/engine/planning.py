@@ -1,7 +1,7 @@
-"""Which runs to start next. The command line and the sensor both follow this."""
+"""Which runs to start next. The schedule and the sensor follow this."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from annomap_assets.engine.state import ProjectState
@@ -18,7 +18,7 @@ class Batch:
     steps: list[Step]
 
 
-def ready_batches(state: ProjectState, wanted: Iterable[Task], forced: Collection[Task] = ()) -> list[Batch]:
+def ready_batches(state: ProjectState, wanted: Iterable[Task]) -> list[Batch]:
     """The runs that can start now. `wanted` is in running order, without the tasks that were given up on."""
     due: set[Task] = set()
     groups: dict[tuple[Partition, int], list[Step]] = defaultdict(list)
@@ -26,8 +26,7 @@ def ready_batches(state: ProjectState, wanted: Iterable[Task], forced: Collectio
     for task in wanted:
         group = _group_of(state, task)
         feeders = [each for each in state.upstream(task, task.step.inputs) if each in due]
-        has_changed = task in forced or not (state[task].is_settled or state[task].awaits)
-        if (has_changed or feeders) and _can_have_inputs(state, task, due):
+        if (state[task].has_changed or feeders) and due.issuperset(state.lacking(task)):
             due.add(task)
             groups[group].append(task.step)
             if any(_group_of(state, each) != group for each in feeders):
@@ -37,12 +36,3 @@ def ready_batches(state: ProjectState, wanted: Iterable[Task], forced: Collectio
 
 def _group_of(state: ProjectState, task: Task) -> tuple[Partition, int]:
     return task.partition, state.pipeline.phases[task.step]
-
-
-def _can_have_inputs(state: ProjectState, task: Task, due: set[Task]) -> bool:
-    """A step that gathers several partitions makes do with those that exist."""
-    return all(
-        each in due or state.has_rows(each)
-        for each in state.upstream(task, task.step.reads)
-        if len(each.partition.names) <= len(task.partition.names)
-    )

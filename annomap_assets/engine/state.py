@@ -36,6 +36,11 @@ class TaskState:
     def is_settled(self) -> bool:
         return self.state in ("current", "skipped")
 
+    @property
+    def has_changed(self) -> bool:
+        """Whether it has to run, even if nothing before it gives new rows."""
+        return not (self.is_settled or self.awaits)
+
 
 def stored_provenance(task: Task, catalog: Catalog) -> Provenance | None:
     file = catalog.get(task.step.writes[0], task.partition)
@@ -76,8 +81,7 @@ class ProjectState:
         self.store = Store(project.folder)
         self.catalog = self.store.catalog()
         self._states: dict[Task, TaskState] = {}
-        has_results = any(file.partition.dataset for file in self.catalog.files.values())
-        if has_results and not (project.folder / SETTINGS_FILE).exists():
+        if not (project.folder / SETTINGS_FILE).exists() and any(self.store.root.glob("*.d/*.parquet")):
             raise AnnomapError(
                 f"{project.folder} has stored results, but its {SETTINGS_FILE} is gone. Nothing was changed.\n"
                 "Put the file back, or add the datasets again with `annomap add`."
@@ -93,6 +97,15 @@ class ProjectState:
     def has_rows(self, task: Task) -> bool:
         """Whether what the task stored still follows from the stored votes."""
         return bool(self.catalog.current(task.step.writes[0], [task.partition]))
+
+    def lacking(self, task: Task) -> list[Task]:
+        """The makers of the needed inputs that have no rows. A step that gathers partitions needs none of them."""
+        needed = self.upstream(task, task.step.reads)
+        return [
+            each
+            for each in needed
+            if len(each.partition.names) <= len(task.partition.names) and not self.has_rows(each)
+        ]
 
     def __getitem__(self, task: Task) -> TaskState:
         if task not in self._states:

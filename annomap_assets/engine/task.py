@@ -22,15 +22,13 @@ from annomap_assets.store.schema import Partition, Scope, Table
 
 def partitions_of(project: Project, scope: Scope, within: Partition) -> list[Partition]:
     """Those that annomap.toml asks for, and that hold `within` or lie in it."""
-    datasets = project.settings.datasets
-    every = {
-        Scope.PROJECT: [Partition()],
-        Scope.DATASET: [Partition(dataset) for dataset in datasets],
-        Scope.MODEL: [
-            Partition(dataset, model) for dataset in datasets for model in project.models_of(dataset)
-        ],
-    }
-    return [partition for partition in every[scope] if within.covers(partition)]
+    if scope is Scope.PROJECT:
+        return [Partition()]
+    datasets = list(project.settings.datasets) if within.dataset is None else [within.dataset]
+    if scope is Scope.DATASET:
+        return [Partition(dataset) for dataset in datasets]
+    pairs = (Partition(dataset, model) for dataset in datasets for model in project.models_of(dataset))
+    return [partition for partition in pairs if within.model in (None, partition.model)]
 
 
 @dataclass(frozen=True)

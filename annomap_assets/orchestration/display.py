@@ -1,8 +1,8 @@
 """Keeping what the UI shows of each task in step with `annomap status`.
 
-Dagster knows only what runs have told it. So a note is kept of what it was last told about each task, and
-the sensor tells it again where that no longer holds: by a failing check for a task that is not current,
-and for one that is, by a run that finds nothing to rebuild and records the asset afresh.
+Dagster knows only what its runs have told it, and `annomap run` builds without it. So a note is kept of what
+it was last told about each task, and the sensor tells it again where that no longer holds: by a failing check
+for a task that is not current, and for one that is, by a run that rebuilds nothing and records the asset afresh.
 """
 
 from collections import defaultdict
@@ -16,7 +16,6 @@ from annomap_assets.engine.state import ProjectState, TaskState
 from annomap_assets.engine.step import Step
 from annomap_assets.engine.task import Task, partitions_of, short_hash
 from annomap_assets.orchestration.exhibits import exhibits_of, report_url
-from annomap_assets.orchestration.instance import QUIET
 from annomap_assets.orchestration.partitions import key_of
 from annomap_assets.orchestration.refresher import Request
 from annomap_assets.project.atomic import write_text
@@ -25,6 +24,7 @@ from annomap_assets.store.disk import file_state
 from annomap_assets.store.schema import Partition
 
 CURRENT_CHECK = "is_current"
+QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 
 def verdict_of(found: TaskState) -> tuple[str | None, dg.AssetCheckSeverity]:
@@ -44,23 +44,37 @@ def note_disturbed(project: Project, task: Task, run_id: str) -> None:
 
 def correct(state: ProjectState, instance: dg.DagsterInstance, busy: Collection[Partition]) -> list[Request]:
     """Reports the failing checks, and returns the runs to start. Partitions with a run under way wait."""
-    outdated = []
+    outdated: list[Task] = []
+    behind: set[Task] = set()
     to_record: dict[tuple[Partition, int], list[Step]] = defaultdict(list)
+    waiting = set()
     for task in state.tasks:
         found, note = state[task], _note(state.project, task)
         shown = note.read_text(encoding="utf-8") if note.exists() else None
         is_missing = shown is None and found.stored is None and found.state == "stale"
-        if task.partition in busy or found.state == "running" or is_missing or shown == _summary(state, task):
+        if found.state == "running" or is_missing or shown == _summary(state, task):
             continue
         if found.is_settled:
-            to_record[task.partition, state.pipeline.phases[task.step]].append(task.step)
-        else:
+            group = task.partition, state.pipeline.phases[task.step]
+            # Dagster would call an asset unsynced if its inputs were recorded after it.
+            feeders = behind.intersection(state.upstream(task, task.step.inputs))
+            if task.partition in busy or any(
+                (each.partition, state.pipeline.phases[each.step]) != group for each in feeders
+            ):
+                waiting.add(group)
+            behind.add(task)
+            to_record[group].append(task.step)
+        elif task.partition not in busy:
             outdated.append(task)
     if outdated:
         _report(instance, [check for task in outdated for check in _failing_checks(task, state[task])])
     for task in outdated:
         note_shown(state, task)
-    batches = [Batch(partition, steps) for (partition, _), steps in to_record.items()]
+    batches = [
+        Batch(partition, steps)
+        for (partition, phase), steps in to_record.items()
+        if (partition, phase) not in waiting
+    ]
     return [_request(state, batch) for batch in batches]
 
 

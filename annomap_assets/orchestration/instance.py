@@ -1,4 +1,4 @@
-"""The project's own Dagster instance, which the command line and the UI share."""
+"""The project's own Dagster instance."""
 
 import os
 from importlib.util import find_spec
@@ -15,8 +15,6 @@ from annomap_assets.project.operations import ClusterSettings
 from annomap_assets.store.files import Store
 
 DEFAULT_QUEUE, TRAINING_QUEUE = "analysis", "training"
-QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
-"""The configuration of a run in this process, which would else print each of its events."""
 
 
 def dagster_home(project: Project) -> Path:

@@ -1,14 +1,14 @@
 """The one resource of every run: it runs each step on the project, and publishes when the run ends."""
 
 import time
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 import dagster as dg
 
-from annomap_assets.engine.execution import Listener, Outcome, execute, remedy
+from annomap_assets.engine.execution import Outcome, execute, remedy
 from annomap_assets.engine.task import Task
 from annomap_assets.errors import AnnomapError
 from annomap_assets.orchestration.liveness import alive
@@ -23,23 +23,12 @@ PROGRESS_LOG_SECONDS = 15
 @dataclass
 class StepRunner:
     folder: Path
-    listener: Listener = field(default_factory=Listener)
-    forced: Collection[Task] = ()
-    is_command: bool = False
-    """The command plans its runs and publishes itself, so that a failure reaches its exit code."""
 
     def run(self, project: Project, task: Task, log: Callable[[str], None], is_planned: bool) -> Outcome:
         """A task that was picked by hand, and not planned, may have inputs that are out of date."""
-        if not (is_planned or self.is_command):
+        if not is_planned:
             _prepare_by_hand(project, task)
-        self.listener.started(task)
-        try:
-            outcome = execute(project, task, self._both(log), self._progress(log), task in self.forced)
-        except Exception as error:
-            self.listener.failed(task, error)
-            raise
-        self.listener.finished(task, outcome)
-        return outcome
+        return execute(project, task, log, _progress(log))
 
     def as_resource(self) -> dg.ResourceDefinition:
         def open_for_run(context: dg.InitResourceContext) -> Iterator[StepRunner]:
@@ -47,8 +36,7 @@ class StepRunner:
                 try:
                     yield self
                 finally:
-                    if not self.is_command:
-                        self._publish(context.log.warning if context.log else print)
+                    self._publish(context.log.warning if context.log else print)
 
         return dg.ResourceDefinition(open_for_run, description="The project folder and its store.")
 
@@ -60,24 +48,17 @@ class StepRunner:
         for notice in publish_project(project) if project else []:
             log(notice)
 
-    def _both(self, log: Callable[[str], None]) -> Callable[[str], None]:
-        def say(message: str) -> None:
-            log(message)
-            self.listener.said(message)
 
-        return say
+def _progress(log: Callable[[str], None]) -> Callable[[str, int, int], None]:
+    last_logged = time.monotonic()
 
-    def _progress(self, log: Callable[[str], None]) -> Callable[[str, int, int], None]:
-        last_logged = time.monotonic()
+    def report(what: str, done: int, total: int) -> None:
+        nonlocal last_logged
+        if time.monotonic() - last_logged >= PROGRESS_LOG_SECONDS:
+            last_logged = time.monotonic()
+            log(f"{what}: {done:,} of {total:,}")
 
-        def report(what: str, done: int, total: int) -> None:
-            nonlocal last_logged
-            self.listener.progressed(what, done, total)
-            if time.monotonic() - last_logged >= PROGRESS_LOG_SECONDS:
-                last_logged = time.monotonic()
-                log(f"{what}: {done:,} of {total:,}")
-
-        return report
+    return report
 
 
 def _prepare_by_hand(project: Project, task: Task) -> None:

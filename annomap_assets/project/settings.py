@@ -3,6 +3,7 @@
 import difflib
 import tomllib
 from collections import Counter
+from functools import lru_cache
 from typing import Any, Self, get_args
 
 from pydantic import Field, ValidationError, model_validator
@@ -72,6 +73,7 @@ class Settings(Section):
         return self
 
 
+@lru_cache(maxsize=4)
 def parse_settings(text: str, source: str = "annomap.toml") -> Settings:
     try:
         return Settings.model_validate(tomllib.loads(text))

@@ -1,6 +1,7 @@
 """The stored format: one Parquet file per table and partition."""
 
 from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,12 +10,11 @@ from filelock import FileLock
 from annomap_assets.errors import AnnomapError
 from annomap_assets.project.atomic import partial_name
 from annomap_assets.project.layout import HIDDEN
-from annomap_assets.store.catalog import Catalog, StoredFile, key_of, parse_key
+from annomap_assets.store.catalog import Catalog, StoredFile, key_of
 from annomap_assets.store.format import check_project_format, mark_project_format
 from annomap_assets.store.frames import Rows
 from annomap_assets.store.record import Provenance, read_record
 from annomap_assets.store.schema import Partition, Table
-from annomap_assets.store.tables import all_tables
 
 
 @dataclass(frozen=True)
@@ -45,23 +45,9 @@ class Store:
             raise AnnomapError(f"{path} is gone or damaged. Run again to rebuild it.")
         return StoredFile(table, partition, path, record)
 
-    def catalog(self) -> Catalog:
-        """What is stored now."""
-        catalog = self.list_files()
-        if all(map(catalog.is_whole, catalog.files.values())):
-            return catalog
-        with self.lock("files"):  # Another run may have renamed a step's tables while they were listed.
-            return self.list_files()
-
-    def list_files(self) -> Catalog:
-        """The catalog, for a caller that holds the lock on the files."""
-        tables = all_tables()
-        files = []
-        for path in sorted(self.root.rglob("*.parquet")):
-            name, partition = parse_key(path.relative_to(self.root).as_posix())
-            if name in tables and (record := read_record(path)):
-                files.append(StoredFile(tables[name], partition, path, record))
-        return Catalog(files)
+    def catalog(self, is_locked: bool = False) -> Catalog:
+        """What is stored now. `is_locked` says that the caller holds the lock on the files."""
+        return Catalog(self.root, nullcontext if is_locked else lambda: self.lock("files"))
 
     def replace(
         self, partition: Partition, tables: Mapping[Table, Rows], provenance: Callable[[], Provenance]

@@ -22,7 +22,7 @@ def publish(store: Store, partitions: Collection[Partition]) -> list[Path]:
     """Makes annomap.duckdb show the files of these partitions. Returns a replaced database that a user changed."""
     snapshots = Snapshots(store.project_folder)
     with store.lock("files"):
-        catalog = store.list_files()
+        catalog = store.catalog(is_locked=True)
         contents = _contents(catalog, partitions)
         previous = snapshots.current()
         if previous and previous.contents() == contents:

@@ -62,9 +62,5 @@ class Partition:
     def names(self) -> tuple[str, ...]:
         return tuple(name for name in (self.dataset, self.model) if name is not None)
 
-    def covers(self, other: "Partition") -> bool:
-        """Whether one holds the other, as a dataset holds its models."""
-        return all(ours == theirs for ours, theirs in zip(self.names, other.names, strict=False))
-
     def __str__(self) -> str:
         return "/".join(self.names) or "project"

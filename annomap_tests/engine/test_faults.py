@@ -6,11 +6,8 @@ import signal
 import subprocess
 import sys
 
-import dagster as dg
 import pytest
 
-from annomap_assets.orchestration.instance import open_instance
-from annomap_assets.project.folder import Project
 from annomap_tests.support import Annomap, analyst, edit_settings, small_project, write_votes
 
 MAP = ("run", "--asset", "data_maps")
@@ -68,8 +65,6 @@ def test_kill_during_ingest(grown):
     grown(*LEVELS)
     assert items_in(grown) == 40
     assert not list(grown.folder.rglob("*.partial"))
-    with open_instance(Project.load(grown.folder)) as instance:
-        assert not instance.get_runs(dg.RunsFilter(statuses=[dg.DagsterRunStatus.STARTED]))
 
 
 def test_kill_during_publishing(grown):

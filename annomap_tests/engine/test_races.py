@@ -9,7 +9,7 @@ from annomap_assets.cli.terminal import Terminal
 from annomap_assets.ingest import reading
 from annomap_assets.project.folder import Project
 from annomap_assets.steps.status import publish_project
-from annomap_tests.support import edit_settings, small_project, write_votes
+from annomap_tests.support import small_project, write_votes
 
 ITEMS = ("run", "--asset", "items")
 
@@ -38,12 +38,11 @@ def test_a_long_run_keeps_a_dataset_that_was_added_since_it_began(annomap):
     assert annomap.rows("select distinct dataset from items") == [{"dataset": "later"}]
 
 
-def test_settings_that_break_during_a_run_are_named_in_plain_words(annomap, monkeypatch):
-    small_project(annomap)
-    monkeypatch.setattr(Terminal, "finished", lambda *_: edit_settings(annomap, "[analysis]", "[analysis"))
-    output = annomap("run", "--asset", "majority_labels", fails=True)
-    assert "annomap.toml is not valid TOML" in output
-    assert "StepFailureData" not in output
+def test_settings_that_break_during_a_run_do_not_stop_it(annomap, monkeypatch):
+    path = small_project(annomap).folder / "annomap.toml"
+    monkeypatch.setattr(Terminal, "finished", lambda *_: path.write_text("[analysis"))
+    annomap("run", "--asset", "majority_labels")
+    assert annomap.rows("select count(*) as n from majority_labels") == [{"n": 30}]
 
 
 @pytest.fixture

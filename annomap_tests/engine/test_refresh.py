@@ -4,8 +4,7 @@ import re
 
 import pytest
 
-from annomap_assets.orchestration.instance import open_instance
-from annomap_assets.project.folder import Project
+from annomap_tests.orchestration.support import Daemon
 from annomap_tests.support import edit_settings, small_project, write_votes
 
 MAP = ("run", "--asset", "data_maps")
@@ -78,11 +77,7 @@ def test_history_keeps_each_refresh_and_a_check_warns_when_agreement_drops(annom
         write_votes(annomap.folder / "votes.csv", noise=noise)
         assets = ("agreement_coefficients", "refresh_history")
         output = annomap("run", *(f"--asset={asset}" for asset in assets))
-        with open_instance(Project.load(annomap.folder)) as instance:
-            events = [each.dagster_event for each in instance.all_logs(instance.get_runs(limit=1)[0].run_id)]
-        checks = [
-            e.event_specific_data for e in events if e and e.event_type_value == "ASSET_CHECK_EVALUATION"
-        ]
+        checks = Daemon(annomap).by_hand("refresh_history", "votes").get_asset_check_evaluations()
         return output, {check.check_name: check.passed for check in checks}["agreement_holds"]
 
     small_project(annomap)

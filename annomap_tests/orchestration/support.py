@@ -4,7 +4,8 @@ import dagster as dg
 
 from annomap_assets.engine.pipeline import Pipeline
 from annomap_assets.orchestration.code_location import build_definitions
-from annomap_assets.orchestration.instance import QUIET, open_instance
+from annomap_assets.orchestration.display import QUIET
+from annomap_assets.orchestration.instance import open_instance
 from annomap_assets.project.folder import Project
 from annomap_assets.steps import pipeline
 

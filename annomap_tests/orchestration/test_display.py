@@ -31,7 +31,9 @@ def start(annomap, tiny_encoder, monkeypatch):
             f"[schedule]\nsettle_seconds = 0\nretry_seconds = 3600\nwatch = {str(watch).lower()}"
         )
         small_project(annomap, tiny_encoder)("run", "--asset", "data_maps")
-        return Daemon(annomap)
+        daemon = Daemon(annomap)
+        daemon.settle()
+        return daemon
 
     return start
 

@@ -25,8 +25,12 @@ from annomap_tests.orchestration.support import Daemon, keep_steps
 from annomap_tests.support import edit_settings, small_project, write_votes
 
 
+def refreshes(tick):
+    return [request for request in tick.run_requests if request.tags["annomap/planned"] == "refresh"]
+
+
 def assets_of(tick, partition):
-    requests = [request for request in tick.run_requests if request.partition_key == partition]
+    requests = [request for request in refreshes(tick) if request.partition_key == partition]
     return {key.to_user_string() for request in requests for key in request.asset_selection}
 
 
@@ -49,7 +53,7 @@ def test_the_schedule_takes_its_time_from_the_settings_and_refreshes_unwatched_d
     daemon = Daemon(small_project(annomap))
     schedule = daemon.definitions.resolve_schedule_def("refresh_schedule")
     assert (schedule.cron_schedule, schedule.execution_timezone) == ("30 2 * * 1", "Asia/Tokyo")
-    assert not daemon.sense().run_requests
+    assert not refreshes(daemon.sense())
     assert "annotations" in assets_of(daemon.strike(), "votes")
     assert "simulation_scores" in assets_of(daemon.sense(), None)
 
@@ -67,7 +71,7 @@ def test_the_sensor_leaves_unchanged_files_alone(annomap):
     annomap.configure("[schedule]\nsettle_seconds = 0")
     small_project(annomap)("run", "--asset", "items")
     daemon = Daemon(annomap)
-    assert not daemon.sense().run_requests
+    assert not refreshes(daemon.sense())
     write_votes(annomap.folder / "votes.csv", items=40)
     assert "annotations" in assets_of(daemon.sense(), "votes")
 
@@ -80,7 +84,7 @@ def test_a_failed_model_rests_and_is_then_tried_again(annomap, tiny_encoder):
     daemon.strike()
     annomap("run", fails=True)
     assert annomap.rows("select state from status where asset = 'report'") == [{"state": "current"}]
-    assert not daemon.sense().run_requests
+    assert not refreshes(daemon.sense())
     edit_settings(annomap, "3600", "0")
     assert "epoch_probabilities" in assets_of(daemon.sense(), "votes|bad")
     assert not assets_of(daemon.sense(), "votes|tiny")
