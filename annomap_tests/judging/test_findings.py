@@ -147,7 +147,11 @@ def reviews(annomap):
             strict=True,
         )
     )
-    sheet = pl.DataFrame(columns).with_row_index("id")
+    sheet = (
+        pl.DataFrame(columns)
+        .with_row_index("id")
+        .with_columns(unchecked=pl.when(pl.col("id") > 900).then("poor"))
+    )
     sheet.with_columns(pl.when(pl.col("id") < 200).then(pl.col("ann", "bob", "cy"))).write_csv(
         annomap.folder / "r.csv"
     )
@@ -156,6 +160,7 @@ def reviews(annomap):
     )
     people = ["--label", "ann", "--label", "bob", "--label", "cy"]
     annomap("add", annomap.folder / "r.csv", "--name", "r", *people, "--machine", "good", "--machine", "poor")
+    annomap("add", "--name", "r", "--machine", "unchecked")
     return annomap
 
 
@@ -167,4 +172,5 @@ def test_one_file_gives_the_three_answers(reviews):
     assert reviews.rows("select count(*) n, count_if(has_votes) voted from routed_items") == [
         {"n": 1500, "voted": 200}
     ]
+    assert reviews.rows("select max(agreeing) most from routed_items") == [{"most": 2}]
     assert "Which labeller is best?" in (reviews.folder / "reports" / "r.html").read_text()

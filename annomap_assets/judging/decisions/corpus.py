@@ -61,7 +61,9 @@ class LabelledCorpus:
 def load_corpus(panel: Panel, sources: Mapping[str, Source], classes: pl.DataFrame) -> LabelledCorpus:
     items = run_sql("judging/corpus_items", sources)
     labels = run_sql("judging/corpus_labels", {**sources, "corpus_items": items.select("item_id", "item")})
-    machines = labels["labeller"].unique().sort().to_list()
+    # A machine that shares no item with people has never been checked, so it must not vouch for any.
+    machines = list(panel.machines)
+    labels = labels.filter(pl.col("labeller").is_in(machines))
     cells = labels["labeller"].cast(pl.Enum(machines)).to_physical().to_numpy(), labels["item"].to_numpy()
     shape = len(machines), items.height
     said, confidence = np.full(shape, MISSING), np.full(shape, np.nan)

@@ -153,13 +153,15 @@ def _replacement(stored: Stored, ranked: list[Row]) -> Iterator[Finding]:
     if passed := where(rows, verdict="passes"):
         margin = min(row["epsilon"] for row in passed)
         first, *_ = passed = where(passed, epsilon=margin)
+        gap = stored.first(decisions.LABELLER_PAIRS, labeller=first["labeller"], other_role="pooled")
+        despite = "It passes despite scoring below people. " if gap and gap["verdict"] == "worse" else ""
         yield _finding(
             f"{_names(passed)} can replace an annotator, at a margin of {margin:g}.",
             f"{_names([first])} was shown to match {percent(first['winning_rate'])} of the {first['annotators']} "
             "annotators tested, and half is enough. The margin lets a machine lose "
             f"{percent(margin)} more of the items than it wins, for being cheaper. It is the usual one for replacing "
             f"{MARGINS[margin]}{'' if margin == min(MARGINS) else ', and no machine passed a stricter one'}. "
-            f"{first['warning'] or ''}".strip(),
+            f"{despite}{first['warning'] or ''}".strip(),
         )
     elif undecided := where(rows, epsilon=max(MARGINS), verdict="open"):
         row = max(undecided, key=lambda row: row["advantage_probability"])

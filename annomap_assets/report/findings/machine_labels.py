@@ -73,8 +73,9 @@ def rule(row: Row, rows: list[Row]) -> str:
     sure = f"a confidence of {row['confidence']:.3g} or more"
     if most == 1:
         return f"the machine has {sure}"
-    more = f"more than {count} machines agree, or {count} do" if count < most else f"{count} machines agree"
-    return f"{more} with {sure}"
+    if count == most:
+        return f"{count} machines agree with {sure}"
+    return f"{count + 1} or more machines agree, or {count} {'has' if count == 1 else 'agree with'} {sure}"
 
 
 def _routing(rows: list[Row]) -> Finding:
@@ -86,7 +87,7 @@ def _routing(rows: list[Row]) -> Finding:
             f"to machines, at an error rate of at most {target}.",
             f"They are those on which {rule(row, rows)}. People checked {whole(row['n'])} of them, and "
             f"{percent(row['error_rate'])} were wrong. The table routed_items says which to send to people. "
-            f"{warning or ''}".strip(),
+            f"{'People should check a random sample first: theirs does not look like one.' * bool(warning)}".strip(),
         )
     conclusion = f"No items can yet be left to machines at an error rate of at most {target}."
     row = min(rows, key=lambda row: row["ci_high"])
