@@ -1,11 +1,12 @@
 """A dataset's tables as arrays. Ids are sorted, so the order of the rows never matters."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
-from annomap_assets.analysis.votes import Floats, Integers, Votes
+from annomap_assets.analysis.votes import Floats, Integers, Votes, slices
 
 
 @dataclass(frozen=True)
@@ -49,9 +50,41 @@ class Codebook:
         return Votes(item, annotator, label, *sizes, self.is_ordinal)
 
     def label_of_each_item(self, labels: pl.DataFrame) -> Integers:
-        """From rows of item_id and label. An item without one gets -1."""
+        """From rows of item_id and label. An item without one gets NO_LABEL."""
         aligned = self.item_ids.to_frame().join(labels, on="item_id", how="left", maintain_order="left")
         return positions(aligned["label"], self.labels)
+
+    def by_vote(self, votes: Votes, rows: pl.LazyFrame, column: str) -> Floats:
+        """From a table with a row for some of the votes. The others get NaN."""
+        codes = _code(pl.col("item_id"), self.item_ids), _code(pl.col("annotator_id"), self.annotator_ids)
+        given = rows.select(*codes, pl.col(column).to_physical().cast(pl.Float64))
+        every = pl.LazyFrame({"item_id": votes.item, "annotator_id": votes.annotator})
+        aligned = every.join(given, on=["item_id", "annotator_id"], how="left", maintain_order="left")
+        return aligned.select(column).collect(engine="streaming")[column].to_numpy()
+
+    def by_item_and_class(self, rows: pl.LazyFrame, column: str) -> Floats:
+        """From a table with a row for each item and class."""
+        codes = _code(pl.col("item_id"), self.item_ids), _code(pl.col("label"), self.labels)
+        item, label, value = (
+            each.to_numpy() for each in rows.select(*codes, column).collect(engine="streaming")
+        )
+        values = np.zeros((len(self.item_ids), len(self.labels)))
+        values[item, label] = value
+        return values
+
+    def class_rows(self, labels: Integers, **columns: Floats) -> Iterator[pl.DataFrame]:
+        """A row per item and class. `is_top` goes by `probability`, and between equals to the item's label."""
+        classes = np.arange(len(self.labels))
+        for rows in slices(len(labels), len(classes)):
+            top = (columns["probability"][rows] + 1e-6 * (classes == labels[rows, None])).argmax(axis=1)
+            yield pl.DataFrame(
+                {
+                    "item_id": self.item_ids.gather(np.arange(rows.start, rows.stop).repeat(len(classes))),
+                    "label": self.labels.gather(np.tile(classes, len(top))),
+                    "is_top": (classes == top[:, None]).ravel(),
+                    **{name: values[rows].ravel().clip(0, 1) for name, values in columns.items()},
+                }
+            )
 
 
 def codebook_of(

@@ -15,6 +15,7 @@ Flags = NDArray[np.bool_]
 
 # The most numbers that one temporary array should hold.
 BLOCK = 1_000_000
+NO_LABEL = -1
 
 
 @dataclass(frozen=True)

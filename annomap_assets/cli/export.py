@@ -64,9 +64,13 @@ class Export:
             remedy = "" if state == "skipped" else f"\nBuild it with `annomap run --asset {asset}`."
             raise AnnomapError(f"{asset} has no current rows. {reason or ''}{remedy}")
 
-    def review_rows(self) -> pl.DataFrame:
+    def review_rows(self, verdict: str | None = None) -> pl.DataFrame:
         self.require("review_queue", self.one_dataset())
-        return pl.concat(self.rows("review_sheet", dataset=self.one_dataset(), top=self.top or DEFAULT_TOP))
+        return pl.concat(
+            self.rows(
+                "review_sheet", dataset=self.one_dataset(), top=self.top or DEFAULT_TOP, verdict=verdict
+            )
+        )
 
     def rows(self, name: str, **parameters: object) -> Batches:
         return batches_of(self.database.sql(sql_text(f"export/{name}"), params=parameters))
@@ -96,6 +100,16 @@ def _review_sheet(export: Export) -> None:
     write_sheet(export.review_rows(), export.path)
     click.echo("Fill in reviewed_label, and reviewer if you like. Then add the sheet back with:")
     click.echo(f"  {_adding_back(export, str(export.path))}")
+    click.echo(
+        "The likely mistakes come first. For the items that need clearer guidelines, export guideline-sheet."
+    )
+
+
+def _guideline_sheet(export: Export) -> None:
+    require_suffix(export.path, ".xlsx", ".csv")
+    write_sheet(
+        export.review_rows("honest disagreement").select("item_id", "text", "votes", "reason"), export.path
+    )
 
 
 def _label_studio(export: Export) -> None:
@@ -122,7 +136,7 @@ def _adding_back(export: Export, file: str) -> str:
 def _training_set(export: Export) -> None:
     require_suffix(export.path, ".parquet", ".jsonl")
     dataset, model = export.one_dataset(), None
-    export.require("consensus", dataset)
+    export.require("inferred_labels", dataset)
     if export.region:
         model = export.one_model()
         export.require("data_maps", dataset, model)
@@ -158,6 +172,7 @@ def _check_replaceable(project: Project, path: Path, overwrite: bool) -> None:
 
 KINDS: dict[str, tuple[Callable[[Export], None], set[str]]] = {
     "review-sheet": (_review_sheet, {"dataset", "top"}),
+    "guideline-sheet": (_guideline_sheet, {"dataset", "top"}),
     "label-studio": (_label_studio, {"dataset", "top"}),
     "training-set": (_training_set, {"dataset", "model", "region"}),
     "td-metrics": (_td_metrics, {"dataset", "model"}),
@@ -182,11 +197,12 @@ def command(folder: Path, /, what: str, path: Path, overwrite: bool, **options: 
 
     \b
     WHAT is one of:
-      TABLE          any table: .csv, .parquet, .jsonl or .xlsx
-      review-sheet   the top of the review queue, to fill in: .xlsx or .csv
-      label-studio   the same as Label Studio tasks: .json
-      training-set   texts with soft labels, or one region of a map: .parquet or .jsonl
-      td-metrics     a map as cartography's td_metrics.jsonl
+      TABLE            any table: .csv, .parquet, .jsonl or .xlsx
+      review-sheet     the top of the review queue, to fill in: .xlsx or .csv
+      label-studio     the same as Label Studio tasks: .json
+      guideline-sheet  the items on which people honestly disagree: .xlsx or .csv
+      training-set     texts with soft labels, or one region of a map: .parquet or .jsonl
+      td-metrics       a map as cartography's td_metrics.jsonl
     """
     project, tables = Project.load(folder), all_tables()
     require_known("table or export", [what], [*KINDS, *sorted(tables)])

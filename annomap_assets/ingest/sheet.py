@@ -44,6 +44,8 @@ class Export:
     """A survey's wording of each question. If it has no `item`, those questions are the items."""
     blank_is_answer: bool = False
     """Whether a row is only written once it is submitted, so that an empty answer means nothing was ticked."""
+    right_answers: Mapping[str, str] = field(default_factory=dict)
+    """For a question, the column that holds its right answer on control tasks."""
 
 
 @dataclass(frozen=True)

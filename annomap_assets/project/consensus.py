@@ -8,7 +8,7 @@ from annomap_assets.project.section import Section
 
 
 class ConsensusSettings(Section):
-    """The consensus and the review queue."""
+    """The consensus, the inferred labels and the review queue."""
 
     crowd: Literal["colleagues", "everyone"] = "colleagues"
     """Whose vote the consensus predicts: those who work on the same items as the item's annotators, which
@@ -17,3 +17,6 @@ class ConsensusSettings(Section):
     reviewers: int = Field(default=2, ge=1, le=99)
     """How many people would review an item. Its label changes if more than half of them choose one other
     label, and `probability_wrong` is the chance of that."""
+
+    reviewer_accuracy: float = Field(default=0.95, gt=0.5, le=1)
+    """How often an answer on a filled-in review sheet is right. With 1, it is final whatever the votes say."""

@@ -56,7 +56,7 @@ class DatasetSettings(Section):
     annotator_from: Literal["file", "folder"] | None = None
     """Takes each vote's annotator from the name of its file or of its folder, and not from a column."""
     time: str | None = None
-    """The column of timestamps, which tell the later of an annotator's two votes on an item."""
+    """The column of timestamps, which tell the later of two votes on an item, and who gave up partway."""
     topic: str | None = None
     """The column of the items' topics."""
     target: Strings = []

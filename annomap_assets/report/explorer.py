@@ -63,9 +63,9 @@ def _items(items: pl.DataFrame, lists: Mapping[str, list[str]]) -> dict[str, lis
         topic=_place("topic", lists["topics"]),
         isHeldOut=pl.col("is_held_out").cast(pl.Int8),
         label=_place("label", lists["labels"]),
-        consensus=_place("consensus_label", lists["labels"]),
+        inferred=_place("inferred_label", lists["labels"]),
         agreement=_thousandths("agreement"),
-        wrong=_thousandths("probability_wrong"),
+        wrong=_thousandths("probability_error"),
         verdict=_place("verdict", lists["verdicts"]),
         reason=_place("reason", lists["reasons"]),
     ).to_dict(as_series=False)

@@ -20,13 +20,13 @@ from annomap_assets.report.sections import (
 from annomap_assets.report.view import View
 from annomap_assets.report.wording import counted
 
-_SECTIONS = (maps, review, agreement, paper, annotators, groups, labellers, simulation, about)
+_SECTIONS = (review, maps, annotators, agreement, paper, groups, labellers, simulation, about)
 # Each topic's heading, and the section that holds its evidence.
 _TOPICS = {
     "agreement": ("Agreement", "agreement"),
     "confidence": ("Confidence", "confidence"),
     "perspectives": ("Perspectives", "confidence"),
-    "review": ("Review first", "review"),
+    "review": ("Labels", "review"),
     "annotators": ("Annotators", "annotators"),
     "labellers": ("Machine labellers", "labellers"),
 }
@@ -50,7 +50,7 @@ class Page:
 
     def html(self) -> str:
         stored, size = self.view.stored, self.view.statistics
-        found = findings(stored, self.view.privacy.name)
+        found = findings(stored, self.view.privacy.name, self.view.privacy.texts)
         topics = {each.topic: [one for one in found if one.topic == each.topic] for each in found}
         return render(
             "dataset.html",

@@ -1,13 +1,12 @@
 """What a page may show of annotators and texts."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-
-from annomap_assets.project.pseudonyms import pseudonym
 
 
 @dataclass(frozen=True)
 class Privacy:
-    secret: bytes
+    pseudonyms: Mapping[str, str]
     real_names: bool
     texts: bool
     is_anonymized: bool
@@ -19,7 +18,7 @@ class Privacy:
         return self.real_names and self.texts and not self.is_anonymized
 
     def pseudonym(self, annotator_id: str) -> str:
-        return annotator_id if self.is_anonymized else pseudonym(self.secret, annotator_id)
+        return self.pseudonyms[annotator_id]
 
     def name(self, annotator_id: str) -> str:
         return annotator_id if self.real_names else self.pseudonym(annotator_id)

@@ -52,6 +52,10 @@ class View:
         name = pl.col("item_id").str.slice(0, ID_LENGTH) if self.privacy.texts else pl.col("number")
         return shown.with_row_index("item").with_columns(name=name.cast(pl.String))
 
+    def link(self, item_id: str) -> ItemLink | None:
+        """None for an item that the page does not hold."""
+        return next(map(link_to, self.items.filter(item_id=item_id).to_dicts()), None)
+
     @property
     def is_sample(self) -> bool:
         return bool(self.items.height < self.statistics["items"])

@@ -1,4 +1,4 @@
-"""The consensus, the verdicts on items and annotators, and the test of whether to believe them."""
+"""The consensus, the verdicts on annotators, and the test of whether to believe them."""
 
 import polars as pl
 
@@ -15,12 +15,16 @@ from annomap_assets.store.tables.consensus import (
     HIDDEN_VOTE_SCORES,
     HIDDEN_VOTE_YIELDS,
     LABEL_RISKS,
-    REVIEW_QUEUE,
-    REVIEW_YIELDS,
 )
 from annomap_assets.store.tables.labels import MAJORITY_LABELS
-from annomap_assets.store.tables.maps import DATA_MAPS
-from annomap_assets.store.tables.votes import ANNOTATIONS, CLASSES, ITEMS, REFERENCE_LABELS
+from annomap_assets.store.tables.votes import (
+    ANNOTATIONS,
+    CLASSES,
+    ITEMS,
+    REFERENCE_LABELS,
+    REVIEWS,
+    VOTE_TIMES,
+)
 
 BUDGETS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0)
 MOST_VOTES_TESTED = 1_000_000
@@ -30,10 +34,16 @@ def _settings(ctx: Context) -> object:
     return ctx.encoder, ctx.project.settings.consensus
 
 
+def certain_labels(ctx: Context) -> pl.DataFrame:
+    """The trusted labels that stand whatever the votes: an expert's, and a reviewer's if the settings say so."""
+    trusted = ctx.read(REFERENCE_LABELS).filter(kind="trusted")
+    is_final = ctx.project.settings.consensus.reviewer_accuracy == 1
+    return trusted if is_final else trusted.join(ctx.read(REVIEWS), on="item_id", how="anti")
+
+
 @step(
     writes=[CONSENSUS, LABEL_RISKS, ANNOTATOR_REPORTS, CAMPS],
-    reads=[ANNOTATIONS, ITEMS, CLASSES, MAJORITY_LABELS],
-    if_present=[REFERENCE_LABELS],
+    reads=[ANNOTATIONS, ITEMS, CLASSES, MAJORITY_LABELS, REFERENCE_LABELS, REVIEWS, VOTE_TIMES],
     settings=_settings,
     files=encoder_files,
 )
@@ -55,30 +65,19 @@ def consensus(ctx: Context) -> dict[Table, Rows]:
             "Its ranking is of use, but its probabilities are not calibrated."
         )
     majority = codebook.label_of_each_item(ctx.read(MAJORITY_LABELS))
-    probabilities, risks = item_tables(found, codebook, majority, ctx.project.settings.consensus.reviewers)
-    reports, camps = annotator_tables(found, codebook)
+    is_certain = codebook.item_ids.is_in(certain_labels(ctx)["item_id"].implode()).to_numpy()
+    probabilities, risks = item_tables(
+        found, codebook, majority, is_certain, ctx.project.settings.consensus.reviewers
+    )
+    reports, camps = annotator_tables(
+        found, codebook, codebook.by_vote(votes, ctx.scan(VOTE_TIMES), "voted_at")
+    )
     return {
         CONSENSUS: probabilities,
         LABEL_RISKS: risks,
         ANNOTATOR_REPORTS: frame_of(ANNOTATOR_REPORTS, reports),
         CAMPS: frame_of(CAMPS, camps),
     }
-
-
-@step(
-    writes=[REVIEW_QUEUE],
-    reads=[LABEL_RISKS, CONSENSUS, ANNOTATOR_REPORTS, ANNOTATIONS, ITEMS],
-    if_present=[DATA_MAPS],
-)
-def review_queue(ctx: Context) -> Rows:
-    """What to review first, and why."""
-    return ctx.sql("consensus/review_queue")
-
-
-@step(writes=[REVIEW_YIELDS], reads=[LABEL_RISKS])
-def review_yields(ctx: Context) -> Rows:
-    """How many labels each review budget should change."""
-    return ctx.sql("consensus/review_yields", budgets=list(BUDGETS))
 
 
 @step(

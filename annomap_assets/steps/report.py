@@ -18,8 +18,19 @@ from annomap_assets.store.catalog import folder_of
 from annomap_assets.store.frames import Rows, frame_of
 from annomap_assets.store.record import Exhibit
 from annomap_assets.store.schema import Partition, Table
-from annomap_assets.store.tables import consensus, decisions, judging, labels, maps, paper, training, votes
-from annomap_assets.store.tables.report import FINDINGS, OVERVIEW, REPORT
+from annomap_assets.store.sql import stream_sql
+from annomap_assets.store.tables import (
+    consensus,
+    decisions,
+    judging,
+    labels,
+    maps,
+    paper,
+    training,
+    truth,
+    votes,
+)
+from annomap_assets.store.tables.report import FINDINGS, OVERVIEW, PSEUDONYMS, REPORT
 
 if TYPE_CHECKING:
     from annomap_assets.report.page import Page
@@ -33,6 +44,8 @@ _FOR_FINDINGS = [
     consensus.REVIEW_YIELDS,
     consensus.ANNOTATOR_REPORTS,
     consensus.CAMPS,
+    truth.CONFUSIONS,
+    truth.INFERENCE_SCORES,
     judging.LABELLER_EVALUATIONS,
     decisions.LABELLER_RANKINGS,
     decisions.LABELLER_PAIRS,
@@ -64,14 +77,21 @@ def _stored(ctx: Context) -> Stored:
     return Stored(ctx, ctx.dataset_name, ctx.project.models_of(ctx.dataset_name))
 
 
-@step(writes=[FINDINGS], reads=[votes.ANNOTATIONS], if_present=_FOR_FINDINGS)
+@step(writes=[FINDINGS], reads=[votes.ANNOTATIONS, votes.ITEMS], if_present=_FOR_FINDINGS)
 def findings(ctx: Context) -> Rows:
     """What the tables say, in plain sentences."""
     rows: list[dict[str, object]] = [
         {"position": position, "topic": each.topic, "sentence": f"{each.conclusion} {each.evidence}"}
-        for position, each in enumerate(find(_stored(ctx), name=str))
+        for position, each in enumerate(find(_stored(ctx), name=str, texts=True))
     ]
     return frame_of(FINDINGS, rows)
+
+
+@step(writes=[PSEUDONYMS], reads=[votes.ANNOTATIONS])
+def pseudonyms(ctx: Context) -> Rows:
+    # Nobody can work out the votes' digest from a report, so a list of the annotators does not give their order.
+    salt = ctx.inputs[votes.ANNOTATIONS][0].record.digest
+    return stream_sql("report/pseudonyms", ctx.sources() | {"earlier": ctx.previous(PSEUDONYMS)}, salt=salt)
 
 
 def _shared_settings(ctx: Context) -> dict[str, Any]:
@@ -83,7 +103,12 @@ def page_of(ctx: Context, settings: ReportSettings) -> "Page":
     from annomap_assets.report.page import Page
     from annomap_assets.report.view import View
 
-    privacy = Privacy(ctx.project.secret(), settings.real_names, settings.texts, ctx.dataset.anonymize)
+    privacy = Privacy(
+        dict(ctx.read(PSEUDONYMS)["annotator_id", "pseudonym"].rows()),
+        settings.real_names,
+        settings.texts,
+        ctx.dataset.anonymize,
+    )
     credit = CORPORA[ctx.dataset.builtin].credit if ctx.dataset.builtin else ""
     return Page(
         View(_stored(ctx), privacy, _shared_settings(ctx)), f"{ctx.dataset.description}\n{credit}".strip()
@@ -117,6 +142,7 @@ def _files_made(ctx: Context) -> list[Path]:
         labels.MAJORITY_LABELS,
         labels.AGREEMENT_LEVELS,
         labels.DATASET_STATISTICS,
+        PSEUDONYMS,
     ],
     if_present=_FOR_THE_PAGE,
     settings=_page_settings,

@@ -13,6 +13,7 @@ from crowdkit.aggregation import MACE, DawidSkene
 from sklearn.metrics import average_precision_score
 
 from annomap_assets.analysis.annotators.reports import annotator_tables
+from annomap_assets.analysis.annotators.verdicts import ACCUSING, SUSPECTING
 from annomap_assets.analysis.codebook import positions
 from annomap_assets.analysis.consensus.estimate import estimate
 from annomap_assets.store.frames import frame_of
@@ -31,6 +32,7 @@ WORST = 30
 PLANTINGS = {
     "Random, constant, topic dissenters": {"random": 10, "constant": 10, "topic": 10},
     "Careless, topic dissenters": {"careless": 20, "topic": 10},
+    "Gave up halfway, topic dissenters": {"quit": 20, "topic": 10},
     "Random, constant, a camp": {"random": 10, "constant": 10, "camp": 30},
 }
 
@@ -53,14 +55,15 @@ def plant(votes, topics, plan, seed):
                 "random": noise,
                 "constant": rng.integers(2),
                 "careless": np.where(rng.random(len(own)) < 0.5, noise, real),
+                "quit": np.where(np.arange(len(own)) >= len(own) / 2, noise, real),
                 "topic": real ^ (topics[votes.item[own]] == rng.choice(worked_on)),
                 "camp": real ^ is_divisive[votes.item[own]],
             }[role]
     return replace(votes, label=labels), roles
 
 
-def reports_on(found, codebook):
-    return frame_of(ANNOTATOR_REPORTS, annotator_tables(found, codebook)[0])
+def reports_on(found, codebook, times=None):
+    return frame_of(ANNOTATOR_REPORTS, annotator_tables(found, codebook, times)[0])
 
 
 def peer_suspicion(votes, content):
@@ -85,7 +88,7 @@ def peer_suspicion(votes, content):
 
 def score(suspicion, roles, is_busy, reports=None):
     is_spammer, is_dissenter = (
-        np.isin(roles, ["random", "constant", "careless"]),
+        np.isin(roles, ["random", "constant", "careless", "quit"]),
         np.isin(roles, ["topic", "camp"]),
     )
     order = np.argsort(-suspicion, kind="stable")
@@ -95,9 +98,14 @@ def score(suspicion, roles, is_busy, reports=None):
         is_dissenter[order[is_busy[order]][:WORST]].sum(),
     ]
     if reports is not None:
-        is_accused = reports["verdict"].is_in(["random", "constant"]).to_numpy()
+        is_accused = reports["verdict"].is_in(ACCUSING).to_numpy()
+        is_suspected = reports["verdict"].is_in(SUSPECTING).to_numpy()
         dissents = (reports["verdict"] == "dissents").to_numpy()
-        row += [is_accused[who].sum() for who in (is_spammer, is_dissenter, roles == "")]
+        row += [
+            kind[who].sum()
+            for kind in (is_accused, is_suspected)
+            for who in (is_spammer, is_dissenter, roles == "")
+        ]
         row += [dissents[is_dissenter].sum()]
     return row
 
@@ -113,7 +121,9 @@ def planted(with_peers):
             votes, roles = plant(real, topics, plan, seed)
             for method, known in {"annomap": codebook, "annomap, topics hidden": clustered}.items():
                 if known is codebook or ("random" in plan and "topic" in plan):
-                    reports = reports_on(estimate(votes, known.content), known)
+                    # MDA has no times, so synthetic ones follow the order of the items.
+                    times = votes.item.astype(float) if "quit" in plan else None
+                    reports = reports_on(estimate(votes, known.content), known, times)
                     suspicion = reports["spam_probability"].to_numpy()
                     results[planting, method].append(score(suspicion, roles, is_busy, reports))
             for peer, suspicion in (peer_suspicion(votes, content) if with_peers else {}).items():
@@ -125,7 +135,10 @@ def planted(with_peers):
         "Dissenters in the worst 30",
         "The same, among the busy",
     ]
-    header += ["Spammers accused", "Dissenters accused", "Others accused", "Dissenters recognised"]
+    header += [
+        f"{who} {how}" for how in ("accused", "suspected") for who in ("Spammers", "Dissenters", "Others")
+    ]
+    header += ["Dissenters recognised"]
     rows = [[*key, *summarise(np.array(scores))] for key, scores in results.items()]
     print_table(header, [row + [""] * (len(header) - len(row)) for row in rows])
 

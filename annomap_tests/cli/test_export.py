@@ -97,10 +97,15 @@ def test_a_reviewed_label_comes_back_and_settles_its_item(annomap):
     sheet.with_columns(reviewed_label=pl.Series([other, None, None, None, None])).write_csv(path)
     annomap("add", path, "--name", "votes", "--reviewed")
     annomap("run", "--asset", "review_queue")
-    reviewed = annomap.rows(
-        f"select label, probability_wrong from review_queue where item_id = '{sheet['item_id'][0]}'"
-    )
-    assert reviewed == [{"label": other, "probability_wrong": 0}]
+    item = sheet["item_id"][0]
+    query = f"select label, probability_wrong, probability_error from review_queue where item_id = '{item}'"
+    (reviewed,) = annomap.rows(query)
+    assert reviewed["label"] == other
+    assert 0 < reviewed["probability_error"] < 0.25
+    assert reviewed["probability_wrong"] > 0
+    annomap.configure("[consensus]\nreviewer_accuracy = 1")
+    annomap("run", "--asset", "review_queue")
+    assert annomap.rows(query) == [{"label": other, "probability_wrong": 0, "probability_error": 0}]
 
     for source in (path, annomap.folder / "votes.csv"):
         before = source.read_bytes()

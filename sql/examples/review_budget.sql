@@ -1,4 +1,4 @@
--- If I review the top of the queue, how many labels should change?
-select dataset, budget, items, expected_changes, ci_low, ci_high, expected_changes_at_random
+-- If I review the top of the queue, how many wrong labels should I find?
+select dataset, budget, items, expected_errors, expected_errors_at_random
 from review_yields
 order by dataset, budget

@@ -1,8 +1,11 @@
--- One row per item at the top of the review queue, with empty columns for the reviewer.
+-- One row per item at the top of the review queue, or of those with one $verdict, with empty columns for the
+-- reviewer.
 with top_items as (
-    select item_id, rank, label, consensus_label, probability_wrong, verdict, reason
+    select item_id, rank, label, consensus_label, probability_wrong, inferred_label, probability_error, verdict, reason
     from review_queue
-    where dataset = $dataset and rank <= $top
+    where dataset = $dataset and verdict = coalesce($verdict::varchar, verdict)
+    order by rank
+    limit $top
 ),
 
 label_counts as (
@@ -30,7 +33,9 @@ select
     votes,
     round(probability_wrong, 3) as probability_wrong,
     verdict,
-    reason
+    reason,
+    inferred_label,
+    round(probability_error, 3) as probability_error
 from top_items
 join tallies using (item_id)
 join items using (item_id)

@@ -18,8 +18,8 @@ with described as (
         agreement_levels.votes,
         agreement_levels.agreement,
         review_queue.rank,
-        review_queue.consensus_label,
-        review_queue.probability_wrong,
+        review_queue.inferred_label,
+        review_queue.probability_error,
         review_queue.verdict,
         review_queue.reason
     from items
@@ -51,8 +51,8 @@ select
     is_held_out,
     label,
     agreement,
-    consensus_label,
-    probability_wrong,
+    inferred_label,
+    probability_error,
     verdict,
     reason
 from described

@@ -65,6 +65,22 @@ def find_camps(consensus: Consensus) -> Camps:
     return Camps(membership, is_partisan, float(p_values[0]))
 
 
+def siding_together(consensus: Consensus, suspects: Integers) -> Integers:
+    """Those of the suspects who depart from the crowd on the same items, as careless people would not.
+
+    A small camp in a large crowd is too faint for `find_camps`, and each member alone looks careless.
+    """
+    if len(suspects) < 2:
+        return suspects[:0]
+    residuals = _residuals(consensus, suspects)
+    pairs = residuals.matrix.sum(axis=1) ** 2 - (residuals.matrix * residuals.matrix).sum(axis=1)
+    by_item = pairs.reshape(-1, residuals.depth).sum(axis=1)
+    if ndtr(-by_item.sum() / (np.linalg.norm(by_item) + 1e-9)) > SIGNIFICANCE:
+        return suspects[:0]
+    leanings, errors = _leanings(residuals, np.ones((len(suspects), 1)))
+    return suspects[(leanings > errors)[:, 0]]
+
+
 def _residuals(consensus: Consensus, annotators: Integers) -> _Residuals:
     crowd, classes = consensus.crowd, consensus.votes.n_classes
     scores = np.linspace(-1, 1, classes)[:, None] if has_one_axis(consensus.votes) else np.eye(classes)

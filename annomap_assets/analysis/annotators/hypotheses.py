@@ -4,6 +4,7 @@ Someone who follows the items gives class k with probability proportional to
 expected[k] ** slope * exp(lean * direction[k]). Slopes and leans are summed over on a grid.
 """
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +13,20 @@ from scipy.special import gammaln
 from annomap_assets.analysis.consensus.item_response import normalise
 from annomap_assets.analysis.votes import Floats, Integers
 
-PRIORS = {"follows": 0.84, "loose": 0.05, "topic": 0.04, "reversed": 0.01, "random": 0.03, "constant": 0.03}
+PRIORS = {
+    "follows": 0.82,
+    "loose": 0.05,
+    "topic": 0.04,
+    "reversed": 0.01,
+    "random": 0.03,
+    "constant": 0.03,
+    "quit": 0.02,
+}
+# The priors count for as much as this many annotators, beside what the dataset's own show.
+PRIOR_ANNOTATORS = 20
+# Someone who gave up has at least this many votes before that point, and as many after it.
+FEWEST_ON_A_SIDE = 10
+TURNING_POINTS = 20
 SLOPES = np.array([0.7, 1.0, 1.5, 2.2, -0.8, -1.5])
 SLOPE_PRIOR = np.array([0.2, 0.35, 0.3, 0.15])
 FORWARD, BACKWARD = slice(0, 4), slice(4, 6)
@@ -27,20 +41,40 @@ SHIFTS /= SHIFTS.sum(axis=1, keepdims=True)
 
 @dataclass(frozen=True)
 class AnnotatorVotes:
-    """One annotator's votes."""
+    """One annotator's votes, in the order of their times if `is_timed`."""
 
     labels: Integers
     expected: Floats  # vote, class: the crowd's shares, judged without this vote
     topics: Integers  # vote; negative where there is none
     direction: Floats  # class: which way a positive lean goes
     other_biases: Floats  # class: their other preferences, such as for round numbers, in logits
+    is_timed: bool = False
 
 
 @dataclass(frozen=True)
 class Weighing:
-    chances: dict[str, float]  # by hypothesis, summing to one
+    evidence: dict[str, float]  # by hypothesis: the log likelihood of their votes
     leaning: tuple[float, float]  # if they follow: the chance of a marked lean against and along `direction`
     topic: int  # where dissent on a topic is likeliest
+    turning_point: int  # after how many votes they are likeliest to have given up
+
+    def chances(self, priors: Mapping[str, float]) -> dict[str, float]:
+        """By hypothesis, summing to one."""
+        joint = np.array([self.evidence[name] + np.log(prior) for name, prior in priors.items()])
+        return dict(zip(priors, normalise(joint)[0].tolist(), strict=True))
+
+
+def learn_priors(weighings: Sequence[Weighing]) -> dict[str, float]:
+    """How common each kind of annotator is in this dataset, by expectation-maximisation.
+
+    With fixed priors, the many who have few votes would all look as suspect as a busy, careless one.
+    """
+    evidence = np.array([[each.evidence[name] for name in PRIORS] for each in weighings])
+    first = shares = np.array(list(PRIORS.values()))
+    for _ in range(30):
+        counts = normalise(evidence + np.log(shares))[0].sum(axis=0) + PRIOR_ANNOTATORS * first
+        shares = counts / counts.sum()
+    return dict(zip(PRIORS, shares.tolist(), strict=True))
 
 
 def weigh(record: AnnotatorVotes, crowd_shares: Floats) -> Weighing:
@@ -51,6 +85,7 @@ def weigh(record: AnnotatorVotes, crowd_shares: Floats) -> Weighing:
     half_random = np.log(0.5 * chances[:, 1:3] + 0.5 / len(crowd_shares)).sum(axis=0)
     topic, topic_evidence = _topic_dissent(by_vote, record.topics)
     counts = np.bincount(record.labels, minlength=len(crowd_shares))
+    turning_point, quit_evidence = _giving_up(by_vote, record, crowd_shares)
     evidence = {
         "follows": float(follows_evidence),
         "loose": _log_mean(half_random),
@@ -58,12 +93,12 @@ def weigh(record: AnnotatorVotes, crowd_shares: Floats) -> Weighing:
         "reversed": _log_mean(total[BACKWARD]),
         "random": _random(counts, crowd_shares),
         "constant": _constant(counts),
+        "quit": quit_evidence,
     }
-    posterior = normalise(np.array([evidence[name] + np.log(prior) for name, prior in PRIORS.items()]))[0]
     leans = follows.reshape(-1, len(LEANS)).sum(axis=0)
     # A grid point on the threshold stands for values on both sides of it.
     against, along = (float(leans @ np.heaviside(side * LEANS - MARKED_LEAN, 0.5)) for side in (-1, 1))
-    return Weighing(dict(zip(PRIORS, posterior.tolist(), strict=True)), (against, along), topic)
+    return Weighing(evidence, (against, along), topic, turning_point)
 
 
 _FORWARD_PRIOR = np.log(np.outer(SLOPE_PRIOR, LEAN_PRIOR))
@@ -97,6 +132,19 @@ def _topic_dissent(by_vote: Floats, topics: Integers) -> tuple[int, float]:
     own_way = np.log((backward + likelihood[:, FORWARD] @ SHIFTS.T) / 2 + 1e-300) + peak
     by_topic, evidence = normalise(normalise((rest + own_way).reshape(len(rest), -1))[1])
     return int(names[names >= 0][by_topic.argmax()]), float(evidence - np.log(len(rest)))
+
+
+def _giving_up(by_vote: Floats, record: AnnotatorVotes, crowd_shares: Floats) -> tuple[int, float]:
+    """They follow the items up to some vote, and ignore them from then on."""
+    last = len(by_vote) - FEWEST_ON_A_SIDE
+    if not record.is_timed or last < FEWEST_ON_A_SIDE:
+        return 0, -np.inf
+    points = np.unique(np.linspace(FEWEST_ON_A_SIDE, last, TURNING_POINTS).astype(int))
+    before = by_vote[:, FORWARD].cumsum(axis=0)[points - 1] + _FORWARD_PRIOR
+    rest = (np.bincount(record.labels[point:], minlength=len(crowd_shares)) for point in points)
+    after = [np.logaddexp(_random(counts, crowd_shares), _constant(counts)) for counts in rest]
+    by_point, evidence = normalise(normalise(before.reshape(len(points), -1))[1] + after)
+    return int(points[by_point.argmax()]), float(evidence - np.log(2 * len(points)))
 
 
 def _random(counts: Integers, crowd_shares: Floats) -> float:

@@ -1,13 +1,21 @@
 """A report on every annotator."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
-from annomap_assets.analysis.annotators.camps import NO_CAMP, Camps, find_camps
-from annomap_assets.analysis.annotators.hypotheses import AnnotatorVotes, weigh
-from annomap_assets.analysis.annotators.topics import Topics, find_topics
-from annomap_assets.analysis.annotators.verdicts import Case, Wording, judge
+from annomap_assets.analysis.annotators.camps import NO_CAMP, Camps, find_camps, siding_together
+from annomap_assets.analysis.annotators.hypotheses import AnnotatorVotes, learn_priors, weigh
+from annomap_assets.analysis.annotators.topics import find_topics
+from annomap_assets.analysis.annotators.verdicts import (
+    ACCUSING,
+    SUSPECTING,
+    VOTES_TO_CHECK,
+    Case,
+    Setting,
+    judge,
+)
 from annomap_assets.analysis.bootstrap import Row
 from annomap_assets.analysis.codebook import Codebook
 from annomap_assets.analysis.consensus.estimate import Consensus
@@ -19,34 +27,64 @@ AFFIRMATIVES = ("1", "1.0", "yes", "y", "true")
 NEGATIONS = ("not ", "not_", "not-", "non", "no ", "no_")
 
 
-def annotator_tables(consensus: Consensus, codebook: Codebook) -> tuple[list[Row], list[Row]]:
-    """The rows of `annotator_reports` and of `camps`."""
-    camps = find_camps(consensus)
-    found = _reports(consensus, find_topics(codebook.content), camps, codebook.labels.to_list())
-    reports = [{"annotator_id": name, **row} for name, row in zip(codebook.annotator_ids, found, strict=True)]
+def annotator_tables(
+    consensus: Consensus, codebook: Codebook, times: Floats | None = None
+) -> tuple[list[Row], list[Row]]:
+    """The rows of `annotator_reports` and of `camps`. `times` has one for each vote, or NaN."""
+    camps, votes = find_camps(consensus), consensus.votes
+    times = np.full(len(votes), np.nan) if times is None else times
+    reports = list(_reports(consensus, codebook, camps, times))
     numbers = np.array([row["camp"] or 0 for row in reports])
-    return reports, _describe_camps(consensus.votes, numbers, camps.p_value)
+    return reports, _describe_camps(votes, numbers, camps.p_value)
 
 
-def _reports(consensus: Consensus, topics: Topics, camps: Camps, labels: list[str]) -> Iterator[Row]:
-    votes, wording = consensus.votes, Wording(labels, topics.names)
+def _reports(consensus: Consensus, codebook: Codebook, camps: Camps, times: Floats) -> Iterator[Row]:
+    votes, labels, topics = consensus.votes, codebook.labels.to_list(), find_topics(codebook.content)
     expected = _expected_without_each_vote(consensus)
     shares = (votes.by_annotator.sum(axis=0) + 1) / (len(votes) + votes.n_classes)
     workloads = votes.by_annotator.sum(axis=1).astype(int)
-    own_votes = np.split(np.argsort(votes.annotator, kind="stable"), workloads.cumsum()[:-1])
-    for annotator, own in enumerate(own_votes):
-        rows = own if len(own) <= MOST_VOTES_WEIGHED else own[sample(len(own), MOST_VOTES_WEIGHED)]
-        bias, camp = consensus.crowd.bias[annotator], int(camps.membership[annotator])
+    own_votes = np.split(np.lexsort((times, votes.annotator)), workloads.cumsum()[:-1])
+    weighed = [
+        own[sample(len(own), MOST_VOTES_WEIGHED)] if len(own) > MOST_VOTES_WEIGHED else own
+        for own in own_votes
+    ]
+    is_in_camp, cases = camps.membership != NO_CAMP, []
+    for annotator, rows in enumerate(weighed):
+        bias = consensus.crowd.bias[annotator]
         direction, is_strict_along = _lean(votes, bias, shares, labels)
         centred = direction - direction.mean()
         other_biases = bias - centred * (bias @ centred) / (centred @ centred)
+        is_timed = bool(times[rows[0]] < times[rows[-1]])  # NaN sorts last, and fails this.
         record = AnnotatorVotes(
-            votes.label[rows], expected[rows], topics.of_item[votes.item[rows]], direction, other_biases
+            votes.label[rows],
+            expected[rows],
+            topics.of_item[votes.item[rows]],
+            direction,
+            other_biases,
+            is_timed,
         )
-        case = Case(record, weigh(record, shares), is_strict_along, bool(camps.is_partisan[annotator]))
-        row = judge(case, wording)
-        is_member = camp != NO_CAMP and row["verdict"] not in ("random", "constant")
-        yield row | {"votes": len(own), "camp": camp + 1 if is_member else None}
+        sides = bool(camps.is_partisan[annotator]), bool(is_in_camp[annotator])
+        cases.append(Case(record, weigh(record, shares), is_strict_along, *sides))
+    priors = learn_priors([case.weighing for case in cases])
+    chances = [case.weighing.chances(priors) for case in cases]
+    allies = siding_together(
+        consensus, np.flatnonzero([each["loose"] + each["random"] > 0.5 for each in chances])
+    )
+    for annotator in allies:
+        cases[annotator] = replace(cases[annotator], is_partisan=True)
+    setting = Setting(labels, topics.names, priors, has_camps=bool(is_in_camp.any() or len(allies)))
+    for annotator, (case, rows) in enumerate(zip(cases, weighed, strict=True)):
+        row = judge(case, setting)
+        if row["verdict"] in ACCUSING + SUSPECTING:
+            since = rows[case.weighing.turning_point :] if row["verdict"] == "gave up" else rows
+            oddest = since[np.argsort(expected[since, votes.label[since]], kind="stable")[:VOTES_TO_CHECK]]
+            row["votes_to_check"] = codebook.item_ids.gather(votes.item[oddest]).to_list()
+        is_member = is_in_camp[annotator] and row["verdict"] not in ("random", "constant")
+        yield row | {
+            "annotator_id": codebook.annotator_ids[annotator],
+            "votes": int(workloads[annotator]),
+            "camp": int(camps.membership[annotator]) + 1 if is_member else None,
+        }
 
 
 def _describe_camps(votes: Votes, numbers: Integers, p_value: float) -> list[Row]:

@@ -13,7 +13,7 @@ from annomap_assets.analysis.consensus.fitting import fit_crowd
 from annomap_assets.analysis.consensus.item_response import Crowd, normalise
 from annomap_assets.analysis.consensus.states import States, states_for
 from annomap_assets.analysis.consensus.text import FEWEST_ITEMS, predict_from_text
-from annomap_assets.analysis.votes import Floats, Integers, Votes, sample
+from annomap_assets.analysis.votes import NO_LABEL, Flags, Floats, Integers, Votes, sample
 from annomap_assets.errors import NotApplicable
 
 # An annotator's colleagues are padded with this many votes from the whole crowd.
@@ -23,7 +23,10 @@ MANY_VOTES = 30
 # An item is contested if its second class has over this share of its first's votes.
 CONTESTED_RATIO = 1 / 3
 MOST_CELLS = 300_000_000
-NO_LABEL = -1
+# In the vote of all annotators, someone with this many votes has half a voice, and nobody more than one.
+HALF_VOICE = 10
+# A class wins that vote with a chance that goes with this power of its share.
+DECISIVENESS = 5
 
 
 @dataclass(frozen=True)
@@ -66,17 +69,28 @@ class Consensus:
         pooled = replace(self, colleagues=colleagues, offsets=np.zeros_like(self.offsets))
         return replace(pooled, offsets=_offsets(pooled))
 
-    def forecast(self, labels: Integers, reviewers: Integers) -> Forecast:
-        """`labels` and `reviewers` give each item's label, and the size of the panel that would review it."""
+    def crowd_choice(self) -> Floats:
+        """By item and class, the chance of winning a vote of all annotators, in which the busiest have no more say."""
+        workload = self.votes.by_annotator.sum(axis=1)
+        wins = normalise(
+            DECISIVENESS * np.log(self.crowd.shares(workload / (workload + HALF_VOICE)) + 1e-12)
+        )[0]
+        return np.vstack([posterior @ wins for _, _, posterior in self.posteriors()])
+
+    def forecast(self, labels: Integers, reviewers: Integers, is_certain: Flags | None = None) -> Forecast:
+        """`labels` and `reviewers` give each item's label, and the size of the panel that would review it.
+
+        The labels of the items marked `is_certain` stand, whatever the votes.
+        """
         probabilities = np.empty((self.votes.n_items, self.votes.n_classes))
         risks = np.empty((3, self.votes.n_items))
         for rows, block, posterior in self.posteriors():
             shares = self.shares(block)
             probabilities[rows] = np.einsum("kig,ig->ik", shares, posterior)
             risks[:, rows] = (_risks(shares, labels[rows], reviewers[rows]) * posterior).sum(axis=2)
-        known = np.flatnonzero(self.trusted != NO_LABEL)
-        probabilities[known] = np.eye(self.votes.n_classes)[self.trusted[known]]
-        risks[:2, known] = labels[known] != self.trusted[known]
+        if is_certain is not None:
+            probabilities[is_certain] = labels[is_certain, None] == np.arange(self.votes.n_classes)
+            risks[:2, is_certain] = 0
         return Forecast(probabilities, *np.clip(risks, 0, 1))
 
 

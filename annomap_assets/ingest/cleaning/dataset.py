@@ -12,10 +12,12 @@ from annomap_assets.ingest.cleaning.items import ItemIndex, item_frame, note_rou
 from annomap_assets.ingest.cleaning.labels import LabelReader, check_not_scores, classes_of, note_doubts
 from annomap_assets.ingest.cleaning.notes import EXAMPLES, Notes
 from annomap_assets.ingest.cleaning.references import ReferenceReader, with_reviews
+from annomap_assets.ingest.cleaning.timestamps import moments
 from annomap_assets.ingest.cleaning.votes import SheetVotes, latest, relabel, stack
 from annomap_assets.ingest.detection.roles import Roles
 from annomap_assets.ingest.quoting import quote, quote_all
 from annomap_assets.project.datasets import DatasetSettings
+from annomap_assets.store.frames import frame_of
 from annomap_assets.store.schema import Table
 from annomap_assets.store.tables import votes as tables
 
@@ -51,6 +53,9 @@ def clean_dataset(roles: Roles, pseudonyms: Pseudonyms, notes: Notes) -> dict[Ta
         tables.ANNOTATIONS: with_reviews(votes.frame(), reviews, notes) if reviews.height else votes.frame(),
         tables.ANNOTATOR_ATTRIBUTES: attribute_frame(roles.attributes, voters, pseudonyms, notes),
         **{table: _of_items(frame, items, table) for table, frame in about_items.items()},
+        tables.REVIEWS: reviews,
+        tables.CONTROL_VOTES: reader.control_votes(roles.controls, pseudonyms),
+        tables.VOTE_TIMES: _vote_times(votes, roles.time, notes),
         tables.INGEST_NOTES: notes.frame(),
     }
 
@@ -98,6 +103,14 @@ def _human_votes(
     votes = latest(votes, roles.time, notes)
     note_doubts(votes.label_counts(), settings, notes)
     return votes, labels
+
+
+def _vote_times(votes: SheetVotes, column: str | None, notes: Notes) -> pl.DataFrame:
+    times = moments(votes.sheet.rows[column]) if column else None
+    if times is None:
+        notes.add("ambiguous_dates", len(votes.row) if column else 0)
+        return frame_of(tables.VOTE_TIMES)
+    return votes.frame().select("item_id", "annotator_id", voted_at=times.gather(votes.row)).drop_nulls()
 
 
 def _by_who_labelled(

@@ -61,6 +61,7 @@ _DOUBTED = {
     "unread_confidence": "Confidences left out, because their column holds more than numbers",
     "missing_text": "Items with no text",
     "unknown_item": "Rows of side files whose item has no votes, ignored",
+    "ambiguous_dates": "Votes whose time is not used, since the day or the month could be first (write 2024-01-31)",
     "reviewers_tied": "Items on which the reviewers tie, which get no trusted label from them",
     "no_overlap": "Items with a single vote, which is all of them (if that is a surprise, check --item)",
 }

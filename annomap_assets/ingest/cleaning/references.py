@@ -1,6 +1,7 @@
 """Labels that are not votes: machines', gold, trusted and corrected ones, and reviews that come back."""
 
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -92,6 +93,19 @@ class ReferenceReader:
         notes = None if self.labels.settings.confidence else self.notes
         return votes.frame().with_columns(
             read_confidences(column.cells.gather(votes.row), votes.sheet, votes.row, notes)
+        )
+
+    def control_votes(self, cells: pl.DataFrame, pseudonyms: Pseudonyms) -> pl.DataFrame:
+        """An answer that is no class tells nothing of how the classes are confused, and is passed over."""
+        given = pl.concat([cells["label"], cells["true_label"]]).unique()
+        read, classes = self._reader(given.to_list()), {}
+        for cell in given:
+            with suppress(BadLabel):
+                classes[cell] = read(cell)
+        labels = pl.col("label", "true_label").replace_strict(classes, default=None, return_dtype=pl.String)
+        votes = cells.with_columns(labels, annotator_id=pseudonyms(cells["annotator_id"])).drop_nulls()
+        return votes.sort(votes.columns).unique(
+            ["item_id", "annotator_id"], keep="first", maintain_order=True
         )
 
     def _of_column(self, column: Column, name: str) -> SheetVotes:

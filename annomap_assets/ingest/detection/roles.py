@@ -15,7 +15,7 @@ from annomap_assets.ingest.detection.guesses import header_is_data, likely_readi
 from annomap_assets.ingest.detection.items import guess_item, guess_texts, named_texts
 from annomap_assets.ingest.detection.layout import Layout, choose_layout, unclear
 from annomap_assets.ingest.detection.reshaping import reshaped
-from annomap_assets.ingest.detection.rows import selected_rows, voting_rows
+from annomap_assets.ingest.detection.rows import control_rows, selected_rows, voting_rows
 from annomap_assets.ingest.detection.side_tables import (
     attribute_columns,
     is_about,
@@ -50,6 +50,7 @@ class Roles:
     references: dict[str, Column]
     """The gold, trusted and corrected labels."""
     reviews: list[Column]
+    controls: pl.DataFrame
     ignored: Counter[str]
     """The rows that were taken out of all the sheets."""
 
@@ -76,7 +77,8 @@ def detect_roles(sheets: list[Sheet], side: Mapping[str, list[Sheet]], settings:
     about_items += [sheet for path in settings.item_files for sheet in side[path]]
     about_people += [sheet for path in settings.annotator_files for sheet in side[path]]
     others = {path: voting_rows(combine(side[path]), settings) for path in label_files(settings)}
-    votes = voting_rows(selected_rows(combine(parts), settings.where), settings)
+    selected = selected_rows(combine(parts), settings.where)
+    votes = voting_rows(selected, settings)
     try:
         votes, settings = reshaped(votes, settings)
         layout = choose_layout(votes, settings, len(parts))
@@ -117,6 +119,7 @@ def detect_roles(sheets: list[Sheet], side: Mapping[str, list[Sheet]], settings:
         confidences=confidence_columns(keyed, machine_labels, settings),
         references={kind: labels(name, kind) for kind, name in given.items() if name},
         reviews=[column for path in settings.reviews for column in _reviewed_labels(others[path])],
+        controls=control_rows(selected, layout.labels, settings),
         ignored=sum((sheet.ignored for sheet in everything), Counter[str]()),
     )
 

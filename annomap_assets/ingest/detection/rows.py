@@ -22,6 +22,19 @@ def voting_rows(sheet: Sheet, settings: DatasetSettings) -> Sheet:
     return sheet
 
 
+def control_rows(sheet: Sheet, labels: Sequence[str], settings: DatasetSettings) -> pl.DataFrame:
+    """The cells of the control tasks that are left out of the votes: item, annotator, answer and right answer."""
+    export, names = sheet.export, ("item_id", "annotator_id", "label", "true_label")
+    answer = export and len(labels) == 1 and export.right_answers.get(labels[0])
+    if not (export and export.item and export.annotator and answer) or "control_task" in settings.keep:
+        return pl.DataFrame(schema=dict.fromkeys(names, pl.String))
+    cells = (
+        pl.col(column).str.strip_chars() for column in (export.item, export.annotator, labels[0], answer)
+    )
+    rows = sheet.rows.filter(pl.col(LEFT_OUT) == "control_task")
+    return rows.select(**dict(zip(names, cells, strict=True))).drop_nulls()
+
+
 def selected_rows(sheet: Sheet, conditions: Sequence[str]) -> Sheet:
     """The rows that meet `--where`. Values are compared as labels are, so letter case does not matter."""
     wanted: defaultdict[str, list[str]] = defaultdict(list)

@@ -28,7 +28,8 @@ def from_table(sheet: Sheet) -> Sheet | None:
         return None
     item, own = found["unitid"], {*sheet.starting("_"), *map(found.get, _OWN)}
     others = [c for c in sheet.columns if c not in own and not re.search(r"(?i)[_ ]gold([_ ]reason)?$", c)]
-    questions = [c for c in others if sheet.find(f"{c}_gold")] or answer_columns(sheet, item, others)
+    answers = {column: gold for column in others if (gold := sheet.find(f"{column}_gold"))}
+    questions = list(answers) or answer_columns(sheet, item, others)
     flags = {"golden": "control_task", "tainted": "rejected"}
     reasons = (
         sheet.left_out_by(found.get(flag, flag), {"true": kind, "1": kind}) for flag, kind in flags.items()
@@ -36,6 +37,13 @@ def from_table(sheet: Sheet) -> Sheet | None:
     left_out = pl.concat_str(map(pl.lit, reasons), separator=" ", ignore_nulls=True).replace("", None)
     fields = [column for column in others if column not in questions]
     export = Export(
-        "Appen", item, found["workerid"], questions, fields, found.get("createdat"), blank_is_answer=True
+        "Appen",
+        item,
+        found["workerid"],
+        questions,
+        fields,
+        found.get("createdat"),
+        blank_is_answer=True,
+        right_answers=answers,
     )
     return sheet.with_columns(left_out.alias(LEFT_OUT)).as_export(export)

@@ -14,5 +14,15 @@ def from_table(sheet: Sheet) -> Sheet | None:
         is_control = sheet.rows[golden].str.strip_chars().fill_null("") != ""
         left_out = left_out.set(is_control & left_out.is_null(), "control_task")
     item, time = sheet.find("ASSIGNMENT:task_id"), sheet.find("ASSIGNMENT:submitted")
-    export = Export("Toloka", item, annotator, outputs, sheet.starting("input:"), time, blank_is_answer=True)
+    answers = {each: found for each in outputs if (found := sheet.find(f"GOLDEN:{each.partition(':')[2]}"))}
+    export = Export(
+        "Toloka",
+        item,
+        annotator,
+        outputs,
+        sheet.starting("input:"),
+        time,
+        blank_is_answer=True,
+        right_answers=answers,
+    )
     return sheet.with_columns(left_out).as_export(export)

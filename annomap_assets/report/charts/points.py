@@ -16,6 +16,9 @@ ANNOTATOR_STYLES = {
     "reliable": (style.DARK_GREY, "circle"),
     LEANS: (style.BLUE, "triangle-up"),
     "dissents": (style.ORANGE, "diamond"),
+    "probably careless": (style.ORANGE, "triangle-down"),
+    "probably random": (style.ORANGE, "cross"),
+    "gave up": (style.VERMILION, "triangle-down"),
     "random": (style.VERMILION, "cross"),
     "constant": (style.INK, "square"),
 }
@@ -93,21 +96,18 @@ def annotator_map(rows: Sequence[Row]) -> Chart:
 
 
 def yield_curve(yields: Sequence[Row]) -> Chart:
-    orders = {"expected_changes": "down the queue", "expected_changes_at_random": "at random"}
-    rows = [dict.fromkeys(("items", "ci_low", "ci_high", *orders), 0), *yields]
+    orders = {"expected_errors": "down the queue", "expected_errors_at_random": "at random"}
+    rows = [dict.fromkeys(("items", *orders), 0), *yields]
     curves = [
-        {"items": row["items"], "changes": row[key], "order": name}
+        {"items": row["items"], "errors": row[key], "order": name}
         for key, name in orders.items()
         for row in rows
     ]
     x = alt.X("items:Q", scale=alt.Scale(nice=False), axis=alt.Axis(title="Items reviewed", tickCount=4))
-    y = alt.Y("changes:Q", axis=alt.Axis(title="Labels expected to change", tickCount=5))
+    y = alt.Y("errors:Q", axis=alt.Axis(title="Wrong labels found", tickCount=5))
     legend = alt.Legend(title=None)
     names = list(orders.values())
     return layered(
-        chart_of(rows)
-        .mark_area(color=style.BLUE, opacity=0.15)
-        .encode(x, alt.Y("ci_low:Q"), alt.Y2("ci_high:Q")),
         chart_of(curves)
         .mark_line()
         .encode(

@@ -7,13 +7,13 @@ from annomap_assets.report.findings.finding import Finding
 from annomap_assets.report.stored import Stored
 
 
-def findings(stored: Stored, name: Callable[[str], str]) -> list[Finding]:
-    """The most useful first. `name` gives what an annotator is called."""
+def findings(stored: Stored, name: Callable[[str], str], texts: bool) -> list[Finding]:
+    """The most useful first. `name` gives what an annotator is called. `texts` allows quotations."""
     machines, are_first = list(labellers.findings(stored)), labellers.is_the_job(stored)
     found = [
         *(machines if are_first else []),
         *agreement.findings(stored),
-        *review.findings(stored),
+        *review.findings(stored, texts),
         *annotators.findings(stored, name),
         *([] if are_first else machines),
         *maps.findings(stored),

@@ -9,7 +9,8 @@ from annomap_assets.report.stored import Row, Stored, where
 from annomap_assets.report.wording import counted, listed, p_value, percent, whole
 from annomap_assets.store.tables.consensus import ANNOTATOR_REPORTS, CAMPS
 
-SPAM_VERDICTS = ("random", "constant")
+SPAM_VERDICTS = ("random", "constant", "gave up")
+SUSPECT_VERDICTS = ("probably random", "probably careless")
 
 
 def findings(stored: Stored, name: Callable[[str], str]) -> Iterator[Finding]:
@@ -36,6 +37,16 @@ def _attention(rows: list[Row], name: Callable[[str], str]) -> Finding:
         conclusion = f"{counted(len(spammers), 'annotator seems', 'annotators seem')} to ignore the items."
         evidence.append(
             _against_the_rest(spammers, [r for r in judged if r["verdict"] not in SPAM_VERDICTS], name)
+        )
+    if suspects := [row for row in judged if row["verdict"] in SUSPECT_VERDICTS]:
+        names = listed(
+            [name(row["annotator_id"]) for row in sorted(suspects, key=lambda row: -row["spam_probability"])]
+        )
+        if not spammers:
+            conclusion = f"{counted(len(suspects), 'annotator')} may be ignoring the items."
+        evidence.append(
+            f"Some or all of the votes of {names} are probably random{' too' if spammers else ''}, but that is not "
+            "certain. The report lists ten votes of each to check."
         )
     if len(judged) < len(rows):
         unjudged = whole(len(rows) - len(judged)) if judged else "any"

@@ -1,30 +1,111 @@
-"""Which labels to look at again."""
+"""Which labels are probably wrong, which classes are mixed up, and whether to believe us."""
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import groupby
 
 from annomap_assets.report.findings.finding import Finding
-from annomap_assets.report.stored import Stored
-from annomap_assets.report.wording import LEAD, counted, decimal, interval, whole
+from annomap_assets.report.stored import Row, Stored
+from annomap_assets.report.wording import (
+    LEAD,
+    clipped,
+    counted,
+    decimal,
+    interval,
+    listed,
+    percent,
+    points,
+    side,
+    whole,
+)
 from annomap_assets.store.tables.consensus import REVIEW_QUEUE, REVIEW_YIELDS
+from annomap_assets.store.tables.truth import CONFUSIONS, INFERENCE_SCORES
 
 REVIEW_BUDGET = 0.05
-SUSPECT = "majority label suspect"
+SUSPECT, DISAGREEMENT = "majority label suspect", "honest disagreement"
+MOST_PAIRS, EXAMPLES, EXAMPLE_LENGTH = 3, 2, 70
+# A pair of classes is worth a word in the guidelines if one gets the other's label this often.
+CONFUSED = 0.1
 
 
-def findings(stored: Stored) -> Iterator[Finding]:
-    if not (yields := stored.rows(REVIEW_YIELDS)):
-        return
-    row = min(yields, key=lambda row: abs(row["budget"] - REVIEW_BUDGET))
+def findings(stored: Stored, texts: bool) -> Iterator[Finding]:
+    if yields := stored.rows(REVIEW_YIELDS):
+        yield _mistakes(min(yields, key=lambda row: abs(row["budget"] - REVIEW_BUDGET)), stored)
+    if majority := stored.first(INFERENCE_SCORES, method="majority", metric="accuracy"):
+        yield _which_to_believe(
+            stored.rows(INFERENCE_SCORES, method="inferred", metric="accuracy")[0], majority
+        )
+    if pairs := confused_pairs(stored, EXAMPLES):
+        yield _confusions(pairs, texts)
+
+
+def confused_pairs(stored: Stored, examples: int) -> list[list[Row]]:
+    """The worst first, each as the rows of its examples."""
+    if not stored.files(CONFUSIONS):
+        return []
+    rows = stored.query("report/confused_pairs", least_rate=CONFUSED, pairs=MOST_PAIRS, examples=examples)
+    return [list(pair) for _, pair in groupby(rows.to_dicts(), lambda row: (row["true_label"], row["label"]))]
+
+
+def _mistakes(row: Row, stored: Stored) -> Finding:
     verdicts = stored.counts(REVIEW_QUEUE, "verdict")
-    form = whole if row["expected_changes"] >= 10 else partial(decimal, places=1)
-    yield Finding(
+    form = whole if row["expected_errors"] >= 10 else partial(decimal, places=1)
+    disputed = (
+        f" People honestly disagree on {counted(verdicts[DISAGREEMENT], 'other item')}, which call for clearer "
+        "guidelines and not for a review."
+        if DISAGREEMENT in verdicts
+        else ""
+    )
+    return Finding(
         "review",
         f"The majority label is suspect on {counted(verdicts[SUSPECT], 'item')}."
         if SUSPECT in verdicts
         else "No majority label is suspect.",
-        f"People honestly disagree on {counted(verdicts.get('honest disagreement', 0), 'item')}. Check the "
-        f"first {counted(row['items'], 'item')} of the review queue: about {form(row['expected_changes'])} "
-        f"of those labels should change{interval(row, form, lead=LEAD)}, against "
-        f"{form(row['expected_changes_at_random'])} if the items were picked at random.",
+        f"Start with the first {counted(row['items'], 'item')} of the review queue: about "
+        f"{form(row['expected_errors'])} of those labels should prove wrong, against "
+        f"{form(row['expected_errors_at_random'])} if the items were picked at random.{disputed}",
+    )
+
+
+def _which_to_believe(inferred: Row, majority: Row) -> Finding:
+    conclusion, advice = {
+        1: (
+            "Believe the inferred labels over the majority.",
+            "Take your labels from the table inferred_labels.",
+        ),
+        0: (
+            "Your trusted labels do not show whether the inferred labels or the majority are better.",
+            "More trusted labels would tell. On public data, the inferred labels are usually the better.",
+        ),
+        -1: (
+            "Believe the majority over the inferred labels.",
+            "Take your labels from the table majority_labels.",
+        ),
+    }[side(majority, "difference_")]
+    return Finding(
+        "review",
+        conclusion,
+        f"On {counted(majority['n'], 'trusted label')}, each hidden in its turn, the inferred label is right "
+        f"{percent(inferred['value'])} of the time and the majority {percent(majority['value'])}. The gap is "
+        f"{points(majority['difference'])} points{interval(majority, points, 'difference_', LEAD)}. {advice}",
+    )
+
+
+def _confusions(pairs: list[list[Row]], texts: bool) -> Finding:
+    worst = pairs[0][0]
+    shown = (
+        f"“{clipped(row['text'], EXAMPLE_LENGTH)}”" if row["text"] else f"item {row['item_id']}"
+        for row in pairs[0]
+    )
+    others = [f'"{pair[0]["true_label"]}" with "{pair[0]["label"]}"' for pair in pairs[1:]]
+    return Finding(
+        "review",
+        f'Annotators mix up "{worst["true_label"]}" and "{worst["label"]}".',
+        f'Items that are really "{worst["true_label"]}" get the vote "{worst["label"]}" '
+        f"{percent(worst['probability'])} of the time, and the reverse happens "
+        f"{percent(worst['probability_back'])} of the time. "
+        + (f"They also mix up {listed(others)}. " if others else "")
+        + "Say in the guidelines where the line runs"
+        + (f", with examples such as {listed(list(shown))}." if texts else "."),
+        is_main=False,
     )

@@ -7,14 +7,15 @@ import polars as pl
 from annomap_assets.report.blocks import Block, Figure, Figures, Listing, Notice, Section, missing
 from annomap_assets.report.charts import points
 from annomap_assets.report.charts.rows import Mark, bars
+from annomap_assets.report.findings.annotators import SPAM_VERDICTS, SUSPECT_VERDICTS
 from annomap_assets.report.stored import Row
 from annomap_assets.report.view import View
 from annomap_assets.report.wording import NONE, capital, counted, p_value, percent, whole
 from annomap_assets.store.tables.consensus import ANNOTATOR_REPORTS, CAMPS
-from annomap_assets.store.tables.votes import ITEMS
+from annomap_assets.store.tables.votes import ANNOTATIONS, ITEMS
 
-MOST_LISTED, MOST_DRAWN = 300, 1500
-URGENCY = ("random", "constant", "dissents", points.LEANS, "reliable", "too few votes")
+MOST_LISTED, MOST_DRAWN, MOST_CHECKED = 300, 1500, 10
+URGENCY = (*SPAM_VERDICTS, *SUSPECT_VERDICTS, "dissents", points.LEANS, "reliable", "too few votes")
 
 
 def section(view: View) -> Section:
@@ -33,7 +34,7 @@ def section(view: View) -> Section:
             blocks.append(
                 Notice("There is no sign of camps: groups who side with each other on the same items.")
             )
-        blocks.append(_listing(view, rows))
+        blocks += [_listing(view, rows), _votes_to_check(view, rows)]
     return Section(
         "annotators",
         "Annotators",
@@ -86,7 +87,7 @@ def _listing(view: View, rows: list[Row]) -> Listing:
     privacy = view.privacy
     given = set(view.stored.scan(ITEMS).select(pl.col("topic").unique()).collect()["topic"])
     names = {"Annotator": privacy.name}
-    if privacy.real_names and not privacy.is_anonymized:
+    if privacy.real_names:
         names["Pseudonym"] = privacy.pseudonym
 
     def evidence(row: Row) -> str:
@@ -102,7 +103,7 @@ def _listing(view: View, rows: list[Row]) -> Listing:
     cut = f" These are the first {MOST_LISTED} of {len(rows):,}." if len(rows) > MOST_LISTED else ""
     return Listing(
         "Each annotator",
-        f"Those who need a look come first.{cut}",
+        f"Those who need a look come first.{cut} The project's owner can see who is who in the table pseudonyms.",
         [*names, "Verdict", "Votes", *camp, "Evidence"],
         [
             [
@@ -115,4 +116,22 @@ def _listing(view: View, rows: list[Row]) -> Listing:
             for row in rows[:MOST_LISTED]
         ],
         prose=["Evidence"],
+    )
+
+
+def _votes_to_check(view: View, rows: list[Row]) -> Listing:
+    suspects = [row for row in rows if row["votes_to_check"]][:MOST_CHECKED]
+    wanted = [(row["annotator_id"], item) for row in suspects for item in row["votes_to_check"]]
+    keys = pl.LazyFrame(wanted, dict.fromkeys(("annotator_id", "item_id"), pl.String), orient="row")
+    votes = keys.join(view.stored.scan(ANNOTATIONS), on=["annotator_id", "item_id"], maintain_order="left")
+    return Listing(
+        "Votes to check",
+        "These are the least likely votes of the annotators at the top of that list. Read them before you act.",
+        ["Annotator", "Their vote", "Item"],
+        [
+            [view.privacy.name(who), label, link]
+            for who, item, label in votes.collect().iter_rows()
+            if (link := view.link(item))
+        ],
+        prose=["Item"],
     )

@@ -6,17 +6,32 @@ import polars as pl
 
 from annomap_assets.report.blocks import Block, Figure, Figures, Listing, Section, missing
 from annomap_assets.report.charts import points, style
+from annomap_assets.report.charts.matrix import confusion_matrix
 from annomap_assets.report.charts.rows import Mark, bars
-from annomap_assets.report.findings.review import SUSPECT
+from annomap_assets.report.findings.review import DISAGREEMENT, SUSPECT, confused_pairs
 from annomap_assets.report.stored import Stored, distinct
 from annomap_assets.report.view import View, link_to
 from annomap_assets.report.wording import capital, counted, decimal, estimate, percent, whole
 from annomap_assets.store.tables.consensus import HIDDEN_VOTE_SCORES, REVIEW_QUEUE, REVIEW_YIELDS
+from annomap_assets.store.tables.truth import CONFUSIONS, INFERENCE_SCORES
 
 QUEUE_ROWS = 50
-EXPORT = (
-    " `annomap export review-sheet` writes the first 100 for reviewers, or as many as you ask for with --top."
-)
+LISTS = {
+    SUSPECT: (
+        "The majority label is suspect",
+        "Have these reviewed first. `annomap export review-sheet` writes the first 100 of the queue, or as many "
+        "as you ask for with --top.",
+    ),
+    "too few votes": (
+        "The votes are too few to tell",
+        "Have these reviewed next, or get more votes on them.",
+    ),
+    DISAGREEMENT: (
+        "People honestly disagree",
+        "A review will not settle these, but clearer guidelines may. `annomap export guideline-sheet` writes them.",
+    ),
+}
+MOST_CLASSES_DRAWN, EXAMPLES = 12, 5
 METHODS = {"consensus": "This consensus", "vote_share": "Vote share", "dawid_skene": "Dawid-Skene"}
 
 
@@ -24,19 +39,22 @@ def section(view: View) -> Section:
     stored = view.stored
     blocks: list[Block] = [missing(stored, REVIEW_QUEUE, "The review queue")]
     if verdicts := stored.counts(REVIEW_QUEUE, "verdict"):
-        suspects = view.items.filter(verdict=SUSPECT)
         blocks = [
-            Figures([_verdicts(verdicts), *_yields(stored)]),
-            _items("The majority label is suspect", suspects, verdicts.get(SUSPECT, 0), ""),
-            _items("The top of the queue", view.items, sum(verdicts.values()), EXPORT),
+            Figures([_verdicts(verdicts), *_yields(stored), *_confusions(stored)]),
+            *(
+                _items(title, view.items.filter(verdict=verdict), verdicts.get(verdict, 0), advice)
+                for verdict, (title, advice) in LISTS.items()
+            ),
+            _confused_pairs(view),
+            _trusted(stored),
             _hidden_votes(stored),
         ]
     return Section(
         "review",
         "What to review",
         "When votes differ, someone may have slipped, or people may honestly see the item differently. Each item "
-        "gets a verdict on which it is. The review queue ranks all items by the chance that fresh reviewers would "
-        "change the label, so work down it from the top.",
+        "gets a verdict on which it is. The review queue ranks all items by the chance that their label is not the "
+        "right answer, so work down it from the top.",
         blocks,
     )
 
@@ -53,25 +71,24 @@ def _verdicts(counts: dict[str, int]) -> Figure:
 def _yields(stored: Stored) -> list[Figure]:
     if not (rows := stored.rows(REVIEW_YIELDS)):
         return []
-    caption = "The band is the 95% interval."
+    caption = "How many wrong labels to expect, by how many items are reviewed."
     return [
         Figure("review-yield", "What a review should find", caption, points.yield_curve(rows), REVIEW_YIELDS)
     ]
 
 
-def _items(title: str, items: pl.DataFrame, total: int, more: str) -> Listing:
+def _items(title: str, items: pl.DataFrame, total: int, advice: str) -> Listing:
     """`items` are those of the `total` that the page holds."""
     return Listing(
         title,
-        f"This lists {min(items.height, QUEUE_ROWS)} of {counted(total, 'item')}. Choose one to see its votes.{more}",
-        ["Rank", "Item", "Label", "Chance of change", "Verdict", "Why"],
+        f"This lists {min(items.height, QUEUE_ROWS)} of {counted(total, 'item')}. {advice}",
+        ["Rank", "Item", "Label", "Chance that it is wrong", "Why"],
         [
             [
                 whole(item["number"]),
                 link_to(item),
                 item["label"],
-                percent(item["probability_wrong"]),
-                item["verdict"],
+                percent(item["probability_error"]),
                 item["reason"],
             ]
             for item in items.head(QUEUE_ROWS).to_dicts()
@@ -80,11 +97,55 @@ def _items(title: str, items: pl.DataFrame, total: int, more: str) -> Listing:
     )
 
 
+def _confusions(stored: Stored) -> list[Figure]:
+    rows = stored.scan(CONFUSIONS).filter(pl.col("annotator_id").is_null()).sort("true_label", "label")
+    if len(stored.labels) > MOST_CLASSES_DRAWN or not (cells := rows.collect().to_dicts()):
+        return []
+    caption = "Each row shows how all annotators voted on the items with that right answer."
+    return [
+        Figure(
+            "confusions",
+            "Which classes are mixed up",
+            caption,
+            confusion_matrix(cells, stored.labels),
+            CONFUSIONS,
+        )
+    ]
+
+
+def _confused_pairs(view: View) -> Listing:
+    examples = (row for pair in confused_pairs(view.stored, EXAMPLES) for row in pair)
+    return Listing(
+        "Examples for the guidelines",
+        "These items split the annotators between two classes that they often mix up.",
+        ["Classes", "Item"],
+        [
+            [f'"{row["true_label"]}" or "{row["label"]}"', link]
+            for row in examples
+            if (link := view.link(row["item_id"]))
+        ],
+        prose=["Item"],
+    )
+
+
+def _trusted(stored: Stored) -> Listing:
+    names = {"inferred": "The inferred labels", "majority": "The majority"}
+    return Listing(
+        "Which labels are right more often?",
+        "Each of your trusted labels was hidden in its turn, and compared with what was inferred without it.",
+        ["Labels", "Right (95% interval)", "Items"],
+        [
+            [names[row["method"]], estimate(row, form=percent), whole(row["n"])]
+            for row in stored.rows(INFERENCE_SCORES, metric="accuracy")
+        ],
+    )
+
+
 def _hidden_votes(stored: Stored) -> Listing:
     scored = distinct([row for row in stored.rows(HIDDEN_VOTE_SCORES) if row["value"] is not None], "method")
     cell = partial(estimate, form=partial(decimal, places=3))
     return Listing(
-        "Does the queue work on this dataset?",
+        "How well are further votes predicted?",
         "Some of each item's votes were hidden. Log loss scores the prediction of those votes, and lower is "
         "better. AUROC scores the ranking of the items that they overturn, and chance gives 0.5.",
         ["Method", "Log loss", "AUROC"],

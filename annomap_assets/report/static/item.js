@@ -30,12 +30,12 @@ function itemView(item) {
 }
 
 function itemFacts(item) {
-  const { name, number, text, topic, isHeldOut, wrong, consensus } = data.items;
+  const { name, number, text, topic, isHeldOut, wrong, inferred } = data.items;
   return [
     !text[item]?.startsWith(name[item]) || name[item].length < 12 ? `Item ${name[item]}` : null,
     wrong[item] != null && `Rank ${whole(number[item])} in the queue`,
-    wrong[item] != null && `Chance of change ${Math.round(wrong[item] / 10)}%`,
-    consensus[item] != null && `Consensus: ${data.labels[consensus[item]]}`,
+    wrong[item] != null && `Chance that the label is wrong: ${Math.round(wrong[item] / 10)}%`,
+    inferred[item] != null && `Likeliest answer: ${data.labels[inferred[item]]}`,
     topic[item] != null && `Topic: ${data.topics[topic[item]]}`,
     isHeldOut[item] && "Held out of training",
   ].filter(Boolean);

@@ -9,3 +9,11 @@ ANNOTATOR_ID = Column(
 CI_LOW = Column("ci_low", "DOUBLE", "The lower end of the 95% interval.", nullable=True)
 CI_HIGH = Column("ci_high", "DOUBLE", "The upper end of the 95% interval.", nullable=True)
 REASON = Column("reason", "VARCHAR", "Why the value is null, where it is.", nullable=True)
+DIFFERENCE_INTERVAL = (
+    Column("difference_ci_low", "DOUBLE", "The lower end of its paired 95% interval.", nullable=True),
+    Column("difference_ci_high", "DOUBLE", "The upper end of its paired 95% interval.", nullable=True),
+)
+
+
+def probability(name: str, description: str, *, nullable: bool = False) -> Column:
+    return Column(name, "DOUBLE", description, between=(0, 1), nullable=nullable)

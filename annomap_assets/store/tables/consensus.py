@@ -1,7 +1,15 @@
 """The consensus, what to review, and whom to trust."""
 
 from annomap_assets.store.schema import Column, Scope, Table
-from annomap_assets.store.tables.common import ANNOTATOR_ID, CI_HIGH, CI_LOW, ITEM_ID, REASON
+from annomap_assets.store.tables.common import (
+    ANNOTATOR_ID,
+    CI_HIGH,
+    CI_LOW,
+    DIFFERENCE_INTERVAL,
+    ITEM_ID,
+    REASON,
+    probability,
+)
 
 ITEM_VERDICTS = (
     "settled",
@@ -10,15 +18,23 @@ ITEM_VERDICTS = (
     "honest disagreement",
     "too few votes",
 )
-ANNOTATOR_VERDICTS = ("reliable", "strict", "lenient", "random", "constant", "dissents", "too few votes")
+ANNOTATOR_VERDICTS = (
+    "reliable",
+    "strict",
+    "lenient",
+    "random",
+    "constant",
+    "gave up",
+    "probably random",
+    "probably careless",
+    "dissents",
+    "too few votes",
+)
 
-
-def _probability(name: str, description: str, *, nullable: bool = False) -> Column:
-    return Column(name, "DOUBLE", description, between=(0, 1), nullable=nullable)
-
-
-_CURRENT_LABEL = Column("label", "VARCHAR", "The majority label, or the trusted label where there is one.")
-_PROBABILITY_WRONG = _probability(
+_CURRENT_LABEL = Column(
+    "label", "VARCHAR", "The majority label, or the trusted or reviewed label where there is one."
+)
+_PROBABILITY_WRONG = probability(
     "probability_wrong",
     "The chance that the label would not stand: that more than half of a fresh panel of "
     "`consensus.reviewers` annotators would choose one other label. 0 for a trusted label.",
@@ -32,11 +48,15 @@ CONSENSUS = Table(
     columns=(
         ITEM_ID,
         Column("label", "VARCHAR", "The class."),
-        _probability(
+        probability(
             "probability",
             "The chance that one more annotator would choose this class. 1 for a trusted label.",
         ),
         Column("is_top", "BOOLEAN", "Whether this is the item's most probable class. One class per item is."),
+        probability(
+            "probability_wins",
+            "The chance that it would win if all annotators voted, with an equal say.",
+        ),
     ),
 )
 
@@ -48,10 +68,10 @@ LABEL_RISKS = Table(
     columns=(
         ITEM_ID,
         _CURRENT_LABEL,
-        Column("is_trusted", "BOOLEAN", "Whether the label is a trusted one."),
+        Column("is_trusted", "BOOLEAN", "Whether the label is a trusted or reviewed one."),
         _PROBABILITY_WRONG,
-        _probability("probability_outvoted", "The chance that the whole crowd would prefer another class."),
-        _probability(
+        probability("probability_outvoted", "The chance that the whole crowd would prefer another class."),
+        probability(
             "probability_contested",
             "The chance that the whole crowd would be split: its second class would get over a third "
             "as many votes as its first.",
@@ -61,7 +81,7 @@ LABEL_RISKS = Table(
 
 REVIEW_QUEUE = Table(
     "review_queue",
-    "One row per item, ranked by the chance that its majority label would not stand.",
+    "One row per item, ranked by the chance that its label is not the right answer.",
     scope=Scope.DATASET,
     key=("item_id",),
     columns=(
@@ -70,9 +90,10 @@ REVIEW_QUEUE = Table(
         _CURRENT_LABEL,
         Column("consensus_label", "VARCHAR", "The consensus's most probable class."),
         _PROBABILITY_WRONG,
-        Column(
-            "expected_changes", "DOUBLE", "How many labels should change if the review stops at this rank."
-        ),
+        Column("expected_changes", "DOUBLE", "The sum of `probability_wrong` down to this rank."),
+        Column("inferred_label", "VARCHAR", "The class that is most probably the right answer."),
+        probability("probability_error", "The chance that the label is not the right answer."),
+        Column("expected_errors", "DOUBLE", "How many wrong labels the queue should hold down to this rank."),
         Column("verdict", "VARCHAR", "What kind of case the item is.", one_of=ITEM_VERDICTS),
         Column("reason", "VARCHAR", "The evidence for the verdict, in plain words. It names no annotator."),
     ),
@@ -80,16 +101,22 @@ REVIEW_QUEUE = Table(
 
 REVIEW_YIELDS = Table(
     "review_yields",
-    "One row per review budget: how many labels reviewing that much of the queue should change.",
+    "One row per review budget: how many wrong labels reviewing that much of the queue should find.",
     scope=Scope.DATASET,
     key=("budget",),
     columns=(
-        _probability("budget", "The share of the items reviewed, from the top of the queue."),
+        probability("budget", "The share of the items reviewed, from the top of the queue."),
         Column("items", "BIGINT", "How many items that is, rounded up."),
-        Column("expected_changes", "DOUBLE", "How many of their labels should change."),
+        Column(
+            "expected_changes",
+            "DOUBLE",
+            "How many of their labels a panel from the same crowd should change.",
+        ),
         CI_LOW,
         CI_HIGH,
         Column("expected_changes_at_random", "DOUBLE", "The same for as many items picked at random."),
+        Column("expected_errors", "DOUBLE", "How many of their labels are probably not the right answer."),
+        Column("expected_errors_at_random", "DOUBLE", "The same for as many items picked at random."),
     ),
 )
 
@@ -104,18 +131,19 @@ ANNOTATOR_REPORTS = Table(
         Column(
             "verdict",
             "VARCHAR",
-            "random and constant ignore the item. strict and lenient follow it, but lean towards "
+            "random and constant ignore the item, and gave up began to. probably random and probably careless "
+            "are suspicions to check. strict and lenient follow the item, but lean towards "
             "`leans_to`. dissents follows it, but differs on `topic`.",
             one_of=ANNOTATOR_VERDICTS,
         ),
-        _probability(
+        probability(
             "verdict_probability", "The chance that the verdict is right, if one is given.", nullable=True
         ),
-        _probability(
+        probability(
             "spam_probability",
-            "The chance that their votes ignore the item, always or about half of the time.",
+            "The chance that their votes ignore the item, always, about half of the time, or since some point.",
         ),
-        _probability(
+        probability(
             "agreement_with_others",
             "The share of their votes that match the class which the other votes and the text favour.",
         ),
@@ -130,6 +158,12 @@ ANNOTATOR_REPORTS = Table(
             "topic", "VARCHAR", "The topic on which they dissent. Null if on none, or on all.", nullable=True
         ),
         Column("camp", "INTEGER", "Their camp in `camps`, if they clearly belong to one.", nullable=True),
+        Column(
+            "votes_to_check",
+            "VARCHAR[]",
+            "For a suspect, the items of their ten least likely votes.",
+            nullable=True,
+        ),
         Column("evidence", "VARCHAR", "The grounds for the verdict, in plain words. It names no annotator."),
     ),
 )
@@ -143,11 +177,11 @@ CAMPS = Table(
     columns=(
         Column("camp", "INTEGER", "The camp's number, from 1 for the largest."),
         Column("annotators", "BIGINT", "How many annotators clearly belong to it."),
-        _probability("agreement_within", "How often two members agree on an item.", nullable=True),
-        _probability(
+        probability("agreement_within", "How often two members agree on an item.", nullable=True),
+        probability(
             "agreement_between", "How often a member agrees with one of another camp.", nullable=True
         ),
-        _probability("p_value", "Against there being no camps, on items that were not used to find them."),
+        probability("p_value", "Against there being no camps, on items that were not used to find them."),
     ),
 )
 
@@ -169,8 +203,7 @@ HIDDEN_VOTE_SCORES = Table(
         CI_LOW,
         CI_HIGH,
         Column("difference", "DOUBLE", "The consensus's score less this method's.", nullable=True),
-        Column("difference_ci_low", "DOUBLE", "The lower end of its paired 95% interval.", nullable=True),
-        Column("difference_ci_high", "DOUBLE", "The upper end of its paired 95% interval.", nullable=True),
+        *DIFFERENCE_INTERVAL,
         Column("n", "BIGINT", "How many items were scored."),
         Column("visible_votes", "INTEGER", "How many of each item's votes the methods saw."),
         REASON,
@@ -183,7 +216,7 @@ HIDDEN_VOTE_YIELDS = Table(
     scope=Scope.DATASET,
     key=("budget",),
     columns=(
-        _probability("budget", "The share of the scored items reviewed, from the top of the queue."),
+        probability("budget", "The share of the scored items reviewed, from the top of the queue."),
         Column("items", "BIGINT", "How many items that is, rounded up."),
         Column("expected_changes", "DOUBLE", "How many of their labels the hidden votes should overturn."),
         Column("observed_changes", "BIGINT", "How many they did overturn."),

@@ -1,6 +1,7 @@
 """The findings in words, and the files that show them."""
 
 from annomap_assets.store.schema import Column, Scope, Table
+from annomap_assets.store.tables.common import ANNOTATOR_ID
 
 TOPICS = ("agreement", "confidence", "perspectives", "review", "annotators", "labellers")
 
@@ -36,4 +37,16 @@ OVERVIEW = Table(
     scope=Scope.PROJECT,
     key=("path",),
     columns=_FILE,
+)
+
+PSEUDONYMS = Table(
+    "pseudonyms",
+    "One row per annotator: the name that the report gives them. It stays the same from one refresh to the next.",
+    scope=Scope.DATASET,
+    key=("annotator_id",),
+    columns=(
+        ANNOTATOR_ID,
+        Column("number", "BIGINT", "Their number, from 1."),
+        Column("pseudonym", "VARCHAR", "Their name in the report, such as Annotator 17."),
+    ),
 )

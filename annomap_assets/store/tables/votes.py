@@ -99,6 +99,39 @@ REFERENCE_LABELS = Table(
     ),
 )
 
+REVIEWS = Table(
+    "reviews",
+    "One row per answer on a filled-in review sheet. Each is among the votes too.",
+    scope=Scope.DATASET,
+    key=("item_id", "annotator_id"),
+    columns=(ITEM_ID, ANNOTATOR_ID, Column("label", "VARCHAR", "The class that the reviewer chose.")),
+)
+
+CONTROL_VOTES = Table(
+    "control_votes",
+    "One row per answer to a control task, whose right answer the export gives. These are not among the votes.",
+    scope=Scope.DATASET,
+    key=("item_id", "annotator_id"),
+    columns=(
+        ITEM_ID,
+        ANNOTATOR_ID,
+        Column("label", "VARCHAR", "The class that the annotator chose."),
+        Column("true_label", "VARCHAR", "The right answer."),
+    ),
+)
+
+VOTE_TIMES = Table(
+    "vote_times",
+    "One row per vote whose time is known.",
+    scope=Scope.DATASET,
+    key=("item_id", "annotator_id"),
+    columns=(
+        ITEM_ID,
+        ANNOTATOR_ID,
+        Column("voted_at", "TIMESTAMP", "When it was cast, in UTC if a zone was given."),
+    ),
+)
+
 INGEST_NOTES = Table(
     "ingest_notes",
     "One row per kind of thing that was dropped, merged or superseded while reading.",

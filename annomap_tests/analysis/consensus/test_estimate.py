@@ -86,7 +86,6 @@ def test_a_few_trusted_labels_set_the_threshold_of_a_crowd_that_leans():
     votes, truth = Votes(item, annotator, label, 1200, 7, 2), (level > 0).astype(int)
     trusted = np.where(np.arange(1200) < 60, truth, NO_LABEL)
     helped = probabilities(votes, trusted=trusted)
-    assert (helped[np.arange(60), truth[:60]] == 1).all()
     assert accuracy(helped[60:], truth[60:]) > accuracy(probabilities(votes)[60:], truth[60:]) + 0.05
 
 

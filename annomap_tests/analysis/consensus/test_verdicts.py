@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 import pytest
 
-from annomap_assets.analysis.annotators.hypotheses import AnnotatorVotes, Weighing
-from annomap_assets.analysis.annotators.verdicts import Case, Wording, judge
+from annomap_assets.analysis.annotators.hypotheses import PRIORS, AnnotatorVotes, Weighing
+from annomap_assets.analysis.annotators.verdicts import Case, Setting, judge
 from annomap_assets.ingest.corpora import demo
 from annomap_tests.support import Annomap, small_project
 
@@ -21,7 +21,7 @@ def judged(folder, votes):
     annomap = small_project(Annomap(folder), datasets=())
     votes.write_csv(folder / "votes.csv")
     annomap("add", folder / "votes.csv", "--name", "votes", "--topic", "topic")
-    annomap("run", "--asset", "review_queue", "--asset", "review_yields", "--asset", "hidden_vote_scores")
+    annomap("run", "--asset", "vote_errors", "--asset", "review_yields", "--asset", "hidden_vote_scores")
     return annomap
 
 
@@ -64,9 +64,16 @@ def test_contested_items_are_honest_disagreement_and_clear_ones_are_not(project,
 def test_the_queue_is_ranked_by_risk_and_its_yields_add_up(project):
     queue = table(project, "review_queue").sort("rank")
     assert queue["rank"].to_list() == list(range(1, 1001))
-    assert queue["probability_wrong"].is_sorted(descending=True)
+    assert queue["probability_error"].is_sorted(descending=True)
     for row in project.rows("from review_yields"):
         assert row["expected_changes"] == pytest.approx(queue["probability_wrong"][: row["items"]].sum())
+        assert row["expected_errors"] == pytest.approx(queue["probability_error"][: row["items"]].sum())
+
+
+def test_the_wrong_votes_on_clear_items_are_the_likely_errors(project, planted):
+    clear = planted.truth.filter(kind="clear").select("item_id", truth="label")
+    votes = table(project, "vote_errors").join(clear, on="item_id")
+    assert ((votes["probability_error"] > 0.5) == (votes["label"] != votes["truth"])).mean() > 0.98
 
 
 def test_the_consensus_predicts_hidden_votes_better_than_the_baselines(project):
@@ -76,7 +83,7 @@ def test_the_consensus_predicts_hidden_votes_better_than_the_baselines(project):
 
 def test_the_order_of_the_rows_changes_nothing(project, votes, tmp_path):
     shuffled = judged(tmp_path, votes.sample(fraction=1, shuffle=True, seed=1))
-    for name in ("consensus", "review_queue", "annotator_reports", "hidden_vote_scores"):
+    for name in ("consensus", "inferred_labels", "review_queue", "annotator_reports", "hidden_vote_scores"):
         assert table(shuffled, name).equals(table(project, name))
 
 
@@ -122,6 +129,7 @@ def test_where_all_vote_at_random_nobody_is_called_reliable(votes, tmp_path):
 def test_the_evidence_for_a_topic_does_not_contradict_it(topic, evidence):
     labels, expected = np.repeat([1, 0], [6, 14]), np.tile([0.7, 0.3], (20, 1))
     record = AnnotatorVotes(labels, expected, np.repeat([0, 1], 10), np.array([-0.5, 0.5]), np.zeros(2))
-    chances = dict.fromkeys(("follows", "loose", "reversed", "random", "constant"), 0.0) | {"topic": 1.0}
-    case = Case(record, Weighing(chances, (0.0, 0.0), topic), is_strict_along=True, is_partisan=False)
-    assert judge(case, Wording(["no", "yes"], ["food", "rooms"]))["evidence"].startswith(evidence)
+    weighing = Weighing(dict.fromkeys(PRIORS, -100.0) | {"topic": 0.0}, (0.0, 0.0), topic, 0)
+    case = Case(record, weighing, is_strict_along=True, is_partisan=False, is_in_camp=False)
+    setting = Setting(["no", "yes"], ["food", "rooms"], PRIORS, has_camps=False)
+    assert judge(case, setting)["evidence"].startswith(evidence)

@@ -1,0 +1,1 @@
+"""The right answer to each item, and how annotators miss it."""

@@ -1,0 +1,34 @@
+"""A confusion matrix."""
+
+from collections.abc import Sequence
+
+import altair as alt
+
+from annomap_assets.report.charts import style
+from annomap_assets.report.charts.style import Chart, chart_of, layered
+from annomap_assets.report.stored import Row
+
+LABEL_WIDTH = 80
+
+
+def confusion_matrix(rows: Sequence[Row], labels: Sequence[str]) -> Chart:
+    size, order = style.WIDTH - LABEL_WIDTH // 2, alt.Scale(domain=list(labels))
+    angle = 0 if len(labels) <= 3 else -45
+    base = chart_of(
+        [{key: row[key] for key in ("true_label", "label", "probability")} for row in rows]
+    ).encode(
+        alt.X(
+            "label:N", scale=order, axis=alt.Axis(title="The vote", labelLimit=LABEL_WIDTH, labelAngle=angle)
+        ),
+        alt.Y("true_label:N", scale=order, axis=alt.Axis(title="The right answer", labelLimit=LABEL_WIDTH)),
+    )
+    shade = alt.Color(
+        "probability:Q", scale=alt.Scale(domain=[0, 1], range=["white", style.SERIES[0]]), legend=None
+    )
+    words = base.mark_text(fontSize=12 if len(labels) <= 6 else 9, color=style.INK)
+    return layered(
+        base.mark_rect(stroke="white", opacity=0.7).encode(shade),
+        words.encode(text=alt.Text("probability:Q", format=".0%")),
+        width=size,
+        height=min(size, 60 * len(labels)),
+    )
