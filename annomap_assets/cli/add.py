@@ -49,7 +49,11 @@ def _order(_: click.Context, __: click.Parameter, text: str | None) -> list[str]
 @click.option("--where", metavar="COL=VALUE", multiple=True, help="Read only these rows.")
 @click.option("--rows", type=click.Choice(["items", "annotators"]), help="What each row of a matrix is.")
 @click.option("--no-header", is_flag=True, default=None, help="The first row is data.")
-@click.option("--annotator-from", type=click.Choice(["file", "folder"]), help="Name annotators after these.")
+@click.option(
+    "--annotator-from",
+    type=click.Choice(["file", "folder", "shared-name"]),
+    help="Name annotators after these.",
+)
 @click.option("--time", metavar="COL", help="Timestamps, which tell the later of two votes.")
 @click.option("--topic", metavar="COL", help="The items' topics.")
 @click.option("--target", metavar="COL", multiple=True, help="The groups that a text is aimed at.")

@@ -53,8 +53,9 @@ class DatasetSettings(Section):
     """What each row of a matrix of labels is, or each outer key of a JSON mapping. The columns are the other."""
     no_header: bool = False
     """The first row of the votes is data. Their columns are then named `column 1`, `column 2` and so on."""
-    annotator_from: Literal["file", "folder"] | None = None
-    """Takes each vote's annotator from the name of its file or of its folder, and not from a column."""
+    annotator_from: Literal["file", "folder", "shared-name"] | None = None
+    """Takes each vote's annotator from the name of its file or of its folder, and not from a column.
+    With `shared-name`, `ann_1.csv` and `ann_2.csv` are both ann's."""
     time: str | None = None
     """The column of timestamps, which tell the later of two votes on an item, and who gave up partway."""
     topic: str | None = None

@@ -1,8 +1,11 @@
 """Readings that are more often a mistake than the truth."""
 
+from collections import Counter
+
 import polars as pl
 
 from annomap_assets.ingest import names
+from annomap_assets.ingest.detection.file_names import shared_names
 from annomap_assets.ingest.detection.guesses import header_is_data, vote_rows
 from annomap_assets.ingest.detection.slots import matching_slots
 from annomap_assets.ingest.quoting import quote, quote_all
@@ -18,7 +21,19 @@ _DROPPED = ("skipped", "draft", "rejected", "control_task", "preview")
 
 def first_doubt(dataset: IngestedDataset) -> Unclear | None:
     """A question for the user, with the other readings that would answer it."""
-    checks = (_header, _one_slot, _repeats, _one_annotator, _one_vote, _many_labels, _most_dropped, _garbled)
+    checks = (
+        _header,
+        _one_slot,
+        _repeats,
+        _one_annotator,
+        _split_files,
+        _one_vote,
+        _one_class,
+        _counts,
+        _many_labels,
+        _most_dropped,
+        _garbled,
+    )
     return next(filter(None, (check(dataset) for check in checks)), None)
 
 
@@ -123,6 +138,21 @@ def _one_annotator(dataset: IngestedDataset) -> Unclear | None:
     return _asking(dataset, question, *_by_files(dataset), *_other_columns(dataset, "annotator"))
 
 
+def _split_files(dataset: IngestedDataset) -> Unclear | None:
+    votes = dataset.roles.votes
+    if SOURCE not in dataset.roles.layout.annotators or dataset.roles.settings.annotator_from:
+        return None
+    if not (naming := shared_names(votes.ids, votes.sheet.rows[SOURCE])):
+        return None
+    name, _ = Counter(sorted(naming.values())).most_common(1)[0]
+    files = sorted(file for file in naming if naming[file] == name)
+    question = (
+        f"{quote_all(files, 5)} have no item in common, and may all be the work of {quote(name)}. Is each file "
+        "really by a different person?"
+    )
+    return _asking(dataset, question, {"annotator_from": "shared-name"})
+
+
 def _one_vote(dataset: IngestedDataset) -> Unclear | None:
     items = dataset.tables[ITEMS].height
     if items < _FEWEST_ITEMS or _labellers(dataset).height > items:
@@ -134,6 +164,31 @@ def _one_vote(dataset: IngestedDataset) -> Unclear | None:
         f"once{cause}?"
     )
     return _asking(dataset, question, *_other_columns(dataset, "item"))
+
+
+def _one_class(dataset: IngestedDataset) -> Unclear | None:
+    """A column for each choice, taken for a column for each annotator, holds nothing but ticks."""
+    labels, columns = dataset.tables[ANNOTATIONS]["label"], dataset.roles.layout.labels
+    if len(columns) < 2 or dataset.tables[ITEMS].height < _FEWEST_ITEMS or (labels != labels[0]).any():
+        return None
+    question = f"every vote is {quote(labels[0])}. Are {quote_all(columns, 5)} really annotators, and not the choices?"
+    return _asking(dataset, question, {"label": None})
+
+
+def _counts(dataset: IngestedDataset) -> Unclear | None:
+    """People's ratings never add up to the same on every item, as tallies and ticks do."""
+    sheet, layout = dataset.roles.votes.sheet, dataset.roles.layout
+    if layout.shape != "one column per annotator" or len(layout.labels) < 2 or sheet.rows.height < 8:
+        return None
+    cells = pl.DataFrame([sheet.rows[column].cast(pl.Float64, strict=False) for column in layout.labels])
+    totals = cells.sum_horizontal(ignore_nulls=False).round(2)
+    if totals.has_nulls() or totals.n_unique() > 1 or cells.n_unique() == 1:
+        return None
+    question = (
+        f"{quote_all(layout.labels, 5)} add up to {totals[0]:g} on every row, as counts of votes do. Is each "
+        "really an annotator?\nIf they are counts, export the single votes, since annomap needs to know who cast each."
+    )
+    return _asking(dataset, question, {"label": None})
 
 
 def _many_labels(dataset: IngestedDataset) -> Unclear | None:

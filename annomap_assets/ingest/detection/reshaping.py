@@ -71,7 +71,8 @@ def _choice_columns(sheet: Sheet, settings: DatasetSettings, free: list[str]) ->
     if len(chosen) > 1:
         doubt = f"it has the questions {quote_all(chosen)}. Choose one with --label"
         raise unclear(sheet, doubt, *({"label": [question]} for question in chosen))
-    return sheet, with_columns_named(settings, label=list(chosen))
+    rows = sheet.rows.drop(chain(*chosen.values()))
+    return replace(sheet, rows=rows), with_columns_named(settings, label=list(chosen))
 
 
 def _is_one_question(sheet: Sheet, choices: Choices, present: str | None) -> bool:

@@ -221,3 +221,38 @@ def test_the_subfolders_beside_a_file_of_texts_are_suggested(files):
         )
     files.suggested("in")
     assert (files.added().votes, files.added().texts["t1"]) == (VOTES, "Text t1")
+
+
+@pytest.mark.parametrize("pattern", ["{who}_{half}", "{who} ({half})", "{who}{half}", "topic{half}-{who}"])
+def test_files_that_may_be_one_persons_are_asked_about(files, pattern):
+    for who in PEOPLE:
+        own = [(item, label) for item, by, label in VOTES if by == who]
+        for half, rows in enumerate((own[:4], own[4:])):
+            table(files, "id,label", rows, f"in/{pattern.format(who=who, half=half)}.csv")
+    assert "6 annotators" in files.add("in", "--yes")
+    (files.folder / "annomap.toml").unlink()
+    assert files.suggested("in") == "--annotator-from shared-name"
+    assert files.added().votes == VOTES
+
+
+def test_numbered_people_who_share_items_are_not_asked_about(files):
+    for name in ("expert_1", "expert_2", "crowd_1", "crowd_2"):
+        table(files, "id,label", [(item, label) for item, _, label in VOTES[::3]], f"in/{name}.csv")
+    assert "4 annotators" in files.add("in")
+
+
+@pytest.mark.parametrize(("ticked", "other"), [("x", ""), (1, 0)])
+def test_a_column_for_each_choice_is_not_taken_for_annotators(files, ticked, other):
+    rows = [
+        (item, who, *(ticked if label == each else other for each in "abc")) for item, who, label in VOTES
+    ]
+    path = table(files, "id,coder,a,b,c", rows)
+    files.add(path, "--label", "a", "--label", "b", "--label", "c", fails=True)
+    assert "not used" not in files.add(path)
+    assert files.added().votes == VOTES
+
+
+def test_counts_of_votes_are_not_taken_for_annotators(files):
+    path = table(files, "id,spam,ham", [(item, item % 4, 3 - item % 4) for item in range(12)])
+    assert "Run:" not in files.add(path, fails=True)
+    assert "add up to 3 on every row" in files.add(path, "--label", "spam", "--label", "ham", fails=True)
