@@ -18,6 +18,7 @@ from annomap_assets.ingest.paths import matching, side_patterns
 from annomap_assets.project.atomic import write_text
 from annomap_assets.project.folder import Project
 from annomap_assets.store.exporting import Batches, require_suffix, write_batches
+from annomap_assets.store.publishing import add_newer_columns
 from annomap_assets.store.reading import open_database
 from annomap_assets.store.schema import Table
 from annomap_assets.store.sheets import write_sheet
@@ -136,7 +137,7 @@ def _adding_back(export: Export, file: str) -> str:
 def _training_set(export: Export) -> None:
     require_suffix(export.path, ".parquet", ".jsonl")
     dataset, model = export.one_dataset(), None
-    export.require("inferred_labels", dataset)
+    export.require("consensus", dataset)
     if export.region:
         model = export.one_model()
         export.require("data_maps", dataset, model)
@@ -218,5 +219,7 @@ def command(folder: Path, /, what: str, path: Path, overwrite: bool, **options: 
     if path.exists():
         _check_replaceable(project, path, overwrite)
     with open_database(folder) as database:
+        if what in add_newer_columns(database, tables.values()):
+            raise AnnomapError(f"{what} is new in this version of annomap. Build it with `annomap run`.")
         write(Export(database, project, path, **options))
     click.echo(f"Wrote {path}.")

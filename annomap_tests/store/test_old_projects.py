@@ -8,9 +8,11 @@ import shutil
 import tarfile
 from pathlib import Path
 
+import polars as pl
 import pytest
 
 from annomap_assets.project.folder import Project
+from annomap_assets.report.stored import where
 from annomap_assets.steps import state_of
 from annomap_assets.steps.status import publish_project
 from annomap_assets.store.format import FORMAT_VERSION
@@ -54,6 +56,17 @@ def test_its_database_opens_and_a_run_keeps_what_cannot_be_made_again(annomap, s
     annomap("run")
     for table in IRREPLACEABLE:
         assert missing(annomap, table, stored_rows[table]) == [], table
+
+
+def test_its_exports_work_before_anything_is_rebuilt(annomap, stored_rows):
+    dataset = stored_rows["review_queue"][0]["dataset"]
+    queue = sorted(where(stored_rows["review_queue"], dataset=dataset), key=lambda row: row["rank"])
+    for what, name in (("review-sheet", "r.csv"), ("training-set", "t.jsonl"), ("label-studio", "l.json")):
+        annomap("export", what, annomap.folder / name, "--dataset", dataset)
+    sheet = pl.read_csv(annomap.folder / "r.csv", infer_schema=False)
+    assert sheet["item_id"].to_list() == [row["item_id"] for row in queue[:100]]
+    assert pl.read_ndjson(annomap.folder / "t.jsonl").height == len(queue)
+    assert "`annomap run`" in annomap("export", "confusions", annomap.folder / "c.csv", fails=True)
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
--- One row per item: its text, with the consensus as a hard and as a soft label, and its inferred label.
+-- One row per item: its text, with the consensus as a hard and as a soft label, and its inferred label if that is built.
 -- With a region, only the items that a Single-GT model's map puts there.
 with label_counts as (
     select item_id, label, count(*) as votes
@@ -17,7 +17,7 @@ labels as (
         list(coalesce(votes, 0) order by position) as vote_counts
     from consensus
     join classes using (dataset, label)
-    join inferred_labels using (dataset, item_id, label)
+    left join inferred_labels using (dataset, item_id, label)
     left join label_risks using (dataset, item_id, label)
     left join label_counts using (item_id, label)
     where dataset = $dataset
