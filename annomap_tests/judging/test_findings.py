@@ -14,6 +14,7 @@ from annomap_assets.judging.decisions.prevalence import prevalences
 from annomap_assets.judging.decisions.replacement import replacement_tests
 from annomap_assets.judging.decisions.routing import route
 from annomap_assets.judging.decisions.scoring import scored_labellers
+from annomap_assets.judging.panel import MISSING
 from annomap_assets.report.findings import agreement, labellers
 from annomap_assets.report.stored import Stored, where
 from annomap_assets.store.frames import frame_of
@@ -34,6 +35,8 @@ def study(rng):
     corpus, truth = synthetic(rng, items, people, machines, rng.dirichlet([3] * classes), **options)
     if options["is_scale"] and rng.random() < 0.5:  # One machine keeps the order, but rates too low.
         corpus.said[0], corpus.said[-1] = np.median(truth), (truth - 1).clip(0)
+    if rng.random() < 0.2:  # One machine answers only where it is right, and now and then elsewhere.
+        corpus.said[0, (corpus.said[0] != truth) & (rng.random(items) < 0.9)] = MISSING
     reference, scored = scored_labellers(corpus, None)
     ranked = [row | {"reference": reference} for row in ranking.rankings(scored)]
     best = min(row["labeller"] for row in ranked if row["rank"] == 1)
@@ -80,6 +83,13 @@ def claims(stored, best):
     return {
         within: lambda value, low, high: low <= value <= high,
         f'Use "{best}": it is clearly the best': lambda: sum(row["ci_low"] > 0 for row in rivals) == others,
+        rf"on {NUMBER}% .*leaves out {NUMBER} of {NUMBER} items.*matches about {NUMBER}%": (
+            lambda score, lacking, items, strict: abs(score * (1 - lacking / items) - strict) <= 1
+        ),
+        "only where it answers": lambda: (
+            labellers.ranking(stored)[0]["n"]
+            < stored.first(tables.PREVALENCES, estimator="humans", subgroup=None)["n"]
+        ),
         "cannot separate it from": lambda: sum(row["ci_low"] > 0 for row in rivals) < others,
         "That is better than a typical": lambda: people[0]["ci_low"] > 0,
         "That is worse than a typical": lambda: people[0]["ci_high"] < 0,

@@ -23,6 +23,7 @@ from annomap_assets.store.tables.judging import LABELLER_EVALUATIONS
 
 # An interval for an accuracy that is wider than this says next to nothing.
 WIDEST_USEFUL = 0.3
+MANY_UNANSWERED = 0.02
 REFERENCES = {"audit": "the audit's answer", "gold": "the gold label", "votes": "a person's label"}
 MARGINS = {0.1: "crowd workers", 0.15: "trained annotators", 0.2: "experts"}
 _finding = partial(Finding, "labellers")
@@ -75,7 +76,7 @@ def _choice(stored: Stored, ranked: list[Row]) -> Finding:
     score = (
         f"It matches {reference} on {value} of the items."
         if is_share
-        else f"It is {value} points from {reference} on average."
+        else f"Its average distance from {reference}, in points of the scale, is {value}."
     )
     people = next(iter(where(pairs, other_role="pooled")), None)
     if ahead := [row for row in rivals if verdicts.get(row["labeller"]) == "worse"]:
@@ -85,6 +86,10 @@ def _choice(stored: Stored, ranked: list[Row]) -> Finding:
     elif rivals:
         close = f"the data cannot separate it from {_names(rivals)}"
         conclusion = f"{name} ranks first of {len(ranked)} machine labellers, but {close}."
+    elif len(ranked) > 1 and _unanswered(stored, best):
+        conclusion = (
+            f"{name} is clearly the best of {len(ranked)} machine labellers, but only where it answers."
+        )
     elif len(ranked) > 1:
         conclusion = f"Use {name}: it is clearly the best of {len(ranked)} machine labellers."
     else:
@@ -92,6 +97,7 @@ def _choice(stored: Stored, ranked: list[Row]) -> Finding:
     evidence = [
         score,
         _against_people(people),
+        _unanswered(stored, best),
         _bias(stored, best),
         _better_order(stored, best),
         _weak_spots(stored, best),
@@ -99,6 +105,26 @@ def _choice(stored: Stored, ranked: list[Row]) -> Finding:
     if rivals and not ahead:
         evidence.append("Choose among these by cost, or have people label more items.")
     return _finding(conclusion, " ".join(filter(None, evidence)))
+
+
+def _unanswered(stored: Stored, best: Row) -> str | None:
+    """A machine that refuses the hard items, or puts them in a class of its own, scores well on the rest."""
+    checked = max(row["n"] for row in stored.rows(decisions.LABELLER_RANKINGS))
+    voted = stored.first(decisions.PREVALENCES, estimator="humans", subgroup=None)
+    if voted and best["reference"] == "votes":  # People have no score of their own on an item with one vote.
+        checked = voted["n"]
+    if (lacking := checked - best["n"]) < MANY_UNANSWERED * checked:
+        return None
+    return (
+        f"Its score leaves out {whole(lacking)} of {whole(checked)} items, for which it gave no answer or one that no "
+        f"person used{_if_wrong(best, checked)}."
+    )
+
+
+def _if_wrong(row: Row, checked: int) -> str:
+    if row["metric"] != "agreement":
+        return ""
+    return f". If those count as mistakes, it matches about {percent(row['value'] * row['n'] / checked)}"
 
 
 def _against_people(pair: Row | None) -> str | None:

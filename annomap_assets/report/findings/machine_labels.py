@@ -75,7 +75,8 @@ def rule(row: Row, rows: list[Row]) -> str:
         return f"the machine has {sure}"
     if count == most:
         return f"{count} machines agree with {sure}"
-    return f"{count + 1} or more machines agree, or {count} {'has' if count == 1 else 'agree with'} {sure}"
+    more = f"{count + 1}{'' if count + 1 == most else ' or more'} machines agree"
+    return f"{more}, or {count} {'has' if count == 1 else 'agree with'} {sure}"
 
 
 def _routing(rows: list[Row]) -> Finding:

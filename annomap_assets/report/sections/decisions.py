@@ -83,8 +83,15 @@ def _ranking(stored: Stored, rows: list[Row]) -> Listing:
         f"paired tests, corrected for their number. A machine that mostly errs on the same items as another is "
         f"easier to tell from it, so a small gap can be clear where a larger one is not."
         f"{on_a_scale * (len(metrics) > 1)}",
-        ["Rank", "Labeller", *map(METRICS.__getitem__, metrics), "Against the first", "Against people"],
-        [[whole(row["rank"]), _name(row), *cells(row)] for row in rows],
+        [
+            "Rank",
+            "Labeller",
+            "Items answered",
+            *map(METRICS.__getitem__, metrics),
+            "Against the first",
+            "Against people",
+        ],
+        [[whole(row["rank"]), _name(row), whole(row["n"]), *cells(row)] for row in rows],
         folds=False,
     )
 
