@@ -1,9 +1,21 @@
 -- One row per example of each pair of classes that annotators mix up most. The examples are the items whose
--- votes split most evenly between the two.
-with pooled as (
-    select true_label, label, probability, votes
+-- votes split most evenly between the two. Whoever ignores the items is left out, since no guideline would help them.
+with spammers as (
+    select annotator_id from annotator_reports where verdict in (select unnest($spam::varchar[]))
+),
+
+attentive as (
+    select true_label, label, greatest(sum(if(annotator_id is null, votes, -votes)), 0) as votes
     from confusions
-    where annotator_id is null and true_label <> label
+    where annotator_id is null or annotator_id in (from spammers)
+    group by true_label, label
+),
+
+pooled as (
+    -- The one more vote keeps a class that hardly occurs from having a high rate.
+    select true_label, label, votes, votes / (1 + sum(votes) over (partition by true_label)) as probability
+    from attentive
+    qualify true_label <> label
 ),
 
 pairs as (
@@ -28,11 +40,20 @@ splits as (
         count_if(annotations.label = pairs.label) as votes_other
     from pairs
     join annotations on annotations.label in (pairs.true_label, pairs.label)
+    where annotator_id not in (from spammers)
     group by all
     having least(votes_true, votes_other) > 0
 )
 
-select true_label, label, probability, probability_back, share_of_errors, item_id, text
+select
+    true_label,
+    label,
+    probability,
+    probability_back,
+    share_of_errors,
+    item_id,
+    text,
+    exists (from spammers) as has_spammers
 from splits
 join items using (item_id)
 qualify row_number() over (

@@ -114,9 +114,9 @@ select
             )
             else 'More votes, or a review, are needed to tell.'
         end,
-        if(has_dissenter and verdict <> 'settled', 'Someone who steadily dissents on this topic voted against it.', null),
-        if(spam_for > 0 and verdict <> 'settled', format('Likely spammers cast {} of the votes for it.', spam_for), null),
-        if(spam_against > 0, format('Likely spammers cast {} of the votes against it.', spam_against), null)
+        if(has_dissenter and verdict <> 'settled', format('Someone who steadily dissents on this topic voted against "{}".', verdicts.label), null),
+        if(spam_for > 0 and verdict <> 'settled', format('Likely spammers cast {} of the votes for "{}".', spam_for, verdicts.label), null),
+        if(spam_against > 0, format('Likely spammers cast {} of the votes against "{}".', spam_against, verdicts.label), null)
     ) as reason
 from verdicts
 join ranks using (item_id)

@@ -17,12 +17,19 @@ def findings(stored: Stored, name: Callable[[str], str]) -> Iterator[Finding]:
     if rows := stored.rows(ANNOTATOR_REPORTS):
         yield _attention(rows, name)
     if camps := stored.rows(CAMPS):
+        within, between = camps[0]["agreement_within"], camps[0]["agreement_between"]
+        # Camps are found on disputed items, so their agreement over all items need not show them.
+        rates = (
+            f"Members of the largest agree with each other {percent(within)} of the time, and with outsiders "
+            f"{percent(between)}"
+            if None not in (within, between) and within >= between + 0.01
+            else "Members of a camp part from the others on the same items"
+        )
         yield Finding(
             "annotators",
             f"The annotators form {counted(len(camps), 'camp')}, of "
             f"{listed([whole(camp['annotators']) for camp in camps])} people, who read the same items differently.",
-            f"Members of the largest agree with each other {percent(camps[0]['agreement_within'])} of the time, and "
-            f"with outsiders {percent(camps[0]['agreement_between'])} ({p_value(camps[0]['p_value'])}). "
+            f"{rates}, which is more than chance ({p_value(camps[0]['p_value'])}). "
             "Decide whether the guidelines should choose one reading, or the data should keep both.",
             is_main=False,
         )
@@ -32,6 +39,8 @@ def _attention(rows: list[Row], name: Callable[[str], str]) -> Finding:
     judged = [row for row in rows if row["verdict"] != "too few votes"]
     spammers = [row for row in judged if row["verdict"] in SPAM_VERDICTS]
     conclusion = "No annotator seems to ignore the items." if judged else "No annotator can be judged."
+    if 0 < len(judged) <= len(rows) / 2:
+        conclusion = "No annotator is shown to ignore the items, but many cannot be judged."
     evidence = []
     if spammers:
         conclusion = f"{counted(len(spammers), 'annotator seems', 'annotators seem')} to ignore the items."
@@ -60,9 +69,7 @@ def _attention(rows: list[Row], name: Callable[[str], str]) -> Finding:
             "annotators read the items but often take",
         )
         evidence.append(f"{who} another view, which is no reason to drop their votes.")
-    return Finding(
-        "annotators", conclusion, " ".join(evidence) or f"All {len(rows):,} have enough votes to tell."
-    )
+    return Finding("annotators", conclusion, " ".join(evidence) or "Each has enough votes to tell.")
 
 
 def _against_the_rest(spammers: list[Row], others: list[Row], name: Callable[[str], str]) -> str:
@@ -75,6 +82,6 @@ def _against_the_rest(spammers: list[Row], others: list[Row], name: Callable[[st
     if others and matching(spammers) >= matching(others):
         against += ", but choosing the commonest label can do that without reading"
     return (
-        f"That is at least {least}% likely: their votes match the others' {percent(matching(spammers))} of the "
+        f"That is at least {least}% likely. Their votes match the others' {percent(matching(spammers))} of the "
         f"time{against}. Read some votes of {listed([name(row['annotator_id']) for row in ranked])} before you act."
     )

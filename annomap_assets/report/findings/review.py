@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import groupby
 
+from annomap_assets.report.findings.annotators import SPAM_VERDICTS
 from annomap_assets.report.findings.finding import Finding
 from annomap_assets.report.stored import Row, Stored
 from annomap_assets.report.wording import (
@@ -43,27 +44,32 @@ def confused_pairs(stored: Stored, examples: int) -> list[list[Row]]:
     """The worst first, each as the rows of its examples."""
     if not stored.files(CONFUSIONS):
         return []
-    rows = stored.query("report/confused_pairs", least_rate=CONFUSED, pairs=MOST_PAIRS, examples=examples)
+    limits = {"least_rate": CONFUSED, "pairs": MOST_PAIRS, "examples": examples}
+    rows = stored.query("report/confused_pairs", None, spam=list(SPAM_VERDICTS), **limits)
     return [list(pair) for _, pair in groupby(rows.to_dicts(), lambda row: (row["true_label"], row["label"]))]
 
 
 def _mistakes(row: Row, stored: Stored) -> Finding:
     verdicts = stored.counts(REVIEW_QUEUE, "verdict")
-    form = whole if row["expected_errors"] >= 10 else partial(decimal, places=1)
-    disputed = (
-        f" People honestly disagree on {counted(verdicts[DISAGREEMENT], 'other item')}, which call for clearer "
-        "guidelines and not for a review."
-        if DISAGREEMENT in verdicts
-        else ""
+    form = whole if row["expected_errors_at_random"] >= 1 else partial(decimal, places=1)
+    first, expected = f"the first {counted(row['items'], 'item')} of the review queue", row["expected_errors"]
+    advice = (
+        f"Start with {first}: about {form(expected)} should prove to have a wrong label, against "
+        f"{form(row['expected_errors_at_random'])} if the items were picked at random."
+        if expected >= 0.5
+        else f"A review of {first} would probably find no wrong label."
     )
+    if DISAGREEMENT in verdicts:
+        advice += (
+            f" People honestly disagree on {counted(verdicts[DISAGREEMENT], 'item')}. Clearer guidelines will do "
+            "more there than a review."
+        )
     return Finding(
         "review",
         f"The majority label is suspect on {counted(verdicts[SUSPECT], 'item')}."
         if SUSPECT in verdicts
-        else "No majority label is suspect.",
-        f"Start with the first {counted(row['items'], 'item')} of the review queue: about "
-        f"{form(row['expected_errors'])} of those labels should prove wrong, against "
-        f"{form(row['expected_errors_at_random'])} if the items were picked at random.{disputed}",
+        else "No majority label is clearly suspect.",
+        advice,
     )
 
 
@@ -87,7 +93,8 @@ def _which_to_believe(inferred: Row, majority: Row) -> Finding:
         conclusion,
         f"On {counted(majority['n'], 'trusted label')}, each hidden in its turn, the inferred label is right "
         f"{percent(inferred['value'])} of the time and the majority {percent(majority['value'])}. The gap is "
-        f"{points(majority['difference'])} points{interval(majority, points, 'difference_', LEAD)}. {advice}",
+        f"{points(majority['difference'])} percentage points"
+        f"{interval(majority, points, 'difference_', LEAD)}. {advice}",
     )
 
 
@@ -104,7 +111,8 @@ def _confusions(pairs: list[list[Row]], texts: bool) -> Finding:
         f'Items that are really "{worst["true_label"]}" get the vote "{worst["label"]}" '
         f"{percent(worst['probability'])} of the time, and the reverse happens "
         f"{percent(worst['probability_back'])} of the time. "
-        + (f"They also mix up {listed(others)}. " if others else "")
+        + ("That is without the annotators who ignore the items. " if worst["has_spammers"] else "")
+        + (f"People also mix up {listed(others)}. " if others else "")
         + "Say in the guidelines where the line runs"
         + (f", with examples such as {listed(list(shown))}." if texts else "."),
         is_main=False,
