@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: run ui test lint fix docs bench
+.PHONY: run ui test test-label-studio lint fix docs bench
 
 run: .venv/installed  ## The whole pipeline on the synthetic demo
 	$(BIN)/annomap run --dataset demo
@@ -12,6 +12,11 @@ ui: .venv/installed
 
 test: lint  ## Two processes, each on one thread
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal
+
+test-label-studio: .venv/installed-dev  ## The loop against a real Label Studio, in an environment of its own
+	$(PYTHON) -m venv .venv/label-studio
+	.venv/label-studio/bin/python -m pip install --quiet label-studio
+	LABEL_STUDIO_PROGRAM=$(CURDIR)/.venv/label-studio/bin/label-studio $(BIN)/pytest annomap_tests/label_studio/real_server.py
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check

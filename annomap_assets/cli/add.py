@@ -19,6 +19,7 @@ from annomap_assets.ingest.paths import source_files
 from annomap_assets.ingest.reading import IngestedDataset, read_dataset
 from annomap_assets.ingest.training_logs.dynamics import read_dynamics
 from annomap_assets.ingest.unclear import Unclear
+from annomap_assets.label_studio.mirror import Mirror
 from annomap_assets.project.datasets import BUILT_IN_DATASETS, DatasetSettings
 from annomap_assets.project.editing import editing, set_table
 from annomap_assets.project.folder import Project
@@ -54,7 +55,12 @@ def _order(_: click.Context, __: click.Parameter, text: str | None) -> list[str]
     type=click.Choice(["file", "folder", "shared-name"]),
     help="Name annotators after these.",
 )
-@click.option("--time", metavar="COL", help="Timestamps, which tell the later of two votes.")
+@click.option("--time", metavar="COL", help="When each vote was cast.")
+@click.option("--round", metavar="COL", help="The batch or guideline version of each vote.")
+@click.option(
+    "--exclude", metavar="ANNOTATOR", multiple=True, help="Keep their votes, but do not count them."
+)
+@click.option("--include", metavar="ANNOTATOR", multiple=True, help="Undo --exclude.")
 @click.option("--topic", metavar="COL", help="The items' topics.")
 @click.option("--target", metavar="COL", multiple=True, help="The groups that a text is aimed at.")
 @click.option("--attribute", metavar="COL", multiple=True, help="An annotator's demographics.")
@@ -106,10 +112,16 @@ def command(
 ) -> None:
     """Read annotation files, show what was understood, and add them to annomap.toml.
 
-    A PATH is a file, a folder or a glob. Known exports and obvious column names need no options.
+    A PATH is a file, a folder, a glob, or the address of a live Label Studio project.
+    Known exports and obvious column names need no options.
     With no PATH, the options change a dataset that is already there.
     """
     project = Project.load(folder)
+    if len(paths) == 1 and re.match(r"(?i)https?://", paths[0]):
+        checked("datasets", name, {"files": paths[0]})
+        mirror = Mirror(project, name, paths[0])
+        click.echo(mirror.pull())
+        paths, options["label_studio"] = (str(project.folder / mirror.votes_file),), mirror.server.address
     request = Request(project, name, paths, options, is_review=reviewed)
     if reviewed and not paths:
         raise click.UsageError("--reviewed needs the PATH of the filled-in sheet.")

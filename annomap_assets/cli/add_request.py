@@ -17,7 +17,16 @@ from annomap_assets.project.folder import Project, read_settings_text
 from annomap_assets.project.settings import Settings, parse_settings
 
 # Giving the files again starts a dataset's options afresh, but for these.
-LASTING = ("description", "encoder", "held_out", "anonymize", "label_map", "reviews")
+LASTING = (
+    "description",
+    "encoder",
+    "held_out",
+    "anonymize",
+    "label_map",
+    "reviews",
+    "exclude",
+    "label_studio",
+)
 PATH_OPTIONS = ("item_files", "annotator_files")
 COLUMN_OR_FILE_OPTIONS = ("machine", "gold", "trusted", "corrected")
 # These decide which cells are the votes.
@@ -87,6 +96,10 @@ class Request:
         values: dict[str, Any] = before | given
         if "machine" in given:
             values["machine"] = list(dict.fromkeys([*lists.get("machine", []), *given["machine"]]))
+        if excluded := self._excluded():
+            values["exclude"] = excluded
+        else:
+            values.pop("exclude", None)
         if "label_map" in given:
             values["label_map"] = before.get("label_map", {}) | given["label_map"]
         for key in given.keys() & {"encoding", "sheet"}:
@@ -103,6 +116,18 @@ class Request:
                 *self.files,
             ]
         return values
+
+    def _excluded(self) -> list[str]:
+        before = self.project.settings.datasets.get(self.name)
+        names, taken_back = (
+            [*(before.exclude if before else ()), *self.given.get("exclude", ())],
+            self.options.get("include", ()),
+        )
+        if unknown := [name for name in taken_back if name not in names]:
+            raise AnnomapError(
+                f'"{unknown[0]}" is not excluded. Those who are: {", ".join(names) or "nobody"}.'
+            )
+        return [name for name in dict.fromkeys(names) if name not in taken_back]
 
     @property
     def settings(self) -> DatasetSettings:

@@ -12,7 +12,7 @@ import click
 import duckdb
 import polars as pl
 
-from annomap_assets.cli.selection import require_known
+from annomap_assets.cli.selection import only_one, require_known
 from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest.paths import matching, side_patterns
 from annomap_assets.project.atomic import write_text
@@ -43,14 +43,15 @@ class Export:
     model: str | None
     top: int | None
     region: str | None
+    budget: int | None
 
     def one_dataset(self) -> str:
-        return _only("dataset", self.dataset, list(self.project.settings.datasets))
+        return only_one("dataset", self.dataset, list(self.project.settings.datasets))
 
     def one_model(self) -> str:
         query = "select distinct model from data_maps where dataset = ? order by model"
         mapped = [row[0] for row in self.database.execute(query, [self.one_dataset()]).fetchall()]
-        return _only("model", self.model, mapped or self.project.models_of(self.one_dataset()))
+        return only_one("model", self.model, mapped or self.project.models_of(self.one_dataset()))
 
     def require(self, asset: str, dataset: str | None, model: str | None = None) -> None:
         """An asset that is not current would otherwise be exported as if it were empty."""
@@ -73,14 +74,18 @@ class Export:
             )
         )
 
+    def next_tasks(self) -> pl.DataFrame:
+        """The items to send out, each with an annotator who has not seen it, if there is one."""
+        from annomap_assets.analysis.truth.next_votes import assign
+
+        self.require("next_votes", dataset := self.one_dataset())
+        tasks = pl.concat(self.rows("next_tasks", dataset=dataset, budget=self.budget or DEFAULT_TOP))
+        weights = dict(pl.concat(self.rows("suitable_annotators", dataset=dataset)).rows())
+        chosen = pl.Series(assign(tasks["seen_by"].to_list(), weights), dtype=pl.String)
+        return tasks.select("item_id", "text", annotator=chosen)
+
     def rows(self, name: str, **parameters: object) -> Batches:
         return batches_of(self.database.sql(sql_text(f"export/{name}"), params=parameters))
-
-
-def _only(kind: str, given: str | None, known: list[str]) -> str:
-    if given is None and len(known) != 1:
-        raise AnnomapError(f"Say which {kind} with --{kind}: {', '.join(known) or 'there is none yet'}.")
-    return given or known[0]
 
 
 def _within(dataset: str | None, model: str | None) -> tuple[str, dict[str, str]]:
@@ -130,6 +135,30 @@ def _label_studio(export: Export) -> None:
     click.echo(f"Then add Label Studio's JSON export back with:\n  {_adding_back(export, 'EXPORT.json')}")
 
 
+def _next_tasks(export: Export) -> None:
+    require_suffix(export.path, ".xlsx", ".csv", ".json")
+    tasks, settings = export.next_tasks(), export.project.settings.datasets[export.one_dataset()]
+    if export.path.suffix.lower() == ".json":
+        write_text(
+            export.path, json.dumps([{"data": row} for row in tasks.to_dicts()], ensure_ascii=False, indent=1)
+        )
+    else:
+        # Under the dataset's own column names, so that the filled-in sheet is one more of its files.
+        own: dict[str, list[str]] = {
+            "item_id": [settings.item or ""],
+            "text": settings.text,
+            "annotator": settings.annotator,
+            "label": settings.label,
+        }
+        names = {ours: theirs[0] for ours, theirs in own.items() if len(theirs) == 1 and theirs[0]}
+        names = names if len(set(names.values())) == len(names) else {}
+        write_sheet(tasks.with_columns(label=pl.lit(None, pl.String)).rename(names), export.path)
+        click.echo("Have the labels filled in, and put the sheet among the dataset's files.")
+    click.echo(f"One more vote would help on these {tasks.height:,} items.")
+    if unassigned := tasks["annotator"].null_count():
+        click.echo(f"Every suitable annotator has seen {unassigned:,} of them, so those need someone new.")
+
+
 def _adding_back(export: Export, file: str) -> str:
     return shlex.join(["annomap", "add", file, "--name", export.one_dataset(), "--reviewed"])
 
@@ -157,7 +186,7 @@ def _td_metrics(export: Export) -> None:
     write_batches(export.rows("td_metrics", **parameters), export.path)
 
 
-def _check_replaceable(project: Project, path: Path, overwrite: bool) -> None:
+def check_replaceable(project: Project, path: Path, overwrite: bool) -> None:
     """Votes and reviews are read from their files on every run, so those are the only copy."""
     for name, settings in project.settings.datasets.items():
         patterns = [*settings.files, *side_patterns(settings)]
@@ -175,6 +204,7 @@ KINDS: dict[str, tuple[Callable[[Export], None], set[str]]] = {
     "review-sheet": (_review_sheet, {"dataset", "top"}),
     "guideline-sheet": (_guideline_sheet, {"dataset", "top"}),
     "label-studio": (_label_studio, {"dataset", "top"}),
+    "next-tasks": (_next_tasks, {"dataset", "budget"}),
     "training-set": (_training_set, {"dataset", "model", "region"}),
     "td-metrics": (_td_metrics, {"dataset", "model"}),
 }
@@ -191,6 +221,7 @@ KINDS: dict[str, tuple[Callable[[Export], None], set[str]]] = {
 @click.option(
     "--region", type=click.Choice(["easy", "ambiguous", "hard"]), help="Only this region of the map."
 )
+@click.option("--budget", type=click.IntRange(1), help=f"How many next tasks.  [default: {DEFAULT_TOP}]")
 @click.option("--overwrite", is_flag=True, help="Replace FILE if it exists.")
 @click.pass_obj
 def command(folder: Path, /, what: str, path: Path, overwrite: bool, **options: Any) -> None:
@@ -202,6 +233,7 @@ def command(folder: Path, /, what: str, path: Path, overwrite: bool, **options: 
       review-sheet     the top of the review queue, to fill in: .xlsx or .csv
       label-studio     the same as Label Studio tasks: .json
       guideline-sheet  the items on which people honestly disagree: .xlsx or .csv
+      next-tasks       where one more vote helps most: .xlsx, .csv, or .json for Label Studio
       training-set     texts with soft labels, or one region of a map: .parquet or .jsonl
       td-metrics       a map as cartography's td_metrics.jsonl
     """
@@ -217,7 +249,7 @@ def command(folder: Path, /, what: str, path: Path, overwrite: bool, **options: 
         if value and name not in allowed:
             raise click.UsageError(f"--{name} does not apply to {what}.")
     if path.exists():
-        _check_replaceable(project, path, overwrite)
+        check_replaceable(project, path, overwrite)
     with open_database(folder) as database:
         if what in add_newer_columns(database, tables.values()):
             raise AnnomapError(f"{what} is new in this version of annomap. Build it with `annomap run`.")

@@ -10,6 +10,7 @@ from annomap_assets.cli.selection import open_with, select_tasks, steps_named
 from annomap_assets.cli.summary import no_dataset, print_summary
 from annomap_assets.engine.step import Step
 from annomap_assets.errors import AnnomapError
+from annomap_assets.project.editing import editing, set_table
 from annomap_assets.project.folder import Project
 from annomap_assets.store.files import Store
 from annomap_assets.store.schema import Scope
@@ -32,13 +33,15 @@ def command(
 ) -> None:
     """Build whatever is missing or out of date, and publish it to annomap.duckdb.
 
-    A built-in dataset or a preset that is named here joins annomap.toml.
+    A built-in dataset or a preset that is named here joins annomap.toml. So does the choice of cleaning_scores.
     """
     steps = steps_named(assets)
     if force and not assets:
         raise click.UsageError("--force needs --asset, to say what to rebuild.")
     if no_training and any(step.scope is Scope.MODEL for step in steps):
         raise click.UsageError("That asset is partitioned by model. Leave out --no-training.")
+    if "cleaning_scores" in assets:
+        _compare_cleaning(folder, models := models or ("quick",))
     project = open_with(folder, datasets, models)
     tasks = select_tasks(project, datasets, models, steps, training=not no_training)
     # With no dataset left, a run still has the last one's rows to take out of the database.
@@ -49,6 +52,19 @@ def command(
     refresh(project, tasks, forced=[task for task in tasks if force and task.step in steps])
     if not assets:
         print_summary(project, chosen)
+
+
+def _compare_cleaning(folder: Path, models: Sequence[str]) -> None:
+    """To ask for that asset by name is to opt in."""
+    open_with(folder, models=models)
+    with editing(folder) as document:
+        for name in models:
+            set_table(
+                document,
+                "models",
+                name,
+                {**document.get("models", {}).get(name, {}), "compare_cleaning": True},
+            )
 
 
 def _require_work(

@@ -25,6 +25,12 @@ def require_known(kind: str, names: Iterable[str], known: Collection[str]) -> No
             raise AnnomapError(f'There is no {kind} named "{name}". {remedy}')
 
 
+def only_one(kind: str, given: str | None, known: Sequence[str]) -> str:
+    if given is None and len(known) != 1:
+        raise AnnomapError(f"Say which {kind} with --{kind}: {', '.join(known) or 'there is none yet'}.")
+    return given or known[0]
+
+
 def open_with(folder: Path, datasets: Sequence[str] = (), models: Sequence[str] = ()) -> Project:
     """The project, after the built-in datasets and presets named here have joined annomap.toml."""
     settings = Project.load(folder).settings

@@ -8,6 +8,7 @@ import dagster as dg
 from annomap_assets.errors import AnnomapError
 from annomap_assets.orchestration.assets import as_asset
 from annomap_assets.orchestration.automation import refresh_jobs, refresh_schedule, refresh_sensor
+from annomap_assets.orchestration.pulling import pull_schedule
 from annomap_assets.orchestration.runner import StepRunner
 from annomap_assets.project.atomic import write_text
 from annomap_assets.project.folder import Project, read_settings_text
@@ -20,10 +21,12 @@ from annomap_assets.store.schema import Scope
 def build_definitions(folder: Path) -> dg.Definitions:
     settings, notice = _settings_or_last_good(folder)
     jobs = refresh_jobs()
+    is_live = any(dataset.label_studio for dataset in settings.datasets.values())
+    pulls = [pull_schedule(folder, settings.schedule)] if is_live else []
     return dg.Definitions(
         assets=[as_asset(step, Project(folder, settings), notice) for step in pipeline().steps],
         jobs=list(jobs.values()),
-        schedules=[refresh_schedule(folder, settings.schedule, jobs[Scope.DATASET])],
+        schedules=[refresh_schedule(folder, settings.schedule, jobs[Scope.DATASET]), *pulls],
         sensors=[refresh_sensor(folder, list(jobs.values()))],
         resources={"runner": StepRunner(folder).as_resource()},
         executor=dg.in_process_executor,  # A process per step would cost more than most steps do.

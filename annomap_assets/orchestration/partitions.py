@@ -44,6 +44,8 @@ def partition_of_run(run: dg.DagsterRun) -> Partition:
 def tasks_of_run(run: dg.DagsterRun) -> list[Task]:
     """A run with no selection is taken to have every step that fits its partition."""
     partition, selection = partition_of_run(run), run.asset_selection
+    if run.job_name == "pull_label_studio":
+        return []
     return [
         Task(step, partition)
         for step in pipeline().steps

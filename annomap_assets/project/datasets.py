@@ -37,6 +37,8 @@ class DatasetSettings(Section):
     """One of the built-in datasets, in place of files."""
     files: Strings = []
     """Files, folders or globs that hold the votes, relative to the project."""
+    label_studio: str | None = None
+    """The address of a live Label Studio project, from which `annomap pull` and the schedule renew the files."""
     description: str = ""
     """Shown at the top of the report."""
     item: str | None = None
@@ -58,6 +60,10 @@ class DatasetSettings(Section):
     With `shared-name`, `ann_1.csv` and `ann_2.csv` are both ann's."""
     time: str | None = None
     """The column of timestamps, which tell the later of two votes on an item, and who gave up partway."""
+    round: str | None = None
+    """The column of each vote's batch or guideline version. Without it, rounds follow the times or the files."""
+    exclude: Strings = []
+    """Annotators whose votes stay stored, in `excluded_votes`, and count for nothing."""
     topic: str | None = None
     """The column of the items' topics."""
     target: Strings = []

@@ -50,6 +50,8 @@ class ModelSettings(Section):
     """How many times to train, with seeds counted up from `seed`, to see how stable the map is."""
     controls: bool = False
     """Whether a Multi-GT model is also run with shuffled annotators and base rates. On for disco."""
+    compare_cleaning: bool = False
+    """Whether to train it on cleaned labels too, for `cleaning_scores`. That takes about 15 times as long."""
     device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
     """Where to train. auto takes CUDA or Apple's MPS where present."""
     precision: Literal["auto", "float32"] = "auto"

@@ -14,19 +14,21 @@ from annomap_assets.report.sections import (
     labellers,
     maps,
     paper,
+    progress,
     review,
     simulation,
 )
 from annomap_assets.report.view import View
 from annomap_assets.report.wording import counted
 
-_SECTIONS = (review, maps, annotators, agreement, paper, groups, labellers, simulation, about)
+_SECTIONS = (review, maps, annotators, progress, agreement, paper, groups, labellers, simulation, about)
 # Each topic's heading, and the section that holds its evidence.
 _TOPICS = {
     "agreement": ("Agreement", "agreement"),
     "confidence": ("Confidence", "confidence"),
     "perspectives": ("Perspectives", "confidence"),
     "review": ("Labels", "review"),
+    "progress": ("Progress", "progress"),
     "annotators": ("Annotators", "annotators"),
     "labellers": ("Machine labellers", "labellers"),
 }

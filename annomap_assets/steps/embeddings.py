@@ -1,11 +1,14 @@
 """Sentence embeddings of a dataset's items, for any step."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import polars as pl
 
 from annomap_assets.engine.context import Context
+from annomap_assets.errors import AnnomapError
 from annomap_assets.store.tables.votes import ITEMS
+from annomap_assets.training.conventions import Conventions, conventions_of
 from annomap_assets.training.encodings import Encodings
 from annomap_assets.training.inputs import Array, Host
 
@@ -27,10 +30,17 @@ def encoder_cache(ctx: Context) -> Path:
     return ctx.project.cache / "encoders"
 
 
-def encoder_files(ctx: Context, encoder: str | None = None) -> list[Path]:
+def encoder_files(ctx: Context, encoder: str | None = None, pools: bool = True) -> list[Path]:
     """Those of an encoder in a folder, which can change under the same name. By default, the analysis's."""
     folder = Path(resolved(ctx, encoder or ctx.encoder))
-    return sorted(path for path in folder.glob("*") if path.is_file()) if folder.is_absolute() else []
+    if not folder.is_absolute():
+        return []
+    paths = sorted(path for path in folder.glob("*") if path.is_file())
+    with suppress(AnnomapError):  # The step says what is wrong with it.
+        # Only an unusual pooling is listed, so that what was stored without it stays current.
+        if pools and conventions_of(folder).pooling != Conventions.pooling:
+            paths += sorted(folder.glob("*/config.json"))
+    return paths
 
 
 def resolved(ctx: Context, encoder: str) -> str:

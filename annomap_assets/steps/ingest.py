@@ -47,6 +47,8 @@ def _settings(ctx: Context) -> object:
         votes.REVIEWS,
         votes.CONTROL_VOTES,
         votes.VOTE_TIMES,
+        votes.VOTE_ROUNDS,
+        votes.EXCLUDED_VOTES,
         votes.INGEST_NOTES,
     ],
     settings=_settings,

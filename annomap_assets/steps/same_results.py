@@ -7,9 +7,9 @@ RELEASE_0_1 = "1"
 # For each step that trains, the hashes of its code that give the same rows. A hash that is not listed is
 # taken to give other rows, so forgetting this list costs time and never a correction.
 SAME_RESULTS = (
-    {RELEASE_0_1, "9f42c781c734ff3b"},  # epoch_probabilities
-    {RELEASE_0_1, "0c56d9eaec329c77"},  # control_probabilities
-    {RELEASE_0_1, "f12e40fcd843c25a"},  # seed_probabilities
+    {RELEASE_0_1, "1a44bfee7bf110d3"},  # epoch_probabilities
+    {RELEASE_0_1, "7a8c77673956ddb0"},  # control_probabilities
+    {RELEASE_0_1, "7e2fc884aaf344e0"},  # seed_probabilities
 )
 
 

@@ -1,5 +1,6 @@
 """Training a model, its controls and its further seeds."""
 
+import shutil
 from collections.abc import Iterator
 from dataclasses import fields, replace
 from pathlib import Path
@@ -13,6 +14,7 @@ from annomap_assets.ingest.paths import log_files
 from annomap_assets.steps.embeddings import encoder_cache, encoder_files, resolved
 from annomap_assets.steps.same_results import trains_the_same
 from annomap_assets.steps.training_sets import NamedTrainingSet
+from annomap_assets.store.catalog import folder_of
 from annomap_assets.store.frames import Rows
 from annomap_assets.store.schema import Table
 from annomap_assets.store.sql import stream_sql
@@ -36,7 +38,7 @@ def _unused(ctx: Context) -> list[Table]:
     return [MAJORITY_LABELS, REFERENCE_LABELS] if ctx.model.is_multi_gt or ctx.model.log else [ANNOTATIONS]
 
 
-def _settings(ctx: Context) -> dict[str, object]:
+def training_settings(ctx: Context) -> dict[str, object]:
     names = {field.name for field in fields(Hyperparameters)} | {"precision", "log"}
     return ctx.model.model_dump(include=names, exclude_none=True) | {"encoder": _encoder(ctx)}
 
@@ -51,7 +53,11 @@ def _same_result(ctx: Context, old: str, new: str) -> bool:
 
 
 def _files(ctx: Context) -> list[Path]:
-    return log_files(_log_path(ctx)) if ctx.model.log else encoder_files(ctx, _encoder(ctx))
+    return (
+        log_files(_log_path(ctx))
+        if ctx.model.log
+        else encoder_files(ctx, _encoder(ctx), pools=ctx.model.architecture == "disco")
+    )
 
 
 def _log_path(ctx: Context) -> Path:
@@ -65,15 +71,28 @@ def _imported(ctx: Context) -> pl.DataFrame:
     return read_dynamics(_log_path(ctx), ctx.read(ANNOTATIONS), ctx.read(CLASSES), ctx.warn, secret)
 
 
-def _recipe(ctx: Context) -> Hyperparameters:
+def hyperparameters_of(ctx: Context) -> Hyperparameters:
     if _encoder(ctx) == "none":
         raise NotApplicable('There is nothing to train with encoder = "none". Give the model an `encoder`.')
     settings = ctx.model.model_dump(include={field.name for field in fields(Hyperparameters)})
     return replace(Hyperparameters(**settings), encoder=resolved(ctx, _encoder(ctx)))
 
 
-def _host(ctx: Context) -> Host:
+def host_of(ctx: Context) -> Host:
     return Host(encoder_cache(ctx), ctx.model.device, ctx.model.precision, ctx.progress, ctx.warn)
+
+
+def weights_path(ctx: Context, fingerprint: str) -> Path:
+    return ctx.project.hidden / "models" / folder_of(ctx.partition) / f"{fingerprint}.safetensors"
+
+
+def _keep_weights(ctx: Context, run: Run) -> None:
+    """Under the fingerprint, so that they never pass for those of other rows."""
+    path = weights_path(ctx, ctx.workspace.name)
+    shutil.rmtree(path.parent, ignore_errors=True)
+    if run.weights.exists():
+        path.parent.mkdir(parents=True)
+        run.weights.replace(path)
 
 
 def _repeat(ctx: Context, corpus: TrainingSet, recipe: Hyperparameters) -> Run:
@@ -81,7 +100,7 @@ def _repeat(ctx: Context, corpus: TrainingSet, recipe: Hyperparameters) -> Run:
     from annomap_assets.training.loop import train
 
     run = Run(ctx.workspace / f"seed-{recipe.seed}")
-    train(corpus, recipe, replace(_host(ctx), warn=lambda _: None), run, predicts=False)
+    train(corpus, recipe, replace(host_of(ctx), warn=lambda _: None), run, predicts=False)
     return run
 
 
@@ -90,7 +109,7 @@ def _repeat(ctx: Context, corpus: TrainingSet, recipe: Hyperparameters) -> Run:
     reads=_INPUTS,
     unused=_unused,
     same_result=_same_result,
-    settings=_settings,
+    settings=training_settings,
     files=_files,
     unused_code=lambda ctx: "training" if ctx.model.log else "ingest",
     trains=True,
@@ -100,10 +119,11 @@ def epoch_probabilities(ctx: Context) -> dict[Table, Rows]:
         log = _imported(ctx)
         predictions = stream_sql("training/predictions", {"log": log, "classes": ctx.read(CLASSES)})
         return {EPOCH_PROBABILITIES: log, ITEM_PREDICTIONS: predictions}
-    data, recipe, run = NamedTrainingSet.read(ctx), _recipe(ctx), Run(ctx.workspace)
+    data, recipe, run = NamedTrainingSet.read(ctx), hyperparameters_of(ctx), Run(ctx.workspace)
     from annomap_assets.training.loop import train
 
-    train(data.corpus, recipe, _host(ctx), run)
+    train(data.corpus, recipe, host_of(ctx), run)
+    _keep_weights(ctx, run)
     return {
         EPOCH_PROBABILITIES: data.run_rows(run, recipe.epochs),
         ITEM_PREDICTIONS: data.prediction_rows(run),
@@ -115,13 +135,13 @@ def epoch_probabilities(ctx: Context) -> dict[Table, Rows]:
     reads=[*_INPUTS, EPOCH_PROBABILITIES],
     unused=_unused,
     same_result=_same_result,
-    settings=lambda ctx: [_settings(ctx), ctx.model.controls],
+    settings=lambda ctx: [training_settings(ctx), ctx.model.controls],
     trains=True,
 )
 def control_probabilities(ctx: Context) -> Iterator[pl.DataFrame]:
     if not (ctx.model.controls and ctx.model.is_multi_gt) or ctx.model.log:
         return
-    data, recipe = NamedTrainingSet.read(ctx), _recipe(ctx)
+    data, recipe = NamedTrainingSet.read(ctx), hyperparameters_of(ctx)
     run = _repeat(ctx, controls.with_shuffled_annotators(data.corpus, recipe.seed), recipe)
     for rows in data.run_rows(run, recipe.epochs):
         yield rows.with_columns(control=pl.lit("shuffled_annotators"))
@@ -134,13 +154,13 @@ def control_probabilities(ctx: Context) -> Iterator[pl.DataFrame]:
     reads=[*_INPUTS, EPOCH_PROBABILITIES],
     unused=_unused,
     same_result=_same_result,
-    settings=lambda ctx: [_settings(ctx), ctx.model.seeds],
+    settings=lambda ctx: [training_settings(ctx), ctx.model.seeds],
     trains=True,
 )
 def seed_probabilities(ctx: Context) -> Iterator[pl.DataFrame]:
     if ctx.model.seeds == 1 or ctx.model.log:
         return
-    data, recipe = NamedTrainingSet.read(ctx), _recipe(ctx)
+    data, recipe = NamedTrainingSet.read(ctx), hyperparameters_of(ctx)
     for seed in range(recipe.seed + 1, recipe.seed + ctx.model.seeds):
         run = _repeat(ctx, data.corpus, replace(recipe, seed=seed))
         for rows in data.run_rows(run, recipe.epochs):

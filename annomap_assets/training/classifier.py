@@ -58,3 +58,6 @@ class Classifier(Model):
         vectors = self.encoder(batch)
         with torch.autocast(vectors.device.type, enabled=False):
             return torch.softmax(self.head(vectors.float()), -1)
+
+    def trained_weights(self) -> dict[str, Tensor]:
+        return self.encoder.trained_weights() | self.head.state_dict(prefix="head.")

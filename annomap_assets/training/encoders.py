@@ -15,7 +15,7 @@ from annomap_assets.training.inputs import Array, Host, Hyperparameters, Text
 from annomap_assets.training.packing import Batch
 from annomap_assets.training.suitability import warn_if_unsuitable
 
-_PACKABLE = {"bert", "roberta", "xlm-roberta", "camembert"}
+PACKABLE = {"bert", "roberta", "xlm-roberta", "camembert"}
 
 
 class Encoder(nn.Module):
@@ -25,6 +25,10 @@ class Encoder(nn.Module):
     has_few_shapes = True
 
     def batch(self, items: Array) -> Batch:
+        raise NotImplementedError
+
+    def trained_weights(self) -> dict[str, Tensor]:
+        """Under their names in the pretrained model."""
         raise NotImplementedError
 
 
@@ -37,10 +41,10 @@ def encoder_for(texts: Sequence[Text], settings: Hyperparameters, host: Host) ->
     replace_dropout(model)
     config, device = model.config, hardware.device_of(host)
     frozen = max(0, config.num_hidden_layers - (settings.trained_layers or config.num_hidden_layers))
-    if config.model_type not in _PACKABLE or getattr(config, "is_decoder", False):
+    if config.model_type not in PACKABLE or getattr(config, "is_decoder", False):
         host.warn(
             f'The encoder "{settings.encoder}" is of type {config.model_type}, so it trains on padded '
-            f"batches, several times slower than the types {', '.join(sorted(_PACKABLE))}."
+            f"batches, several times slower than the types {', '.join(sorted(PACKABLE))}."
         )
         return PaddedEncoder(model, tokens, frozen)
     if frozen:
@@ -106,6 +110,11 @@ class AllLayers(PackedEncoder):
         )
         return self.through_layers(hidden.squeeze(0), batch)
 
+    def trained_weights(self) -> dict[str, Tensor]:
+        weights: dict[str, Tensor] = self.layers.state_dict(prefix="encoder.layer.")
+        weights |= self.embeddings.state_dict(prefix="embeddings.")
+        return weights | {"vocabulary": torch.from_numpy(self.vocabulary)}
+
 
 class TopLayers(PackedEncoder):
     """Fine-tunes the layers above the `frozen` ones, whose output is read from the cache."""
@@ -119,13 +128,20 @@ class TopLayers(PackedEncoder):
         states: CachedRows,
     ) -> None:
         super().__init__(model.encoder.layer[frozen:], tokens, device)
-        self.states = states
+        self.states, self.frozen = states, frozen
 
     def batch(self, items: Array) -> Batch:
         return self.layout(items) | {"states": packing.packed(self.states[items], self.device)}
 
     def forward(self, batch: Batch) -> Tensor:
         return self.through_layers(batch["states"].float(), batch)
+
+    def trained_weights(self) -> dict[str, Tensor]:
+        layers = (
+            layer.state_dict(prefix=f"encoder.layer.{at}.")
+            for at, layer in enumerate(self.layers, self.frozen)
+        )
+        return {name: weight for layer in layers for name, weight in layer.items()}
 
 
 class PaddedEncoder(Encoder):
@@ -154,3 +170,6 @@ class PaddedEncoder(Encoder):
         states: Tensor = self.model(**{name: batch[name] for name in self.arguments})[0]
         mask: Tensor = batch["attention_mask"][..., None]
         return (states * mask).sum(1) / mask.sum(1)
+
+    def trained_weights(self) -> dict[str, Tensor]:
+        return {name: each.detach() for name, each in self.model.named_parameters() if each.requires_grad}

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 import numpy as np
+import safetensors.torch
 import torch
 from torch import Tensor
 
@@ -34,6 +35,13 @@ def train(data: TrainingSet, settings: Hyperparameters, host: Host, run: Run, pr
             probabilities = np.empty((len(data.texts), data.classes), np.float32)
             _collect(_predictions(stepper, host, len(data.texts), size), probabilities)
             save(run.predictions, probabilities)
+            if weights := stepper.model.trained_weights():
+                with writing(run.weights) as file:
+                    file.write(
+                        safetensors.torch.save(
+                            {name: each.cpu().contiguous() for name, each in weights.items()}
+                        )
+                    )
 
 
 def _resume(stepper: Stepper, run: Run) -> int:

@@ -41,6 +41,10 @@ class Model(nn.Module):
         """Probabilities [items, classes] for an `item_batch`, with no annotator given."""
         raise NotImplementedError
 
+    def trained_weights(self) -> dict[str, Tensor]:
+        """What `StoredModel` needs to label new texts, if it can."""
+        return {}
+
 
 def build(data: TrainingSet, settings: Hyperparameters, host: Host) -> Model:
     """The model in the module of `models` that the settings name."""

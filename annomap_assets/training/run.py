@@ -25,6 +25,11 @@ class Run:
         """Probabilities [items, classes]."""
         return self.folder / "predictions.npy"
 
+    @property
+    def weights(self) -> Path:
+        """What `StoredModel` takes, for a model that can label new texts."""
+        return self.folder / "weights.safetensors"
+
     def log(self, epoch: int) -> Path:
         """Log-probabilities [votes, classes]."""
         return self.folder / f"epoch-{epoch}.npy"

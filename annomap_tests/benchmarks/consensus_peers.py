@@ -3,6 +3,7 @@
 import os
 import tempfile
 import warnings
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import numpy as np
@@ -83,9 +84,9 @@ def classifiers(votes, content):
 def crowdlab(votes, predictions):
     """Class probabilities by item. cleanlab's public function returns only the top one, so this calls
     the two steps behind it."""
-    wide = _wide_frame(votes).to_numpy(float)
+    wide = wide_frame(votes).to_numpy(float)
     labels = multiannotator.get_majority_vote_label(wide, predictions, verbose=False)
-    with warnings.catch_warnings(action="ignore"):
+    with warnings.catch_warnings(action="ignore"), redirect_stdout(None):
         for _ in range(2):
             found = multiannotator._get_consensus_stats(
                 wide, predictions, votes.per_item, labels, verbose=False
@@ -96,13 +97,11 @@ def crowdlab(votes, predictions):
 
 def crowdlab_quality(votes, predictions):
     with warnings.catch_warnings(action="ignore"):
-        found = multiannotator.get_label_quality_multiannotator(
-            _wide_frame(votes), predictions, verbose=False
-        )
+        found = multiannotator.get_label_quality_multiannotator(wide_frame(votes), predictions, verbose=False)
     return found["annotator_stats"]["annotator_quality"].sort_index().to_numpy()
 
 
-def _wide_frame(votes):
+def wide_frame(votes):
     return long_frame(votes).pivot(index="task", columns="worker", values="label")
 
 

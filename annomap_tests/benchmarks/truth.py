@@ -96,7 +96,8 @@ class TruthSet:
         seen = Observations(self.votes, choice, np.ones_like(choice))
         latents = [model.predict(self.votes, choice, seen.evidence) for model in LATENT_MODELS]
         return [
-            self.score(TruthModel(weights=w).pool(seen, latent)) for latent, w in product(latents, WEIGHTS)
+            self.score(TruthModel(weights=weights, anchoring=anchoring).pool(seen, latent))
+            for latent, weights, anchoring in product(latents, WEIGHTS, (0, 0.25, 0.5))
         ]
 
 

@@ -24,5 +24,5 @@ def agreement_drop(history: pl.DataFrame, tolerated: float) -> str | None:
         return None
     return (
         f"Krippendorff's alpha fell from {before:.3f} to {alphas[-1]:.3f}. "
-        "Look at annotator_reports, and at what changed in the files or the guidelines."
+        "See whether an annotator is to blame, and what changed in the files or the guidelines."
     )

@@ -19,6 +19,7 @@ from annomap_assets.analysis.votes import NO_LABEL, Floats, Integers, Votes, sam
 FLOOR = 1e-3
 # How far known labels may move the weights and the classes' log odds: standard deviations of normal priors.
 WEIGHT_SPREAD, OFFSET_SPREAD = 0.08, 0.4
+FEW_VOTES = 1.7
 MOST_CALIBRATING_CELLS = 500_000
 
 
@@ -49,6 +50,9 @@ class TruthModel:
     latent: SubtypeModel = field(default_factory=SubtypeModel)
     weights: tuple[float, float] = (0.39, 0.26)
     """Of the two models' log probabilities. They sum to well under one, since real annotators share their errors."""
+    anchoring: float = 0.25
+    """How far the classes' shares are drawn back to those of the votes. With few votes per item it is further,
+    since both models then tend to explain a rare class away."""
 
     def infer(self, seen: Observations, restarts: int = RESTARTS) -> Floats:
         """Class probabilities by item."""
@@ -63,7 +67,12 @@ class TruthModel:
         opinions = np.log(
             np.stack([seen.crowd_choice, latent, shares], axis=2, dtype=np.float32) + FLOOR / (classes - 1)
         )
-        fitted = _calibrate(opinions, seen.evidence, np.array([*self.weights, 0, *np.zeros(classes)]))
+        weights, pull = (
+            np.array([*self.weights, 0]),
+            self.anchoring + (FEW_VOTES * len(shares) / max(len(seen.votes), 1)) ** 2,
+        )
+        offsets = min(pull, 1) * _offsets_to_the_votes(opinions, weights, seen.votes)
+        fitted = _calibrate(opinions, seen.evidence, np.concatenate([weights, offsets]))
         joint = softmax(opinions @ fitted[:3] + fitted[3:], axis=1) * seen.evidence
         return np.asarray(joint / joint.sum(axis=1, keepdims=True))
 
@@ -106,6 +115,16 @@ def _with_controls(seen: Observations) -> tuple[Votes, Floats, Floats]:
     )
     answers = np.eye(ours.n_classes)[seen.controls.answers]
     return votes, np.vstack([seen.crowd_choice, answers]), np.vstack([seen.evidence, answers])
+
+
+def _offsets_to_the_votes(opinions: Floats, weights: Floats, votes: Votes) -> Floats:
+    """The shift of the classes' log odds that gives them the same shares as the votes do."""
+    rows = sample(votes.n_items, MOST_CALIBRATING_CELLS // votes.n_classes)
+    logits, counts = opinions[rows] @ weights, votes.counts()[rows] + 1e-3
+    wanted, offsets = (counts / counts.sum(axis=1, keepdims=True)).mean(axis=0), np.zeros(votes.n_classes)
+    for _ in range(30):
+        offsets += np.log(wanted / softmax(logits + offsets, axis=1).mean(axis=0))
+    return offsets
 
 
 def _calibrate(opinions: Floats, evidence: Floats, default: Floats) -> Floats:

@@ -12,7 +12,7 @@ from annomap_assets.ingest.reading import IngestedDataset
 from annomap_assets.ingest.sheet import LEFT_OUT
 from annomap_assets.ingest.spelling import label_key
 from annomap_assets.project.datasets import file_and_value
-from annomap_assets.store.tables.votes import ANNOTATIONS
+from annomap_assets.store.tables.votes import ANNOTATIONS, VOTE_ROUNDS, VOTE_TIMES
 
 
 def idle_options(dataset: IngestedDataset, given: Mapping[str, Any], files: Sequence[Path]) -> Iterator[str]:
@@ -40,8 +40,10 @@ def idle_options(dataset: IngestedDataset, given: Mapping[str, Any], files: Sequ
         yield "--cut has no effect, since every vote falls in one class."
     if "where" in given and not notes.count("not_selected"):
         yield "--where has no effect, since every row meets it."
-    if "time" in given and not notes.count("superseded"):
-        yield "--time has no effect yet, since no annotator changed a vote."
+    if "time" in given and dataset.tables[VOTE_TIMES].is_empty() and not notes.count("superseded"):
+        yield "--time has no effect, since no time in that column can be read."
+    if "round" in given and dataset.tables[VOTE_ROUNDS]["round"].n_unique() < 2:
+        yield "--round has no effect yet, since there is only one round."
     if "rows" in given and sheet.export:
         yield f"--rows has no effect on a {sheet.export.tool} export."
     if "no_header" in given and sheet.format.startswith(("JSON", "Parquet")):

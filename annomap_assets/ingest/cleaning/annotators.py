@@ -9,6 +9,7 @@ import polars as pl
 
 from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest.cleaning.notes import Notes
+from annomap_assets.ingest.cleaning.votes import SheetVotes
 from annomap_assets.ingest.detection.columns import Column
 from annomap_assets.ingest.paths import TABLES
 from annomap_assets.ingest.quoting import quote
@@ -76,3 +77,20 @@ def attribute_frame(
     changed = ranked.filter(ranked.select(key).is_duplicated()).unique(key)
     notes.add("changed_attribute", changed.height, map(quote, changed["attribute"].unique()))
     return ranked.unique(key, keep="first", maintain_order=True).drop("len")
+
+
+def without_excluded(
+    votes: SheetVotes, excluded: Sequence[str], pseudonyms: Pseudonyms, notes: Notes
+) -> tuple[SheetVotes, SheetVotes]:
+    """The votes that count, and those that do not. In an anonymized dataset, an id or its pseudonym will do."""
+    known, given = votes.annotator.names, pl.Series(excluded, dtype=pl.String)
+    named = given.zip_with(given.is_in(known.implode()), pseudonyms(given))
+    is_excluded = known.is_in(named.implode()).to_numpy()[votes.annotator.codes]
+    unknown = named.filter(~named.is_in(known.implode()))
+    notes.add("unknown_excluded", len(unknown), map(quote, unknown))
+    notes.add("excluded", int(is_excluded.sum()))
+    if is_excluded.all():
+        raise AnnomapError(
+            f"Every annotator of {votes.sheet.name} is excluded.\nTake one back with --include."
+        )
+    return votes.take(~is_excluded), votes.take(is_excluded)

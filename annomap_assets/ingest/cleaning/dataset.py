@@ -6,12 +6,18 @@ import numpy as np
 import polars as pl
 
 from annomap_assets.errors import AnnomapError
-from annomap_assets.ingest.cleaning.annotators import Pseudonyms, attribute_frame, note_similar_ids
+from annomap_assets.ingest.cleaning.annotators import (
+    Pseudonyms,
+    attribute_frame,
+    note_similar_ids,
+    without_excluded,
+)
 from annomap_assets.ingest.cleaning.cells import EMPTY
 from annomap_assets.ingest.cleaning.items import ItemIndex, item_frame, note_rounded_ids, target_frame
 from annomap_assets.ingest.cleaning.labels import LabelReader, check_not_scores, classes_of, note_doubts
 from annomap_assets.ingest.cleaning.notes import EXAMPLES, Notes
 from annomap_assets.ingest.cleaning.references import ReferenceReader, with_reviews
+from annomap_assets.ingest.cleaning.rounds import round_frame
 from annomap_assets.ingest.cleaning.timestamps import moments
 from annomap_assets.ingest.cleaning.votes import SheetVotes, latest, relabel, stack
 from annomap_assets.ingest.detection.roles import Roles
@@ -24,7 +30,8 @@ from annomap_assets.store.tables import votes as tables
 
 def clean_dataset(roles: Roles, pseudonyms: Pseudonyms, notes: Notes) -> dict[Table, pl.DataFrame]:
     settings = roles.settings
-    index = ItemIndex(roles.votes, notes, [column.table for column in roles.machines.values() if column])
+    with_items = [column.table for column in (*roles.machines.values(), *roles.texts) if column]
+    index = ItemIndex(roles.votes, notes, with_items)
     cells, empty = stack(
         roles.votes.sheet, roles.layout, index.coded, notes, with_empty=_empty_is_answer(roles, notes)
     )
@@ -33,6 +40,7 @@ def clean_dataset(roles: Roles, pseudonyms: Pseudonyms, notes: Notes) -> dict[Ta
     is_machine = machines[cells.annotator.codes]
     votes, labels = _human_votes(cells.take(~is_machine), roles, settings, pseudonyms, notes)
     classes = classes_of(labels, votes.label_counts())
+    votes, excluded = without_excluded(votes, settings.exclude, pseudonyms, notes)
     for table in roles.item_tables:
         index.codes(table)  # A table that matches no item is refused, even if no column of it is used.
     reader = ReferenceReader(index, labels, classes["label"].to_list(), notes)
@@ -44,6 +52,8 @@ def clean_dataset(roles: Roles, pseudonyms: Pseudonyms, notes: Notes) -> dict[Ta
         tables.ITEM_TARGETS: target_frame(index, roles.targets),
         tables.REFERENCE_LABELS: reader.reference_labels(reviews, roles),
     }
+    times = moments(votes.sheet.rows[roles.time]) if roles.time else None
+    notes.add("ambiguous_dates", len(votes.row) if roles.time and times is None else 0)
     voters = votes.annotator.names.gather(np.flatnonzero(np.bincount(votes.annotator.codes)))
     return {
         tables.ITEMS: items,
@@ -55,7 +65,9 @@ def clean_dataset(roles: Roles, pseudonyms: Pseudonyms, notes: Notes) -> dict[Ta
         **{table: _of_items(frame, items, table) for table, frame in about_items.items()},
         tables.REVIEWS: reviews,
         tables.CONTROL_VOTES: reader.control_votes(roles.controls, pseudonyms),
-        tables.VOTE_TIMES: _vote_times(votes, roles.time, notes),
+        tables.VOTE_TIMES: _vote_times(votes, times),
+        tables.VOTE_ROUNDS: round_frame(votes, roles, times),
+        tables.EXCLUDED_VOTES: excluded.frame(),
         tables.INGEST_NOTES: notes.frame(),
     }
 
@@ -105,10 +117,8 @@ def _human_votes(
     return votes, labels
 
 
-def _vote_times(votes: SheetVotes, column: str | None, notes: Notes) -> pl.DataFrame:
-    times = moments(votes.sheet.rows[column]) if column else None
+def _vote_times(votes: SheetVotes, times: pl.Series | None) -> pl.DataFrame:
     if times is None:
-        notes.add("ambiguous_dates", len(votes.row) if column else 0)
         return frame_of(tables.VOTE_TIMES)
     return votes.frame().select("item_id", "annotator_id", voted_at=times.gather(votes.row)).drop_nulls()
 
@@ -116,12 +126,14 @@ def _vote_times(votes: SheetVotes, column: str | None, notes: Notes) -> pl.DataF
 def _by_who_labelled(
     items: pl.DataFrame, votes: SheetVotes, machine_labels: pl.DataFrame, notes: Notes
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The items that have a vote, and those that have only machines' labels."""
+    """The items that have a vote, and those that have only a text or machines' labels."""
     counts = np.bincount(votes.item.codes, minlength=items.height)
     rest = items.filter(counts == 0)
     has_label = rest["item_id"].is_in(machine_labels["item_id"].implode())
-    unvoted, empty = rest.filter(has_label), rest.filter(~has_label)["item_id"]
-    notes.add("machine_only_item", unvoted.height)
+    is_kept = has_label | rest["text"].is_not_null()
+    unvoted, empty = rest.filter(is_kept), rest.filter(~is_kept)["item_id"]
+    notes.add("machine_only_item", int(has_label.sum()))
+    notes.add("unlabelled_text", int((is_kept & ~has_label).sum()))
     notes.add("item_without_votes", len(empty), (quote(each, 30) for each in empty.head(EXAMPLES)))
     items = items.filter(counts > 0)
     if counts.max() == 1 < len(np.unique(votes.annotator.codes)):

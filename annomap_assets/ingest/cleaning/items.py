@@ -28,10 +28,10 @@ def _typography_aside(text: str) -> str:
 class ItemIndex:
     """The items that the votes name, and which of them each row of each table is about."""
 
-    def __init__(self, votes: KeyedSheet, notes: Notes, of_machines: Sequence[KeyedSheet] = ()) -> None:
-        """The tables `of_machines` may name further items."""
+    def __init__(self, votes: KeyedSheet, notes: Notes, with_items: Sequence[KeyedSheet] = ()) -> None:
+        """The tables `with_items` may name further items."""
         self.coded = Coded.of_ids(votes.ids)
-        for table in (each for each in of_machines if each is not votes):
+        for table in (each for each in with_items if each is not votes):
             is_new = self._known(table) == BLANK
             if is_new.any() and not is_new.all():
                 further = whole_ids(clean(table.ids)).filter(is_new).drop_nulls()

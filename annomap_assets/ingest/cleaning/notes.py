@@ -32,6 +32,8 @@ _HAPPENED = {
     "total_row": "Rows of totals below the data, ignored",
     "item_without_votes": "Items with no vote, left out",
     "machine_only_item": "Items that only machines labelled, kept for prevalences and routing",
+    "unlabelled_text": "Texts with no vote yet, kept for next_votes",
+    "excluded": "Votes of excluded annotators, which count for nothing",
     "repeated_text": "Items whose text is also under another id, kept apart",
     "changed_attribute": "Attributes on which an annotator's rows differ, where the commonest value is kept",
     "reviewed": "Reviewed labels, added as votes and as trusted labels",
@@ -62,6 +64,7 @@ _DOUBTED = {
     "missing_text": "Items with no text",
     "unknown_item": "Rows of side files whose item has no votes, ignored",
     "ambiguous_dates": "Votes whose time is not used, since the day or the month could be first (write 2024-01-31)",
+    "unknown_excluded": "Annotators to exclude who have no votes (check the spelling, or use --include)",
     "reviewers_tied": "Items on which the reviewers tie, which get no trusted label from them",
     "no_overlap": "Items with a single vote, which is all of them (if that is a surprise, check --item)",
 }

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from annomap_assets.report.findings import agreement, annotators, labellers, maps, review
+from annomap_assets.report.findings import agreement, annotators, labellers, maps, progress, review
 from annomap_assets.report.findings.finding import Finding
 from annomap_assets.report.stored import Stored
 
@@ -12,10 +12,12 @@ def findings(stored: Stored, name: Callable[[str], str], texts: bool) -> list[Fi
     machines, are_first = list(labellers.findings(stored)), labellers.is_the_job(stored)
     found = [
         *(machines if are_first else []),
+        *progress.changes(stored, name),
         *agreement.findings(stored),
         *review.findings(stored, texts),
         *annotators.findings(stored, name),
         *([] if are_first else machines),
+        *progress.outlook(stored),
         *maps.findings(stored),
     ]
     return sorted(found, key=lambda finding: not finding.is_main)

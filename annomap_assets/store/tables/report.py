@@ -3,7 +3,7 @@
 from annomap_assets.store.schema import Column, Scope, Table
 from annomap_assets.store.tables.common import ANNOTATOR_ID
 
-TOPICS = ("agreement", "confidence", "perspectives", "review", "annotators", "labellers")
+TOPICS = ("agreement", "confidence", "perspectives", "review", "annotators", "labellers", "progress")
 
 FINDINGS = Table(
     "findings",

@@ -75,7 +75,7 @@ MACHINE_LABELS = Table(
 
 UNVOTED_ITEMS = Table(
     "unvoted_items",
-    "One row per item that only machines labelled. It counts in `prevalences` and `routed_items`.",
+    "One row per item that has no vote, but has a text or a machine's label. It is among the `next_votes`.",
     scope=Scope.DATASET,
     key=("item_id",),
     columns=tuple(column for column in ITEMS.columns if column.name in ("item_id", "text", "topic")),
@@ -130,6 +130,29 @@ VOTE_TIMES = Table(
         ANNOTATOR_ID,
         Column("voted_at", "TIMESTAMP", "When it was cast, in UTC if a zone was given."),
     ),
+)
+
+VOTE_ROUNDS = Table(
+    "vote_rounds",
+    "One row per vote whose round is known: from `--round`, else its time, else its file.",
+    scope=Scope.DATASET,
+    key=("item_id", "annotator_id"),
+    columns=(
+        ITEM_ID,
+        ANNOTATOR_ID,
+        Column("round", "VARCHAR", "The round."),
+        Column(
+            "position", "INTEGER", "The round's place, from 0: by time where that is known, else by name."
+        ),
+    ),
+)
+
+EXCLUDED_VOTES = Table(
+    "excluded_votes",
+    "One row per vote of an annotator who is excluded. These count for nothing.",
+    scope=Scope.DATASET,
+    key=ANNOTATIONS.key,
+    columns=ANNOTATIONS.columns,
 )
 
 INGEST_NOTES = Table(

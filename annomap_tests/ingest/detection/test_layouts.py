@@ -112,7 +112,7 @@ def test_texts_and_demographics_are_joined_by_id(files, settings):
     found = files.read(**settings)
     assert [row[:4] for row in found.rows("items")] == [("1", "Good", None, "food"), ("2", None, None, None)]
     assert found.rows("annotator_attributes") == [("ann", "age", "30")]
-    assert found.notes == {"missing_text": 1, "unknown_item": 1}
+    assert found.notes == {"missing_text": 1, "unlabelled_text": 1}
 
 
 def test_a_side_file_that_matches_nothing_is_refused(files):

@@ -1,0 +1,144 @@
+"""What has changed, what cleaning gained, and what more votes would."""
+
+from collections.abc import Callable, Iterator
+
+from annomap_assets.report.findings.finding import Finding
+from annomap_assets.report.stored import Row, Stored, distinct, where
+from annomap_assets.report.wording import (
+    COEFFICIENTS,
+    LEAD,
+    counted,
+    decimal,
+    interval,
+    listed,
+    percent,
+    points,
+    side,
+)
+from annomap_assets.store.tables.operations import REFRESH_HISTORY
+from annomap_assets.store.tables.progress import (
+    CLEANING_SCORES,
+    EXCLUSION_CHANGES,
+    EXCLUSION_EFFECTS,
+    ROUND_AGREEMENTS,
+    VOTE_FORECASTS,
+)
+
+WAYS = {
+    "majority": "the majority labels",
+    "inferred": "the inferred labels",
+    "soft": "all the votes",
+    "without_hard": "all but the hard items",
+    "ambiguous": "the ambiguous items alone",
+    "easy": "the easy items alone",
+}
+
+
+def changes(stored: Stored, name: Callable[[str], str]) -> Iterator[Finding]:
+    """The news since last time, which a reader wants first."""
+    rounds = sorted(stored.rows(ROUND_AGREEMENTS), key=lambda row: -row["position"])
+    if changed := [row for row in rounds if row["change"]]:
+        yield _rounds(changed, name)
+    for file in stored.files(REFRESH_HISTORY):
+        for warning in file.record.provenance.failed_checks.values():
+            yield Finding(
+                "progress", "Agreement has fallen since the last refresh.", warning, is_main=not changed
+            )
+    if effects := {row["metric"]: row for row in stored.rows(EXCLUSION_EFFECTS)}:
+        yield _exclusion(effects, stored.rows(EXCLUSION_CHANGES))
+
+
+def outlook(stored: Stored) -> Iterator[Finding]:
+    if curve := stored.rows(VOTE_FORECASTS):
+        yield _more_votes(curve)
+    for model in distinct(stored.rows(CLEANING_SCORES), "model"):
+        yield _cleaning(model, stored.rows(CLEANING_SCORES, model=model))
+
+
+def _rounds(changed: list[Row], name: Callable[[str], str]) -> Finding:
+    """The latest round comes first."""
+    overall = next(iter(where(changed, annotator_id=None)), None)
+    latest = {row["annotator_id"]: row for row in reversed(changed) if row["annotator_id"] is not None}
+    sentences = []
+    if overall:
+        conclusion = f'Agreement {overall["change"]} in the round "{overall["round"]}".'
+        sentences.append(
+            f"It went from {decimal(overall['earlier_agreement'])} to {decimal(overall['agreement'])}, where 0 is "
+            "guessing and 1 is perfect, and chance does not explain that."
+        )
+    else:
+        conclusion = f"The work of {counted(len(latest), 'annotator')} has changed from one round to another."
+    for change, advice in (("fell", "worse. Read some of that work"), ("rose", "better")):
+        if rows := where(list(latest.values()), change=change):
+            who = listed([f'{name(row["annotator_id"])} (in "{row["round"]}")' for row in rows])
+            sentences.append(f"Beside their colleagues on the same items, {who} got {advice}.")
+    if (
+        overall
+        and overall["change"] == "fell"
+        and not where(changed, change="fell", round=overall["round"])[1:]
+    ):
+        sentences.append(
+            "No annotator fell behind the others, so look for harder items, new annotators or new guidelines."
+        )
+    return Finding("progress", conclusion, " ".join(sentences))
+
+
+def _exclusion(effects: dict[str, Row], changed: list[Row]) -> Finding:
+    def lost(metric: str) -> int:
+        return int(effects[metric]["before"] - effects[metric]["after"])
+
+    sentences = []
+    if (alpha := effects.get("alpha_ordinal") or effects.get("alpha_nominal")) and alpha["after"] is not None:
+        sentences.append(
+            f"Agreement ({COEFFICIENTS[alpha['metric']]}) is {decimal(alpha['after'])} without them, and "
+            f"{decimal(alpha['before'])} with them."
+        )
+    sentences.append(f"The majority label changes on {counted(len(changed) - lost('items'), 'item')}.")
+    if lost("items"):
+        sentences.append(f"No vote is left on {counted(lost('items'), 'item')}.")
+    return Finding(
+        "progress",
+        f"You have excluded {counted(lost('annotators'), 'annotator')}, with {counted(lost('votes'), 'vote')}.",
+        " ".join([*sentences, "To undo it, use `annomap add --include`."]),
+    )
+
+
+def _more_votes(curve: list[Row]) -> Finding:
+    now, stop = curve[0], where(curve, is_worthwhile=True)[-1]
+    if stop is now:
+        return Finding(
+            "progress",
+            "More votes would add little.",
+            f"About {percent(now['expected_accuracy'])} of the inferred labels should be right, and it would take over "
+            "50 votes to mend one more. Spend the effort on reviews or on the guidelines.",
+            is_main=False,
+        )
+    return Finding(
+        "progress",
+        f"About {counted(stop['votes'], 'more vote')} would be worth having.",
+        "Placed where they help most, they should raise the share of right labels from "
+        f"{percent(now['expected_accuracy'])} to {percent(stop['expected_accuracy'])}. "
+        "Send them out a part at a time, with `annomap export next-tasks`.",
+        is_main=False,
+    )
+
+
+def _cleaning(model: str, rows: list[Row]) -> Finding:
+    trusted = where(rows, metric="trusted_accuracy")
+    rivals = [row for row in trusted or where(rows, metric="vote_accuracy") if row["difference"] is not None]
+    helped = [row for row in rivals if side(row, "difference_") > 0]
+    best = max(helped or rivals, key=lambda row: row["difference"])
+    evidence = (
+        f"Trained on {WAYS[best['trained_on']]}, it predicts {percent(best['value'])} of the held-out "
+        f"{'trusted labels' if trusted else 'votes'}. That differs from training on the majority labels by "
+        f"{points(best['difference'])} points{interval(best, points, 'difference_', LEAD)}."
+    )
+    if helped:
+        return Finding(
+            "progress", f"Cleaning helped the model {model}.", f"{evidence} Train your own model that way."
+        )
+    return Finding(
+        "progress",
+        f"No way of cleaning made the model {model} clearly more accurate.",
+        f"{evidence} That was the best of {len(rivals)} ways, so the majority labels will do for training.",
+    )

@@ -1,0 +1,98 @@
+"""From one week to the next: what changed, and where the next votes should go."""
+
+import polars as pl
+
+from annomap_assets.engine.context import Context
+from annomap_assets.engine.step import step
+from annomap_assets.store.frames import Rows, frame_of
+from annomap_assets.store.schema import Table
+from annomap_assets.store.sql import run_sql
+from annomap_assets.store.tables.consensus import REVIEW_QUEUE
+from annomap_assets.store.tables.labels import AGREEMENT_COEFFICIENTS, MAJORITY_LABELS
+from annomap_assets.store.tables.progress import (
+    EXCLUSION_CHANGES,
+    EXCLUSION_EFFECTS,
+    NEXT_VOTES,
+    ROUND_AGREEMENTS,
+    VOTE_FORECASTS,
+)
+from annomap_assets.store.tables.truth import INFERRED_LABELS
+from annomap_assets.store.tables.votes import (
+    ANNOTATIONS,
+    CLASSES,
+    EXCLUDED_VOTES,
+    ITEMS,
+    UNVOTED_ITEMS,
+    VOTE_ROUNDS,
+)
+
+
+@step(
+    writes=[NEXT_VOTES, VOTE_FORECASTS],
+    reads=[ANNOTATIONS, ITEMS, UNVOTED_ITEMS, CLASSES, INFERRED_LABELS, REVIEW_QUEUE],
+)
+def next_votes(ctx: Context) -> dict[Table, Rows]:
+    """Which items one more vote would help most, and when to stop."""
+    from annomap_assets.analysis.codebook import codebook_of
+    from annomap_assets.analysis.truth.next_votes import next_vote_tables
+
+    codebook = codebook_of(ctx.scan(ANNOTATIONS), ctx.read(ITEMS), ctx.read(CLASSES))
+    truth = codebook.by_item_and_class(ctx.scan(INFERRED_LABELS), "probability")
+    closed = ctx.scan(REVIEW_QUEUE).filter(pl.col("verdict").is_in(["settled", "honest disagreement"]))
+    is_open = ~codebook.item_ids.is_in(closed.collect()["item_id"].implode())
+    ids = pl.concat([codebook.item_ids, ctx.read(UNVOTED_ITEMS)["item_id"].sort()])
+    ranking, curve = next_vote_tables(codebook.encode(ctx.scan(ANNOTATIONS)), truth, is_open.to_numpy(), ids)
+    return {NEXT_VOTES: ranking, VOTE_FORECASTS: curve}
+
+
+@step(writes=[ROUND_AGREEMENTS], reads=[ANNOTATIONS, ITEMS, CLASSES, VOTE_ROUNDS])
+def round_agreements(ctx: Context) -> Rows:
+    rounds = ctx.scan(VOTE_ROUNDS).select("position", "round").unique().sort("position").collect()["round"]
+    if len(rounds) < 2:
+        return frame_of(ROUND_AGREEMENTS)
+    from annomap_assets.analysis.agreement.rounds import named_rounds
+    from annomap_assets.analysis.codebook import codebook_of
+
+    codebook = codebook_of(ctx.scan(ANNOTATIONS), ctx.read(ITEMS), ctx.read(CLASSES))
+    votes = codebook.encode(ctx.scan(ANNOTATIONS))
+    return named_rounds(votes, codebook.by_vote(votes, ctx.scan(VOTE_ROUNDS), "position"), codebook, rounds)
+
+
+@step(
+    writes=[EXCLUSION_EFFECTS, EXCLUSION_CHANGES],
+    reads=[ANNOTATIONS, EXCLUDED_VOTES, CLASSES, MAJORITY_LABELS, AGREEMENT_COEFFICIENTS],
+)
+def exclusion_effects(ctx: Context) -> dict[Table, Rows]:
+    """Agreement and the majority labels, with the excluded annotators and without."""
+    if (excluded := ctx.read(EXCLUDED_VOTES)).is_empty():
+        return dict.fromkeys([EXCLUSION_EFFECTS, EXCLUSION_CHANGES], ())
+    from annomap_assets.analysis.agreement.coefficients import coefficients
+
+    kept, classes = ctx.read(ANNOTATIONS), ctx.read(CLASSES)
+    everyone = pl.concat([kept, excluded])
+    sources = {"annotations": everyone, "classes": classes}
+    before = coefficients(
+        run_sql("agreement/coincidences", sources), run_sql("agreement/paired_votes", sources), classes
+    )
+    after = dict(ctx.read(AGREEMENT_COEFFICIENTS)["coefficient", "value"].rows())
+    figures = [
+        (row["coefficient"], row["value"], after[row["coefficient"]])
+        for row in before
+        if row["value"] is not None
+    ]
+    figures += [("votes", everyone.height, kept.height)]
+    figures += [
+        (f"{name}s", everyone[f"{name}_id"].n_unique(), kept[f"{name}_id"].n_unique())
+        for name in ("annotator", "item")
+    ]
+    old = run_sql("agreement/majority_labels", sources).select("item_id", label_before="label")
+    labels = old.join(
+        ctx.read(MAJORITY_LABELS).select("item_id", label_after="label"), on="item_id", how="left"
+    )
+    return {
+        EXCLUSION_EFFECTS: frame_of(
+            EXCLUSION_EFFECTS,
+            (dict(zip(("metric", "before", "after"), each, strict=True)) for each in figures),
+        ),
+        EXCLUSION_CHANGES: labels.filter(pl.col("label_before").ne_missing(pl.col("label_after"))),
+    }

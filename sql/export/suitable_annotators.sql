@@ -1,0 +1,24 @@
+-- One row per annotator who could take more work: nobody suspects them, they are not only a reviewer, and they
+-- worked in one of the last two rounds. Their weight grows with how much they do and how often they are right.
+with recent as (
+    select distinct annotator_id
+    from vote_rounds
+    where dataset = $dataset and position >= (select max(position) - 1 from vote_rounds where dataset = $dataset)
+),
+
+work as (
+    select annotator_id, count(*) as votes
+    from annotations
+    anti join reviews using (dataset, item_id, annotator_id)
+    where dataset = $dataset
+    group by annotator_id
+)
+
+select annotator_id, work.votes * (0.01 + agreement_with_others) ** 2 as weight
+from annotator_reports
+join work using (annotator_id)
+where
+    dataset = $dataset
+    and spam_probability < 0.5
+    and (annotator_id in (from recent) or not exists (from recent))
+order by weight desc, annotator_id
