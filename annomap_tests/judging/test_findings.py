@@ -122,6 +122,7 @@ def claims(stored, best):
         ),
         f"too little data to say how often.* {within}": lambda _, low, high: high - low >= 29,
         f"agree well.*they score {NUMBER}": lambda alpha: alpha >= 0.8,
+        f"{within}. The labels are consistent enough": lambda _, low, __: low >= 0.66,
         f"agree only in part.*they score {within}": lambda alpha, low, _: low >= 0 and alpha <= 0.67,
         f"no better than chance.*they score {within}": lambda _, low, high: low <= 0 <= high,
     }

@@ -34,6 +34,8 @@ def _reading(alpha: Row) -> tuple[str, str]:
         return "less often than chance", "Check that everyone reads the labels the same way round."
     if side(alpha) == 0 and (alpha["ci_low"] is not None or alpha["value"] <= 0):
         return "no better than chance, as far as these votes show", "Do not rely on these labels yet."
+    if alpha["value"] >= FIRM_ALPHA and (alpha["ci_low"] or 0) < TENTATIVE_ALPHA:
+        return "well so far", "That rests on few items. Have more labelled twice before you rely on it."
     if alpha["value"] >= FIRM_ALPHA:
         return "well", "The labels are consistent enough to use."
     if alpha["value"] >= TENTATIVE_ALPHA:
