@@ -3,6 +3,7 @@ import pytest
 
 from annomap_assets.judging.decisions.gold_doubts import gold_doubts
 from annomap_assets.judging.decisions.routing import mistakes, route
+from annomap_assets.judging.panel import MISSING
 from annomap_tests.judging.corpora import corpus_of, synthetic
 from annomap_tests.judging.studies import answers
 
@@ -31,6 +32,13 @@ def test_nothing_is_left_to_a_poor_machine_or_on_a_handful_of_checks(rng):
         thresholds, items = route(corpus, 0.1, 1)
         assert not any(row["is_chosen"] for row in thresholds)
         assert set(items["route"]) == {"human"}
+
+
+def test_an_item_that_no_machine_answered_goes_to_people(rng):
+    corpus, _ = synthetic(rng, 900, (1,), (1,), voted=300)
+    corpus.said[0, -1] = MISSING
+    _, items = route(corpus, 0.1, 1)
+    assert items.filter(route="human").select("label", "has_votes").rows() == [(None, False)]
 
 
 def test_a_rating_is_wrong_by_its_distance_from_the_peoples_mean():

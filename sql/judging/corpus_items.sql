@@ -2,7 +2,7 @@
 with every_item as (
     select item_id, topic, text, true as has_votes from items
     union all
-    select item_id, topic, text, false as has_votes from unvoted_items semi join machine_labels using (item_id)
+    select item_id, topic, text, false as has_votes from unvoted_items where is_machine_answered
 ),
 
 gold as (

@@ -44,9 +44,9 @@ def clean_dataset(roles: Roles, pseudonyms: Pseudonyms, notes: Notes) -> dict[Ta
     for table in roles.item_tables:
         index.codes(table)  # A table that matches no item is refused, even if no column of it is used.
     reader = ReferenceReader(index, labels, classes["label"].to_list(), notes)
-    machine_labels = reader.machine_labels(cells.take(is_machine), roles)
+    machine_labels, answered = reader.machine_labels(cells.take(is_machine), roles)
     described = item_frame(index, roles.texts, roles.topic, settings.held_out)
-    items, unvoted = _by_who_labelled(described, votes, machine_labels, notes)
+    items, unvoted = _by_who_labelled(described, votes, answered, notes)
     reviews = reader.reviews(roles, pseudonyms, votes.annotator.names).join(items, on="item_id", how="semi")
     about_items = {
         tables.ITEM_TARGETS: target_frame(index, roles.targets),
@@ -57,7 +57,7 @@ def clean_dataset(roles: Roles, pseudonyms: Pseudonyms, notes: Notes) -> dict[Ta
     voters = votes.annotator.names.gather(np.flatnonzero(np.bincount(votes.annotator.codes)))
     return {
         tables.ITEMS: items,
-        tables.UNVOTED_ITEMS: unvoted.select("item_id", "text", "topic"),
+        tables.UNVOTED_ITEMS: unvoted.select("item_id", "text", "topic", "is_machine_answered"),
         tables.MACHINE_LABELS: machine_labels.sort(tables.MACHINE_LABELS.key),
         tables.CLASSES: classes,
         tables.ANNOTATIONS: with_reviews(votes.frame(), reviews, notes) if reviews.height else votes.frame(),
@@ -124,14 +124,17 @@ def _vote_times(votes: SheetVotes, times: pl.Series | None) -> pl.DataFrame:
 
 
 def _by_who_labelled(
-    items: pl.DataFrame, votes: SheetVotes, machine_labels: pl.DataFrame, notes: Notes
+    items: pl.DataFrame, votes: SheetVotes, answered: pl.Series, notes: Notes
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The items that have a vote, and those that have only a text or machines' labels."""
+    """The items that have a vote, and those that have only a text or machines' answers."""
     counts = np.bincount(votes.item.codes, minlength=items.height)
     rest = items.filter(counts == 0)
-    has_label = rest["item_id"].is_in(machine_labels["item_id"].implode())
+    has_label = rest["item_id"].is_in(answered.implode())
     is_kept = has_label | rest["text"].is_not_null()
-    unvoted, empty = rest.filter(is_kept), rest.filter(~is_kept)["item_id"]
+    unvoted, empty = (
+        rest.with_columns(is_machine_answered=has_label).filter(is_kept),
+        rest.filter(~is_kept)["item_id"],
+    )
     notes.add("machine_only_item", int(has_label.sum()))
     notes.add("unlabelled_text", int((is_kept & ~has_label).sum()))
     notes.add("item_without_votes", len(empty), (quote(each, 30) for each in empty.head(EXAMPLES)))

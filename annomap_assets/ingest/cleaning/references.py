@@ -39,8 +39,9 @@ class ReferenceReader:
     classes: list[str]
     notes: Notes
 
-    def machine_labels(self, votes: SheetVotes, roles: Roles) -> pl.DataFrame:
-        """`votes` are those of the annotators that are machines."""
+    def machine_labels(self, votes: SheetVotes, roles: Roles) -> tuple[pl.DataFrame, pl.Series]:
+        """With the items that any machine answered, if only to refuse. `votes` are the machine annotators'."""
+        answered = [votes.item.codes]
         kept = latest(self._machine_answers(votes), roles.time, self.notes)
         frames = [
             self._with_confidence(kept.take(kept.annotator.codes == code), roles.confidences.get(name))
@@ -56,6 +57,7 @@ class ReferenceReader:
                     f"{votes.sheet.name}.\nCorrect --machine (machine in annomap.toml)."
                 )
             answers = self._of_column(column, stem(Path(name)) if is_file_name(name) else name)
+            answered.append(answers.item.codes)
             frames.append(self._with_confidence(self._machine_answers(answers), roles.confidences.get(name)))
         labels = pl.concat([_NO_VOTES.with_columns(confidence=pl.lit(None, pl.Float64)), *frames]).rename(
             {"annotator_id": "labeller"}
@@ -64,7 +66,7 @@ class ReferenceReader:
             raise AnnomapError(
                 f"Two machine labellers are named {quote(twice['labeller'][0])}.\nRename one's file."
             )
-        return labels
+        return labels, self.items.ids.gather(np.unique(np.concatenate(answered)))
 
     def reference_labels(self, reviews: pl.DataFrame, roles: Roles) -> pl.DataFrame:
         """The reviewers' verdict on an item takes the place of its trusted label."""

@@ -78,13 +78,13 @@ def route(corpus: LabelledCorpus, target: float, tolerance: float) -> tuple[list
     is_left = np.zeros(len(joint.label), bool) if chosen is None else joint.reach(*candidates[chosen])
     items = corpus.items.select(
         "item_id",
-        label=pl.Series(corpus.panel.classes).gather(joint.label.clip(0)),
+        label=pl.Series(corpus.panel.classes).gather(pl.Series(joint.label).replace(MISSING, None)),
         agreeing=joint.agreeing,
         confidence=pl.Series(joint.confidence).replace(-np.inf, None),
         route=pl.when(pl.Series(is_left)).then(pl.lit("machine")).otherwise(pl.lit("human")),
         has_votes=pl.int_range(pl.len()) < corpus.voted,
     )
-    return rows, items.filter(joint.label != MISSING)
+    return rows, items
 
 
 def _candidates(joint: JointLabels) -> list[tuple[int, float]]:

@@ -206,12 +206,12 @@ ROUTING_THRESHOLDS = Table(
 
 ROUTED_ITEMS = Table(
     "routed_items",
-    "One row per item that a machine labelled: whether its label can be taken, or a person should look.",
+    "One row per item that anyone answered: whether the machines' label can be taken, or a person should look.",
     scope=Scope.DATASET,
     key=("item_id",),
     columns=(
         ITEM_ID,
-        Column("label", "VARCHAR", "The label that most machines gave."),
+        Column("label", "VARCHAR", "The label that most machines gave, if any gave one.", nullable=True),
         _AGREEING,
         _CONFIDENCE,
         Column("route", "VARCHAR", "machine if it passes the chosen threshold.", one_of=("machine", "human")),

@@ -75,10 +75,17 @@ MACHINE_LABELS = Table(
 
 UNVOTED_ITEMS = Table(
     "unvoted_items",
-    "One row per item that has no vote, but has a text or a machine's label. It is among the `next_votes`.",
+    "One row per item that has no vote, but has a text or a machine's answer. It is among the `next_votes`.",
     scope=Scope.DATASET,
     key=("item_id",),
-    columns=tuple(column for column in ITEMS.columns if column.name in ("item_id", "text", "topic")),
+    columns=(
+        *(column for column in ITEMS.columns if column.name in ("item_id", "text", "topic")),
+        Column(
+            "is_machine_answered",
+            "BOOLEAN",
+            "Whether a machine answered it, if only to refuse. If so, it counts in `prevalences` and `routed_items`.",
+        ),
+    ),
 )
 
 REFERENCE_LABELS = Table(

@@ -49,3 +49,13 @@ def test_machine_columns_do_not_share_a_confidence(files, given, expected):
         row[3] for row in files.read(content, **options, confidence=given).rows("machine_labels")
     ] == expected
     assert "for each --machine" in files.refusal(content, **options, confidence="p")
+
+
+def test_an_item_that_the_machine_refused_stays_in_the_corpus(files):
+    wide = WIDE.format("p", "") + "5,,,I cannot say,\n"
+    for found in (
+        files.read(LONG + "5,gpt,I cannot say,\n", machine="gpt"),
+        files.read(wide, **PEOPLE, machine="gpt"),
+    ):
+        assert found.tables["unvoted_items"].filter("is_machine_answered")["item_id"].to_list() == ["0", "5"]
+        assert len(found.rows("machine_labels")) == 3

@@ -50,8 +50,8 @@ def test_an_excluded_annotators_votes_are_kept_apart_until_they_are_included_aga
 
 
 def test_texts_with_no_vote_are_kept_from_blank_rows_and_from_a_file_of_items(files):
-    assert files.read(CLEAN + "3,New,,\n").rows("unvoted_items") == [("3", "New", None)]
+    assert files.read(CLEAN + "3,New,,\n").rows("unvoted_items") == [("3", "New", None, False)]
     texts = files.write("texts.csv", "item_id,text\n1,Old\n2,New\n")
     assert files.read(long("1,ann,yes", "1,bob,no"), item_files=texts).rows("unvoted_items") == [
-        ("2", "New", None)
+        ("2", "New", None, False)
     ]
