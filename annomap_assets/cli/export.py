@@ -37,6 +37,7 @@ LABEL_STUDIO_INTERFACE = """\
 @dataclass(frozen=True)
 class Export:
     database: duckdb.DuckDBPyConnection
+    newer_tables: set[str]  # than the release that published the database
     project: Project
     path: Path
     dataset: str | None
@@ -55,6 +56,8 @@ class Export:
 
     def require(self, asset: str, dataset: str | None, model: str | None = None) -> None:
         """An asset that is not current would otherwise be exported as if it were empty."""
+        if asset in self.newer_tables:
+            raise AnnomapError(f"{asset} is new in this version of annomap. Build it with `annomap run`.")
         parameters = {"asset": asset, "dataset": dataset, "model": model}
         absent = self.database.execute(sql_text("export/not_current"), parameters).fetchall()
         condition, values = _within(dataset, model)
@@ -251,7 +254,5 @@ def command(folder: Path, /, what: str, path: Path, overwrite: bool, **options: 
     if path.exists():
         check_replaceable(project, path, overwrite)
     with open_database(folder) as database:
-        if what in add_newer_columns(database, tables.values()):
-            raise AnnomapError(f"{what} is new in this version of annomap. Build it with `annomap run`.")
-        write(Export(database, project, path, **options))
+        write(Export(database, add_newer_columns(database, tables.values()), project, path, **options))
     click.echo(f"Wrote {path}.")

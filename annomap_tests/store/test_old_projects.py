@@ -66,7 +66,10 @@ def test_its_exports_work_before_anything_is_rebuilt(annomap, stored_rows):
     sheet = pl.read_csv(annomap.folder / "r.csv", infer_schema=False)
     assert sheet["item_id"].to_list() == [row["item_id"] for row in queue[:100]]
     assert pl.read_ndjson(annomap.folder / "t.jsonl").height == len(queue)
-    assert "`annomap run`" in annomap("export", "confusions", annomap.folder / "c.csv", fails=True)
+    for what, name in (("confusions", "c.csv"), ("next-tasks", "n.json")):
+        assert "`annomap run`" in annomap(
+            "export", what, annomap.folder / name, "--dataset", dataset, fails=True
+        )
 
 
 @pytest.fixture
