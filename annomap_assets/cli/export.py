@@ -4,7 +4,7 @@ import json
 import shlex
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -37,7 +37,6 @@ LABEL_STUDIO_INTERFACE = """\
 @dataclass(frozen=True)
 class Export:
     database: duckdb.DuckDBPyConnection
-    newer_tables: set[str]  # than the release that published the database
     project: Project
     path: Path
     dataset: str | None
@@ -45,6 +44,11 @@ class Export:
     top: int | None
     region: str | None
     budget: int | None
+
+    @cached_property
+    def newer_tables(self) -> set[str]:
+        """Those that the release which published the database did not have. Its other tables are filled out."""
+        return add_newer_columns(self.database, all_tables().values())
 
     def one_dataset(self) -> str:
         return only_one("dataset", self.dataset, list(self.project.settings.datasets))
@@ -254,5 +258,5 @@ def command(folder: Path, /, what: str, path: Path, overwrite: bool, **options: 
     if path.exists():
         check_replaceable(project, path, overwrite)
     with open_database(folder) as database:
-        write(Export(database, add_newer_columns(database, tables.values()), project, path, **options))
+        write(Export(database, project, path, **options))
     click.echo(f"Wrote {path}.")
