@@ -7,15 +7,13 @@ from typing import Any
 
 import click
 
-from annomap_assets.cli.add_request import Request, checked, chosen_columns, no_dataset
+from annomap_assets.cli.add_request import Request, checked, no_dataset
 from annomap_assets.cli.add_suggestions import with_suggestions
-from annomap_assets.cli.add_summary import print_dataset, print_log
+from annomap_assets.cli.add_summary import print_log, print_reading
 from annomap_assets.cli.terminal import Terminal
 from annomap_assets.cli.text import printable
 from annomap_assets.errors import AnnomapError
-from annomap_assets.ingest.checks.options import idle_options
 from annomap_assets.ingest.checks.plausibility import first_doubt
-from annomap_assets.ingest.paths import source_files
 from annomap_assets.ingest.reading import IngestedDataset, read_dataset
 from annomap_assets.ingest.training_logs.dynamics import read_dynamics
 from annomap_assets.ingest.unclear import Unclear
@@ -42,11 +40,19 @@ def _order(_: click.Context, __: click.Parameter, text: str | None) -> list[str]
 
 @click.command("add")
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
-@click.option("--name", required=True, help="The dataset's name.")
+@click.option("--name", required=True, help="The dataset's or the study's name.")
 @click.option("--item", metavar="COL", help="Item ids. With none, the text is the id.")
 @click.option("--text", metavar="COL", multiple=True, help="Texts. Repeat for pairs.")
 @click.option("--annotator", metavar="COL", multiple=True, help="Annotator ids. Repeat for vote slots.")
 @click.option("--label", metavar="COL", multiple=True, help="Labels, or a question. Repeat for a wide sheet.")
+@click.option("--question", metavar="COL", multiple=True, help="Each of these is a question of the study.")
+@click.option("--all-questions", is_flag=True, default=None, help="Every question of an export or a table.")
+@click.option("--question-column", metavar="COL", help="Its value names the row's question, as in a rubric.")
+@click.option("--tags", is_flag=True, default=None, help="The label is a set of tags.")
+@click.option("--tag", metavar="COL", multiple=True, help="A tick-box column for one tag.")
+@click.option("--interval", is_flag=True, default=None, help="The label is a number on a scale.")
+@click.option("--pair", metavar="COL", multiple=True, help="The left system, then the right one.")
+@click.option("--count", metavar="COL", multiple=True, help="The number of votes for a class.")
 @click.option("--where", metavar="COL=VALUE", multiple=True, help="Read only these rows.")
 @click.option("--rows", type=click.Choice(["items", "annotators"]), help="What each row of a matrix is.")
 @click.option("--no-header", is_flag=True, default=None, help="The first row is data.")
@@ -114,7 +120,7 @@ def command(
 
     A PATH is a file, a folder, a glob, or the address of a live Label Studio project.
     Known exports and obvious column names need no options.
-    With no PATH, the options change a dataset that is already there.
+    With no PATH, the options change a dataset that is already there, or one question of a study.
     """
     project = Project.load(folder)
     if len(paths) == 1 and re.match(r"(?i)https?://", paths[0]):
@@ -133,16 +139,16 @@ def command(
         _add_log(project, name, request.files[0], dynamics_of)
         return
     try:
-        dataset = _read(project, request.settings)
+        with Terminal() as terminal:
+            reading = request.read(terminal.progressed)
     except Unclear as error:
         raise AnnomapError(with_suggestions(error, request)) from error
-    if not yes and request.chooses_votes and (doubt := first_doubt(dataset)):
+    if not yes and request.chooses_votes and (doubt := first_doubt(reading.main)):
         _confirm(doubt, request)
     with editing(project.folder) as document:
-        set_table(document, "datasets", name, request.values | chosen_columns(dataset, request.values))
-    warnings = idle_options(dataset, request.given, source_files(project.folder, request.settings))
-    is_replaced = bool(paths) and not reviewed and name in project.settings.datasets
-    print_dataset(name, dataset, list(warnings), is_replaced=is_replaced)
+        set_table(document, "datasets", request.table, reading.values)
+    is_replaced = bool(paths) and not reviewed and name in project.settings.names
+    print_reading(request.table, reading.datasets, request.idle_options(reading), is_replaced=is_replaced)
 
 
 def _read(project: Project, settings: DatasetSettings) -> IngestedDataset:

@@ -9,12 +9,17 @@ from typing import Any
 import tomlkit
 
 from annomap_assets.errors import AnnomapError
-from annomap_assets.ingest.paths import is_file_name, stored_path
-from annomap_assets.ingest.reading import IngestedDataset
-from annomap_assets.ingest.unclear import Change
-from annomap_assets.project.datasets import BUILT_IN_DATASETS, DatasetSettings, file_and_value
+from annomap_assets.ingest.checks.options import idle_options
+from annomap_assets.ingest.corpora.download import Progress
+from annomap_assets.ingest.paths import is_file_name, source_files, stored_path
+from annomap_assets.ingest.reading import IngestedDataset, Sources
+from annomap_assets.ingest.studies import Wanted, tags_of_question, with_questions
+from annomap_assets.ingest.unclear import Change, Unclear
+from annomap_assets.project.datasets import BUILT_IN_DATASETS, SCALE_SETTINGS, DatasetSettings, file_and_value
 from annomap_assets.project.folder import Project, read_settings_text
 from annomap_assets.project.settings import Settings, parse_settings
+from annomap_assets.project.studies import QUESTION_SETTINGS, Member
+from annomap_assets.store.tables.votes import ANNOTATIONS
 
 # Giving the files again starts a dataset's options afresh, but for these.
 LASTING = (
@@ -31,6 +36,24 @@ PATH_OPTIONS = ("item_files", "annotator_files")
 COLUMN_OR_FILE_OPTIONS = ("machine", "gold", "trusted", "corrected")
 # These decide which cells are the votes.
 READING_OPTIONS = {"item", "annotator", "label", "where", "rows", "no_header", "annotator_from", "sheet"}
+# Options that are settled by looking at the files, and what each does not go with.
+_CLASHES = {
+    "all_questions": ("question", "label", "tag", "count", "rows"),
+    "question": ("label", "tag", "count", "rows"),
+    "tags": ("present", "tag", "count", "pair", "interval", "cut", "order"),
+}
+
+
+@dataclass(frozen=True)
+class Reading:
+    values: dict[str, Any]
+    """The table to store in annomap.toml."""
+    datasets: dict[str, IngestedDataset]
+
+    @property
+    def main(self) -> IngestedDataset:
+        """The one with most votes, which speaks for how the files were read."""
+        return max(self.datasets.values(), key=lambda dataset: dataset.tables[ANNOTATIONS].height)
 
 
 @dataclass(frozen=True)
@@ -42,6 +65,18 @@ class Request:
     paths: Sequence[str]
     options: Mapping[str, Any]
     is_review: bool
+
+    @cached_property
+    def member(self) -> Member | None:
+        """Where the name is that of a study's question or tag."""
+        if self.name in self.project.settings.studies:
+            return None
+        return next(iter(self.project.settings.members_of(self.name).values()), None)
+
+    @property
+    def table(self) -> str:
+        """The name in annomap.toml."""
+        return self.member.study if self.member else self.name
 
     @property
     def files(self) -> list[str]:
@@ -61,7 +96,9 @@ class Request:
         keys = (
             key for key in DatasetSettings.model_fields if self.options.get(key) not in (None, (), [], {})
         )
-        given = {key: stored(key, self.options[key]) for key in keys}
+        given = {key: stored(key, self.options[key]) for key in keys if self.options[key] is not False}
+        if given.get("tags") is True:
+            del given["tags"]
         for key in given.keys() & {"encoding", "sheet"} if self.is_review else ():
             # They describe the sheet that came back, not the votes that are already there.
             each = (
@@ -76,7 +113,27 @@ class Request:
     def values(self) -> dict[str, Any]:
         """The dataset's table in annomap.toml, as it is to be."""
         document = tomlkit.parse(read_settings_text(self.project.folder)).unwrap()
-        before = document.get("datasets", {}).get(self.name, {})
+        before = document.get("datasets", {}).get(self.table, {})
+        if not self.member or self.is_review:
+            return self._changed_from(before)
+        if self.paths:
+            raise AnnomapError(
+                f'"{self.name}" is part of the study "{self.table}".\nGive --name {shlex.quote(self.table)}.'
+            )
+        if self.name != self.member.question_name:
+            raise AnnomapError(
+                f"A tag has no options of its own.\nGive --name {shlex.quote(self.member.question_name)}."
+            )
+        asked = [key for key in ("question", "all_questions", "include") if self.options.get(key)]
+        for key in [*asked, *(key for key in self.given if key not in QUESTION_SETTINGS)]:
+            raise AnnomapError(
+                f"{_flag(key)} holds for all the questions of a study.\nGive it with --name {shlex.quote(self.table)}."
+            )
+        own = self._changed_from(before["questions"][self.member.question])
+        values: dict[str, Any] = before | {"questions": before["questions"] | {self.member.question: own}}
+        return values
+
+    def _changed_from(self, before: dict[str, Any]) -> dict[str, Any]:
         lists = {
             key: [before[key]] if isinstance(before[key], str) else before[key]
             for key in before.keys() & {"machine", "reviews", "encoding", "sheet"}
@@ -84,7 +141,7 @@ class Request:
         if self.paths and not self.is_review:
             before = {"files": self.files} | {key: before[key] for key in LASTING if key in before}
             lists = {}
-        elif self.name not in self.project.settings.datasets and self.name not in BUILT_IN_DATASETS:
+        elif self.name not in self.project.settings.names and self.name not in BUILT_IN_DATASETS:
             raise no_dataset(self.project, self.name)
         given = self.given
         if "annotator_from" in given or "annotator" in given:
@@ -93,10 +150,11 @@ class Request:
                 for key, value in before.items()
                 if not key.startswith("annotator") or key == "annotator_files"
             }
-        values: dict[str, Any] = before | given
+        replaced_keys = self._replaced_keys(before)
+        values: dict[str, Any] = {key: before[key] for key in before if key not in replaced_keys} | given
         if "machine" in given:
             values["machine"] = list(dict.fromkeys([*lists.get("machine", []), *given["machine"]]))
-        if excluded := self._excluded():
+        if (not self.member or self.is_review) and (excluded := self._excluded()):
             values["exclude"] = excluded
         else:
             values.pop("exclude", None)
@@ -118,7 +176,7 @@ class Request:
         return values
 
     def _excluded(self) -> list[str]:
-        before = self.project.settings.datasets.get(self.name)
+        before = self.project.settings.tables.get(self.table)
         names, taken_back = (
             [*(before.exclude if before else ()), *self.given.get("exclude", ())],
             self.options.get("include", ()),
@@ -129,9 +187,60 @@ class Request:
             )
         return [name for name in dict.fromkeys(names) if name not in taken_back]
 
-    @property
-    def settings(self) -> DatasetSettings:
-        return checked("datasets", self.name, self.values).datasets[self.name]
+    def _replaced_keys(self, before: dict[str, Any]) -> set[str]:
+        """A new kind of answer takes the place of the old, and so do new questions."""
+        kinds = {key for key in SCALE_SETTINGS if self.options.get(key)}
+        only_cuts = kinds <= {"cut", "order"}
+        replaced = set(SCALE_SETTINGS) - ({"cut", "order"} if only_cuts else set()) if kinds else set()
+        if any(map(self.options.get, ("question", "all_questions", "question_column"))):
+            has_rubric = "question_column" in before or "question_column" in self.given
+            replaced |= {"questions"} if has_rubric else {"questions", "label"}
+        return replaced
+
+    def read(self, progress: Progress = lambda *_: None) -> Reading:
+        """Reads the files once, finds the questions and tags that were asked for, and reads each of them."""
+        for key, others in _CLASHES.items():
+            is_rubric = key != "tags" and self.values.get("question_column")
+            for other in others if self.options.get(key) else ():
+                if self.options.get(other) and not (is_rubric and other == "label"):
+                    raise AnnomapError(
+                        f"{_flag(key)} and {_flag(other)} do not go together.\nDrop one of them."
+                    )
+        values, wanted = self.values, self._wanted()
+        sources = Sources(self.project, self._settings(values), progress)
+        if not (self.member and self.member.question):
+            values = with_questions(sources, values, wanted)
+        elif wanted.tags:
+            question = self.member.question
+            own = values["questions"][question] | {"tags": tags_of_question(sources, question)}
+            values = values | {"questions": values["questions"] | {question: own}}
+        datasets = {}
+        for name, settings in checked("datasets", self.table, values).datasets.items():
+            try:
+                datasets[name] = sources.read(sources.settings if settings.builtin else settings)
+            except AnnomapError as error:
+                if not (isinstance(settings, Member) and settings.question):
+                    raise
+                changes = error.changes if isinstance(error, Unclear) else ()
+                raise Unclear(f'The question "{settings.question}": {error}', *changes) from error
+        return Reading(values | chosen_columns(Reading(values, datasets).main, values), datasets)
+
+    def _wanted(self) -> Wanted:
+        questions = self.options.get("question") or ()
+        return Wanted(
+            [questions] if isinstance(questions, str) else questions,
+            bool(self.options.get("all_questions")),
+            self.options.get("tags") is True,
+        )
+
+    def _settings(self, values: dict[str, Any]) -> DatasetSettings:
+        return checked("datasets", self.table, values).tables[self.table]
+
+    def idle_options(self, reading: Reading) -> list[str]:
+        """Those that changed nothing for any question."""
+        files = source_files(self.project.folder, self._settings(reading.values))
+        found = [list(idle_options(dataset, self.given, files)) for dataset in reading.datasets.values()]
+        return [warning for warning in found[0] if all(warning in others for others in found)]
 
     @property
     def chooses_votes(self) -> bool:
@@ -143,14 +252,18 @@ class Request:
         if "sheet" in change:  # What was chosen for other files still holds.
             files = {file_and_value(each)[0] for each in change["sheet"]}
             options["sheet"] = [
-                *(each for each in self.options["sheet"] if file_and_value(each)[0] not in files),
+                *(each for each in self.options.get("sheet") or () if file_and_value(each)[0] not in files),
                 *change["sheet"],
             ]
         return replace(self, paths=options.pop("paths", self.paths), options=options)
 
 
+def _flag(key: str) -> str:
+    return "--" + key.replace("_", "-")
+
+
 def no_dataset(project: Project, name: str) -> AnnomapError:
-    known = ", ".join(dict.fromkeys([*project.settings.datasets, *BUILT_IN_DATASETS]))
+    known = ", ".join(dict.fromkeys([*project.settings.names, *BUILT_IN_DATASETS]))
     return AnnomapError(
         f'There is no dataset "{name}", only {known}.\nAdd its votes with: annomap add PATH --name {shlex.quote(name)}'
     )
@@ -171,5 +284,7 @@ def chosen_columns(dataset: IngestedDataset, values: dict[str, Any]) -> dict[str
     if sheet.shape:  # Its columns are not the file's.
         return {"rows": dataset.roles.settings.rows} if dataset.roles.settings.rows else {}
     keys = ["item", "text"] + (["annotator", "label"] if len(dataset.roles.used["label"]) == 1 else [])
+    if "questions" in values and "question_column" not in values:
+        keys.remove("label")
     chosen = {key: dataset.roles.used[key] for key in keys if key not in values and dataset.roles.used[key]}
     return {key: columns[0] if len(columns) == 1 else columns for key, columns in chosen.items()}

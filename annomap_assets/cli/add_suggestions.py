@@ -13,7 +13,7 @@ from annomap_assets.cli.add_request import Request
 from annomap_assets.cli.add_summary import counts_of
 from annomap_assets.ingest.checks.suggestions import working_changes
 from annomap_assets.ingest.paths import is_file_name, matching
-from annomap_assets.ingest.reading import IngestedDataset, read_dataset
+from annomap_assets.ingest.reading import IngestedDataset
 from annomap_assets.ingest.unclear import Change, Unclear
 
 _MOST_READINGS_SHOWN = 3
@@ -23,7 +23,7 @@ def with_suggestions(error: Unclear, request: Request, *, can_confirm: bool = Fa
     """The error's message, ending in a command that works if one was found."""
 
     def read(change: Change) -> IngestedDataset:
-        return read_dataset(request.project, request.changed(change).settings)
+        return request.changed(change).read().main
 
     if not can_confirm:
         error = Unclear(str(error), *error.changes, *_with_subfolders(request))

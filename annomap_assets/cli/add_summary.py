@@ -1,7 +1,7 @@
 """What `annomap add` understood, in words."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import chain
 
 import click
@@ -11,7 +11,8 @@ from annomap_assets.cli.text import printable
 from annomap_assets.ingest.cleaning.notes import WARNINGS
 from annomap_assets.ingest.quoting import quote, quote_all
 from annomap_assets.ingest.reading import IngestedDataset
-from annomap_assets.store.tables import votes
+from annomap_assets.project.studies import Member
+from annomap_assets.store.tables import studies, votes
 
 SHOWN_CLASSES = 30
 
@@ -31,31 +32,63 @@ def counts_of(dataset: IngestedDataset) -> str:
         "annotator": annotations["annotator_id"].n_unique(),
         "vote": annotations.height,
     }
+    if dataset.roles.settings.count:
+        del counts["annotator"]
     return ", ".join(_counted(count, noun) for noun, count in counts.items())
 
 
-def print_dataset(name: str, dataset: IngestedDataset, warnings: Sequence[str], *, is_replaced: bool) -> None:
-    sheet, tables = dataset.roles.votes.sheet, dataset.tables
-    annotations = tables[votes.ANNOTATIONS]
-    click.echo(f"{'Replaced ' if is_replaced else ''}{name}: {counts_of(dataset)}")
+def print_reading(
+    name: str, datasets: Mapping[str, IngestedDataset], warnings: Sequence[str], *, is_replaced: bool
+) -> None:
+    first = next(iter(datasets.values()))
+    is_study = isinstance(first.roles.settings, Member)
+    size = f"a study of {_counted(len(datasets), 'dataset')}" if is_study else counts_of(first)
+    click.echo(f"{'Replaced ' if is_replaced else ''}{name}: {size}")
+    sheet = first.roles.votes.sheet
     tool = f"{sheet.export.tool} export, " if sheet.export else ""
-    _say("format", f"{tool}{sheet.format}, {sheet.shape or dataset.roles.layout.shape}")
-    if sheet.export and len(kinds := sheet.export.kinds) > 1:
+    _say("format", f"{tool}{sheet.format}, {sheet.shape or first.roles.layout.shape}")
+    if sheet.export and len(kinds := sheet.export.kinds) > 1 and not is_study:
         _say("questions", ", ".join(f"{quote(question)} ({kind})" for question, kind in kinds.items()))
-    _print_columns(dataset)
-    if dataset.roles.layout.shape == "one file per annotator" or sheet.shape:
+    _print_columns(first)
+    notes: dict[str, list[str]] = {}
+    for own_name, dataset in datasets.items():
+        if is_study:
+            click.echo(printable(f"{own_name} ({dataset.roles.settings.kind}): {counts_of(dataset)}"))
+        _print_labels(dataset)
+        for kind, count, detail in dataset.tables[votes.INGEST_NOTES].rows():
+            note = f"{'Warning' if kind in WARNINGS else 'Note'}: {count:,} {kind}. {detail}"
+            notes.setdefault(note, []).append(own_name)
+    for note in sorted(notes, key=lambda note: note.startswith("Warning")):
+        click.echo(
+            printable(
+                note + (f" (in {quote_all(notes[note], 3)})" if len(notes[note]) < len(datasets) else "")
+            )
+        )
+    for warning in warnings:
+        click.echo(printable(f"Warning: {warning}"))
+    click.echo(f"Saved in annomap.toml. Next: annomap run --dataset {shlex.quote(name)}")
+
+
+def _print_labels(dataset: IngestedDataset) -> None:
+    settings, tables = dataset.roles.settings, dataset.tables
+    annotations = tables[votes.ANNOTATIONS]
+    is_reshaped = dataset.roles.layout.shape == "one file per annotator" or dataset.roles.votes.sheet.shape
+    if is_reshaped and not settings.count and not isinstance(settings, Member):
         _say("annotators", quote_all(annotations["annotator_id"].unique().sort(), 12))
-    _print_classes(tables[votes.CLASSES], annotations)
+    if settings.asked_if:
+        _say("asked if", " or ".join(map(quote, settings.asked_if)))
+    if settings.interval:
+        values = tables[studies.RATINGS].filter(role="vote")["value"].sort()
+        _say("scale", f"numbers from {values[0]:g} to {values[-1]:g}")
+    else:
+        _print_classes(tables[votes.CLASSES], annotations)
+    if settings.pair:
+        pairs = tables[studies.PAIRS]
+        _say("systems", quote_all(sorted({*pairs["left_system"], *pairs["right_system"]}), 6))
     for labeller, count in tables[votes.MACHINE_LABELS]["labeller"].value_counts().sort("labeller").rows():
         _say("machine", f"{quote(labeller)}, {_counted(count, 'label')}")
     for kind, count in tables[votes.REFERENCE_LABELS]["kind"].value_counts().sort("kind").rows():
         _say(kind, _counted(count, "label"))
-    notes = sorted(tables[votes.INGEST_NOTES].rows(), key=lambda note: note[0] in WARNINGS)
-    for kind, count, detail in notes:
-        click.echo(printable(f"{'Warning' if kind in WARNINGS else 'Note'}: {count:,} {kind}. {detail}"))
-    for warning in warnings:
-        click.echo(printable(f"Warning: {warning}"))
-    click.echo(f"Saved in annomap.toml. Next: annomap run --dataset {shlex.quote(name)}")
 
 
 def _print_columns(dataset: IngestedDataset) -> None:
@@ -64,10 +97,19 @@ def _print_columns(dataset: IngestedDataset) -> None:
         "item": "the text" if used["text"] else "the row number",
         "text": "none found, so no model is trained (name one with --text)",
     }
-    for role, columns in used.items():
+    settings = dataset.roles.settings
+    shown = used | {"label": settings.count or settings.tag or used["label"]}
+    if settings.count:
+        del shown["annotator"]
+    if isinstance(settings, Member) and settings.question and not settings.question_column:
+        del shown["label"]
+    for role, columns in shown.items():
         if columns or role in otherwise:
             _say(role, quote_all(columns, 12) or otherwise[role])
-    taken = {*map(sheet.find, dataset.roles.settings.other_columns), *chain(*used.values())}
+    taken = {
+        *map(sheet.find, dataset.roles.settings.other_columns),
+        *chain(*used.values(), shown.get("label", [])),
+    }
     offered = [*sheet.export.questions, *sheet.export.fields] if sheet.export else sheet.columns
     if unused := [column for column in offered if column not in taken]:
         _say("not used", quote_all(unused, 12))

@@ -7,16 +7,19 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
+from xml.sax.saxutils import quoteattr
 
 import click
 import duckdb
 import polars as pl
 
 from annomap_assets.cli.selection import only_one, require_known
+from annomap_assets.cli.study_sheet import study_sheet
 from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest.paths import matching, side_patterns
 from annomap_assets.project.atomic import write_text
 from annomap_assets.project.folder import Project
+from annomap_assets.project.studies import Member
 from annomap_assets.store.exporting import Batches, require_suffix, write_batches
 from annomap_assets.store.publishing import add_newer_columns
 from annomap_assets.store.reading import open_database
@@ -26,12 +29,6 @@ from annomap_assets.store.sql import batches_of, sql_text
 from annomap_assets.store.tables import all_tables
 
 DEFAULT_TOP = 100
-LABEL_STUDIO_INTERFACE = """\
-<View>
-  <Text name="text" value="$text"/>
-  <Text name="reason" value="$reason"/>
-  <Choices name="reviewed_label" toName="text" value="$choices" choice="single"/>
-</View>"""
 
 
 @dataclass(frozen=True)
@@ -51,7 +48,27 @@ class Export:
         return add_newer_columns(self.database, all_tables().values())
 
     def one_dataset(self) -> str:
-        return only_one("dataset", self.dataset, list(self.project.settings.datasets))
+        return only_one("dataset", None, self.project.settings.datasets_in(self.one_name()))
+
+    def one_name(self) -> str:
+        """A dataset, or a study or question that stands for several."""
+        return only_one("dataset", self.dataset, list(self.project.settings.tables))
+
+    def members(self) -> dict[str, Member]:
+        """What a reviewer answers: a tag goes with the other tags of its question."""
+        chosen = self.project.settings.members_of(self.one_name()).values()
+        questions = dict.fromkeys(member.question_name for member in chosen)
+        return {name: each for q in questions for name, each in self.project.settings.members_of(q).items()}
+
+    def within(self, dataset: str | None, model: str | None) -> tuple[str, dict[str, object]]:
+        """A condition on the rows, and its parameters."""
+        settings = self.project.settings
+        inside = [name for each in settings.datasets_in(dataset or "") for name in settings.names_of(each)]
+        names = [name for name in inside if name.startswith(dataset or "") or name in settings.datasets]
+        chosen: dict[str, object] = {
+            name: value for name, value in (("dataset", names), ("model", [model] * bool(model))) if value
+        }
+        return " and ".join(f"list_contains(${name}, {name})" for name in chosen) or "true", chosen
 
     def one_model(self) -> str:
         query = "select distinct model from data_maps where dataset = ? order by model"
@@ -62,9 +79,10 @@ class Export:
         """An asset that is not current would otherwise be exported as if it were empty."""
         if asset in self.newer_tables:
             raise AnnomapError(f"{asset} is new in this version of annomap. Build it with `annomap run`.")
-        parameters = {"asset": asset, "dataset": dataset, "model": model}
+        datasets = self.project.settings.datasets_in(dataset) if dataset else None
+        parameters = {"asset": asset, "datasets": datasets, "model": model}
         absent = self.database.execute(sql_text("export/not_current"), parameters).fetchall()
-        condition, values = _within(dataset, model)
+        condition, values = self.within(dataset, model)
         if (
             absent
             and not self.database.execute(f'from "{asset}" where {condition} limit 1', values).fetchall()
@@ -73,13 +91,17 @@ class Export:
             remedy = "" if state == "skipped" else f"\nBuild it with `annomap run --asset {asset}`."
             raise AnnomapError(f"{asset} has no current rows. {reason or ''}{remedy}")
 
-    def review_rows(self, verdict: str | None = None) -> pl.DataFrame:
-        self.require("review_queue", self.one_dataset())
-        return pl.concat(
-            self.rows(
-                "review_sheet", dataset=self.one_dataset(), top=self.top or DEFAULT_TOP, verdict=verdict
-            )
-        )
+    def review_rows(self, dataset: str, verdict: str | None = None) -> pl.DataFrame:
+        self.require("review_queue", dataset)
+        top = self.top or DEFAULT_TOP
+        return pl.concat(self.rows("review_sheet", dataset=dataset, top=top, verdict=verdict, items=None))
+
+    def review_sheet(self) -> pl.DataFrame:
+        if not (members := self.members()):
+            return self.review_rows(self.one_dataset())
+        for name in members:
+            self.require("review_queue", name)
+        return study_sheet(self.database, members, self.top or DEFAULT_TOP)
 
     def next_tasks(self) -> pl.DataFrame:
         """The items to send out, each with an annotator who has not seen it, if there is one."""
@@ -95,14 +117,9 @@ class Export:
         return batches_of(self.database.sql(sql_text(f"export/{name}"), params=parameters))
 
 
-def _within(dataset: str | None, model: str | None) -> tuple[str, dict[str, str]]:
-    chosen = {name: value for name, value in (("dataset", dataset), ("model", model)) if value}
-    return " and ".join(f"{name} = ${name}" for name in chosen) or "true", chosen
-
-
 def _table(export: Export, table: Table) -> None:
     export.require(table.name, export.dataset, export.model)
-    condition, chosen = _within(export.dataset, export.model)
+    condition, chosen = export.within(export.dataset, export.model)
     order = ", ".join(f'"{name}"' for name in (*table.scope.value, *table.key)) or "all"
     query = f'select * from "{table.name}" where {condition} order by {order}'
     write_batches(batches_of(export.database.sql(query, params=chosen)), export.path)
@@ -110,8 +127,12 @@ def _table(export: Export, table: Table) -> None:
 
 def _review_sheet(export: Export) -> None:
     require_suffix(export.path, ".xlsx", ".csv")
-    write_sheet(export.review_rows(), export.path)
-    click.echo("Fill in reviewed_label, and reviewer if you like. Then add the sheet back with:")
+    write_sheet(export.review_sheet(), export.path)
+    members = export.members().values()
+    if any(member.tags or member.tag for member in members):
+        click.echo('For tags, list all that apply, parted by ";", or write "none".')
+    columns = 'the "reviewed" columns that you can judge' if members else "reviewed_label"
+    click.echo(f"Fill in {columns}, and reviewer if you like. Then add the sheet back with:")
     click.echo(f"  {_adding_back(export, str(export.path))}")
     click.echo(
         "The likely mistakes come first. For the items that need clearer guidelines, export guideline-sheet."
@@ -120,25 +141,49 @@ def _review_sheet(export: Export) -> None:
 
 def _guideline_sheet(export: Export) -> None:
     require_suffix(export.path, ".xlsx", ".csv")
+    datasets = export.project.settings.datasets_in(export.one_name())
+    rows = pl.concat(
+        export.review_rows(each, "honest disagreement").with_columns(dataset=pl.lit(each))
+        for each in datasets
+    )
     write_sheet(
-        export.review_rows("honest disagreement").select("item_id", "text", "votes", "reason"), export.path
+        rows.select(*["dataset"] * (len(datasets) > 1), "item_id", "text", "votes", "reason"), export.path
     )
 
 
 def _label_studio(export: Export) -> None:
     require_suffix(export.path, ".json")
+    members = export.members()
+    asked = {each.review_column: name for name, each in members.items()} or {
+        "reviewed_label": export.one_dataset()
+    }
     query = "select label from classes where dataset = ? order by position"
-    choices = [{"value": row[0]} for row in export.database.execute(query, [export.one_dataset()]).fetchall()]
+    choices, controls = {}, [f'<Text name="reason" value="${"check" if members else "reason"}"/>']
+    for at, (column, dataset) in enumerate(asked.items()):
+        settings, key = export.project.settings.datasets[dataset], f"choices{at or ''}"
+        tags = settings.tags or settings.tag
+        labels = (
+            [*tags, "none"]
+            if tags
+            else [row[0] for row in export.database.execute(query, [dataset]).fetchall()]
+        )
+        choices[key] = [{"value": label} for label in labels]
+        controls += [f"<Header value={quoteattr(column)}/>"] if members else []
+        choice = "multiple" if tags else "single"
+        controls.append(
+            f'<Number name={quoteattr(column)} toName="text"/>'
+            if settings.interval
+            else f'<Choices name={quoteattr(column)} toName="text" value="${key}" choice="{choice}"/>'
+        )
     rows = (
-        export.review_rows()
-        .drop("reviewed_label", "reviewer")
+        export.review_sheet()
+        .drop(*asked, "reviewer")
         .with_columns(pl.col("text").fill_null(pl.col("item_id")))
     )
-    tasks = [{"data": {**row, "choices": choices}} for row in rows.to_dicts()]
+    tasks = [{"data": row | choices} for row in rows.to_dicts()]
     write_text(export.path, json.dumps(tasks, ensure_ascii=False, indent=1))
-    click.echo(
-        f"Import it into a Label Studio project with this labelling interface:\n{LABEL_STUDIO_INTERFACE}"
-    )
+    interface = "\n  ".join(["<View>", '<Text name="text" value="$text"/>', *controls]) + "\n</View>"
+    click.echo(f"Import it into a Label Studio project with this labelling interface:\n{interface}")
     click.echo(f"Then add Label Studio's JSON export back with:\n  {_adding_back(export, 'EXPORT.json')}")
 
 
@@ -167,13 +212,35 @@ def _next_tasks(export: Export) -> None:
 
 
 def _adding_back(export: Export, file: str) -> str:
-    return shlex.join(["annomap", "add", file, "--name", export.one_dataset(), "--reviewed"])
+    return shlex.join(
+        [
+            "annomap",
+            "add",
+            file,
+            "--name",
+            export.project.settings.names_of(next(iter(export.members()), export.one_name()))[0],
+            "--reviewed",
+        ]
+    )
 
 
 def _training_set(export: Export) -> None:
     require_suffix(export.path, ".parquet", ".jsonl")
+    tags = export.project.settings.members_of(export.one_name())
+    if (
+        len(tags) > 1
+        and {each.question_name for each in tags.values()} == {export.one_name()}
+        and not export.region
+    ):
+        export.require("inferred_tags", export.one_name())
+        names = [each.present for each in tags.values()]
+        write_batches(
+            export.rows("tag_sets", question=export.one_name(), datasets=list(tags), tags=names), export.path
+        )
+        return
     dataset, model = export.one_dataset(), None
-    export.require("consensus", dataset)
+    is_interval = export.project.settings.datasets[dataset].interval
+    export.require("item_scores" if is_interval else "consensus", dataset)
     if export.region:
         model = export.one_model()
         export.require("data_maps", dataset, model)
@@ -183,7 +250,7 @@ def _training_set(export: Export) -> None:
     elif export.model:
         raise click.UsageError("--model chooses whose map --region refers to. Give both, or neither.")
     parameters = {"dataset": dataset, "model": model, "region": export.region}
-    write_batches(export.rows("training_set", **parameters), export.path)
+    write_batches(export.rows("scores" if is_interval else "training_set", **parameters), export.path)
 
 
 def _td_metrics(export: Export) -> None:
@@ -220,7 +287,7 @@ KINDS: dict[str, tuple[Callable[[Export], None], set[str]]] = {
 @click.command("export")
 @click.argument("what")
 @click.argument("path", metavar="FILE", type=click.Path(dir_okay=False, path_type=Path))
-@click.option("--dataset", metavar="D", help="Only this dataset.")
+@click.option("--dataset", metavar="D", help="Only this dataset or study.")
 @click.option("--model", metavar="M", help="Only this model.")
 @click.option(
     "--top", type=click.IntRange(1), help=f"How much of the review queue.  [default: {DEFAULT_TOP}]"
@@ -246,7 +313,7 @@ def command(folder: Path, /, what: str, path: Path, overwrite: bool, **options: 
     """
     project, tables = Project.load(folder), all_tables()
     require_known("table or export", [what], [*KINDS, *sorted(tables)])
-    require_known("dataset", filter(None, [options["dataset"]]), project.settings.datasets)
+    require_known("dataset", filter(None, [options["dataset"]]), project.settings.names)
     require_known("model", filter(None, [options["model"]]), project.settings.models)
     write, allowed = KINDS.get(what) or (
         partial(_table, table=tables[what]),

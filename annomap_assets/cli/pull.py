@@ -23,7 +23,7 @@ def command(folder: Path, datasets: tuple[str, ...]) -> None:
 
 
 def live_projects(project: Project, datasets: tuple[str, ...]) -> list[Mirror]:
-    require_known("dataset", datasets, project.settings.datasets)
+    require_known("dataset", datasets, project.settings.tables)
     if not (found := mirrors(project, datasets)):
         raise AnnomapError(
             f"{' and '.join(datasets) or 'This project'} has no live Label Studio project.\n"

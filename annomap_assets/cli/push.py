@@ -36,6 +36,11 @@ def command(folder: Path, what: str, dataset: str | None, budget: int) -> None:
     project = Project.load(folder)
     chosen = live_projects(project, (dataset,) if dataset else ())
     dataset = only_one("dataset", dataset, [each.name for each in chosen])
+    if dataset in project.settings.studies:
+        raise AnnomapError(
+            f"{dataset} is a study of several questions, which cannot be pushed.\n"
+            "Write its tasks with `annomap export label-studio`, and import those."
+        )
     if not state_of(project)[Task(review_queue, Partition(dataset))].is_settled:
         raise AnnomapError(
             f"The results of {dataset} are out of date. Run `annomap run` first, so that nothing is sent twice."
@@ -44,7 +49,7 @@ def command(folder: Path, what: str, dataset: str | None, budget: int) -> None:
         export = Export(database, project, Path(), dataset, None, budget, None, budget)
         if what == "review-queue":
             items = (
-                export.review_rows()
+                export.review_sheet()
                 .filter(pl.col("verdict") != "settled")
                 .select("item_id", "text", "reason")
             )

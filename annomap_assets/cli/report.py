@@ -17,11 +17,14 @@ from annomap_assets.report import paths
 from annomap_assets.report.stored import run_command
 from annomap_assets.steps import state_of
 from annomap_assets.steps.report import overview, page_of, report
+from annomap_assets.steps.studies import study_annotators, study_page, study_reports, tag_agreements
 from annomap_assets.store.schema import Partition
 
 
 @click.command("report")
-@click.option("--dataset", "datasets", multiple=True, metavar="D", help="Only this dataset. May be repeated.")
+@click.option(
+    "--dataset", "datasets", multiple=True, metavar="D", help="Only this dataset or study. May be repeated."
+)
 @click.option("--open", "opens", is_flag=True, help="Open it in the browser.")
 @click.option(
     "--real-names", is_flag=True, help="Write a copy with annotators' own ids in place of pseudonyms."
@@ -34,7 +37,8 @@ def command(folder: Path, datasets: tuple[str, ...], opens: bool, real_names: bo
     To make --real-names or --no-texts the rule, set real_names or texts under [report] in annomap.toml.
     """
     project = open_with(folder, datasets)
-    names = list(dict.fromkeys(datasets or project.settings.datasets))
+    settings = project.settings
+    names = settings.datasets_in(*datasets or settings.datasets)
     if not names:
         raise AnnomapError(no_dataset(folder))
     refresh(project, _tasks(project, names))
@@ -45,7 +49,8 @@ def command(folder: Path, datasets: tuple[str, ...], opens: bool, real_names: bo
             click.echo(
                 f"{name} has changed since its tables were built. Update them with `{run_command(name)}`."
             )
-    pages = [_page(state, task, real_names, no_texts) for task in tasks]
+    shown = dict.fromkeys(name if name in datasets else settings.names_of(name)[0] for name in names)
+    pages = [_page(state, name, real_names, no_texts) for name in shown]
     if len(pages) > 1 and not (real_names or no_texts):
         pages.append(project.reports / paths.OVERVIEW_PAGE)
     click.echo("\n".join(map(str, pages)))
@@ -55,22 +60,26 @@ def command(folder: Path, datasets: tuple[str, ...], opens: bool, real_names: bo
 
 def _tasks(project: Project, datasets: list[str]) -> list[Task]:
     """The pages, and the few tables that no page can do without. Stored ones are taken as they are."""
-    state = state_of(project)
+    state, pages = state_of(project), (report, study_reports, overview)
     return [
         task
-        for task in select_tasks(project, datasets, steps=[report, overview])
-        if task.step in (report, overview) or not state.has_rows(task)
+        for task in select_tasks(project, datasets, steps=[*pages, study_annotators, tag_agreements])
+        if task.step in pages or not state.has_rows(task)
     ]
 
 
-def _page(state: ProjectState, task: Task, real_names: bool, no_texts: bool) -> Path:
+def _page(state: ProjectState, name: str, real_names: bool, no_texts: bool) -> Path:
+    study = state.project.settings.studies.get(name)
+    task = Task(study_reports, Partition()) if study else Task(report, Partition(name))
     ctx = task.context(state.project, state.catalog)
     reports, usual = ctx.project.reports, ctx.project.settings.report
     asked = usual.model_copy(
         update={"real_names": usual.real_names or real_names, "texts": usual.texts and not no_texts}
     )
     if asked == usual:
-        return paths.page_path(reports, ctx.dataset_name)
-    path = paths.copy_path(reports, ctx.dataset_name, real_names=asked.real_names, no_texts=not asked.texts)
-    write_text(path, page_of(ctx, asked).html())
+        return paths.page_path(reports, name)
+    path = paths.copy_path(reports, name, real_names=asked.real_names, no_texts=not asked.texts)
+    write_text(
+        path, study_page(ctx, name, asked).html(study.description) if study else page_of(ctx, asked).html()
+    )
     return path

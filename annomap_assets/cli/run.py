@@ -17,7 +17,9 @@ from annomap_assets.store.schema import Scope
 
 
 @click.command("run")
-@click.option("--dataset", "datasets", multiple=True, metavar="D", help="Only this dataset. May be repeated.")
+@click.option(
+    "--dataset", "datasets", multiple=True, metavar="D", help="Only this dataset or study. May be repeated."
+)
 @click.option("--model", "models", multiple=True, metavar="M", help="Only this model. May be repeated.")
 @click.option("--asset", "assets", multiple=True, metavar="A", help="Only this asset and what it needs.")
 @click.option("--no-training", is_flag=True, help="Only the assets that are not partitioned by model.")
@@ -47,8 +49,9 @@ def command(
     # With no dataset left, a run still has the last one's rows to take out of the database.
     if not project.settings.datasets and not (tasks if assets else Store(folder).root.exists()):
         raise AnnomapError(no_dataset(folder))
-    if chosen := datasets or list(project.settings.datasets):
-        _require_work(project, chosen, models, steps)
+    settings = project.settings
+    if chosen := datasets or list(settings.tables):
+        _require_work(project, settings.datasets_in(*chosen), models, steps)
     refresh(project, tasks, forced=[task for task in tasks if force and task.step in steps])
     if not assets:
         print_summary(project, chosen)

@@ -34,9 +34,9 @@ def only_one(kind: str, given: str | None, known: Sequence[str]) -> str:
 def open_with(folder: Path, datasets: Sequence[str] = (), models: Sequence[str] = ()) -> Project:
     """The project, after the built-in datasets and presets named here have joined annomap.toml."""
     settings = Project.load(folder).settings
-    require_known("dataset", datasets, [*settings.datasets, *BUILT_IN_DATASETS])
+    require_known("dataset", datasets, [*settings.names, *BUILT_IN_DATASETS])
     require_known("model", models, [*settings.models, *PRESETS])
-    joining = [("datasets", name) for name in datasets if name not in settings.datasets]
+    joining = [("datasets", name) for name in datasets if name not in settings.names]
     joining += [("models", name) for name in models if name not in settings.models]
     if joining:
         with editing(folder) as document:
@@ -60,12 +60,13 @@ def select_tasks(
     training: bool = True,
 ) -> list[Task]:
     """An empty list of datasets, models or steps stands for all of them."""
+    chosen = {None, *project.settings.datasets_in(*datasets)}
     needed = pipeline().with_needs(steps) if steps else set(pipeline().steps)
     return [
         task
         for task in pipeline().tasks(project)
         if task.step in needed
         and (training or task.step.scope is not Scope.MODEL)
-        and (not datasets or task.partition.dataset in (None, *datasets))
+        and (not datasets or task.partition.dataset in chosen)
         and (not models or task.partition.model in (None, *models))
     ]

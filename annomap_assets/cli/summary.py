@@ -16,6 +16,7 @@ from annomap_assets.store.files import Store
 from annomap_assets.store.frames import scan_table
 from annomap_assets.store.schema import Partition, Table
 from annomap_assets.store.tables.report import FINDINGS, REPORT
+from annomap_assets.store.tables.studies import STUDY_REPORTS
 
 WIDTH, MOST_FINDINGS = 100, 5
 
@@ -29,9 +30,23 @@ def no_dataset(folder: Path) -> str:
 
 def print_summary(project: Project, datasets: Sequence[str]) -> None:
     catalog = Store(project.folder).catalog()
+    settings = project.settings
+    # A multi-label question has no page of its own, so its study speaks for it.
+    datasets = list(
+        dict.fromkeys(
+            name if name in settings.datasets else settings.names_of(settings.datasets_in(name)[0])[0]
+            for name in datasets
+        )
+    )
+    paths = [file.path for file in catalog.current(STUDY_REPORTS, [Partition()])]
+    studies = {row["dataset"]: row for row in scan_table(STUDY_REPORTS, paths).collect().to_dicts()}
     for dataset in datasets:
         click.secho(f"\nFindings for {dataset}", bold=True)
-        sentences = _column(catalog, FINDINGS, dataset, "sentence")
+        sentences = (
+            studies[dataset]["findings"]
+            if dataset in studies
+            else _column(catalog, FINDINGS, dataset, "sentence")
+        )
         for sentence in sentences[:MOST_FINDINGS]:
             click.echo(textwrap.fill(printable(sentence), WIDTH, initial_indent="- ", subsequent_indent="  "))
         if len(sentences) > MOST_FINDINGS:
@@ -43,7 +58,9 @@ def print_summary(project: Project, datasets: Sequence[str]) -> None:
             click.echo("  " + " ".join(map(_quoted, [*program, *arguments])))
         click.echo()
     for dataset in datasets:
-        for path in _column(catalog, REPORT, dataset, "path"):
+        for path in (
+            [studies[dataset]["path"]] if dataset in studies else _column(catalog, REPORT, dataset, "path")
+        ):
             if path.endswith(".html"):
                 click.echo(f"Report: {project.folder / path}")
 
@@ -61,7 +78,7 @@ def _column(catalog: Catalog, table: Table, dataset: str, name: str) -> list[str
 
 def _next_commands(project: Project, dataset: str) -> list[list[str]]:
     datasets = project.settings.datasets
-    literal = dataset.replace("'", "''")
+    literal = project.settings.datasets_in(dataset)[0].replace("'", "''")
     where = f" where dataset = '{literal}'" if len(datasets) > 1 else ""  # Each has its own ranks.
     has_own_votes = any(each.files for each in datasets.values())
     return [

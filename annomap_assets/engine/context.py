@@ -1,6 +1,6 @@
 """What a step is given: its settings, its inputs, and ways to speak to the user."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -8,6 +8,7 @@ import polars as pl
 
 from annomap_assets.project.datasets import DatasetSettings
 from annomap_assets.project.folder import Project
+from annomap_assets.project.kinds import Need, why_unmet
 from annomap_assets.project.models import ModelSettings
 from annomap_assets.project.pseudonyms import pseudonym
 from annomap_assets.store.catalog import StoredFile
@@ -57,6 +58,14 @@ class Context:
     @property
     def encoder(self) -> str:
         return self.dataset.encoder or self.project.settings.analysis.encoder
+
+    def left_empty(self, tables: Iterable[Table]) -> dict[str, str]:
+        """Those of the tables that do not apply to the dataset's kind of question, and why."""
+        if self.partition.dataset is None:
+            return {}
+        of_model: list[Need] = ["annotators"] if self.partition.model and self.model.learns_annotators else []
+        reasons = {table.name: why_unmet(self.dataset.kind, [*table.needs, *of_model]) for table in tables}
+        return {name: reason for name, reason in reasons.items() if reason}
 
     def warn(self, message: str, check: str | None = None) -> None:
         """Shown now, and kept with the result."""

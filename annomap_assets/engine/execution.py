@@ -103,7 +103,7 @@ def describe(error: BaseException) -> str:
 
 def _build(task: Task, ctx: Context, recipe: Recipe, store: Store, sources: FileStates) -> None:
     started, now = time.perf_counter(), datetime.now(UTC)
-    writes = task.step.writes
+    writes, left_empty = task.step.writes, ctx.left_empty(task.step.writes)
 
     def provenance(skipped: str | None = None) -> Provenance:
         _require_unchanged(ctx, sources)
@@ -116,6 +116,7 @@ def _build(task: Task, ctx: Context, recipe: Recipe, store: Store, sources: File
             written_at=now,
             seconds=time.perf_counter() - started,
             skipped=skipped,
+            left_empty=left_empty,
             warnings=ctx.warnings,
             failed_checks=ctx.failed_checks,
             exhibits=ctx.exhibits,
@@ -127,10 +128,13 @@ def _build(task: Task, ctx: Context, recipe: Recipe, store: Store, sources: File
         shutil.rmtree(outdated)
     ctx.workspace.mkdir(parents=True, exist_ok=True)
     try:
+        if len(left_empty) == len(writes):
+            raise NotApplicable(left_empty[writes[0].name])
         _require_inputs(task, ctx)
         result = task.step.compute(ctx)
         tables = result if isinstance(result, Mapping) else {writes[0]: result}
-        store.replace(task.partition, {table: tables[table] for table in writes}, provenance)
+        kept = {table: () if table.name in left_empty else tables[table] for table in writes}
+        store.replace(task.partition, kept, provenance)
     except NotApplicable as error:
         reason = str(error)
         store.replace(task.partition, dict.fromkeys(writes, ()), lambda: provenance(reason))

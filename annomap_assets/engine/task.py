@@ -62,7 +62,7 @@ class Task:
         ]
         code = code_hash(self.step.compute, self.step.unused_code(ctx), ctx.project.cache)
         return Recipe(
-            code=f"{code}-{short_hash(columns)}",
+            code=f"{code}-{short_hash([*columns, *ctx.left_empty(self.step.writes).items()])}",
             settings=to_jsonable_python(self.step.settings(ctx)),
             files={
                 ctx.anonymized(_name_in(ctx.project, path)): _file_hash(path) for path in self.step.files(ctx)

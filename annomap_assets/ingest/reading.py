@@ -1,7 +1,6 @@
 """Reading one dataset of a project: its files become sheets, their columns get roles, and those are cleaned."""
 
 from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
 
 import polars as pl
@@ -16,9 +15,12 @@ from annomap_assets.ingest.detection.roles import Roles, detect_roles
 from annomap_assets.ingest.files import read_sheets
 from annomap_assets.ingest.formats.options import ReadOptions
 from annomap_assets.ingest.formats.parquet import from_frame
-from annomap_assets.ingest.paths import existing, side_patterns
+from annomap_assets.ingest.paths import existing, matching, side_patterns
+from annomap_assets.ingest.sheet import Sheet
 from annomap_assets.project.datasets import DatasetSettings
 from annomap_assets.project.folder import Project
+from annomap_assets.project.studies import Member
+from annomap_assets.store.disk import file_state
 from annomap_assets.store.schema import Table
 
 
@@ -29,26 +31,68 @@ class IngestedDataset:
     notes: Notes
 
 
+class Sources:
+    """The sheets of a dataset's files, or of a study's. Each file is read once, however many questions use it."""
+
+    def __init__(
+        self, project: Project, settings: DatasetSettings, progress: Progress = lambda *_: None
+    ) -> None:
+        self.project, self.settings = project, settings
+        self._side: dict[str, list[Sheet]] = {}
+        asked = [] if settings.question_column else settings.questions
+        labels = [*settings.label, *asked, *settings.tag, *settings.count]
+        options = ReadOptions.of(settings.model_copy(update={"label": labels}), holds_votes=True)
+        joined = set(existing(project.folder, side_patterns(settings)))
+        if name := settings.builtin:
+            corpus, cached = CORPORA[name], project.cache / "corpora" / name
+            paths = local_files(name) or fetch(name, corpus.downloads, cached, progress)
+            sheets = [corpus.with_decades(sheet) for sheet in read_sheets(paths, options)]
+            self.sheets = sheets or [from_frame(demo.generate().votes, Path(name), "synthetic")]
+            self.settings = corpus.under(settings, self.sheets[0].columns)
+        else:
+            # A folder of votes may also hold the files that are joined to them.
+            paths = existing(project.folder, settings.files)
+            self.sheets = read_sheets([path for path in paths if path not in joined] or paths, options)
+
+    def side(self, settings: DatasetSettings) -> dict[str, list[Sheet]]:
+        """The sheets of each path that is joined to the votes."""
+        options = ReadOptions.of(settings, holds_votes=False)
+        for pattern in side_patterns(settings):
+            if pattern not in self._side:
+                self._side[pattern] = read_sheets(existing(self.project.folder, [pattern]), options)
+        return self._side
+
+    def read(self, settings: DatasetSettings) -> IngestedDataset:
+        roles = detect_roles(self.sheets, self.side(settings), settings)
+        notes = Notes(roles.ignored)
+        tables = clean_dataset(roles, Pseudonyms(self.project.secret if settings.anonymize else None), notes)
+        return IngestedDataset(tables, roles, notes)
+
+
 def read_dataset(
     project: Project, settings: DatasetSettings, progress: Progress = lambda *_: None
 ) -> IngestedDataset:
-    options = ReadOptions.of(settings, holds_votes=True)
-    side_paths = {pattern: existing(project.folder, [pattern]) for pattern in side_patterns(settings)}
-    if name := settings.builtin:
-        corpus, cached = CORPORA[name], project.cache / "corpora" / name
-        paths = local_files(name) or fetch(name, corpus.downloads, cached, progress)
-        sheets = [corpus.with_decades(sheet) for sheet in read_sheets(paths, options)]
-        sheets = sheets or [from_frame(demo.generate().votes, Path(name), "synthetic")]
-        settings = corpus.under(settings, sheets[0].columns)
-    else:
-        # A folder of votes may also hold the files that are joined to them.
-        paths, joined = existing(project.folder, settings.files), set(chain(*side_paths.values()))
-        paths = [path for path in paths if path not in joined] or paths
-        sheets = read_sheets(paths, options)
-    options = ReadOptions.of(settings, holds_votes=False)
-    side = {pattern: read_sheets(paths, options) for pattern, paths in side_paths.items()}
+    if isinstance(settings, Member):
+        return _of_study(project, settings, progress).read(settings)
+    sources = Sources(project, settings, progress)
+    return sources.read(sources.settings)
 
-    roles = detect_roles(sheets, side, settings)
-    notes = Notes(roles.ignored)
-    tables = clean_dataset(roles, Pseudonyms(project.secret if settings.anonymize else None), notes)
-    return IngestedDataset(tables, roles, notes)
+
+# The study that is being read, by the state of its files. It is let go after its last dataset.
+_open: dict[str, Sources] = {}
+
+
+def _of_study(project: Project, member: Member, progress: Progress) -> Sources:
+    study, members = (
+        project.settings.studies[member.study],
+        project.settings.members_of(member.study).values(),
+    )
+    patterns = dict.fromkeys([*study.files, *(each for other in members for each in side_patterns(other))])
+    key = repr(
+        [study, [(path, file_state(path)) for each in patterns for path in matching(project.folder, each)]]
+    )
+    sources = _open.pop(key, None) or Sources(project, study, progress)
+    _open.clear()
+    if member != list(members)[-1]:
+        _open[key] = sources
+    return sources

@@ -77,7 +77,7 @@ class Mirror:
         return len(data)
 
     def _item_of(self, task: Task) -> str:
-        column = self.project.settings.datasets[self.name].item
+        column = self.project.settings.tables[self.name].item
         return str(
             task["data"].get(ITEM)
             or (task["data"].get(column) if column not in (None, "id") else None)
@@ -108,13 +108,13 @@ class Mirror:
             _write(self.project.folder / self.reviews_file, reviews)
             with editing(self.project.folder) as document:
                 table: Any = document["datasets"][self.name]
-                listed = self.project.settings.datasets[self.name].reviews
+                listed = self.project.settings.tables[self.name].reviews
                 table["reviews"] = list(dict.fromkeys([*listed, self.reviews_file.as_posix()]))
         return deleted
 
     def _reviews(self, task: Task) -> Iterator[dict[str, object]]:
         """As the rows of a filled-in review sheet."""
-        questions = self.project.settings.datasets[self.name].label
+        questions = self.project.settings.tables[self.name].label
         for annotation in task["annotations"]:
             for result in () if annotation.get("was_cancelled") else annotation.get("result", ()):
                 value, user = result.get("value", {}), annotation.get("completed_by")
@@ -128,7 +128,7 @@ def mirrors(project: Project, names: Sequence[str] = ()) -> list[Mirror]:
     """Of these datasets, or of all, where they have a live project."""
     chosen = (
         (name, each.label_studio)
-        for name, each in project.settings.datasets.items()
+        for name, each in project.settings.tables.items()
         if not names or name in names
     )
     return [Mirror(project, name, address) for name, address in chosen if address]

@@ -4,11 +4,12 @@
 # ruff: noqa: RUF012
 
 import re
-from itertools import pairwise
-from typing import Annotated, Literal, Self, get_args
+from itertools import combinations, pairwise
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
+from annomap_assets.project.kinds import Kind
 from annomap_assets.project.section import Section
 
 BuiltIn = Literal["demo", "mda", "sbic", "mhs"]
@@ -19,7 +20,12 @@ Strings = Annotated[list[str], _ONE_OR_MORE]
 CutPoints = Annotated[list[float], _ONE_OR_MORE]
 
 # The settings of a dataset that can name no annotator and quote no text.
-IMPERSONAL = ("builtin", "cut", "gold_cut", "order", "present", "keep", "anonymize", "held_out")
+IMPERSONAL = ("builtin", "cut", "gold_cut", "order", "present", "keep", "anonymize", "held_out", "interval")
+# These say what kind of answer a label is.
+SCALE_SETTINGS = ("order", "cut", "interval", "present", "tags", "pair")
+# No two of these go together, but for those that are compatible.
+_EXCLUSIVE = (*SCALE_SETTINGS, "tag", "count")
+_COMPATIBLE = ({"cut", "order"}, {"count", "order"}, {"count", "cut"})
 
 
 def file_and_value(setting: str) -> tuple[str, str]:
@@ -82,6 +88,23 @@ class DatasetSettings(Section):
     """The classes of an ordinal scale, lowest first. With `cut`, the names of its classes."""
     present: str | None = None
     """One label of a multi-label question, which gives the classes `present` and `absent`."""
+    tags: Strings = []
+    """The tags of a multi-label question. Each is a dataset, NAME.TAG. `annomap add --tags` lists them."""
+    tag: Strings = []
+    """One tick-box column per tag. Each is a dataset, NAME.TAG."""
+    interval: bool = False
+    """The label is a number on a scale, such as a slider."""
+    pair: Strings = []
+    """The columns that name the left and the right system. The label says which won, or that they tied."""
+    count: Strings = []
+    """Columns that each hold the number of votes for a class. The annotators are unknown."""
+    question_column: str | None = None
+    """The column whose value names each row's question, as in a rubric."""
+    questions: dict[str, dict[str, Any]] = {}
+    """A table for each question, under its column or its value in `question_column`. Each is a dataset,
+    NAME.QUESTION, and may have a scale, `label_map`, `asked_if` and reference labels of its own."""
+    asked_if: Strings = []
+    """The question was shown only after one of these answers, each `QUESTION=ANSWER`. Other blanks are no votes."""
     machine: Strings = []
     """Machine labellers, each an annotator, a column or a file. They are judged, and do not vote."""
     confidence: Strings = []
@@ -127,7 +150,7 @@ class DatasetSettings(Section):
                 raise ValueError(f'"{encoding}" is not a text encoding. Try cp1252 or utf-16') from None
         return encodings
 
-    @field_validator("where")
+    @field_validator("where", "asked_if")
     @classmethod
     def _conditions_name_a_column(cls, conditions: list[str]) -> list[str]:
         if any(condition.find("=") < 1 for condition in conditions):
@@ -145,7 +168,41 @@ class DatasetSettings(Section):
             *self.attribute,
             *self.machine,
             *self.confidence,
+            *self.pair,
+            *filter(None, [self.question_column]),
         ]
+
+    @property
+    def is_study(self) -> bool:
+        """Whether it stands for several datasets."""
+        return bool(self.questions or ((self.tags or self.tag) and not self.present))
+
+    @property
+    def kind(self) -> Kind:
+        kinds: dict[Kind, object] = {
+            "count": self.count,
+            "tag": self.present,
+            "interval": self.interval,
+            "pair": self.pair,
+            "ordinal": self.order or len(self.cut) > 1,
+        }
+        return next((kind for kind, is_so in kinds.items() if is_so), "choice")
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        given = [key for key in _EXCLUSIVE if getattr(self, key)]
+        clashes = [pair for pair in combinations(given, 2) if set(pair) not in _COMPATIBLE]
+        # Counts and tick boxes are the labels, and counts have no annotators.
+        for key, others in (
+            ("count", ("label", "annotator", "annotator_from", "attribute", "exclude", "rows", "questions")),
+            ("tag", ("label", "rows", "questions")),
+            ("builtin", ("questions", "question_column", "tags", "tag", "count", "pair")),
+            ("questions", ("rows", *([] if self.question_column else ["label"]))),
+        ):
+            clashes += [(other, key) for other in others if getattr(self, key) and getattr(self, other)]
+        for one, other in clashes:
+            raise ValueError(f"{one} and {other} do not go together. Drop {one}, or else {other}")
+        return self
 
     @model_validator(mode="after")
     def _parts_fit(self) -> Self:
@@ -155,7 +212,8 @@ class DatasetSettings(Section):
             and len(self.annotator) != len(self.label),
             "order must name one class more than cut has points": self.cut
             and len(self.order) not in (0, len(self.cut) + 1),
-            "present cannot be used with cut or order": self.present and (self.cut or self.order),
+            "give pair twice: the left system's column, then the right's": len(set(self.pair)) not in (0, 2),
+            "give count for each class, so at least twice": len(set(self.count)) == 1,
             "give either annotator or annotator_from": self.annotator and self.annotator_from,
             "with rows = annotators, the headings are the items, so give no item": self.rows == "annotators"
             and self.item,

@@ -45,8 +45,10 @@ class Project:
         return Path(os.environ.get("ANNOMAP_CACHE") or self.hidden / "cache")
 
     def models_of(self, dataset: str) -> list[str]:
-        models = self.settings.models
-        return [name for name, model in models.items() if model.datasets is None or dataset in model.datasets]
+        models, names = self.settings.models, set(self.settings.names_of(dataset))
+        return [
+            name for name, model in models.items() if model.datasets is None or names & set(model.datasets)
+        ]
 
     def asks_for(self, dataset: str | None = None, model: str | None = None) -> bool:
         """Whether annomap.toml has this dataset, and this model for it."""

@@ -28,7 +28,7 @@ class ModelSettings(Section):
     preset: str = "quick"
     """The preset that fills in what is left out: quick, minilm, roberta, disco, soft or multitask."""
     datasets: list[Name] | None = None
-    """The datasets that this model is for. All of them, if left out."""
+    """The datasets or studies that this model is for. All of them, if left out."""
     architecture: str = "single_gt"
     """What is learnt: single_gt, disco, soft or multitask. Set by the preset."""
     encoder: str | None = Field(None, min_length=1)
@@ -73,6 +73,10 @@ class ModelSettings(Section):
     def is_multi_gt(self) -> bool:
         """Whether it learns from every vote, and not from one label per item."""
         return ARCHITECTURES.get(self.architecture, False)
+
+    @property
+    def learns_annotators(self) -> bool:
+        return self.architecture in ("disco", "multitask") and not self.log
 
     @property
     def default_encoder(self) -> str:

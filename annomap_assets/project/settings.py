@@ -6,7 +6,7 @@ from collections import Counter
 from functools import lru_cache
 from typing import Any, Self, get_args
 
-from pydantic import Field, ValidationError, model_validator
+from pydantic import Field, PrivateAttr, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
 from annomap_assets.errors import AnnomapError
@@ -19,6 +19,7 @@ from annomap_assets.project.operations import ClusterSettings, ScheduleSettings,
 from annomap_assets.project.report import ReportSettings
 from annomap_assets.project.section import Name, Section
 from annomap_assets.project.simulation import Scenario
+from annomap_assets.project.studies import Member, members
 
 
 class Settings(Section):
@@ -34,6 +35,35 @@ class Settings(Section):
     schedule: ScheduleSettings = ScheduleSettings()
     ui: UiSettings = UiSettings()
     cluster: ClusterSettings | None = None
+    _studies: dict[str, DatasetSettings] = PrivateAttr(default_factory=dict)
+
+    @property
+    def studies(self) -> dict[str, DatasetSettings]:
+        """The tables that stand for several datasets. `datasets` has those in their place."""
+        return self._studies
+
+    @property
+    def tables(self) -> dict[str, DatasetSettings]:
+        """As annomap.toml has them: a study in place of its datasets."""
+        every = self.datasets | self.studies
+        return {name: every[name] for name in (self.names_of(each)[0] for each in self.datasets)}
+
+    @property
+    def names(self) -> list[str]:
+        """All that `--dataset` may name: studies, their questions, and datasets."""
+        return list(dict.fromkeys(each for name in self.datasets for each in self.names_of(name)))
+
+    def names_of(self, dataset: str) -> tuple[str, ...]:
+        """Its study's name, its question's and its own."""
+        member = self.datasets.get(dataset)
+        return (member.study, member.question_name, dataset) if isinstance(member, Member) else (dataset,)
+
+    def datasets_in(self, *names: str) -> list[str]:
+        return list(dict.fromkeys(d for name in names for d in self.datasets if name in self.names_of(d)))
+
+    def members_of(self, name: str) -> dict[str, Member]:
+        found = ((each, self.datasets[each]) for each in self.datasets_in(name))
+        return {each: member for each, member in found if isinstance(member, Member)}
 
     @model_validator(mode="before")
     @classmethod
@@ -56,8 +86,25 @@ class Settings(Section):
         return {**raw, "datasets": datasets, "models": models}
 
     @model_validator(mode="after")
+    def _studies_become_datasets(self) -> Self:
+        tables = dict(self.datasets)
+        self.datasets.clear()
+        for name, table in tables.items():
+            if not table.is_study:
+                self.datasets[name] = table
+                continue
+            self._studies[name] = table
+            for each, member in members(name, table):
+                if each in tables or each in self.datasets:
+                    raise ValueError(
+                        f'the study "{name}" has a dataset "{each}", and that name is taken. Rename one'
+                    )
+                self.datasets[each] = member
+        return self
+
+    @model_validator(mode="after")
     def _names_differ_beyond_case(self) -> Self:
-        for section, names in (("datasets", self.datasets), ("models", self.models)):
+        for section, names in (("datasets", self.names), ("models", self.models)):
             for name, count in Counter(name.casefold() for name in names).items():
                 if count > 1:
                     raise ValueError(f'two {section} are named "{name}" but for letter case. Rename one')
@@ -66,7 +113,7 @@ class Settings(Section):
     @model_validator(mode="after")
     def _models_name_known_datasets(self) -> Self:
         for name, model in self.models.items():
-            for dataset in set(model.datasets or ()) - set(self.datasets):
+            for dataset in set(model.datasets or ()) - set(self.names):
                 raise ValueError(
                     f"models.{name}.datasets: there is no [datasets.{dataset}]. Correct or remove it"
                 )

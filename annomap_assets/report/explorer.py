@@ -8,6 +8,7 @@ import polars as pl
 from annomap_assets.report.charts import points, style
 from annomap_assets.report.view import View
 from annomap_assets.store.schema import Table
+from annomap_assets.store.tables.studies import RATINGS
 from annomap_assets.store.tables.votes import ANNOTATIONS, MACHINE_LABELS
 
 DENSITY_CELLS = 60
@@ -15,11 +16,19 @@ DENSITY_CELLS = 60
 
 def explorer_data(view: View) -> dict[str, Any]:
     votes, machine_votes = _on_shown_items(view, ANNOTATIONS), _on_shown_items(view, MACHINE_LABELS)
-    names = {each: view.privacy.name(each) for each in votes["annotator_id"].unique()}
+    labels, is_interval = view.stored.labels, view.stored.kind == "interval"
+    if is_interval:
+        votes, machine_votes = _exact(view, "vote", "annotator_id"), _exact(view, "machine", "labeller")
+        numbers = pl.concat(
+            [votes["label"], machine_votes["label"], view.items["inferred_label"].alias("label")]
+        )
+        labels = sorted({*labels, *numbers.drop_nulls()}, key=float)
+    are_known = view.stored.kind != "count"
+    names = {each: view.privacy.name(each) if are_known else "" for each in votes["annotator_id"].unique()}
     # By the name shown, since the order of the real ids would help to guess them.
     annotators = sorted(names, key=names.__getitem__)
     lists = {
-        "labels": view.stored.labels,
+        "labels": labels,
         "verdicts": list(style.VERDICT_COLOURS),
         "topics": view.items["topic"].drop_nulls().unique().sort().to_list(),
         "reasons": view.items["reason"].drop_nulls().unique().sort().to_list(),
@@ -34,6 +43,7 @@ def explorer_data(view: View) -> dict[str, Any]:
             "ramp": style.RAMP,
             "series": style.SERIES,
         },
+        "isInterval": is_interval,
         "hardBelow": points.HARD_BELOW,
         "items": _items(view.items, lists),
         "votes": _columns(votes, who=annotator, label=label),
@@ -45,6 +55,11 @@ def explorer_data(view: View) -> dict[str, Any]:
 def _on_shown_items(view: View, table: Table) -> pl.DataFrame:
     shown = view.items.lazy().select("item_id", "item")
     return view.stored.scan(table).join(shown, on="item_id").collect(engine="streaming")
+
+
+def _exact(view: View, role: str, who: str) -> pl.DataFrame:
+    rows = _on_shown_items(view, RATINGS).filter(role=role).rename({"rater": who})
+    return rows.with_columns(label=pl.col("value").cast(pl.String).str.strip_suffix(".0"))
 
 
 def _place(column: str, names: list[str]) -> pl.Expr:

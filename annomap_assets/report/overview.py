@@ -1,6 +1,6 @@
 """The datasets and models side by side, laid out like Tables 1, 2, 3 and 5 of Anand et al. 2024."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from urllib.parse import quote
 
@@ -29,7 +29,7 @@ _SIZES: dict[str, Callable[[Row], str]] = {
 }
 
 
-def overview_html(stored: Stored, datasets: list[str]) -> str:
+def overview_html(stored: Stored, datasets: list[str], studies: Mapping[str, list[str]]) -> str:
     """`stored` holds the rows of every dataset."""
     built = [name for name in datasets if stored.rows(DATASET_STATISTICS, dataset=name)]
     blocks: list[Block] = [
@@ -37,6 +37,11 @@ def overview_html(stored: Stored, datasets: list[str]) -> str:
         for name in datasets
         if name not in built
     ]
+    links: list[list[Cell]] = [
+        [Link(name, quote(page_path(Path(), name).as_posix())), whole(len(members))]
+        for name, members in studies.items()
+    ]
+    blocks.append(Listing("Studies", "Each has a report of its own.", ["Study", "Datasets"], links))
     parts = [built[start : start + DATASETS_ACROSS] for start in range(0, len(built), DATASETS_ACROSS)]
     blocks += [_statistics(stored, part) for part in parts]
     blocks += [_correlations(stored, part, multi_gt=kind) for kind in (False, True) for part in parts]
@@ -60,7 +65,7 @@ def _statistics(stored: Stored, datasets: list[str]) -> Listing:
     ]
     rows: list[list[Cell]] = [["Report", *links]]
     rows += [[name, *map(cell, sizes)] for name, cell in _SIZES.items()]
-    for key in ("alpha_nominal", "alpha_ordinal"):
+    for key in ("alpha_nominal", "alpha_ordinal", "alpha_interval"):
         alphas = [stored.first(AGREEMENT_COEFFICIENTS, dataset=name, coefficient=key) for name in datasets]
         if any(alpha and alpha["value"] is not None for alpha in alphas):
             rows.append([COEFFICIENTS[key], *map(estimate, alphas)])

@@ -15,15 +15,32 @@ from annomap_assets.report.sections import (
     maps,
     paper,
     progress,
+    rankings,
     review,
+    scales,
     simulation,
 )
 from annomap_assets.report.view import View
 from annomap_assets.report.wording import counted
 
-_SECTIONS = (review, maps, annotators, progress, agreement, paper, groups, labellers, simulation, about)
+_SECTIONS = [
+    each.section
+    for each in (review, maps, annotators, progress, agreement, paper, groups, labellers, simulation, about)
+]
+_SECTIONS_OF_KIND = {
+    "interval": [
+        scales.review,
+        maps.section,
+        scales.annotators,
+        scales.agreement,
+        scales.labellers,
+        about.section,
+    ],
+    "pair": [rankings.section, *_SECTIONS],
+}
 # Each topic's heading, and the section that holds its evidence.
 _TOPICS = {
+    "rankings": ("Ranking", "ranking"),
     "agreement": ("Agreement", "agreement"),
     "confidence": ("Confidence", "confidence"),
     "perspectives": ("Perspectives", "confidence"),
@@ -43,7 +60,7 @@ class Page:
 
     @cached_property
     def sections(self) -> list[Section]:
-        return [module.section(self.view) for module in _SECTIONS]
+        return [section(self.view) for section in _SECTIONS_OF_KIND.get(self.view.stored.kind, _SECTIONS)]
 
     def figures(self) -> list[Figure]:
         blocks = (block for section in self.sections for block in section.blocks)
@@ -59,8 +76,11 @@ class Page:
             title=stored.dataset,
             description=self.description,
             sizes=[
-                *(counted(size[f"{noun}s"], noun) for noun in ("item", "vote", "annotator")),
-                counted(size["classes"], "class", "classes"),
+                *(counted(size[f"{noun}s"], noun) for noun in ("item", "vote")),
+                "annotators unknown" if stored.kind == "count" else counted(size["annotators"], "annotator"),
+                "an interval scale"
+                if stored.kind == "interval"
+                else counted(size["classes"], "class", "classes"),
             ],
             findings=[(*_TOPICS[topic], group) for topic, group in topics.items()],
             command=stored.command(),

@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 import polars as pl
 
+from annomap_assets.project.kinds import Kind
 from annomap_assets.store.catalog import StoredFile
 from annomap_assets.store.schema import Table
 from annomap_assets.store.sql import Source, run_sql
@@ -39,7 +40,10 @@ def run_command(dataset: str, *options: str) -> str:
 class Stored:
     """The current tables of one dataset, or of all under the name "". One that has not been built is empty."""
 
-    def __init__(self, source: Inputs, dataset: str, declared_models: Sequence[str]) -> None:
+    def __init__(
+        self, source: Inputs, dataset: str, declared_models: Sequence[str], kind: Kind = "choice"
+    ) -> None:
+        self.kind = kind
         self.source = source
         self.dataset = dataset
         self.declared_models = declared_models
@@ -71,7 +75,8 @@ class Stored:
 
     def why_empty(self, table: Table, model: str | None = None) -> str | None:
         """Why the table does not apply here. None if it does, or has not been built."""
-        return next((file.record.provenance.skipped for file in self.files(table, model)), None)
+        made = (file.record.provenance for file in self.files(table, model))
+        return next((each.left_empty.get(table.name, each.skipped) for each in made), None)
 
     def command(self, *options: str) -> str:
         return run_command(self.dataset, *options)

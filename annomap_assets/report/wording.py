@@ -18,6 +18,10 @@ COEFFICIENTS = {
     "gwet_ac1": "Gwet's AC1",
     "cohen_kappa": "Cohen's kappa",
     "weighted_kappa": "Weighted kappa",
+    "icc_1": "ICC of one vote",
+    "icc_1k": "ICC of an item's mean",
+    "alpha_jaccard": "By the share of tags in common (Jaccard)",
+    "alpha_masi": "Stricter on sets that conflict (MASI)",
 }
 CONTROLS = {"shuffled_annotators": "annotators shuffled", "base_rates": "label habits alone"}
 # The most trustworthy first.
@@ -43,6 +47,11 @@ def percent(value: float | None) -> str:
 def points(value: float | None) -> str:
     """A difference of shares, in percentage points."""
     return decimal(None if value is None else 100 * value, 1)
+
+
+def rating(value: float | None) -> str:
+    """A number on a scale of any size, to three digits or to the unit."""
+    return decimal(value, 0) if value is None or abs(value) >= 100 else f"{value:z.3g}".replace("-", "−")
 
 
 def whole(value: float | None) -> str:

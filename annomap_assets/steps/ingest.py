@@ -13,7 +13,7 @@ from annomap_assets.ingest.paths import source_files
 from annomap_assets.project.datasets import IMPERSONAL
 from annomap_assets.store.frames import Rows
 from annomap_assets.store.schema import Table
-from annomap_assets.store.tables import votes
+from annomap_assets.store.tables import studies, votes
 
 
 def _source_files(ctx: Context) -> list[Path]:
@@ -50,6 +50,8 @@ def _settings(ctx: Context) -> object:
         votes.VOTE_ROUNDS,
         votes.EXCLUDED_VOTES,
         votes.INGEST_NOTES,
+        studies.RATINGS,
+        studies.PAIRS,
     ],
     settings=_settings,
     files=_source_files,

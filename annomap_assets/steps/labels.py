@@ -5,8 +5,10 @@ import polars as pl
 from annomap_assets.engine.context import Context
 from annomap_assets.engine.step import step
 from annomap_assets.errors import NotApplicable
+from annomap_assets.project.kinds import why_unmet
 from annomap_assets.steps.embeddings import encoder_files, item_embeddings
 from annomap_assets.store.frames import Rows, frame_of
+from annomap_assets.store.sql import stream_sql
 from annomap_assets.store.tables.labels import (
     AGREEMENT_COEFFICIENTS,
     AGREEMENT_LEVELS,
@@ -18,23 +20,27 @@ from annomap_assets.store.tables.labels import (
     MOST_VOTE_PAIRS,
     SILHOUETTES,
 )
+from annomap_assets.store.tables.studies import RATINGS
 from annomap_assets.store.tables.votes import ANNOTATIONS, CLASSES, ITEMS
 
 
-@step(writes=[MAJORITY_LABELS], reads=[ANNOTATIONS])
+@step(writes=[MAJORITY_LABELS], reads=[ANNOTATIONS, CLASSES, RATINGS])
 def majority_labels(ctx: Context) -> Rows:
-    return ctx.sql("agreement/majority_labels")
+    return ctx.sql("scales/majority_labels" if ctx.dataset.interval else "agreement/majority_labels")
 
 
 @step(
     writes=[AGREEMENT_LEVELS],
-    reads=[ANNOTATIONS, CLASSES],
+    reads=[ANNOTATIONS, CLASSES, RATINGS],
     settings=lambda ctx: ctx.project.settings.analysis.count_single_votes,
 )
 def agreement_levels(ctx: Context) -> Rows:
-    return ctx.sql(
+    levels = ctx.sql(
         "agreement/agreement_levels", count_single_votes=ctx.project.settings.analysis.count_single_votes
     )
+    if ctx.dataset.interval:
+        return stream_sql("scales/agreement_levels", ctx.sources() | {"levels": pl.concat(levels)})
+    return levels
 
 
 @step(writes=[DATASET_STATISTICS], reads=[ITEMS, CLASSES, ANNOTATIONS, MAJORITY_LABELS])
@@ -47,13 +53,19 @@ def class_shares(ctx: Context) -> Rows:
     return ctx.sql("agreement/class_shares")
 
 
-@step(writes=[AGREEMENT_COEFFICIENTS], reads=[ANNOTATIONS, CLASSES])
+@step(writes=[AGREEMENT_COEFFICIENTS], reads=[ANNOTATIONS, CLASSES, RATINGS])
 def agreement_coefficients(ctx: Context) -> Rows:
-    from annomap_assets.analysis.agreement.coefficients import coefficients
+    from annomap_assets.analysis.agreement.coefficients import PAIRED, coefficients
+    from annomap_assets.analysis.agreement.intervals import interval_coefficients
 
+    if ctx.dataset.interval:
+        return frame_of(AGREEMENT_COEFFICIENTS, interval_coefficients(ctx.read(RATINGS).filter(role="vote")))
     rows = coefficients(
         ctx.query("agreement/coincidences"), ctx.query("agreement/paired_votes"), ctx.read(CLASSES)
     )
+    if reason := why_unmet(ctx.dataset.kind, ["annotators"]):
+        rows = [row for row in rows if row["coefficient"] not in PAIRED]
+        rows += [{"coefficient": name, "reason": reason} for name in PAIRED]
     return frame_of(AGREEMENT_COEFFICIENTS, rows)
 
 

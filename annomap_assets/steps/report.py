@@ -5,20 +5,24 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import polars as pl
+
 from annomap_assets.engine.context import Context
 from annomap_assets.engine.step import step
 from annomap_assets.ingest.corpora.catalog import CORPORA
-from annomap_assets.project.atomic import write_text
+from annomap_assets.project.atomic import replacing, write_text
 from annomap_assets.project.report import ReportSettings
+from annomap_assets.project.studies import Member
 from annomap_assets.report import paths
 from annomap_assets.report.findings import findings as find
 from annomap_assets.report.privacy import Privacy
 from annomap_assets.report.stored import Stored
 from annomap_assets.store.catalog import folder_of
+from annomap_assets.store.files import Store
 from annomap_assets.store.frames import Rows, frame_of
 from annomap_assets.store.record import Exhibit
 from annomap_assets.store.schema import Partition, Table
-from annomap_assets.store.sql import stream_sql
+from annomap_assets.store.sql import run_sql, stream_sql
 from annomap_assets.store.tables import (
     consensus,
     decisions,
@@ -28,6 +32,7 @@ from annomap_assets.store.tables import (
     operations,
     paper,
     progress,
+    studies,
     training,
     truth,
     votes,
@@ -37,7 +42,13 @@ from annomap_assets.store.tables.report import FINDINGS, OVERVIEW, PSEUDONYMS, R
 if TYPE_CHECKING:
     from annomap_assets.report.page import Page
 
-_FOR_FINDINGS = [
+FOR_FINDINGS = [
+    studies.ITEM_SCORES,
+    studies.OUTLYING_VOTES,
+    studies.RATER_SCALES,
+    studies.RANKINGS,
+    studies.RANKING_COMPARISONS,
+    studies.SIDE_PREFERENCES,
     labels.AGREEMENT_COEFFICIENTS,
     maps.DATA_MAPS,
     maps.CORRELATION_REPORTS,
@@ -64,7 +75,8 @@ _FOR_FINDINGS = [
     decisions.GOLD_DOUBTS,
 ]
 _FOR_THE_PAGE = [
-    *_FOR_FINDINGS,
+    *FOR_FINDINGS,
+    studies.RATINGS,
     labels.CLASS_SHARES,
     labels.GROUP_AGREEMENTS,
     training.EPOCH_PROBABILITIES,
@@ -81,16 +93,16 @@ _FOR_THE_PAGE = [
 _RECORDED = [votes.ANNOTATIONS, training.EPOCH_PROBABILITIES, judging.SIMULATION_SCORES]
 
 
-def _stored(ctx: Context) -> Stored:
-    return Stored(ctx, ctx.dataset_name, ctx.project.models_of(ctx.dataset_name))
+def stored_of(ctx: Context) -> Stored:
+    return Stored(ctx, ctx.dataset_name, ctx.project.models_of(ctx.dataset_name), ctx.dataset.kind)
 
 
-@step(writes=[FINDINGS], reads=[votes.ANNOTATIONS, votes.ITEMS], if_present=_FOR_FINDINGS)
+@step(writes=[FINDINGS], reads=[votes.ANNOTATIONS, votes.ITEMS], if_present=FOR_FINDINGS)
 def findings(ctx: Context) -> Rows:
     """What the tables say, in plain sentences."""
     rows: list[dict[str, object]] = [
         {"position": position, "topic": each.topic, "sentence": f"{each.conclusion} {each.evidence}"}
-        for position, each in enumerate(find(_stored(ctx), name=str, texts=True))
+        for position, each in enumerate(find(stored_of(ctx), name=str, texts=True))
     ]
     return frame_of(FINDINGS, rows)
 
@@ -99,7 +111,18 @@ def findings(ctx: Context) -> Rows:
 def pseudonyms(ctx: Context) -> Rows:
     # Nobody can work out the votes' digest from a report, so a list of the annotators does not give their order.
     salt = ctx.inputs[votes.ANNOTATIONS][0].record.digest
-    return stream_sql("report/pseudonyms", ctx.sources() | {"earlier": ctx.previous(PSEUDONYMS)}, salt=salt)
+    if not isinstance(ctx.dataset, Member):
+        return stream_sql(
+            "report/pseudonyms", ctx.sources() | {"earlier": ctx.previous(PSEUDONYMS)}, salt=salt
+        )
+    # A study's questions are built apart, and share a register so that each person has one name in all of them.
+    path = ctx.project.hidden / "pseudonyms" / f"{ctx.dataset.study}.parquet"
+    with Store(ctx.project.folder).lock("pseudonyms"):
+        earlier = pl.read_parquet(path.read_bytes()) if path.exists() else ctx.previous(PSEUDONYMS)
+        rows = run_sql("report/pseudonyms", ctx.sources() | {"earlier": earlier}, salt=salt)
+        with replacing(path) as partial:
+            pl.concat([earlier, rows], how="vertical_relaxed").unique("annotator_id").write_parquet(partial)
+    return rows
 
 
 def _shared_settings(ctx: Context) -> dict[str, Any]:
@@ -119,7 +142,15 @@ def page_of(ctx: Context, settings: ReportSettings) -> "Page":
     )
     credit = CORPORA[ctx.dataset.builtin].credit if ctx.dataset.builtin else ""
     return Page(
-        View(_stored(ctx), privacy, _shared_settings(ctx)), f"{ctx.dataset.description}\n{credit}".strip()
+        View(stored_of(ctx), privacy, _shared_settings(ctx)), f"{ctx.dataset.description}\n{credit}".strip()
+    )
+
+
+def _saves_figures(ctx: Context) -> bool:
+    """The files take longer than the page, so a study's questions get them only if the settings ask."""
+    settings = ctx.project.settings.report
+    return bool(settings.figures) and (
+        "figures" in settings.model_fields_set or not isinstance(ctx.dataset, Member)
     )
 
 
@@ -130,6 +161,7 @@ def _page_settings(ctx: Context) -> dict[str, object]:
         **ctx.project.settings.report.model_dump(),
         **_shared_settings(ctx),
         "description": ctx.dataset.description,
+        "saves_figures": _saves_figures(ctx),
         "models": ctx.project.models_of(ctx.dataset_name),
         "inputs": {file.key: file.record.provenance.recipe.settings for file in recorded},
     }
@@ -163,7 +195,7 @@ def report(ctx: Context) -> Rows:
     reports, dataset, settings = ctx.project.reports, ctx.dataset_name, ctx.project.settings.report
     page, path = page_of(ctx, settings), paths.page_path(reports, dataset)
     write_text(path, page.html())
-    figures = page.figures() if settings.figures else []
+    figures = page.figures() if _saves_figures(ctx) else []
     saved = save_figures(figures, paths.figures_folder(reports, dataset), settings.figures)
     titles = {path: f"Report on {dataset}"} | {file: figure.title for file, figure in saved}
     for outdated in set(_files_made(ctx)) - set(titles):
@@ -172,12 +204,12 @@ def report(ctx: Context) -> Rows:
 
     charts = ctx.project.hidden / "charts" / folder_of(ctx.partition)
     shutil.rmtree(charts, ignore_errors=True)
-    _exhibit(ctx, REPORT, ctx.partition, "Report", path)
+    exhibit(ctx, REPORT, ctx.partition, "Report", path)
     for number, figure in enumerate(figures):
         if figure.asset:
             place = figure.asset, Partition(*(dataset, figure.model)[: len(figure.asset.scope.value)])
-            _exhibit(ctx, *place, "Report", path)
-            _exhibit(ctx, *place, figure.title, save_for_screen(figure, charts / f"{number}.png"))
+            exhibit(ctx, *place, "Report", path)
+            exhibit(ctx, *place, figure.title, save_for_screen(figure, charts / f"{number}.png"))
     return _listed(ctx, REPORT, titles.items())
 
 
@@ -199,12 +231,13 @@ def overview(ctx: Context) -> Rows:
     from annomap_assets.report.overview import overview_html
 
     settings, path = ctx.project.settings, ctx.project.reports / paths.OVERVIEW_PAGE
-    write_text(path, overview_html(Stored(ctx, "", list(settings.models)), list(settings.datasets)))
-    _exhibit(ctx, OVERVIEW, ctx.partition, "Overview", path)
+    members = {name: settings.datasets_in(name) for name in settings.studies}
+    write_text(path, overview_html(Stored(ctx, "", list(settings.models)), list(settings.datasets), members))
+    exhibit(ctx, OVERVIEW, ctx.partition, "Overview", path)
     return _listed(ctx, OVERVIEW, [(path, "Overview")])
 
 
-def _exhibit(ctx: Context, table: Table, partition: Partition, title: str, path: Path) -> None:
+def exhibit(ctx: Context, table: Table, partition: Partition, title: str, path: Path) -> None:
     place = path.relative_to(ctx.project.folder).as_posix()
     ctx.exhibits.append(Exhibit(table=table.name, partition=partition, title=title, path=place))
 

@@ -31,6 +31,8 @@ def status_rows(state: ProjectState) -> Iterator[dict[str, object]]:
             }
             if file := state.catalog.get(table, task.partition):
                 made = file.record.provenance
+                if state[task].is_settled and table.name in made.left_empty:
+                    row |= {"state": "skipped", "reason": made.left_empty[table.name]}
                 row |= {
                     "row_count": file.record.rows,
                     "fingerprint": made.fingerprint,

@@ -17,6 +17,7 @@ from annomap_assets.store.tables.consensus import (
     REVIEW_YIELDS,
 )
 from annomap_assets.store.tables.labels import MAJORITY_LABELS
+from annomap_assets.store.tables.studies import ITEM_SCORES, OUTLYING_VOTES, RATINGS
 from annomap_assets.store.tables.truth import CONFUSIONS, INFERENCE_SCORES, INFERRED_LABELS, VOTE_ERRORS
 from annomap_assets.store.tables.votes import (
     ANNOTATIONS,
@@ -75,9 +76,10 @@ def confusions(ctx: Context) -> Rows:
     votes = codebook.encode(ctx.scan(ANNOTATIONS))
     if (listed := listed_annotators(votes.n_annotators, votes.n_classes)) < votes.n_annotators:
         ctx.warn(f"With so many classes, confusions lists only the {listed:,} annotators with most votes.")
-    return confusion_rows(
+    rows = confusion_rows(
         votes, codebook.by_item_and_class(ctx.scan(INFERRED_LABELS), "probability"), codebook
     )
+    return (part.filter(pl.col("annotator_id").is_null()) for part in rows) if ctx.dataset.count else rows
 
 
 @step(writes=[INFERENCE_SCORES], reads=_INPUTS, settings=_reviewer_accuracy)
@@ -98,13 +100,18 @@ def inference_scores(ctx: Context) -> Rows:
     return frame_of(INFERENCE_SCORES, rows)
 
 
+_OF_CLASSES = [LABEL_RISKS, CONSENSUS, INFERRED_LABELS, ANNOTATOR_REPORTS, ANNOTATIONS, ITEMS, REVIEWS]
+_OF_NUMBERS = [RATINGS, ITEM_SCORES, OUTLYING_VOTES]
+
+
 @step(
     writes=[REVIEW_QUEUE],
-    reads=[LABEL_RISKS, CONSENSUS, INFERRED_LABELS, ANNOTATOR_REPORTS, ANNOTATIONS, ITEMS, REVIEWS],
+    reads=[*_OF_CLASSES, *_OF_NUMBERS],
+    unused=lambda ctx: _OF_CLASSES if ctx.dataset.interval else _OF_NUMBERS,
 )
 def review_queue(ctx: Context) -> Rows:
     """What to review first, and why."""
-    return ctx.sql("truth/review_queue")
+    return ctx.sql("scales/review_queue" if ctx.dataset.interval else "truth/review_queue")
 
 
 @step(writes=[REVIEW_YIELDS], reads=[REVIEW_QUEUE])

@@ -48,6 +48,8 @@ class Provenance(BaseModel):
     written_at: datetime
     seconds: float = 0
     skipped: str | None = None
+    left_empty: dict[str, str] = {}
+    """The tables that do not apply to this kind of question, and why."""
     warnings: list[str] = []
     failed_checks: dict[str, str] = {}
     exhibits: list[Exhibit] = []

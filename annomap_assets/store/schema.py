@@ -4,6 +4,8 @@ from dataclasses import KW_ONLY, dataclass
 from enum import Enum
 from typing import Literal
 
+from annomap_assets.project.kinds import Need
+
 ColumnType = Literal[
     "VARCHAR", "BOOLEAN", "INTEGER", "BIGINT", "FLOAT", "DOUBLE", "FLOAT[]", "VARCHAR[]", "TIMESTAMP"
 ]
@@ -47,6 +49,8 @@ class Table:
     """Without the partition's own columns, which the store adds."""
     accumulates: bool = False
     """The rows record the past, so they do not go stale when the data changes."""
+    needs: tuple[Need, ...] = ()
+    """For a kind of question that lacks one of these, the table is empty and says why."""
 
     @property
     def all_columns(self) -> tuple[Column, ...]:

@@ -1,19 +1,27 @@
--- One row per item at the top of the review queue, or of those with one $verdict, with empty columns for the
--- reviewer.
+-- One row per item at the top of the review queue, or of those with one $verdict or among $items, with empty
+-- columns for the reviewer.
 with top_items as (
     select item_id, rank, label, consensus_label, probability_wrong, inferred_label, probability_error, verdict, reason
     from review_queue
     where dataset = $dataset and verdict = coalesce($verdict::varchar, verdict)
+        and ($items::varchar[] is null or item_id in (select unnest($items::varchar[])))
     order by rank
     limit $top
 ),
 
-label_counts as (
-    select item_id, annotations.label, count(*) as votes
+exact_votes as (
+    select item_id, coalesce(format('{:g}', ratings.value), annotations.label) as label
     from annotations
-    join top_items using (item_id)
-    where dataset = $dataset
-    group by item_id, annotations.label
+    semi join top_items using (item_id)
+    left join (select item_id, rater as annotator_id, value from ratings where dataset = $dataset and role = 'vote') as ratings
+        using (item_id, annotator_id)
+    where annotations.dataset = $dataset
+),
+
+label_counts as (
+    select item_id, label, count(*) as votes
+    from exact_votes
+    group by item_id, label
 ),
 
 tallies as (

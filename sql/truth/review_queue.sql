@@ -28,7 +28,7 @@ blocs as (
     from annotations
     join label_risks as risks using (item_id)
     join items using (item_id)
-    join (
+    left join (
         select annotator_id, camp, topic, verdict in ('random', 'constant') as is_spammer
         from annotator_reports
     ) as voters using (annotator_id)

@@ -13,6 +13,7 @@ from annomap_assets.ingest.reading import IngestedDataset
 from annomap_assets.ingest.sheet import SOURCE
 from annomap_assets.ingest.spelling import number
 from annomap_assets.ingest.unclear import Change, Unclear
+from annomap_assets.project.studies import Member
 from annomap_assets.store.tables.votes import ANNOTATIONS, ITEMS, MACHINE_LABELS
 
 _FEWEST_ITEMS = 3  # Fewer show nothing.
@@ -85,9 +86,11 @@ def _repeats(dataset: IngestedDataset) -> Unclear | None:
         values = dataset.roles.votes.sheet.rows[column].drop_nulls().unique(maintain_order=True)
         question = (
             f"{found}. The column {quote(column)} tells them apart, with {quote_all(values, 12)}. Does it name the "
-            f"question?\nIf so, choose one with --where. If it says which vote is the later, give it as --time."
+            f"question?\nIf so, give it as --question-column, or choose one with --where. "
+            "If it says which vote is the later, give it as --time."
         )
-        return _asking(dataset, question, {"where": [*dataset.roles.settings.where, f"{column}={values[0]}"]})
+        one = {"where": [*dataset.roles.settings.where, f"{column}={values[0]}"]}
+        return _asking(dataset, question, {"question_column": column}, one)
     if not dataset.notes.count("many_superseded"):
         return None
     others = [*_by_files(dataset), *_other_columns(dataset, "item"), *_other_columns(dataset, "annotator")]
@@ -186,15 +189,16 @@ def _counts(dataset: IngestedDataset) -> Unclear | None:
         return None
     question = (
         f"{quote_all(layout.labels, 5)} add up to {totals[0]:g} on every row, as counts of votes do. Is each "
-        "really an annotator?\nIf they are counts, export the single votes, since annomap needs to know who cast each."
+        "really an annotator?\nIf they are counts, give each as --count."
     )
-    return _asking(dataset, question, {"label": None})
+    counts = {"count": list(layout.labels), "label": None, "rows": None}
+    return _asking(dataset, question, {"label": None}, counts)
 
 
 def _many_labels(dataset: IngestedDataset) -> Unclear | None:
     votes, settings = dataset.tables[ANNOTATIONS], dataset.roles.settings
     items, labels = dataset.tables[ITEMS].height, votes["label"].unique()
-    if settings.order or settings.cut or len(labels) < max(5, 0.8 * items):
+    if settings.order or settings.cut or settings.interval or len(labels) < max(5, 0.8 * items):
         return None
     is_short_scale = len(labels) <= 11 and all(number(label) is not None for label in labels)
     if is_short_scale and votes.select("item_id", "label").n_unique() > items:
@@ -212,6 +216,7 @@ def _most_dropped(dataset: IngestedDataset) -> Unclear | None:
     expects_blanks = (
         layout.shape != "one row per vote"
         or sheet.shape
+        or isinstance(dataset.roles.settings, Member)
         or (sheet.export and len(sheet.export.questions) > 1 and not sheet.export.blank_is_answer)
     )
     kinds = _DROPPED if expects_blanks else (*_DROPPED, "blank_label", "missing_value")

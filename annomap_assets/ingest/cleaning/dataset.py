@@ -14,6 +14,7 @@ from annomap_assets.ingest.cleaning.annotators import (
 )
 from annomap_assets.ingest.cleaning.cells import EMPTY
 from annomap_assets.ingest.cleaning.items import ItemIndex, item_frame, note_rounded_ids, target_frame
+from annomap_assets.ingest.cleaning.kinds import pair_frame, with_ratings
 from annomap_assets.ingest.cleaning.labels import LabelReader, check_not_scores, classes_of, note_doubts
 from annomap_assets.ingest.cleaning.notes import EXAMPLES, Notes
 from annomap_assets.ingest.cleaning.references import ReferenceReader, with_reviews
@@ -26,6 +27,7 @@ from annomap_assets.project.datasets import DatasetSettings
 from annomap_assets.store.frames import frame_of
 from annomap_assets.store.schema import Table
 from annomap_assets.store.tables import votes as tables
+from annomap_assets.store.tables.studies import PAIRS, RATINGS
 
 
 def clean_dataset(roles: Roles, pseudonyms: Pseudonyms, notes: Notes) -> dict[Table, pl.DataFrame]:
@@ -55,7 +57,7 @@ def clean_dataset(roles: Roles, pseudonyms: Pseudonyms, notes: Notes) -> dict[Ta
     times = moments(votes.sheet.rows[roles.time]) if roles.time else None
     notes.add("ambiguous_dates", len(votes.row) if roles.time and times is None else 0)
     voters = votes.annotator.names.gather(np.flatnonzero(np.bincount(votes.annotator.codes)))
-    return {
+    found = {
         tables.ITEMS: items,
         tables.UNVOTED_ITEMS: unvoted.select("item_id", "text", "topic", "is_machine_answered"),
         tables.MACHINE_LABELS: machine_labels.sort(tables.MACHINE_LABELS.key),
@@ -69,7 +71,10 @@ def clean_dataset(roles: Roles, pseudonyms: Pseudonyms, notes: Notes) -> dict[Ta
         tables.VOTE_ROUNDS: round_frame(votes, roles, times),
         tables.EXCLUDED_VOTES: excluded.frame(),
         tables.INGEST_NOTES: notes.frame(),
+        PAIRS: pair_frame(index, roles),
+        RATINGS: frame_of(RATINGS),
     }
+    return with_ratings(found) if settings.interval else found
 
 
 def _empty_is_answer(roles: Roles, notes: Notes) -> bool:
@@ -104,7 +109,7 @@ def _human_votes(
             f"{cells.sheet.name} has no human votes under {quote_all(roles.layout.labels)}: every label is "
             "blank, skipped or rejected.\nCheck --label, or export the file again once there are votes."
         )
-    if settings.present and "present" not in votes.label.names:
+    if settings.present and not (settings.tags or settings.tag) and "present" not in votes.label.names:
         raise AnnomapError(
             f"{cells.sheet.name}: no vote holds {quote(settings.present)}. The labels are "
             f"{quote_all(sorted({each for cell in counts for each in labels.choices(cell)}))}.\nCorrect --present."

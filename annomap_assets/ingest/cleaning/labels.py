@@ -12,6 +12,7 @@ import polars as pl
 from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest import limits
 from annomap_assets.ingest.cleaning.cells import EMPTY, BadLabel, choices_in
+from annomap_assets.ingest.cleaning.kinds import SHORT_SCALE, SIDES, rating_of, side_of
 from annomap_assets.ingest.cleaning.notes import Notes
 from annomap_assets.ingest.quoting import quote, quote_all
 from annomap_assets.ingest.spelling import THOUSANDS_OR_DECIMAL, label_key, number, undecorated
@@ -56,6 +57,8 @@ class LabelReader:
         """The classes that the settings fix, in order."""
         if self.settings.present:
             return list(PRESENCE)
+        if self.settings.pair:
+            return list(SIDES)
         numbered = map(str, range(len(self.settings.cut) + 1)) if self.settings.cut else ()
         return [label.strip() for label in self.settings.order or numbered]
 
@@ -67,7 +70,7 @@ class LabelReader:
 
     def is_like_a_vote(self, cell: str) -> bool:
         """Whether a label from elsewhere is written as the votes are, before any map or cut."""
-        if self.settings.cut and number(undecorated(cell)) is not None:
+        if (self.settings.cut or self.settings.interval) and number(undecorated(cell)) is not None:
             return True
         try:
             choices = self.choices(cell)
@@ -97,24 +100,32 @@ class LabelReader:
             return [cell]
         return choices_in(self._plain(cell) if present else cell, self._alone, always_split=bool(present))
 
-    def read(self, cell: str, votes: int = 0) -> str | None:
-        """A cell's class, or None if it is no vote. What is done to it is noted for this many votes."""
-        present, choices = self.settings.present, self.choices(cell)
+    def labels_in(self, cell: str, votes: int = 0) -> dict[str, tuple[str, str]]:
+        """By its key, each label that a cell holds once it is mapped, and how it was written."""
         labels = {}
-        for written in map(str.strip, choices):
+        for written in map(str.strip, self.choices(cell)):
             plain = self._plain(written)
             if label := self._mapped(plain, votes):
                 # A label that was only undecorated is still reported as it was written.
                 labels[label_key(label)] = (label, written if label == plain else label)
+        return labels
+
+    def read(self, cell: str, votes: int = 0) -> str | None:
+        """A cell's class, or None if it is no vote. What is done to it is noted for this many votes."""
+        present, choices, labels = self.settings.present, self.choices(cell), self.labels_in(cell, votes)
         if present:
+            if known := set(map(label_key, self.settings.tags)):
+                for key in labels.keys() - known:
+                    self._notes.add("new_tag", votes, [quote(labels[key][0])])
             wanted = {label_key(present), label_key(undecorated(present))}
             return PRESENCE[bool(wanted & labels.keys())] if labels or not choices else None
         self._notes.add("blank_label", 0 if choices else votes)
         if len(labels) > 1:
             first, _ = next(iter(labels.values()))
             raise BadLabel(
-                f"holds several labels.\nPick one to analyse as present or absent, such as --present {quote(first)}, "
+                f"holds several labels.\nGive --tags to analyse them all, pick one with --present {quote(first)}, "
                 "or make the combination a class with --map.",
+                {"tags": True},
                 {"present": first},
             )
         return next((self._classify(*label, votes) for label in labels.values()), None)
@@ -132,6 +143,10 @@ class LabelReader:
         return label
 
     def _classify(self, label: str, written: str, votes: int) -> str:
+        if self.settings.interval:
+            return rating_of(label)
+        if self.settings.pair:
+            return side_of(label, self.settings.pair)
         if self.settings.cut:
             return self.scale[cut_position(label, self.settings.cut)]
         key = label_key(label)
@@ -169,7 +184,7 @@ def cut_position(label: str, points: Sequence[float]) -> int:
 
 def check_not_scores(cells: Mapping[str, int], settings: DatasetSettings, source: str) -> None:
     """Refuses continuous scores and free text, before the work of reading each."""
-    if settings.cut or settings.present or settings.order:
+    if settings.cut or settings.present or settings.order or settings.interval or settings.pair:
         return
     mapped = set(map(label_key, settings.label_map))
     sample = [cell for cell in list(cells)[: 10 * limits.CLASSES] if label_key(cell) not in mapped]
@@ -184,7 +199,8 @@ def check_not_scores(cells: Mapping[str, int], settings: DatasetSettings, source
         middle = values[(len(values) - 1) // 2]
         raise Unclear(
             f"{source}: the labels are continuous scores from {values[0]} to {values[-1]}, not classes.\n"
-            f"Give cut points, such as --cut {middle}.",
+            f"Give --interval to keep them as numbers, or cut points, such as --cut {middle}.",
+            {"interval": True},
             {"cut": [float(middle)]},
         )
     if len(set(map(label_key, sample))) > limits.CLASSES:
@@ -197,7 +213,7 @@ def check_not_scores(cells: Mapping[str, int], settings: DatasetSettings, source
 def classes_of(labels: LabelReader, counts: Mapping[str, int]) -> pl.DataFrame:
     """A declared scale keeps the classes that nobody chose."""
     names = labels.scale or sorted(counts)
-    if len(names) > limits.CLASSES:
+    if len(names) > limits.CLASSES and not labels.settings.interval:
         raise AnnomapError(
             f"{len(names):,} classes are over the limit of {limits.CLASSES:,}.\nMerge some of them."
         )
@@ -219,11 +235,13 @@ def classes_of(labels: LabelReader, counts: Mapping[str, int]) -> pl.DataFrame:
 
 def note_doubts(counts: Mapping[str, int], settings: DatasetSettings, notes: Notes) -> None:
     """Points out labels that may be mistakes. None is changed."""
-    if settings.order or settings.cut or settings.present:
+    if len(settings.order) > SHORT_SCALE and None not in map(number, settings.order):
+        notes.add("long_scale", len(settings.order))
+    if settings.order or settings.cut or settings.present or settings.interval:
         return
     declared = set(map(label_key, settings.label_map.values()))
     words = {label: count for label, count in counts.items() if number(label) is None}
-    if len(counts) > 30 and not words:
+    if len(counts) > SHORT_SCALE and not words:
         notes.add("possible_scores", len(counts))
     numeric_votes = sum(counts.values()) - sum(words.values())
     for label, count in words.items():

@@ -18,6 +18,7 @@ _HAPPENED = {
     "automatic": "Scores from an API or an evaluator, left out",
     "preview": "Previews and tests of the survey, left out",
     "not_selected": "Rows that --where does not select, left out",
+    "not_asked": "Rows in which the question was not asked, going by another answer",
     "empty_file": "Files of users who labelled nothing, ignored",
     "separate_install": (
         "Files from separate installs of Label Studio, each read as the annotator that it is named after"
@@ -45,7 +46,7 @@ _DOUBTED = {
     ),
     "many_superseded": (
         "Votes that the same annotator's later vote replaced, which is a large share (if a column names "
-        "the question, choose one with --where)"
+        "the question, give it as --question-column)"
     ),
     "machine_no_answer": "Machine answers that are no class, counted as no answer (read one as a class with --map)",
     "empty_unread": (
@@ -57,7 +58,10 @@ _DOUBTED = {
     "possible_blank": "Labels that may mean no answer, kept as a class (drop one with --map LABEL=)",
     "stray_label": "Rare words among numbers, kept as a class (rename or drop one with --map)",
     "rounded_id": "Ids such as 1.23E+18, which a spreadsheet rounded and may have merged (export them as text)",
-    "possible_scores": "Different numbers, each kept as a class (if they are scores, use --cut)",
+    "possible_scores": "Different numbers, each kept as a class (if they are a scale, give --interval)",
+    "long_scale": "Points on a long scale, where only exact matches count (give --interval in place of --order)",
+    "new_tag": "Votes with a tag that the study does not list (add the files again with --tags)",
+    "new_question": "Rows of questions that the study does not list, left out (to take all in, add the files again)",
     "similar_annotators": "Annotator ids that differ only in case or punctuation, kept apart",
     "empty_column": "Label columns with no votes",
     "unread_confidence": "Confidences left out, because their column holds more than numbers",

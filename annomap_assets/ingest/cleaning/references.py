@@ -12,11 +12,12 @@ import polars as pl
 from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest import names
 from annomap_assets.ingest.cleaning.annotators import Pseudonyms
-from annomap_assets.ingest.cleaning.cells import BadLabel
+from annomap_assets.ingest.cleaning.cells import BadLabel, choices_in
 from annomap_assets.ingest.cleaning.coding import BLANK, Coded
 from annomap_assets.ingest.cleaning.confidences import read_confidences
 from annomap_assets.ingest.cleaning.items import ItemIndex
-from annomap_assets.ingest.cleaning.labels import LabelReader, cut_position, not_a_class
+from annomap_assets.ingest.cleaning.kinds import rating_of
+from annomap_assets.ingest.cleaning.labels import PRESENCE, LabelReader, cut_position, not_a_class
 from annomap_assets.ingest.cleaning.notes import EXAMPLES, Notes
 from annomap_assets.ingest.cleaning.votes import SheetVotes, latest, relabel
 from annomap_assets.ingest.detection.columns import Column
@@ -142,6 +143,9 @@ class ReferenceReader:
         return relabel(votes, classes, classes.get)
 
     def _class_named(self, cell: str) -> str | None:
+        if self.labels.settings.interval:
+            with suppress(BadLabel):
+                return rating_of(cell)
         return self._by_key.get(label_key(cell)) or self._by_key.get(label_key(undecorated(cell)))
 
     @cached_property
@@ -213,6 +217,8 @@ class ReferenceReader:
 
     def _reviewed_class(self, cell: str) -> str | None:
         """Reviewers were shown the classes, so those come before any label map or cut."""
+        if tags := self.labels.settings.tags or self.labels.settings.tag:
+            return self._reviewed_tag(cell, tags)
         choices = [c if self._class_named(c) else c.removeprefix("'") for c in self.labels.choices(cell)]
         if len(choices) > 1:
             raise BadLabel("holds several labels.\nKeep one of them.")
@@ -223,6 +229,15 @@ class ReferenceReader:
                 raise not_a_class(self.classes)
             return self._reader([choice])(choice)
         return None
+
+    def _reviewed_tag(self, cell: str, tags: list[str]) -> str:
+        """The reviewer lists all the tags that apply, or writes "none"."""
+        known, wanted = set(map(label_key, tags)), label_key(self.labels.settings.present or "")
+        parts = [cell] if label_key(cell) in known else choices_in(cell, known, always_split=True)
+        given = {label_key(part.strip().removeprefix("'")) for part in parts}
+        if not given <= known and given != {"none"}:
+            raise BadLabel(f'is not a list of {quote_all(tags, 12)}.\nPart tags by ";", or write "none".')
+        return PRESENCE[wanted in given]
 
 
 def with_reviews(annotations: pl.DataFrame, reviews: pl.DataFrame, notes: Notes) -> pl.DataFrame:

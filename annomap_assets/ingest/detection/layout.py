@@ -98,7 +98,8 @@ def _export_layout(sheet: Sheet, annotators: list[str], labels: list[str]) -> La
     if len(labels or questions) > 1:
         raise Unclear(
             f"{sheet.name} is a {sheet.export.tool} export with the questions {quote_all(questions)}.\n"
-            "Choose one with --label. Each other question can be a dataset of its own.",
+            "Give --all-questions, or choose one with --label.",
+            {"all_questions": True, "label": None},
             *({"label": [question]} for question in labels or questions),
         )
     annotator = annotators[0] if annotators else sheet.export.annotator or SOURCE

@@ -4,6 +4,7 @@ from dataclasses import replace
 from itertools import chain
 
 from annomap_assets.ingest import names
+from annomap_assets.ingest.detection.counts import counted_votes
 from annomap_assets.ingest.detection.layout import Reshaped, annotator_column, unclear, with_columns_named
 from annomap_assets.ingest.detection.matrices import (
     annotator_rows,
@@ -11,6 +12,7 @@ from annomap_assets.ingest.detection.matrices import (
     item_rows,
     survey_rows,
 )
+from annomap_assets.ingest.detection.questions import ticked_tags
 from annomap_assets.ingest.detection.slots import export_slots, plain_slots
 from annomap_assets.ingest.quoting import quote_all
 from annomap_assets.ingest.shapes.choice_columns import Choices, choice_groups, fold_choices, is_choice, ticks
@@ -20,6 +22,16 @@ from annomap_assets.project.datasets import DatasetSettings
 
 
 def reshaped(sheet: Sheet, settings: DatasetSettings) -> Reshaped:
+    if settings.count:
+        return counted_votes(sheet, settings)
+    if settings.tag:
+        return ticked_tags(sheet, settings)
+    if settings.pair and not settings.label and not sheet.export:
+        settings = with_columns_named(settings, label=names.named(sheet.columns, names.WINNER)[:1])
+    return _by_shape(sheet, settings)
+
+
+def _by_shape(sheet: Sheet, settings: DatasetSettings) -> Reshaped:
     if sheet.shape:
         return sheet, settings
     if sheet.export and sheet.export.headings and not (sheet.export.item or settings.item or settings.text):

@@ -13,7 +13,9 @@ from annomap_assets.ingest.detection.confidences import confidence_columns
 from annomap_assets.ingest.detection.file_names import annotators_of_files
 from annomap_assets.ingest.detection.guesses import header_is_data, likely_readings
 from annomap_assets.ingest.detection.items import guess_item, guess_texts, named_texts
-from annomap_assets.ingest.detection.layout import Layout, choose_layout, unclear
+from annomap_assets.ingest.detection.layout import Layout, choose_layout, unclear, with_columns_named
+from annomap_assets.ingest.detection.pairs import with_sides
+from annomap_assets.ingest.detection.questions import asked_rows, rubric_rows
 from annomap_assets.ingest.detection.reshaping import reshaped
 from annomap_assets.ingest.detection.rows import control_rows, selected_rows, voting_rows
 from annomap_assets.ingest.detection.side_tables import (
@@ -28,6 +30,7 @@ from annomap_assets.ingest.sheet import ROW, SOURCE, Sheet, combine
 from annomap_assets.ingest.spelling import joined_text
 from annomap_assets.ingest.unclear import Unclear
 from annomap_assets.project.datasets import DatasetSettings
+from annomap_assets.project.studies import Member
 
 
 @dataclass(frozen=True)
@@ -69,19 +72,34 @@ class Roles:
         }
 
 
+def _parted(sheets: list[Sheet], settings: DatasetSettings) -> tuple[list[Sheet], list[Sheet], list[Sheet]]:
+    """The sheets of votes, those about items, and those about annotators."""
+    asked = [] if settings.question_column else settings.questions
+    named = with_columns_named(settings, label=[*asked, *settings.tag, *settings.count])
+    about_items = [sheet for sheet in sheets if is_about(sheet, "items", sheets, named)]
+    about_people = [sheet for sheet in sheets if is_about(sheet, "annotators", sheets, named)]
+    parts = [sheet for sheet in sheets if not any(sheet is each for each in about_items + about_people)]
+    return parts, about_items, about_people
+
+
+def vote_sheet(sheets: list[Sheet], settings: DatasetSettings) -> Sheet:
+    """The rows that are votes, on all the questions."""
+    return voting_rows(selected_rows(combine(_parted(sheets, settings)[0]), settings.where), settings)
+
+
 def detect_roles(sheets: list[Sheet], side: Mapping[str, list[Sheet]], settings: DatasetSettings) -> Roles:
     """`sheets` are of the dataset's own files. `side` has the sheets of each other path in the settings."""
-    about_items = [sheet for sheet in sheets if is_about(sheet, "items", sheets, settings)]
-    about_people = [sheet for sheet in sheets if is_about(sheet, "annotators", sheets, settings)]
-    parts = [sheet for sheet in sheets if not any(sheet is each for each in about_items + about_people)]
+    parts, about_items, about_people = _parted(sheets, settings)
     about_items += [sheet for path in settings.item_files for sheet in side[path]]
     about_people += [sheet for path in settings.annotator_files for sheet in side[path]]
     others = {path: voting_rows(combine(side[path]), settings) for path in label_files(settings)}
-    selected = selected_rows(combine(parts), settings.where)
+    others = {path: rubric_rows(sheet, settings, holds_votes=False) for path, sheet in others.items()}
+    selected = rubric_rows(selected_rows(combine(parts), settings.where), settings, holds_votes=True)
     votes = voting_rows(selected, settings)
     try:
         votes, settings = reshaped(votes, settings)
         layout = choose_layout(votes, settings, len(parts))
+        votes = asked_rows(votes, layout.labels[0], settings.asked_if)
         taken = {*layout.annotators, *layout.labels, *map(votes.find, settings.other_columns)}
         keyed, texts = _items(votes, layout, taken, settings, has_side_texts=bool(about_items))
         _check_parts([] if votes.shape else parts, votes, layout, [keyed.key] if keyed.key else texts)
@@ -91,6 +109,11 @@ def detect_roles(sheets: list[Sheet], side: Mapping[str, list[Sheet]], settings:
         keyed = replace(
             keyed, sheet=votes.with_columns(annotators_of_files(votes, keyed.ids, settings.annotator_from))
         )
+    if settings.pair:
+        beside = [*settings.machine, settings.gold, settings.trusted, settings.corrected]
+        keyed = with_sides(
+            keyed, settings.pair, [*layout.labels, *filter(None, map(votes.find, filter(None, beside)))]
+        )
     alike: dict[frozenset[str], list[Sheet]] = {}
     for sheet in about_items:
         alike.setdefault(frozenset(map(names.name_key, sheet.columns)), []).append(sheet)
@@ -98,7 +121,8 @@ def detect_roles(sheets: list[Sheet], side: Mapping[str, list[Sheet]], settings:
 
     def labels(name: str, role: str) -> Column:
         if is_file_name(name):
-            return label_column(keyed_by_item(others[name], keyed.key, texts), role, layout.labels)
+            column = label_column(keyed_by_item(others[name], keyed.key, texts), role, layout.labels)
+            return _on_the_same_pairs(column, keyed, settings.pair)
         return require_column(tables, name, f"--{role}")
 
     given = {"gold": settings.gold, "trusted": settings.trusted, "corrected": settings.corrected}
@@ -112,13 +136,13 @@ def detect_roles(sheets: list[Sheet], side: Mapping[str, list[Sheet]], settings:
         time=_time(votes, settings, taken),
         item_tables=tables[1:],
         texts=_texts(tables, settings.text or texts),
-        topic=_topic(tables, settings.topic, layout),
+        topic=_topic(tables, settings.topic, {*layout.labels, *map(votes.find, _other_questions(settings))}),
         targets=[require_column(tables, name, "--target") for name in settings.target],
         attributes=attribute_columns(keyed.sheet, layout, about_people, settings.attribute),
         machines=machine_labels,
         confidences=confidence_columns(keyed, machine_labels, settings),
         references={kind: labels(name, kind) for kind, name in given.items() if name},
-        reviews=[column for path in settings.reviews for column in _reviewed_labels(others[path])],
+        reviews=[column for path in settings.reviews for column in _reviewed_labels(others[path], settings)],
         controls=control_rows(selected, layout.labels, settings),
         ignored=sum((sheet.ignored for sheet in everything), Counter[str]()),
     )
@@ -163,12 +187,16 @@ def _texts(tables: Sequence[KeyedSheet], chosen: Sequence[str]) -> list[Column]:
     return []
 
 
-def _topic(tables: Sequence[KeyedSheet], given: str | None, layout: Layout) -> Column | None:
+def _other_questions(settings: DatasetSettings) -> list[str]:
+    return settings.other_questions if isinstance(settings, Member) and not settings.question_column else []
+
+
+def _topic(tables: Sequence[KeyedSheet], given: str | None, taken: set[str | None]) -> Column | None:
     if given:
         return require_column(tables, given, "--topic")
     export = tables[0].sheet.export
     found = find_column(tables, (export and export.topic) or "topic")
-    return None if found and found.name in layout.labels else found
+    return None if found and found.name in taken else found
 
 
 def _time(sheet: Sheet, settings: DatasetSettings, taken: set[str | None]) -> str | None:
@@ -179,11 +207,21 @@ def _time(sheet: Sheet, settings: DatasetSettings, taken: set[str | None]) -> st
     return next((column for column in names.named(sheet.columns, names.TIME) if column not in taken), None)
 
 
-def _reviewed_labels(sheet: Sheet) -> list[Column]:
+def _on_the_same_pairs(column: Column, votes: KeyedSheet, pair: Sequence[str]) -> Column:
+    """A file that names the systems may show them in another order than the votes do."""
+    if not pair or not all(map(column.table.sheet.find, pair)):
+        return column
+    return Column(with_sides(column.table, pair, [column.name], votes), column.name)
+
+
+def _reviewed_labels(sheet: Sheet, settings: DatasetSettings) -> list[Column]:
     """The filled rows of a review sheet, or of Label Studio's export of the review tasks."""
     if sheet.export and not sheet.export.questions:
         return []
-    name = sheet.column("reviewed_label", "the name of the reviewers' column")
+    wanted = settings.review_column if isinstance(settings, Member) else "reviewed_label"
+    if isinstance(settings, Member) and not sheet.find(wanted) and sheet.starting("reviewed: "):
+        return []  # It is about the study's other questions.
+    name = sheet.column(wanted, "the name of the reviewers' column")
     key = sheet.column("item_id", "the name of the id column")
     return [Column(KeyedSheet.by(sheet.filter(pl.col(name).is_not_null()), key), name)]
 

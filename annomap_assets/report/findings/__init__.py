@@ -2,15 +2,27 @@
 
 from collections.abc import Callable
 
-from annomap_assets.report.findings import agreement, annotators, labellers, maps, progress, review
+from annomap_assets.report.findings import (
+    agreement,
+    annotators,
+    labellers,
+    maps,
+    progress,
+    rankings,
+    review,
+    scales,
+)
 from annomap_assets.report.findings.finding import Finding
 from annomap_assets.report.stored import Stored
 
 
 def findings(stored: Stored, name: Callable[[str], str], texts: bool) -> list[Finding]:
     """The most useful first. `name` gives what an annotator is called. `texts` allows quotations."""
+    if stored.kind == "interval":
+        return [*scales.findings(stored, name), *(each for each in maps.findings(stored) if each.is_main)]
     machines, are_first = list(labellers.findings(stored)), labellers.is_the_job(stored)
     found = [
+        *rankings.findings(stored, name),
         *(machines if are_first else []),
         *progress.changes(stored, name),
         *agreement.findings(stored),

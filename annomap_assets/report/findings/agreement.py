@@ -11,15 +11,22 @@ from annomap_assets.store.tables.labels import AGREEMENT_COEFFICIENTS
 FIRM_ALPHA, TENTATIVE_ALPHA = 0.8, 0.667
 
 
+def headline_alpha(stored: Stored) -> Row | None:
+    """The one that suits the scale."""
+    ordinal = stored.first(AGREEMENT_COEFFICIENTS, coefficient="alpha_ordinal")
+    other = "alpha_interval" if stored.kind == "interval" else "alpha_nominal"
+    is_ordinal = ordinal and ordinal["value"] is not None
+    return ordinal if is_ordinal else stored.first(AGREEMENT_COEFFICIENTS, coefficient=other)
+
+
 def findings(stored: Stored) -> Iterator[Finding]:
-    if not (rows := {row["coefficient"]: row for row in stored.rows(AGREEMENT_COEFFICIENTS)}):
+    if not (alpha := headline_alpha(stored)):
         return
-    is_ordinal = rows.get("alpha_ordinal", {}).get("value") is not None
-    alpha = rows["alpha_ordinal" if is_ordinal else "alpha_nominal"]
+    rows = {row["coefficient"]: row for row in stored.rows(AGREEMENT_COEFFICIENTS)}
     if alpha["value"] is None:
         yield Finding("agreement", "Agreement beyond chance cannot be measured.", alpha["reason"])
         return
-    how_well, advice = _reading(alpha)
+    how_well, advice = reading(alpha)
     yield Finding(
         "agreement",
         f"The annotators agree {how_well}.",
@@ -29,7 +36,7 @@ def findings(stored: Stored) -> Iterator[Finding]:
     )
 
 
-def _reading(alpha: Row) -> tuple[str, str]:
+def reading(alpha: Row) -> tuple[str, str]:
     if side(alpha) < 0:
         return "less often than chance", "Check that everyone reads the labels the same way round."
     if side(alpha) == 0 and (alpha["ci_low"] is not None or alpha["value"] <= 0):

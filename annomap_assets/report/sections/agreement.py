@@ -13,7 +13,7 @@ MOST_CLASSES = 15
 def section(view: View) -> Section:
     stored = view.stored
     rows = [row for key in COEFFICIENTS for row in stored.rows(AGREEMENT_COEFFICIENTS, coefficient=key)]
-    figures = [_coefficients(rows), _levels(stored), _classes(stored)]
+    figures = [coefficient_figure(rows), _levels(stored), _classes(stored)]
     blocks: list[Block] = [Figures([figure for figure in figures if figure])]
     if not rows:
         blocks.append(missing(stored, AGREEMENT_COEFFICIENTS, "The coefficients"))
@@ -29,7 +29,7 @@ def section(view: View) -> Section:
     )
 
 
-def _coefficients(rows: list[Row]) -> Figure | None:
+def coefficient_figure(rows: list[Row]) -> Figure | None:
     marks = [
         Mark(
             COEFFICIENTS[row["coefficient"]],

@@ -40,7 +40,7 @@ def section(view: View) -> Section:
     blocks: list[Block] = [missing(stored, REVIEW_QUEUE, "The review queue")]
     if verdicts := stored.counts(REVIEW_QUEUE, "verdict"):
         blocks = [
-            Figures([_verdicts(verdicts), *_yields(stored), *_confusions(stored)]),
+            Figures([verdict_figure(verdicts), *_yields(stored), *_confusions(stored)]),
             *(
                 _items(title, view.items.filter(verdict=verdict), verdicts.get(verdict, 0), advice)
                 for verdict, (title, advice) in LISTS.items()
@@ -59,7 +59,7 @@ def section(view: View) -> Section:
     )
 
 
-def _verdicts(counts: dict[str, int]) -> Figure:
+def verdict_figure(counts: dict[str, int]) -> Figure:
     verdicts = [verdict for verdict in style.VERDICT_COLOURS if verdict in counts]
     marks = [
         Mark(capital(each), counts[each], whole(counts[each]), series=capital(each)) for each in verdicts

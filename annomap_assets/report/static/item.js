@@ -34,8 +34,8 @@ function itemFacts(item) {
   return [
     !text[item]?.startsWith(name[item]) || name[item].length < 12 ? `Item ${name[item]}` : null,
     wrong[item] != null && `Rank ${whole(number[item])} in the queue`,
-    wrong[item] != null && `Chance that the label is wrong: ${Math.round(wrong[item] / 10)}%`,
-    inferred[item] != null && `Likeliest answer: ${data.labels[inferred[item]]}`,
+    wrong[item] != null && `Chance that the ${data.isInterval ? "score is far off" : "label is wrong"}: ${Math.round(wrong[item] / 10)}%`,
+    inferred[item] != null && `${data.isInterval ? "Score" : "Likeliest answer"}: ${data.labels[inferred[item]]}`,
     topic[item] != null && `Topic: ${data.topics[topic[item]]}`,
     isHeldOut[item] && "Held out of training",
   ].filter(Boolean);
@@ -43,7 +43,7 @@ function itemFacts(item) {
 
 function votesPanel(item, tally, lines) {
   const entries = tally.map(([label, voters]) => {
-    const rest = voters.length > NAMES_SHOWN && `and ${whole(voters.length - NAMES_SHOWN)} more`;
+    const rest = voters[0] && voters.length > NAMES_SHOWN && `and ${whole(voters.length - NAMES_SHOWN)} more`;
     const names = [...voters.slice(0, NAMES_SHOWN), rest].filter(Boolean);
     return element(
       "div",

@@ -30,6 +30,7 @@ ANNOTATOR_VERDICTS = (
     "dissents",
     "too few votes",
 )
+ACCUSING_VERDICTS = ("random", "constant", "gave up")
 
 _CURRENT_LABEL = Column(
     "label", "VARCHAR", "The majority label, or the trusted or reviewed label where there is one."
@@ -44,6 +45,7 @@ CONSENSUS = Table(
     "consensus",
     "One row per item and class: how the whole crowd would vote, given the votes, the voters and the text.",
     scope=Scope.DATASET,
+    needs=("classes",),
     key=("item_id", "label"),
     columns=(
         ITEM_ID,
@@ -64,6 +66,7 @@ LABEL_RISKS = Table(
     "label_risks",
     "One row per item: how safe its label is. The review queue is built from this.",
     scope=Scope.DATASET,
+    needs=("classes",),
     key=("item_id",),
     columns=(
         ITEM_ID,
@@ -81,7 +84,8 @@ LABEL_RISKS = Table(
 
 REVIEW_QUEUE = Table(
     "review_queue",
-    "One row per item, ranked by the chance that its label is not the right answer.",
+    "One row per item, ranked by the chance that its label is not the right answer. On an interval "
+    "question, the label is the score, and wrong means off by over a tenth of the votes' range.",
     scope=Scope.DATASET,
     key=("item_id",),
     columns=(
@@ -124,6 +128,7 @@ ANNOTATOR_REPORTS = Table(
     "annotator_reports",
     "One row per annotator: a verdict on their votes, with its evidence and its uncertainty.",
     scope=Scope.DATASET,
+    needs=("classes", "annotators"),
     key=("annotator_id",),
     columns=(
         ANNOTATOR_ID,
@@ -173,6 +178,7 @@ CAMPS = Table(
     "One row per camp: annotators who agree with each other more than the items and their strictness "
     "explain. Empty where there is no sign of any.",
     scope=Scope.DATASET,
+    needs=("classes", "annotators"),
     key=("camp",),
     columns=(
         Column("camp", "INTEGER", "The camp's number, from 1 for the largest."),
@@ -189,6 +195,7 @@ HIDDEN_VOTE_SCORES = Table(
     "hidden_vote_scores",
     "One row per method and metric: how well it predicts votes that were hidden from it.",
     scope=Scope.DATASET,
+    needs=("classes",),
     key=("method", "metric"),
     columns=(
         Column("method", "VARCHAR", "The method.", one_of=("consensus", "vote_share", "dawid_skene")),
@@ -214,6 +221,7 @@ HIDDEN_VOTE_YIELDS = Table(
     "hidden_vote_yields",
     "One row per review budget: the changes that the queue predicted, with hidden votes as the reviewers.",
     scope=Scope.DATASET,
+    needs=("classes",),
     key=("budget",),
     columns=(
         probability("budget", "The share of the scored items reviewed, from the top of the queue."),

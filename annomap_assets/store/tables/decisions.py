@@ -29,6 +29,7 @@ LABELLER_RANKINGS = Table(
     "labeller_rankings",
     "One row per metric and machine labeller, and for the humans together, all against one reference.",
     scope=Scope.DATASET,
+    needs=("classes",),
     key=("labeller", "role", "metric"),
     columns=(
         Column("labeller", "VARCHAR", f'The machine\'s name, or "{ALL_HUMANS}".'),
@@ -59,6 +60,7 @@ LABELLER_PAIRS = Table(
     "One row per machine labeller and other labeller: a paired test on the ten or more items that both labelled. "
     "Intervals and p-values are corrected for the number of pairs (Bonferroni).",
     scope=Scope.DATASET,
+    needs=("classes",),
     key=("labeller", "other", "other_role"),
     columns=(
         _MACHINE,
@@ -84,6 +86,7 @@ LABELLER_WEAKNESSES = Table(
     "labeller_weaknesses",
     "One row per machine labeller and true class or topic that has ten items or more.",
     scope=Scope.DATASET,
+    needs=("classes",),
     key=("labeller", "grouping", "subgroup"),
     columns=(
         _MACHINE,
@@ -109,6 +112,7 @@ REPLACEMENT_TESTS = Table(
     "replacement_tests",
     "One row per machine labeller and margin: the alternative annotator test (Calderon, Reichart and Dror 2025).",
     scope=Scope.DATASET,
+    needs=("annotators", "classes"),
     key=("labeller", "epsilon"),
     columns=(
         _MACHINE,
@@ -152,6 +156,7 @@ PREVALENCES = Table(
     "prevalences",
     "One row per estimator, class and topic: the class's share of all the items, with or without a human vote.",
     scope=Scope.DATASET,
+    needs=("classes",),
     key=("estimator", "label", "subgroup"),
     columns=(
         Column(
@@ -185,6 +190,7 @@ ROUTING_THRESHOLDS = Table(
     "routing_thresholds",
     "One row per threshold for leaving items to the machines, strictest first.",
     scope=Scope.DATASET,
+    needs=("classes",),
     key=("position",),
     columns=(
         Column("position", "INTEGER", "Its place, from 0."),
@@ -208,6 +214,7 @@ ROUTED_ITEMS = Table(
     "routed_items",
     "One row per item that anyone answered: whether the machines' label can be taken, or a person should look.",
     scope=Scope.DATASET,
+    needs=("classes",),
     key=("item_id",),
     columns=(
         ITEM_ID,
@@ -223,6 +230,7 @@ GOLD_DOUBTS = Table(
     "gold_doubts",
     "One row per item on which the machines are probably right, and the gold label wrong.",
     scope=Scope.DATASET,
+    needs=("classes",),
     key=("item_id",),
     columns=(
         ITEM_ID,

@@ -34,6 +34,7 @@ LABELLER_EVALUATIONS = Table(
     "One row per labeller, estimator, class and metric. The humans are scored together, and the busiest "
     "hundred (fewer with over 20 classes) one by one. Empty without a machine labeller.",
     scope=Scope.DATASET,
+    needs=("classes",),
     key=("labeller", "role", "estimator", "label", "metric"),
     columns=(
         Column("labeller", "VARCHAR", f"The machine's name, the annotator's id, or \"{ALL_HUMANS}\"."),
@@ -61,6 +62,7 @@ LABELLER_COMPARISONS = Table(
     "One row per machine labeller, estimator that the data supports, class and metric: the machine "
     "against a typical human, on the same items and the same reference.",
     scope=Scope.DATASET,
+    needs=("classes",),
     key=("labeller", "estimator", "label", "metric"),
     columns=(
         Column("labeller", "VARCHAR", "The machine labeller's name."),
@@ -87,6 +89,7 @@ AUDIT_ITEMS = Table(
     "audit_items",
     "One row per item drawn for the current audit.",
     scope=Scope.DATASET,
+    needs=("classes",),
     key=("item_id",),
     columns=(
         ITEM_ID,

@@ -30,7 +30,12 @@ MAJORITY_LABELS = Table(
     key=("item_id",),
     columns=(
         ITEM_ID,
-        Column("label", "VARCHAR", "The most frequent label. A tie is settled by a hash of the item id."),
+        Column(
+            "label",
+            "VARCHAR",
+            "The most frequent label. A tie is settled by a hash of the item id. "
+            "On an interval question, the point nearest the mean.",
+        ),
         Column("is_tie", "BOOLEAN", "Whether another label has as many votes."),
     ),
 )
@@ -46,7 +51,8 @@ AGREEMENT_LEVELS = Table(
         Column(
             "agreement",
             "DOUBLE",
-            "The share of the votes that equal the majority label. "
+            "The share of the votes that equal the majority label. On an interval question, 1 less the mean "
+            "distance of a vote from the item's mean, in halves of the votes' range. "
             "Null for a single vote, unless analysis.count_single_votes is set.",
             nullable=True,
             between=(0, 1),
@@ -86,7 +92,11 @@ DATASET_STATISTICS = Table(
         Column("items", "BIGINT", "Items with at least one vote."),
         Column("distinct_texts", "BIGINT", "Different texts among them."),
         Column("classes", "BIGINT", "Classes that a label can take."),
-        Column("annotators", "BIGINT", "Human annotators."),
+        Column(
+            "annotators",
+            "BIGINT",
+            "Human annotators. Where only counts are known, the most votes on an item.",
+        ),
         Column("votes", "BIGINT", "Their votes."),
         Column("votes_per_item_mean", "DOUBLE", "The mean number of votes on an item."),
         Column("votes_per_item_sd", "DOUBLE", "Its population standard deviation."),
@@ -122,7 +132,8 @@ AGREEMENT_COEFFICIENTS = Table(
             "coefficient",
             "VARCHAR",
             "raw_agreement is the mean over items of the share of pairs of votes that match. "
-            "cohen_kappa and the quadratic weighted_kappa need a dataset with just two annotators.",
+            "cohen_kappa and the quadratic weighted_kappa need a dataset with just two annotators. "
+            "An interval question has icc_1 and icc_1k, the reliability of one vote and of an item's mean.",
             one_of=(
                 "raw_agreement",
                 "alpha_nominal",
@@ -132,6 +143,8 @@ AGREEMENT_COEFFICIENTS = Table(
                 "gwet_ac1",
                 "cohen_kappa",
                 "weighted_kappa",
+                "icc_1",
+                "icc_1k",
             ),
         ),
         Column("value", "DOUBLE", "The coefficient. It is negative below chance.", nullable=True),
@@ -146,6 +159,7 @@ ANNOTATOR_PAIRS = Table(
     f"One row per pair of annotators who share an item, among the {MOST_PAIRED_ANNOTATORS:,} with most votes "
     f"(fewer, if those make over {MOST_VOTE_PAIRS:,} pairs of votes).",
     scope=Scope.DATASET,
+    needs=("classes", "annotators"),
     key=("annotator_id", "other_annotator_id"),
     columns=(
         ANNOTATOR_ID,
@@ -162,6 +176,7 @@ GROUP_AGREEMENTS = Table(
     "group_agreements",
     "One row per demographic group, topic and target: its agreement. The interval resamples items.",
     scope=Scope.DATASET,
+    needs=("classes",),
     key=GROUP_KEY,
     columns=(
         *GROUP_COLUMNS,

@@ -126,6 +126,7 @@ ANNOTATOR_CONFIDENCES = Table(
     "annotator_confidences",
     "One row per annotator: how well a Multi-GT model learnt their votes on the training items.",
     scope=Scope.MODEL,
+    needs=("annotators",),
     key=("annotator_id",),
     columns=(
         ANNOTATOR_ID,

@@ -44,6 +44,7 @@ ROUND_AGREEMENTS = Table(
     "round_agreements",
     "One row per round, for everyone and for each annotator: agreement beyond chance, and whether it changed.",
     scope=Scope.DATASET,
+    needs=("classes",),
     key=("round", "annotator_id"),
     columns=(
         Column("round", "VARCHAR", "The round."),
@@ -76,6 +77,7 @@ EXCLUSION_EFFECTS = Table(
     "exclusion_effects",
     "One row per figure: its value with the excluded annotators, and without them. Empty if nobody is excluded.",
     scope=Scope.DATASET,
+    needs=("classes",),
     key=("metric",),
     columns=(
         Column("metric", "VARCHAR", "annotators, votes, items, or an agreement coefficient."),
@@ -88,6 +90,7 @@ EXCLUSION_CHANGES = Table(
     "exclusion_changes",
     "One row per item whose majority label changed when annotators were excluded.",
     scope=Scope.DATASET,
+    needs=("classes",),
     key=("item_id",),
     columns=(
         ITEM_ID,

@@ -3,7 +3,16 @@
 from annomap_assets.store.schema import Column, Scope, Table
 from annomap_assets.store.tables.common import ANNOTATOR_ID
 
-TOPICS = ("agreement", "confidence", "perspectives", "review", "annotators", "labellers", "progress")
+TOPICS = (
+    "agreement",
+    "confidence",
+    "perspectives",
+    "review",
+    "annotators",
+    "labellers",
+    "progress",
+    "rankings",
+)
 
 FINDINGS = Table(
     "findings",

@@ -27,7 +27,8 @@ def test_a_rubric_names_the_column_that_explains_its_repeats(files, column):
     path = table(files, header, rows)
     assert f'The column "{column}" tells them apart' in files.add(path, fails=True)
     assert not (files.folder / "annomap.toml").exists()
-    assert files.suggested(path) == f"--where {column}=clarity"
+    assert files.suggested(path) == f"--question-column {column}"
+    files.add(path, "--where", f"{column}=clarity")
     assert files.added().votes == [(item, who, "0") for item, who, _ in VOTES]
 
 
@@ -140,7 +141,7 @@ def test_a_suggestion_does_not_repeat_the_options_that_failed(files):
     )
     assert (
         files.suggested(files.write("m.csv", export), "--label", "rude", "--label", "spam")
-        == "--label Answer.rude"
+        == "--all-questions"
     )
 
 
@@ -254,5 +255,5 @@ def test_a_column_for_each_choice_is_not_taken_for_annotators(files, ticked, oth
 
 def test_counts_of_votes_are_not_taken_for_annotators(files):
     path = table(files, "id,spam,ham", [(item, item % 4, 3 - item % 4) for item in range(12)])
-    assert "Run:" not in files.add(path, fails=True)
+    assert files.suggested(path) == "--count spam --count ham"
     assert "add up to 3 on every row" in files.add(path, "--label", "spam", "--label", "ham", fails=True)

@@ -108,7 +108,8 @@ LABEL_STUDIO = "id,annotator,annotation_id,lead_time,text,mood,notes\n"
 
 def test_label_studio_remarks_do_not_hide_a_unanimous_question(files):
     export = LABEL_STUDIO + "1,1,1,1,A,pos,hmm\n1,2,2,1,A,pos,\n2,1,3,1,B,neg,\n2,2,4,1,B,neg,\n"
-    assert files.suggested(files.write("v.csv", export)) == "--label mood"
+    assert files.suggested(files.write("v.csv", export)) == "--all-questions"
+    assert files.added().labels == ["pos", "pos", "neg", "neg"]
 
 
 def test_a_respaced_label_studio_text_is_no_question(files):

@@ -1,0 +1,1 @@
+"""Side-by-side questions: rankings of systems, and preferences for a side."""

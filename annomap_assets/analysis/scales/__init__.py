@@ -1,0 +1,1 @@
+"""Interval questions: scores, and how raters use the scale."""

@@ -1,0 +1,53 @@
+"""The review sheet of a study: a row per item, and a column to fill in for each question."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+import duckdb
+import polars as pl
+
+from annomap_assets.project.studies import Member
+from annomap_assets.store.sql import batches_of, sql_text
+
+
+def study_sheet(database: duckdb.DuckDBPyConnection, members: Mapping[str, Member], top: int) -> pl.DataFrame:
+    def rows(name: str, **parameters: object) -> pl.DataFrame:
+        return pl.concat(batches_of(database.sql(sql_text(name), params=parameters)))
+
+    titles = {name: member.title for name, member in members.items()}
+    items = rows("studies/review_items", datasets=list(members)).head(top)
+    sheet = items.select(
+        "rank",
+        "item_id",
+        "text",
+        check=pl.col("doubtful").list.eval(pl.element().replace(titles)).list.join("; "),
+        reviewer=pl.lit(None, pl.String),
+    )
+    questions: dict[str, dict[str, pl.DataFrame]] = defaultdict(dict)
+    for name, member in members.items():
+        chosen = {"top": top, "verdict": None, "items": items["item_id"].to_list()}
+        questions[member.question_name][name] = rows("export/review_sheet", dataset=name, **chosen)
+    for parts in questions.values():
+        member = members[next(iter(parts))]
+        answers = next(iter(parts.values()))
+        if member.tags or member.tag:
+            answers = _tag_sets({str(members[name].present): part for name, part in parts.items()})
+        columns = {
+            member.review_column: pl.lit(None, pl.String),
+            f"label: {member.question or 'tags'}": pl.col("label"),
+            f"votes: {member.question or 'tags'}": pl.col("votes"),
+        }
+        sheet = sheet.join(
+            answers.select("item_id", **columns), on="item_id", how="left", maintain_order="left"
+        )
+    return sheet
+
+
+def _tag_sets(tags: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
+    """The tags' rows as one for each item."""
+    rows = pl.concat(part.with_columns(tag=pl.lit(tag)) for tag, part in tags.items())
+    given = pl.col("votes").str.extract(r"present: (\d+)")
+    return rows.group_by("item_id").agg(
+        label=pl.col("tag").filter(pl.col("label") == "present").str.join("; ").replace("", "none"),
+        votes=pl.format("{}: {}", "tag", given).drop_nulls().str.join("; "),
+    )

@@ -1,0 +1,63 @@
+"""Side-by-side comparisons: which two systems each row shows, and which side its label names."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from annomap_assets.errors import AnnomapError
+from annomap_assets.ingest.detection.columns import KeyedSheet
+from annomap_assets.ingest.quoting import quote
+from annomap_assets.ingest.sheet import Sheet
+from annomap_assets.ingest.spelling import clean, label_key, undecorated, whole_ids
+
+LEFT, RIGHT, GIVEN_ID = "\0left", "\0right", "\0given_id"
+
+
+def with_sides(
+    table: KeyedSheet, pair: Sequence[str], labels: Sequence[str], votes: KeyedSheet | None = None
+) -> KeyedSheet:
+    """Adds LEFT, RIGHT and GIVEN_ID, and turns a label that names a system into its side.
+
+    An id that is shown with several pairs of systems, or in both orders, becomes an item for each. A side
+    table's ids are settled against those of the `votes`.
+    """
+    sheet = table.sheet
+    known = [*votes.sheet.rows[LEFT].unique(), *votes.sheet.rows[RIGHT].unique()] if votes else []
+    left, right = _systems(sheet, [sheet.column(name, "--pair") for name in pair], known)
+    ids = whole_ids(clean(table.ids))
+    sheet = sheet.with_columns(left.alias(LEFT), right.alias(RIGHT), ids.alias(GIVEN_ID))
+    for column in labels:
+        key, on_left, on_right = _keys(sheet.rows[column]), _keys(left), _keys(right)
+        side = pl.when(key == on_left).then(pl.lit("left")).when(key == on_right).then(pl.lit("right"))
+        sheet = sheet.with_columns(side.otherwise(pl.lit(sheet.rows[column])).alias(column))
+    is_shared = pl.struct(LEFT, RIGHT).n_unique().over(GIVEN_ID) > 1
+    apart = pl.format("{} ({} vs {})", GIVEN_ID, LEFT, RIGHT)
+    own_ids = sheet.rows.select(pl.when(is_shared).then(apart).otherwise(GIVEN_ID)).to_series()
+    if votes:
+        shown = [GIVEN_ID, LEFT, RIGHT]
+        voted = votes.sheet.rows.select(*shown, voted=votes.ids).unique()
+        rows = sheet.rows.select(shown).join(voted, on=shown, how="left", maintain_order="left")
+        is_taken = is_shared | pl.col(GIVEN_ID).is_in(voted[GIVEN_ID].implode())
+        own_ids = rows.select(pl.coalesce("voted", pl.when(is_taken).then(apart), GIVEN_ID)).to_series()
+    return replace(table, sheet=sheet, ids=own_ids.alias(table.ids.name))
+
+
+def _keys(cells: pl.Series) -> pl.Series:
+    keys = {cell: label_key(undecorated(cell.strip())) for cell in cells.drop_nulls().unique()}
+    return cells.replace_strict(keys, default=None, return_dtype=pl.String)
+
+
+def _systems(sheet: Sheet, columns: list[str], known: list[str]) -> list[pl.Series]:
+    """Each as it is already known, or else under its commonest spelling."""
+    sides = [clean(sheet.rows[column]).alias("name") for column in columns]
+    for column, side in zip(columns, sides, strict=True):
+        if side.has_nulls():
+            raise AnnomapError(
+                f"{sheet.place(side.is_null().arg_true()[0])}: {quote(column)} names no system.\n"
+                "Fill it in, or remove the row."
+            )
+    written = pl.concat(sides).value_counts().sort("count", "name", descending=[True, False])["name"]
+    first = {label_key(undecorated(name)): name for name in known}
+    spellings = {name: first.setdefault(label_key(undecorated(name)), name) for name in written}
+    return [side.replace(spellings) for side in sides]

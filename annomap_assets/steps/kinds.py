@@ -1,0 +1,68 @@
+"""What only some kinds of question have: the scores of a slider, and the rankings from pairs."""
+
+import polars as pl
+
+from annomap_assets.engine.context import Context
+from annomap_assets.engine.step import step
+from annomap_assets.errors import NotApplicable
+from annomap_assets.project.studies import Member
+from annomap_assets.store.frames import Rows, frame_of
+from annomap_assets.store.schema import Table
+from annomap_assets.store.tables import studies as tables
+from annomap_assets.store.tables.votes import ANNOTATIONS, MACHINE_LABELS
+
+MOST_SYSTEMS = 2_000
+
+
+def _place(ctx: Context) -> dict[str, object]:
+    own = ctx.dataset
+    study, question = (own.study, own.question) if isinstance(own, Member) else (ctx.dataset_name, None)
+    return {"study": study, "question": question, "tag": own.present, "kind": own.kind}
+
+
+@step(writes=[tables.QUESTIONS], reads=[ANNOTATIONS], settings=_place)
+def questions(ctx: Context) -> Rows:
+    return frame_of(tables.QUESTIONS, [_place(ctx)])
+
+
+@step(writes=[tables.ITEM_SCORES, tables.OUTLYING_VOTES, tables.RATER_SCALES], reads=[tables.RATINGS])
+def item_scores(ctx: Context) -> dict[Table, Rows]:
+    from annomap_assets.analysis.scales import raters, scores
+
+    given = ctx.read(tables.RATINGS)
+    ratings = scores.Ratings.of(given.filter(role="vote"))
+    found = scores.fit(ratings)
+    return {
+        tables.ITEM_SCORES: scores.score_frame(
+            ratings, found, given.filter(role="reference", rater="trusted")
+        ),
+        tables.OUTLYING_VOTES: scores.outlier_frame(ratings, found),
+        tables.RATER_SCALES: frame_of(
+            tables.RATER_SCALES, raters.rater_rows(ratings, found, given.filter(role="machine"))
+        ),
+    }
+
+
+@step(
+    writes=[tables.RANKINGS, tables.RANKING_COMPARISONS, tables.SIDE_PREFERENCES],
+    reads=[tables.PAIRS, ANNOTATIONS, MACHINE_LABELS],
+)
+def rankings(ctx: Context) -> dict[Table, Rows]:
+    from annomap_assets.analysis.rankings.bradley_terry import Comparisons
+    from annomap_assets.analysis.rankings.tables import Ranking, annotator_sides
+
+    pairs = ctx.read(tables.PAIRS).filter(pl.col("left_system") != pl.col("right_system"))
+    if (votes := ctx.read(ANNOTATIONS).join(pairs, on="item_id")).is_empty():
+        raise NotApplicable("No pair shows two different systems. Check --pair.")
+    if (systems := len({*pairs["left_system"], *pairs["right_system"]})) > MOST_SYSTEMS:
+        raise NotApplicable(f"{systems:,} systems are over the limit of {MOST_SYSTEMS:,}. Check --pair.")
+    humans = Ranking(None, Comparisons.of(votes))
+    judged = ctx.read(MACHINE_LABELS).join(pairs, on="item_id").sort("labeller")
+    machines = [Ranking(own["labeller"][0], Comparisons.of(own)) for own in judged.partition_by("labeller")]
+    sides = annotator_sides(ctx.read(ANNOTATIONS).rename({"annotator_id": "rater"}))
+    rows = {
+        tables.RANKINGS: [row for each in (humans, *machines) for row in each.rows()],
+        tables.RANKING_COMPARISONS: [each.compared_with(humans) for each in machines],
+        tables.SIDE_PREFERENCES: [*(each.side_row() for each in (humans, *machines)), *sides],
+    }
+    return {table: frame_of(table, each) for table, each in rows.items()}

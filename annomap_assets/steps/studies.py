@@ -1,0 +1,203 @@
+"""What takes all the datasets of a study together: sets of tags, the evidence on each annotator, and its page."""
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+from urllib.parse import quote
+
+import polars as pl
+
+from annomap_assets.engine.context import Context
+from annomap_assets.engine.step import step
+from annomap_assets.errors import NotApplicable
+from annomap_assets.project.atomic import write_text
+from annomap_assets.project.report import ReportSettings
+from annomap_assets.project.studies import Member
+from annomap_assets.report import paths
+from annomap_assets.report.privacy import Privacy
+from annomap_assets.report.stored import Stored
+from annomap_assets.steps.report import FOR_FINDINGS, exhibit, stored_of
+from annomap_assets.store.frames import Rows, frame_of
+from annomap_assets.store.schema import Partition, Table
+from annomap_assets.store.sql import stream_sql
+from annomap_assets.store.tables import all_tables
+from annomap_assets.store.tables import studies as tables
+from annomap_assets.store.tables.consensus import ACCUSING_VERDICTS, ANNOTATOR_REPORTS
+from annomap_assets.store.tables.labels import DATASET_STATISTICS
+from annomap_assets.store.tables.report import PSEUDONYMS, REPORT
+from annomap_assets.store.tables.truth import INFERRED_LABELS
+from annomap_assets.store.tables.votes import ANNOTATIONS, CLASSES, ITEMS
+
+if TYPE_CHECKING:
+    from annomap_assets.report.study import StudyPage
+
+Groups = dict[str, dict[str, Member]]
+
+
+def studies(ctx: Context) -> Groups:
+    settings = ctx.project.settings
+    return {name: settings.members_of(name) for name in settings.studies}
+
+
+def _tag_questions(ctx: Context) -> Groups:
+    questions: Groups = defaultdict(dict)
+    for name, member in ctx.project.settings.datasets.items():
+        if isinstance(member, Member) and (member.tags or member.tag):
+            questions[member.question_name][name] = member
+    return questions
+
+
+def layout(ctx: Context) -> object:
+    members = (pair for group in studies(ctx).values() for pair in group.items())
+    return {name: [own.study, own.kind, own.title] for name, own in members}
+
+
+def without(groups: Callable[[Context], Groups]) -> Callable[[Context], list[Table]]:
+    """A project that has no such group does not run the step again for each change."""
+    return lambda ctx: [] if groups(ctx) else list(all_tables().values())
+
+
+def of_dataset(ctx: Context, dataset: str) -> Context:
+    """The part of a whole project's inputs that one dataset would be given."""
+    inputs = {
+        table: [file for file in files if file.partition.dataset in (None, dataset)]
+        for table, files in ctx.inputs.items()
+    }
+    return Context(ctx.project, Partition(dataset), inputs)
+
+
+def _whole_tag_questions(ctx: Context, table: Table) -> Groups:
+    """A set that lacks a tag would be another set."""
+    if not (questions := _tag_questions(ctx)):
+        raise NotApplicable("It is for multi-label questions, which `annomap add --tags` reads.")
+    built = {file.partition.dataset for file in ctx.inputs[table]}
+    return {name: tags for name, tags in questions.items() if built >= tags.keys()}
+
+
+@step(writes=[tables.TAG_AGREEMENTS], reads=[ANNOTATIONS], unused=without(_tag_questions), settings=layout)
+def tag_agreements(ctx: Context) -> Rows:
+    from annomap_assets.analysis.agreement.tag_sets import set_alphas
+
+    rows = []
+    for question, tags in _whole_tag_questions(ctx, ANNOTATIONS).items():
+        # Every tag of a question has the same votes.
+        votes = [of_dataset(ctx, tag).read(ANNOTATIONS).sort(ANNOTATIONS.key) for tag in tags]
+        if all(each.select(ANNOTATIONS.key).equals(votes[0].select(ANNOTATIONS.key)) for each in votes):
+            ticks = pl.DataFrame({str(at): each["label"] == "present" for at, each in enumerate(votes)})
+            rows += [row | {"dataset": question} for row in set_alphas(votes[0]["item_id"], ticks.to_numpy())]
+    return frame_of(tables.TAG_AGREEMENTS, rows)
+
+
+@step(
+    writes=[tables.INFERRED_TAGS],
+    reads=[ANNOTATIONS, INFERRED_LABELS],
+    unused=without(_tag_questions),
+    settings=layout,
+)
+def inferred_tags(ctx: Context) -> Rows:
+    questions = _whole_tag_questions(ctx, INFERRED_LABELS)
+    rows = [
+        (name, question, tag.present) for question, tags in questions.items() for name, tag in tags.items()
+    ]
+    tags = pl.DataFrame(rows, dict.fromkeys(("dataset", "question_name", "tag"), pl.String), orient="row")
+    return stream_sql("studies/inferred_tags", ctx.sources() | {"tags": tags})
+
+
+@step(
+    writes=[tables.STUDY_ANNOTATORS],
+    reads=[ANNOTATIONS, CLASSES, tables.RATINGS],
+    if_present=[ANNOTATOR_REPORTS, tables.RATER_SCALES, tables.SIDE_PREFERENCES],
+    unused=without(studies),
+    settings=layout,
+)
+def study_annotators(ctx: Context) -> Rows:
+    from annomap_assets.analysis.annotators.pooling import pooled_rows
+
+    if not studies(ctx):
+        raise NotApplicable("It is for studies of several questions or tags.")
+    rows = []
+    for study, members in studies(ctx).items():
+        parts = [part for name in members if (part := of_dataset(ctx, name)).inputs[ANNOTATIONS]]
+        flagged = defaultdict(list)
+        for part in parts:
+            for annotator in _flagged(part):
+                flagged[annotator].append(part.dataset_name)
+        if parts:
+            rows += [row | {"dataset": study} for row in pooled_rows(map(_distances, parts), flagged)]
+    return frame_of(tables.STUDY_ANNOTATORS, rows)
+
+
+def _flagged(ctx: Context) -> Iterator[str]:
+    is_accused = pl.col("verdict").is_in(ACCUSING_VERDICTS)
+    yield from {
+        *ctx.read(ANNOTATOR_REPORTS).filter(is_accused)["annotator_id"],
+        *ctx.read(tables.RATER_SCALES).filter(is_accused, role="annotator")["rater"],
+        *ctx.read(tables.SIDE_PREFERENCES).drop_nulls("always")["rater"],
+    }
+
+
+def _distances(ctx: Context) -> pl.DataFrame:
+    from annomap_assets.analysis.annotators.pooling import vote_distances
+
+    if ctx.dataset.interval:
+        votes = ctx.read(tables.RATINGS).filter(role="vote").select("item_id", "value", annotator_id="rater")
+    else:
+        votes = ctx.read(ANNOTATIONS).join(ctx.read(CLASSES).select("label", value="position"), on="label")
+    return vote_distances(votes, is_numeric=ctx.dataset.kind in ("interval", "ordinal"))
+
+
+def study_page(ctx: Context, study: str, settings: ReportSettings) -> "StudyPage":
+    """Only the usual page links to its questions' own, since a copy is sent on alone."""
+    from annomap_assets.report.study import Question, StudyPage
+
+    questions, names = [], dict[str, str]()
+    for name, member in studies(ctx)[study].items():
+        part = of_dataset(ctx, name)
+        names |= dict(part.read(PSEUDONYMS)["annotator_id", "pseudonym"].rows())
+        path = os.path.relpath(paths.page_path(Path(), name), paths.page_path(Path(), study).parent)
+        is_linked = part.inputs[REPORT] and settings == ctx.project.settings.report
+        url = quote(path) if is_linked else None
+        questions.append(Question(member.title, member.question_name, stored_of(part), url))
+    privacy = Privacy(
+        names, settings.real_names, settings.texts, ctx.project.settings.studies[study].anonymize
+    )
+    return StudyPage(study, questions, Stored(ctx, study, []), privacy)
+
+
+def _page_settings(ctx: Context) -> object:
+    settings = ctx.project.settings
+    return (
+        [layout(ctx), settings.report, [each.description for each in settings.studies.values()]]
+        if studies(ctx)
+        else None
+    )
+
+
+@step(
+    writes=[tables.STUDY_REPORTS],
+    reads=[ITEMS, ANNOTATIONS, DATASET_STATISTICS, PSEUDONYMS],
+    if_present=[*FOR_FINDINGS, tables.TAG_AGREEMENTS, tables.INFERRED_TAGS, tables.STUDY_ANNOTATORS, REPORT],
+    unused=without(studies),
+    settings=_page_settings,
+    makes=lambda ctx: [paths.page_path(ctx.project.reports, name) for name in studies(ctx)],
+)
+def study_reports(ctx: Context) -> Rows:
+    """One HTML page for each study, which links to those of its questions."""
+    if not studies(ctx):
+        raise NotApplicable("It is for studies of several questions or tags.")
+    rows: list[dict[str, object]] = []
+    for name, study in ctx.project.settings.studies.items():
+        page, path = (
+            study_page(ctx, name, ctx.project.settings.report),
+            paths.page_path(ctx.project.reports, name),
+        )
+        write_text(path, page.html(study.description))
+        paths.remove_copies(ctx.project.reports, name)
+        exhibit(ctx, tables.STUDY_REPORTS, ctx.partition, f"Report on {name}", path)
+        sentences = [f"{each.conclusion} {each.evidence}" for each in page.findings(str)]
+        rows.append(
+            {"dataset": name, "path": path.relative_to(ctx.project.folder).as_posix(), "findings": sentences}
+        )
+    return frame_of(tables.STUDY_REPORTS, rows)

@@ -1,0 +1,13 @@
+-- One row per item of an interval question: its text and its score.
+-- With a region, only the items that a Single-GT model's map puts there.
+with region_items as (
+    select item_id
+    from data_maps
+    where dataset = $dataset and model = $model::varchar and region = $region::varchar
+)
+
+select item_id, text, score as label, ci_low, ci_high, votes, is_held_out
+from items
+join item_scores using (dataset, item_id)
+where dataset = $dataset and ($region::varchar is null or item_id in (select item_id from region_items))
+order by item_id
