@@ -92,3 +92,19 @@ def test_one_review_sheet_covers_the_study_and_reads_back(project, annomap):
         "s.targets.faith": "present",
     }
     assert built(annomap, "item_scores").filter("is_trusted")["item_id", "score"].rows() == [("i0", 12.5)]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [["--label", "anger", "--interval"], ["--count", "anger", "--count", "calm"]],
+    ids=["slider", "counts"],
+)
+def test_a_slider_and_counts_get_a_data_map(annomap, tiny_encoder, options):
+    annomap.configure(
+        f'[analysis]\nencoder = "{tiny_encoder}"\n[models.quick]\nepochs = 2\n[models.disco]\nepochs = 2'
+    )
+    rows = [(*row, "calm" if row[0] == "item" else 100 - row[4]) for row in mixed_rows()]
+    add(annomap, write(annomap, "v.csv", rows), *options)
+    maps = built(annomap, "data_maps")
+    assert maps.filter(model="quick").height == 40
+    assert maps.filter(model="disco").height == (200 if "--interval" in options else 0)

@@ -106,7 +106,9 @@ select
             when verdict = 'settled' then null
             when splits_camps then 'The vote divides along the camps.'
             when verdict = 'majority label suspect' and inferred.label <> verdicts.label then format(
-                'Going by who voted and by the item, the right answer is most likely "{}".', inferred.label
+                'Going by {} and by the item, the right answer is most likely "{}".',
+                if(exists (from annotator_reports), 'who voted', 'the usual mistakes'),
+                inferred.label
             )
             when verdict = 'minority vote suspect' then 'The label is probably right, and the rest are slips.'
             when verdict = 'honest disagreement' then format(

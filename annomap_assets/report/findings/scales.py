@@ -53,7 +53,7 @@ def _agreement(stored: Stored, alpha: Row, distance: float | None) -> Finding:
         "agreement",
         f"The annotators agree {reading(alpha)[0]}.",
         f"{usual}On a scale where guessing scores 0 and perfect agreement 1, single votes score {spelled_out(alpha)} "
-        f"(Krippendorff's interval alpha), and the items' means {decimal(of_mean['value'])} (ICC). {advice}",
+        f"by Krippendorff's interval alpha, and the items' means {decimal(of_mean['value'])} by the ICC. {advice}",
     )
 
 

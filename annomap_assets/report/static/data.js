@@ -24,12 +24,13 @@ function tallyOf(item) {
     if (!voters.has(label)) voters.set(label, []);
     voters.get(label).push(data.annotators[data.votes.who[row]]);
   }
-  return [...voters].sort((one, other) => other[1].length - one[1].length || one[0] - other[0]);
+  return [...voters].sort((one, other) => (data.isInterval ? 0 : other[1].length - one[1].length) || one[0] - other[0]);
 }
 
 /** A label that is a number goes in quotes, or the count would read as a product. */
 function votesFor([label, voters]) {
   const name = data.labels[label];
+  if (data.isInterval) return voters.length > 1 ? `${name} (${voters.length} votes)` : name;
   return `${voters.length} × ${/^[-+−.]?\d/.test(name) ? `"${name}"` : name}`;
 }
 
