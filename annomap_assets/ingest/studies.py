@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import polars as pl
-from scipy.stats import hypergeom
 
 from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest import limits, names
@@ -249,7 +249,9 @@ def _conditions(sheet: Sheet, questions: dict[str, Values]) -> Iterator[tuple[st
                 continue
             values = list({question_key(each): each for each in leading.unique().sort()}.values())
             shown = int(is_one_of(given, values).sum())
-            if hypergeom.pmf(len(leading), given.count(), shown, len(leading)) < _BY_CHANCE:
+            # The chance that as many rows, drawn at random, would all be among those.
+            drawn = np.arange(len(leading))
+            if np.prod((shown - drawn) / (given.count() - drawn)) < _BY_CHANCE:
                 found.append((shown, [f"{other}={value}" for value in values]))
         if found:
             yield question, min(found)[1]
