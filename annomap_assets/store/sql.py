@@ -1,6 +1,7 @@
 """Running the files in sql/."""
 
 import glob
+import re
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -37,13 +38,16 @@ def scan(connection: duckdb.DuckDBPyConnection, paths: Sequence[Path]) -> duckdb
 
 def stream_sql(name: str, sources: Mapping[str, Source], **parameters: object) -> Iterator[pl.DataFrame]:
     """The rows of sql/NAME.sql, in at least one batch. `$name` in the file takes a parameter."""
+    text = sql_text(name)
+    words = set(re.findall(r"\w+", text))
     with connect() as connection:
-        for table, source in sources.items():
+        # A page has dozens of inputs, and opening one takes longer than most queries do.
+        for table, source in ((table, source) for table, source in sources.items() if table in words):
             if isinstance(source, pl.DataFrame):
                 connection.register(table, source)
             else:
                 scan(connection, source).create_view(table)
-        yield from batches_of(connection.sql(sql_text(name), params=parameters))
+        yield from batches_of(connection.sql(text, params=parameters))
 
 
 def sql_text(name: str) -> str:
