@@ -42,5 +42,6 @@ def test_shapes_without_an_alpha_have_their_known_labels(files, corpora, path, o
 def test_a_real_rubric_is_not_collapsed_to_its_last_criterion(files, corpora):
     options = (corpora / "judges" / "summeval.csv", "--item", "item")
     assert 'The column "question" tells them apart' in files.add(*options, fails=True)
-    assert files.suggested(*options) == "--item item --where question=coherence"
+    assert files.suggested(*options) == "--item item --question-column question"
+    files.add(*options, "--where", "question=coherence")
     assert len(files.added().texts) == 1600
