@@ -20,7 +20,7 @@ class Content:
 
     @property
     def is_empty(self) -> bool:
-        return self.texts.is_null().all() and self.topics.is_null().all()
+        return self.embeddings is None and self.texts.is_null().all() and self.topics.is_null().all()
 
     def embedded(self, items: Integers) -> Floats:
         if self.embeddings is None:

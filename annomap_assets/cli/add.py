@@ -74,6 +74,10 @@ def _order(_: click.Context, __: click.Parameter, text: str | None) -> list[str]
 @click.option(
     "--annotator-file", "annotator_files", metavar="PATH", multiple=True, help="Demographics, by id."
 )
+@click.option("--embeddings", metavar="COL|FILE", help="Your own, as lists or .npy, in place of the encoder.")
+@click.option("--probabilities", metavar="COL|FILE", help="Out-of-sample class probabilities, used likewise.")
+@click.option("--multilingual", is_flag=True, default=None, help="Use an encoder that knows 50 languages.")
+@click.option("--encoder", metavar="NAME", help="Use this Hugging Face encoder, or none.")
 @click.option(
     "--map",
     "label_map",

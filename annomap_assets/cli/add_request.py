@@ -11,12 +11,13 @@ import tomlkit
 from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest.checks.options import idle_options
 from annomap_assets.ingest.corpora.download import Progress
-from annomap_assets.ingest.paths import is_file_name, source_files, stored_path
+from annomap_assets.ingest.paths import is_array_name, is_file_name, source_files, stored_path
 from annomap_assets.ingest.reading import IngestedDataset, Sources
 from annomap_assets.ingest.studies import Wanted, tags_of_question, with_questions
 from annomap_assets.ingest.unclear import Change, Unclear
 from annomap_assets.project.datasets import BUILT_IN_DATASETS, SCALE_SETTINGS, DatasetSettings, file_and_value
 from annomap_assets.project.folder import Project, read_settings_text
+from annomap_assets.project.models import MULTILINGUAL
 from annomap_assets.project.settings import Settings, parse_settings
 from annomap_assets.project.studies import QUESTION_SETTINGS, Member
 from annomap_assets.store.tables.votes import ANNOTATIONS
@@ -33,11 +34,12 @@ LASTING = (
     "label_studio",
 )
 PATH_OPTIONS = ("item_files", "annotator_files")
-COLUMN_OR_FILE_OPTIONS = ("machine", "gold", "trusted", "corrected")
+COLUMN_OR_FILE_OPTIONS = ("machine", "gold", "trusted", "corrected", "embeddings", "probabilities")
 # These decide which cells are the votes.
 READING_OPTIONS = {"item", "annotator", "label", "where", "rows", "no_header", "annotator_from", "sheet"}
 # Options that are settled by looking at the files, and what each does not go with.
 _CLASHES = {
+    "multilingual": ("encoder",),
     "all_questions": ("question", "label", "tag", "count", "rows"),
     "question": ("label", "tag", "count", "rows"),
     "tags": ("present", "tag", "count", "pair", "interval", "cut", "order"),
@@ -90,13 +92,17 @@ class Request:
             if isinstance(value, tuple | list):
                 each = [stored(key, part) for part in value]
                 return sorted(each) if key.endswith("cut") else each
-            is_path = key in PATH_OPTIONS or (key in COLUMN_OR_FILE_OPTIONS and is_file_name(value))
+            is_path = key in PATH_OPTIONS or (
+                key in COLUMN_OR_FILE_OPTIONS and (is_file_name(value) or is_array_name(value))
+            )
             return stored_path(self.project.folder, value) if is_path else value
 
         keys = (
             key for key in DatasetSettings.model_fields if self.options.get(key) not in (None, (), [], {})
         )
         given = {key: stored(key, self.options[key]) for key in keys if self.options[key] is not False}
+        if self.options.get("multilingual"):
+            given["encoder"] = MULTILINGUAL
         if given.get("tags") is True:
             del given["tags"]
         for key in given.keys() & {"encoding", "sheet"} if self.is_review else ():
@@ -208,6 +214,9 @@ class Request:
                     )
         values, wanted = self.values, self._wanted()
         sources = Sources(self.project, self._settings(values), progress)
+        if self.chooses_votes and not sources.settings.vectors and (column := sources.embedding_column()):
+            values = values | {"embeddings": column}
+            sources.settings = sources.settings.model_copy(update={"embeddings": column})
         if not (self.member and self.member.question):
             values = with_questions(sources, values, wanted)
         elif wanted.tags:

@@ -95,7 +95,9 @@ def _print_columns(dataset: IngestedDataset) -> None:
     used, sheet = dataset.roles.used, dataset.roles.votes.sheet
     otherwise = {
         "item": "the text" if used["text"] else "the row number",
-        "text": "none found, so no model is trained (name one with --text)",
+        "text": "none found"
+        if used["embeddings"]
+        else "none found, so no model is trained (name one with --text)",
     }
     settings = dataset.roles.settings
     shown = used | {"label": settings.count or settings.tag or used["label"]}

@@ -1,16 +1,23 @@
 """Building a selection of tasks in this process, and publishing them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from annomap_assets.cli.terminal import Terminal
+from annomap_assets.engine.context import Context
 from annomap_assets.engine.execution import execute_due
 from annomap_assets.engine.task import Task
 from annomap_assets.errors import AnnomapError
 from annomap_assets.project.folder import Project
 from annomap_assets.steps import pipeline, state_of
+from annomap_assets.steps.consensus import consensus, hidden_votes
+from annomap_assets.steps.labels import silhouettes
+from annomap_assets.steps.operations import refresh_history
 from annomap_assets.steps.status import publish_project
+from annomap_assets.steps.training import epoch_probabilities
 from annomap_assets.store.disk import naming_a_full_disk
 from annomap_assets.store.schema import Scope
+
+ENCODING = (consensus, hidden_votes, silhouettes)
 
 
 def refresh(project: Project, tasks: Sequence[Task], forced: Collection[Task] = ()) -> None:
@@ -21,25 +28,44 @@ def refresh(project: Project, tasks: Sequence[Task], forced: Collection[Task] = 
             terminal.console.print("Everything is up to date.")
             _publish(project, terminal)
             return
-        if any(task.step.trains and (task in forced or not state[task].is_settled) for task in tasks):
-            # What needs no model can be read and queried while one trains.
-            first = [
-                task
-                for task in tasks
-                if task.step.scope is not Scope.MODEL and not task.step.writes[0].accumulates
-            ]
-            execute_due(project, pipeline(), first, terminal, forced)
-            _publish(project, terminal)
-            tasks, forced = (
-                [task for task in tasks if task not in terminal.failures],
-                set(forced) - set(first),
-            )
-        execute_due(project, pipeline(), tasks, terminal, forced)
+        _build(project, tasks, set(forced), terminal)
         _publish(project, terminal)
     if terminal.failures:
         raise AnnomapError(
             "\n\n".join(f"{task} failed.\n{message}" for task, message in terminal.failures.items())
         )
+
+
+def _build(project: Project, tasks: Sequence[Task], forced: set[Task], terminal: Terminal) -> None:
+    """Before each slow stage, what needs none of it is built and published, to be read meanwhile."""
+
+    def build(chosen: Iterable[Task]) -> None:
+        due = [task for task in chosen if task not in terminal.failures]
+        execute_due(project, pipeline(), due, terminal, forced)
+        forced.difference_update(due)
+
+    def is_due(chosen: Iterable[Task]) -> bool:
+        state = state_of(project)
+        return any(task in forced or (state[task].has_changed and not state.lacking(task)) for task in chosen)
+
+    first = [task for task in tasks if pipeline().phases[task.step] == 0]
+    slow = {each for step in ENCODING for each in (step, *pipeline().downstream(step))}
+    build(task for task in first if task.step not in slow)
+    if is_due(
+        task for task in first if task.step in ENCODING and Context(project, task.partition).encoder != "none"
+    ):
+        _publish(project, terminal)
+    build(first)
+    if is_due(task for task in tasks if task.step is epoch_probabilities):
+        # The history would count the figures so far as a refresh of their own.
+        build(
+            task for task in tasks if task.step.scope is not Scope.MODEL and task.step is not refresh_history
+        )
+        _publish(project, terminal)
+        terminal.console.print(
+            "All that needs no model can be read and queried now. The data maps are still to come."
+        )
+    build(tasks)
 
 
 def _publish(project: Project, terminal: Terminal) -> None:

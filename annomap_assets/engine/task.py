@@ -60,7 +60,9 @@ class Task:
         columns = [
             (table.name, column.name, column.type) for table in self.step.writes for column in table.columns
         ]
-        code = code_hash(self.step.compute, self.step.unused_code(ctx), ctx.project.cache)
+        # Hashing takes longer than a small analysis, and a scratch project never meets other code.
+        unused = self.step.unused_code(ctx)
+        code = "" if ctx.project.is_scratch else code_hash(self.step.compute, unused, ctx.project.cache)
         return Recipe(
             code=f"{code}-{short_hash([*columns, *ctx.left_empty(self.step.writes).items()])}",
             settings=to_jsonable_python(self.step.settings(ctx)),

@@ -26,6 +26,10 @@ def is_file_name(name: str) -> bool:
     return name.lower().removesuffix(".gz").endswith((*TABLES, ".zip"))
 
 
+def is_array_name(name: str) -> bool:
+    return name.lower().endswith(".npy")
+
+
 def stem(path: PurePath) -> str:
     """`ann` for both ann.csv and ann.csv.gz."""
     return PurePath(path.stem).stem if path.suffix.lower() == ".gz" else path.stem
@@ -102,7 +106,8 @@ def side_patterns(settings: DatasetSettings) -> list[str]:
 
 def source_files(folder: Path, settings: DatasetSettings) -> list[Path]:
     """Those of the files that the settings name which are there."""
-    return [path for each in [*settings.files, *side_patterns(settings)] for path in matching(folder, each)]
+    patterns = [*settings.files, *side_patterns(settings), *filter(is_array_name, settings.vectors)]
+    return [path for each in patterns for path in matching(folder, each)]
 
 
 def stored_path(folder: Path, given: str) -> str:

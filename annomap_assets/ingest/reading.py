@@ -62,10 +62,23 @@ class Sources:
                 self._side[pattern] = read_sheets(existing(self.project.folder, [pattern]), options)
         return self._side
 
+    def embedding_column(self) -> str | None:
+        """One that is named so, and holds a list of numbers in every row."""
+        sheets = [
+            *self.sheets,
+            *(sheet for path in self.settings.item_files for sheet in self.side(self.settings)[path]),
+        ]
+        for sheet in sheets:
+            for name in filter(None, map(sheet.find, ("embedding", "embeddings"))):
+                if sheet.rows[name].str.contains(r"^\[\s*-?\d").all(ignore_nulls=False):
+                    return name
+        return None
+
     def read(self, settings: DatasetSettings) -> IngestedDataset:
         roles = detect_roles(self.sheets, self.side(settings), settings)
         notes = Notes(roles.ignored)
-        tables = clean_dataset(roles, Pseudonyms(self.project.secret if settings.anonymize else None), notes)
+        pseudonyms = Pseudonyms(self.project.secret if settings.anonymize else None)
+        tables = clean_dataset(roles, pseudonyms, notes, self.project.folder)
         return IngestedDataset(tables, roles, notes)
 
 

@@ -6,10 +6,10 @@ from pathlib import Path
 import dagster as dg
 
 from annomap_assets.errors import AnnomapError
-from annomap_assets.orchestration.assets import as_asset
+from annomap_assets.orchestration.assets import PUBLISHER, as_asset
 from annomap_assets.orchestration.automation import refresh_jobs, refresh_schedule, refresh_sensor
 from annomap_assets.orchestration.pulling import pull_schedule
-from annomap_assets.orchestration.runner import StepRunner
+from annomap_assets.orchestration.runner import publisher
 from annomap_assets.project.atomic import write_text
 from annomap_assets.project.folder import Project, read_settings_text
 from annomap_assets.project.settings import Settings, parse_settings
@@ -28,7 +28,7 @@ def build_definitions(folder: Path) -> dg.Definitions:
         jobs=list(jobs.values()),
         schedules=[refresh_schedule(folder, settings.schedule, jobs[Scope.DATASET]), *pulls],
         sensors=[refresh_sensor(folder, list(jobs.values()))],
-        resources={"runner": StepRunner(folder).as_resource()},
+        resources={PUBLISHER: publisher(folder)},
         executor=dg.in_process_executor,  # A process per step would cost more than most steps do.
     )
 

@@ -1,9 +1,8 @@
-"""The one resource of every run: it runs each step on the project, and publishes when the run ends."""
+"""What a Dagster run does: each of its tasks, and then publishing."""
 
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 import dagster as dg
@@ -20,33 +19,28 @@ from annomap_assets.steps.status import publish_project
 PROGRESS_LOG_SECONDS = 15
 
 
-@dataclass
-class StepRunner:
-    folder: Path
+def run_task(project: Project, task: Task, log: Callable[[str], None], is_planned: bool) -> Outcome:
+    """A task that was picked by hand, and not planned, may have inputs that are out of date."""
+    if not is_planned:
+        _prepare_by_hand(project, task)
+    return execute(project, task, log, _progress(log))
 
-    def run(self, project: Project, task: Task, log: Callable[[str], None], is_planned: bool) -> Outcome:
-        """A task that was picked by hand, and not planned, may have inputs that are out of date."""
-        if not is_planned:
-            _prepare_by_hand(project, task)
-        return execute(project, task, log, _progress(log))
 
-    def as_resource(self) -> dg.ResourceDefinition:
-        def open_for_run(context: dg.InitResourceContext) -> Iterator[StepRunner]:
-            with alive(self.folder, context.run):
-                try:
-                    yield self
-                finally:
-                    self._publish(context.log.warning if context.log else print)
+def publisher(folder: Path) -> dg.ResourceDefinition:
+    """It is not an asset, since one failed model would then block it."""
 
-        return dg.ResourceDefinition(open_for_run, description="The project folder and its store.")
+    def around_the_run(context: dg.InitResourceContext) -> Iterator[None]:
+        with alive(folder, context.run):
+            try:
+                yield
+            finally:
+                project = None
+                with suppress(AnnomapError):  # The steps have said what is wrong with the settings.
+                    project = Project.load(folder)
+                for notice in publish_project(project) if project else []:
+                    (context.log.warning if context.log else print)(notice)
 
-    def _publish(self, log: Callable[[str], None]) -> None:
-        """Not an asset, since one failed model would then block it."""
-        project = None
-        with suppress(AnnomapError):  # The steps have said what is wrong with the settings.
-            project = Project.load(self.folder)
-        for notice in publish_project(project) if project else []:
-            log(notice)
+    return dg.ResourceDefinition(around_the_run, description="Publishes annomap.duckdb when the run ends.")
 
 
 def _progress(log: Callable[[str], None]) -> Callable[[str, int, int], None]:

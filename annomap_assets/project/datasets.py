@@ -132,6 +132,10 @@ class DatasetSettings(Section):
     """The share of items that no model trains on."""
     encoder: str | None = None
     """Takes the place of `analysis.encoder` for this dataset."""
+    embeddings: str | None = None
+    """Your own embeddings of the items, in place of the encoder's: a column of lists, or a `.npy` file."""
+    probabilities: str | None = None
+    """A model's class probabilities for items that it did not train on, given and used as `embeddings` are."""
 
     @field_validator("cut", "gold_cut")
     @classmethod
@@ -163,6 +167,7 @@ class DatasetSettings(Section):
         single = (self.item, self.time, self.topic, self.gold, self.trusted, self.corrected)
         return [
             *filter(None, single),
+            *self.vectors,
             *self.text,
             *self.target,
             *self.attribute,
@@ -171,6 +176,11 @@ class DatasetSettings(Section):
             *self.pair,
             *filter(None, [self.question_column]),
         ]
+
+    @property
+    def vectors(self) -> list[str]:
+        """The columns and files that take the encoder's place."""
+        return list(filter(None, (self.embeddings, self.probabilities)))
 
     @property
     def is_study(self) -> bool:

@@ -3,6 +3,7 @@
 import os
 import secrets
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -10,7 +11,7 @@ from filelock import FileLock
 
 from annomap_assets.errors import AnnomapError
 from annomap_assets.project.atomic import write_text
-from annomap_assets.project.layout import HIDDEN, REPORTS, SETTINGS_FILE
+from annomap_assets.project.layout import HIDDEN, REPORTS, SCRATCH, SETTINGS_FILE
 from annomap_assets.project.settings import Settings, parse_settings
 
 
@@ -34,6 +35,10 @@ class Project:
     @property
     def hidden(self) -> Path:
         return self.folder / HIDDEN
+
+    @cached_property
+    def is_scratch(self) -> bool:
+        return (self.hidden / SCRATCH).exists()
 
     @property
     def reports(self) -> Path:

@@ -4,3 +4,4 @@ SETTINGS_FILE = "annomap.toml"
 DATABASE = "annomap.duckdb"
 REPORTS = "reports"
 HIDDEN = ".annomap"
+SCRATCH = "scratch"  # In HIDDEN. It marks a project that does not outlive its process.

@@ -8,6 +8,7 @@ from annomap_assets.project.section import Name, Section
 
 _MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 _MPNET = "sentence-transformers/all-mpnet-base-v2"
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 PRESETS: dict[str, dict[str, Any]] = {
     "quick": {"architecture": "single_gt", "trained_layers": 1, "learning_rate": 5e-4},

@@ -20,6 +20,7 @@ from annomap_assets.store.tables.labels import MAJORITY_LABELS
 from annomap_assets.store.tables.votes import (
     ANNOTATIONS,
     CLASSES,
+    ITEM_EMBEDDINGS,
     ITEMS,
     REFERENCE_LABELS,
     REVIEWS,
@@ -43,7 +44,16 @@ def certain_labels(ctx: Context) -> pl.DataFrame:
 
 @step(
     writes=[CONSENSUS, LABEL_RISKS, ANNOTATOR_REPORTS, CAMPS],
-    reads=[ANNOTATIONS, ITEMS, CLASSES, MAJORITY_LABELS, REFERENCE_LABELS, REVIEWS, VOTE_TIMES],
+    reads=[
+        ANNOTATIONS,
+        ITEMS,
+        ITEM_EMBEDDINGS,
+        CLASSES,
+        MAJORITY_LABELS,
+        REFERENCE_LABELS,
+        REVIEWS,
+        VOTE_TIMES,
+    ],
     settings=_settings,
     files=encoder_files,
 )
@@ -54,7 +64,8 @@ def consensus(ctx: Context) -> dict[Table, Rows]:
     from annomap_assets.analysis.consensus.estimate import estimate
     from annomap_assets.analysis.consensus.tables import item_tables
 
-    codebook = codebook_of(ctx.scan(ANNOTATIONS), ctx.read(ITEMS), ctx.read(CLASSES), item_embeddings(ctx))
+    embeddings = item_embeddings(ctx, warns=True)
+    codebook = codebook_of(ctx.scan(ANNOTATIONS), ctx.read(ITEMS), ctx.read(CLASSES), embeddings)
     votes = codebook.encode(ctx.scan(ANNOTATIONS))
     trusted = codebook.label_of_each_item(ctx.read(REFERENCE_LABELS).filter(kind="trusted"))
     found = estimate(votes, codebook.content, trusted)
@@ -82,7 +93,7 @@ def consensus(ctx: Context) -> dict[Table, Rows]:
 
 @step(
     writes=[HIDDEN_VOTE_SCORES, HIDDEN_VOTE_YIELDS],
-    reads=[ANNOTATIONS, ITEMS, CLASSES],
+    reads=[ANNOTATIONS, ITEMS, ITEM_EMBEDDINGS, CLASSES],
     settings=_settings,
     files=encoder_files,
 )

@@ -7,19 +7,31 @@ import polars as pl
 
 from annomap_assets.engine.context import Context
 from annomap_assets.errors import AnnomapError
-from annomap_assets.store.tables.votes import ITEMS
+from annomap_assets.store.tables.votes import ITEM_EMBEDDINGS, ITEMS
 from annomap_assets.training.conventions import Conventions, conventions_of
 from annomap_assets.training.encodings import Encodings
 from annomap_assets.training.inputs import Array, Host
+from annomap_assets.training.suitability import warn_if_not_english
 
 
-def item_embeddings(ctx: Context) -> Array | None:
+def item_embeddings(ctx: Context, warns: bool = False) -> Array | None:
     """Unit rows aligned with `ctx.read(ITEMS)`, or None with no text or no encoder."""
+    if ctx.dataset.vectors:
+        return own_embeddings(ctx, ctx.read(ITEMS))
     texts = ctx.scan(ITEMS).select(pl.col("text").fill_null("")).collect()["text"]
     if ctx.encoder == "none" or not has_text(texts):
         return None
-    host = Host(encoder_cache(ctx), progress=ctx.progress)
-    return Encodings(resolved(ctx, ctx.encoder), host).embeddings(texts.to_list())
+    host = Host(encoder_cache(ctx), progress=ctx.progress, warn=ctx.warn if warns else lambda _: None)
+    encodings = Encodings(resolved(ctx, ctx.encoder), host)
+    warn_if_not_english(encodings, texts.to_list())
+    return encodings.embeddings(texts.to_list())
+
+
+def own_embeddings(ctx: Context, items: pl.DataFrame) -> Array:
+    rows = items.select("item_id").join(ctx.read(ITEM_EMBEDDINGS), on="item_id", maintain_order="left")[
+        "embedding"
+    ]
+    return rows.list.to_array(len(rows[0])).to_numpy(writable=True)
 
 
 def has_text(texts: pl.Series) -> bool:

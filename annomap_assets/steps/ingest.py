@@ -43,6 +43,7 @@ def _settings(ctx: Context) -> object:
         votes.ITEM_TARGETS,
         votes.MACHINE_LABELS,
         votes.UNVOTED_ITEMS,
+        votes.ITEM_EMBEDDINGS,
         votes.REFERENCE_LABELS,
         votes.REVIEWS,
         votes.CONTROL_VOTES,

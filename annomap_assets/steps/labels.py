@@ -21,7 +21,7 @@ from annomap_assets.store.tables.labels import (
     SILHOUETTES,
 )
 from annomap_assets.store.tables.studies import RATINGS
-from annomap_assets.store.tables.votes import ANNOTATIONS, CLASSES, ITEMS
+from annomap_assets.store.tables.votes import ANNOTATIONS, CLASSES, ITEM_EMBEDDINGS, ITEMS
 
 
 @step(writes=[MAJORITY_LABELS], reads=[ANNOTATIONS, CLASSES, RATINGS])
@@ -78,7 +78,7 @@ def annotator_pairs(ctx: Context) -> Rows:
 
 @step(
     writes=[SILHOUETTES],
-    reads=[ITEMS, MAJORITY_LABELS],
+    reads=[ITEMS, ITEM_EMBEDDINGS, MAJORITY_LABELS],
     settings=lambda ctx: ctx.encoder,
     files=encoder_files,
 )

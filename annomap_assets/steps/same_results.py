@@ -7,9 +7,9 @@ RELEASE_0_1 = "1"
 # For each step that trains, the hashes of its code that give the same rows. A hash that is not listed is
 # taken to give other rows, so forgetting this list costs time and never a correction.
 SAME_RESULTS = (
-    {RELEASE_0_1, "1a44bfee7bf110d3"},  # epoch_probabilities
-    {RELEASE_0_1, "7a8c77673956ddb0"},  # control_probabilities
-    {RELEASE_0_1, "7e2fc884aaf344e0"},  # seed_probabilities
+    {RELEASE_0_1, "8284e804d7808bd4"},  # epoch_probabilities
+    {RELEASE_0_1, "3276c003726fe585"},  # control_probabilities
+    {RELEASE_0_1, "1ff8fa556e4e8f24"},  # seed_probabilities
 )
 
 

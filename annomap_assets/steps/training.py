@@ -13,7 +13,7 @@ from annomap_assets.errors import NotApplicable
 from annomap_assets.ingest.paths import log_files
 from annomap_assets.steps.embeddings import encoder_cache, encoder_files, resolved
 from annomap_assets.steps.same_results import trains_the_same
-from annomap_assets.steps.training_sets import NamedTrainingSet
+from annomap_assets.steps.training_sets import NamedTrainingSet, takes_own_embeddings
 from annomap_assets.store.catalog import folder_of
 from annomap_assets.store.frames import Rows
 from annomap_assets.store.schema import Table
@@ -25,17 +25,18 @@ from annomap_assets.store.tables.training import (
     ITEM_PREDICTIONS,
     SEED_PROBABILITIES,
 )
-from annomap_assets.store.tables.votes import ANNOTATIONS, CLASSES, ITEMS, REFERENCE_LABELS
+from annomap_assets.store.tables.votes import ANNOTATIONS, CLASSES, ITEM_EMBEDDINGS, ITEMS, REFERENCE_LABELS
 from annomap_assets.training import controls
 from annomap_assets.training.inputs import Host, Hyperparameters, TrainingSet
 from annomap_assets.training.run import Run
 
-_INPUTS = [ITEMS, CLASSES, MAJORITY_LABELS, REFERENCE_LABELS, ANNOTATIONS]
+_INPUTS = [ITEMS, CLASSES, MAJORITY_LABELS, REFERENCE_LABELS, ANNOTATIONS, ITEM_EMBEDDINGS]
 
 
 def _unused(ctx: Context) -> list[Table]:
     """A Single-GT model is not retrained by votes that leave its labels as they were."""
-    return [MAJORITY_LABELS, REFERENCE_LABELS] if ctx.model.is_multi_gt or ctx.model.log else [ANNOTATIONS]
+    labels = [MAJORITY_LABELS, REFERENCE_LABELS] if ctx.model.is_multi_gt or ctx.model.log else [ANNOTATIONS]
+    return labels if takes_own_embeddings(ctx) else [*labels, ITEM_EMBEDDINGS]
 
 
 def training_settings(ctx: Context) -> dict[str, object]:
@@ -72,7 +73,7 @@ def _imported(ctx: Context) -> pl.DataFrame:
 
 
 def hyperparameters_of(ctx: Context) -> Hyperparameters:
-    if _encoder(ctx) == "none":
+    if _encoder(ctx) == "none" and not takes_own_embeddings(ctx):
         raise NotApplicable('There is nothing to train with encoder = "none". Give the model an `encoder`.')
     settings = ctx.model.model_dump(include={field.name for field in fields(Hyperparameters)})
     return replace(Hyperparameters(**settings), encoder=resolved(ctx, _encoder(ctx)))

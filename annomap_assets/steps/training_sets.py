@@ -10,11 +10,19 @@ import polars as pl
 from annomap_assets.engine.context import Context
 from annomap_assets.errors import AnnomapError, NotApplicable
 from annomap_assets.project.models import ARCHITECTURES
-from annomap_assets.steps.embeddings import has_text
+from annomap_assets.steps.embeddings import has_text, own_embeddings
 from annomap_assets.store.sql import BATCH_ROWS
 from annomap_assets.store.tables.votes import ANNOTATIONS, CLASSES, ITEMS
 from annomap_assets.training.inputs import Array, Text, TrainingSet, TrainingVotes
 from annomap_assets.training.run import Run
+
+
+def takes_own_embeddings(ctx: Context) -> bool:
+    return (
+        bool(ctx.dataset.vectors)
+        and ctx.model.architecture == "disco"
+        and not (ctx.model.log or ctx.model.encoder)
+    )
 
 
 @dataclass(frozen=True)
@@ -32,7 +40,8 @@ class NamedTrainingSet:
                 f"{', '.join(ARCHITECTURES)}. A new one must be listed in project/models.py."
             )
         items = ctx.read(ITEMS).sort("item_id").with_columns(pl.col("text").fill_null(""))
-        if not has_text(items["text"]):
+        embeddings = own_embeddings(ctx, items) if takes_own_embeddings(ctx) else None
+        if embeddings is None and not has_text(items["text"]):
             raise NotApplicable("The items have no text to train on.")
         if ctx.model.is_multi_gt:
             rows = ctx.query("training/votes")
@@ -48,7 +57,12 @@ class NamedTrainingSet:
             raise NotApplicable("One class is not enough to train on: the training items need two or more.")
         labels = ctx.read(CLASSES).sort("position")["label"]
         texts = [_parts(text, start) for text, start in items.select("text", "second_text_start").iter_rows()]
-        return cls(TrainingSet(texts, is_held_out, len(labels), votes), items["item_id"], annotators, labels)
+        return cls(
+            TrainingSet(texts, is_held_out, len(labels), votes, embeddings),
+            items["item_id"],
+            annotators,
+            labels,
+        )
 
     def log_rows(self, log: Array, epoch: int) -> Iterator[pl.DataFrame]:
         """The rows of one epoch, from log-probabilities [votes, classes]."""

@@ -4,7 +4,7 @@ import glob
 import re
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import duckdb
@@ -27,7 +27,8 @@ def connect(database: Path | str = ":memory:") -> Iterator[duckdb.DuckDBPyConnec
             database, config={"memory_limit": MEMORY_LIMIT, "temp_directory": spill}
         ) as connection,
     ):
-        connection.execute("set enable_progress_bar = false")
+        with suppress(duckdb.InvalidInputException):  # A notebook without ipywidgets has no bar to turn off.
+            connection.execute("set enable_progress_bar = false")
         yield connection
 
 

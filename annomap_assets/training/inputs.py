@@ -42,6 +42,8 @@ class TrainingSet:
     is_held_out: Array
     classes: int
     votes: TrainingVotes
+    embeddings: Array | None = None
+    """The user's own, for a model that takes embeddings."""
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from annomap_assets.training.encodings import Encodings
 from annomap_assets.training.inputs import Text
 
-MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-
 _SAMPLE = 2000
 _TRUNCATED_SHARE = 0.1
 # These make up about a fifth of running English, and are rare in other languages.
@@ -18,13 +16,8 @@ _MULTILINGUAL_VOCABULARY = 100_000
 
 
 def warn_if_unsuitable(encodings: Encodings, texts: Sequence[Text]) -> None:
-    sample = texts[:: max(1, len(texts) // _SAMPLE)]
-    if not _look_english(sample) and _is_english_only(encodings):
-        encodings.host.warn(
-            f'The texts do not look like English, and the encoder "{encodings.name}" knows only '
-            f'English. Set encoder = "{MULTILINGUAL}" in annomap.toml.'
-        )
-    cut = (encodings.tokens(sample).lengths >= encodings.token_limit).mean()
+    warn_if_not_english(encodings, texts)
+    cut = (encodings.tokens(_sample(texts)).lengths >= encodings.token_limit).mean()
     if cut > _TRUNCATED_SHARE:
         can_grow = encodings.token_limit == encodings.max_tokens
         remedy = "Raise the model's `max_tokens`" if can_grow else "Choose a longer encoder"
@@ -32,6 +25,18 @@ def warn_if_unsuitable(encodings: Encodings, texts: Sequence[Text]) -> None:
             f"{cut:.0%} of the texts are cut off at {encodings.token_limit} tokens. "
             f"{remedy} in annomap.toml if their ends matter."
         )
+
+
+def warn_if_not_english(encodings: Encodings, texts: Sequence[Text]) -> None:
+    if not _look_english(_sample(texts)) and _is_english_only(encodings):
+        encodings.host.warn(
+            f'The texts do not look like English, and the encoder "{encodings.name}" knows only '
+            "English. Add the votes with --multilingual, which chooses an encoder for 50 languages."
+        )
+
+
+def _sample(texts: Sequence[Text]) -> Sequence[Text]:
+    return texts[:: max(1, len(texts) // _SAMPLE)]
 
 
 def _look_english(texts: Sequence[Text]) -> bool:

@@ -22,7 +22,7 @@ print(json.dumps({
     for step in pipeline().steps
 }))
 """
-TRAINING = {"epoch_probabilities", "control_probabilities", "seed_probabilities"}
+TRAINING = {"epoch_probabilities", "control_probabilities", "seed_probabilities", "cleaning_scores"}
 
 
 class Release:
@@ -96,7 +96,7 @@ def test_comments_docstrings_and_layout_change_nothing(release, before):
 
 def test_the_reports_code_and_files_reach_no_other_step(release, before):
     release.edit("annomap_assets/report/static/report.css", "{", "{ color: red;")
-    assert changed(release, before) == {"report", "overview"}
+    assert changed(release, before) == {"report", "study_reports", "overview"}
 
 
 def test_a_model_that_is_loaded_by_its_name_counts(release, before):

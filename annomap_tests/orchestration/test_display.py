@@ -114,7 +114,15 @@ def test_after_any_sequence_the_ui_agrees_with_status_and_green_runs_have_new_ro
 
 
 def test_charts_and_links_stay_through_a_materialization_that_changes_nothing(annomap, monkeypatch):
-    keep_steps(monkeypatch, "ingest", "majority_labels", "agreement_levels", "dataset_statistics", "report")
+    keep_steps(
+        monkeypatch,
+        "ingest",
+        "majority_labels",
+        "agreement_levels",
+        "dataset_statistics",
+        "pseudonyms",
+        "report",
+    )
     annomap.configure("[schedule]\nwatch = false")
     edit_settings(small_project(annomap), "figures = []", 'figures = ["svg"]')
     annomap("run")

@@ -96,8 +96,8 @@ def test_a_folder_without_a_tokenizer_is_refused(encodings):
     ("text", "warning"),
     [
         ("The room was good", None),
-        ("La habitación era muy buena", "paraphrase-multilingual"),
-        ("房间很好", "paraphrase-multilingual"),
+        ("La habitación era muy buena", "--multilingual"),
+        ("房间很好", "--multilingual"),
         ("the room " * 200, "100% of the texts are cut off at 256 tokens. Raise the model's `max_tokens`"),
     ],
     ids=["english", "spanish", "chinese", "long"],

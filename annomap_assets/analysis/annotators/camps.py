@@ -11,7 +11,6 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, eigsh
 from scipy.special import ndtr
-from sklearn.cluster import KMeans
 
 from annomap_assets.analysis.consensus.estimate import Consensus
 from annomap_assets.analysis.consensus.item_response import normalise
@@ -155,6 +154,8 @@ def _leanings(residuals: _Residuals, divides: Floats) -> tuple[Floats, Floats]:
 
 def _cluster(leanings: Floats, errors: Floats) -> Integers:
     """One more camp than there are divides. Whoever could well belong to two belongs to none."""
+    from sklearn.cluster import KMeans
+
     variances = errors**2 + np.median(errors) ** 2 / 4
     clusters = KMeans(leanings.shape[1] + 1, n_init=10, random_state=0)
     clusters.fit(leanings, sample_weight=1 / variances.mean(axis=1))

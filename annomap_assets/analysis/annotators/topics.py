@@ -4,10 +4,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.cluster import KMeans
-from sklearn.decomposition import TruncatedSVD
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, TfidfVectorizer
-from sklearn.preprocessing import normalize
 
 from annomap_assets.analysis.codebook import Content, positions
 from annomap_assets.analysis.consensus.text import MOST_CHARACTERS
@@ -34,6 +30,11 @@ def find_topics(content: Content) -> Topics:
 
 
 def _clusters(content: Content, count: int) -> Topics:
+    from sklearn.cluster import KMeans
+    from sklearn.decomposition import TruncatedSVD
+    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, TfidfVectorizer
+    from sklearn.preprocessing import normalize
+
     texts = content.texts.fill_null("")
     chosen = np.flatnonzero(sample(len(texts), SAMPLED_ITEMS))
 

@@ -7,8 +7,6 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, cg
-from sklearn.feature_extraction.text import HashingVectorizer
-from sklearn.preprocessing import normalize
 
 from annomap_assets.analysis.codebook import Content
 from annomap_assets.analysis.votes import Floats, Integers, sample, slices
@@ -74,6 +72,8 @@ def _features(content: Content, rows: Integers, centre: Floats) -> list[Any]:
 
 
 def _hash(strings: list[str], **options: object) -> Any:
+    from sklearn.feature_extraction.text import HashingVectorizer
+
     if not strings:
         return sparse.csr_array((0, BUCKETS), dtype=np.float32)
     hasher = HashingVectorizer(
@@ -83,6 +83,8 @@ def _hash(strings: list[str], **options: object) -> Any:
 
 
 def _unit_rows(counts: Any) -> Any:
+    from sklearn.preprocessing import normalize
+
     counts.data[:] = 1
     return normalize(counts, copy=False)
 

@@ -1,6 +1,7 @@
 """From a dataset's columns to its tables. Every format passes through here."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -20,6 +21,7 @@ from annomap_assets.ingest.cleaning.notes import EXAMPLES, Notes
 from annomap_assets.ingest.cleaning.references import ReferenceReader, with_reviews
 from annomap_assets.ingest.cleaning.rounds import round_frame
 from annomap_assets.ingest.cleaning.timestamps import moments
+from annomap_assets.ingest.cleaning.vectors import embedding_frame
 from annomap_assets.ingest.cleaning.votes import SheetVotes, latest, relabel, stack
 from annomap_assets.ingest.detection.roles import Roles
 from annomap_assets.ingest.quoting import quote, quote_all
@@ -30,7 +32,9 @@ from annomap_assets.store.tables import votes as tables
 from annomap_assets.store.tables.studies import PAIRS, RATINGS
 
 
-def clean_dataset(roles: Roles, pseudonyms: Pseudonyms, notes: Notes) -> dict[Table, pl.DataFrame]:
+def clean_dataset(
+    roles: Roles, pseudonyms: Pseudonyms, notes: Notes, folder: Path
+) -> dict[Table, pl.DataFrame]:
     settings = roles.settings
     with_items = [column.table for column in (*roles.machines.values(), *roles.texts) if column]
     index = ItemIndex(roles.votes, notes, with_items)
@@ -60,6 +64,7 @@ def clean_dataset(roles: Roles, pseudonyms: Pseudonyms, notes: Notes) -> dict[Ta
     found = {
         tables.ITEMS: items,
         tables.UNVOTED_ITEMS: unvoted.select("item_id", "text", "topic", "is_machine_answered"),
+        tables.ITEM_EMBEDDINGS: embedding_frame(index, roles, items["item_id"], folder),
         tables.MACHINE_LABELS: machine_labels.sort(tables.MACHINE_LABELS.key),
         tables.CLASSES: classes,
         tables.ANNOTATIONS: with_reviews(votes.frame(), reviews, notes) if reviews.height else votes.frame(),

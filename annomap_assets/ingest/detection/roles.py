@@ -68,6 +68,7 @@ class Roles:
             "time": [self.time] if self.time else [],
             "topic": [self.topic.name] if self.topic else [],
             "confidence": list(dict.fromkeys(column.name for column in self.confidences.values())),
+            "embeddings": self.settings.vectors,
             "attribute": [column.name for column in self.attributes],
         }
 

@@ -171,7 +171,7 @@ RANKING_COMPARISONS = Table(
 
 SIDE_PREFERENCES = Table(
     "side_preferences",
-    "One row for the humans together, and one per annotator and machine judge: how often they choose the left.",
+    "One row per annotator and machine judge, and one for the humans together: how often they choose the left.",
     scope=Scope.DATASET,
     needs=("systems",),
     key=("role", "rater"),

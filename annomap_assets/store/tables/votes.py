@@ -88,6 +88,21 @@ UNVOTED_ITEMS = Table(
     ),
 )
 
+ITEM_EMBEDDINGS = Table(
+    "item_embeddings",
+    "One row per item, where your own `embeddings` or `probabilities` take the encoder's place.",
+    scope=Scope.DATASET,
+    key=("item_id",),
+    columns=(
+        ITEM_ID,
+        Column(
+            "embedding",
+            "FLOAT[]",
+            "Your embedding and the roots of your probabilities, scaled to length one.",
+        ),
+    ),
+)
+
 REFERENCE_LABELS = Table(
     "reference_labels",
     "One row per item and kind of label that stands above the votes.",

@@ -28,13 +28,7 @@ class Disco(Model):
 
     def __init__(self, data: TrainingSet, settings: Hyperparameters, host: Host) -> None:
         super().__init__()
-        encodings = Encodings(settings.encoder, host, settings.max_tokens)
-        self.embeddings = encodings.embeddings(data.texts)
-        warn_if_unsuitable(encodings, data.texts)
-        if skipped := unapplied_modules(encodings.folder):
-            host.warn(
-                f'Embeddings of "{encodings.name}" are taken before its {skipped[0]} module, not after it.'
-            )
+        self.embeddings = _encoded(data, settings, host) if data.embeddings is None else data.embeddings
         self.votes = votes = data.votes
         self.is_held_out = data.is_held_out[votes.item]
         seen = ~self.is_held_out
@@ -83,6 +77,14 @@ class Disco(Model):
         return torch.cat(
             [self._heads(part[:, None], self.panel)[:, :, 0].softmax(-1).mean(1) for part in parts]
         )
+
+
+def _encoded(data: TrainingSet, settings: Hyperparameters, host: Host) -> Array:
+    encodings = Encodings(settings.encoder, host, settings.max_tokens)
+    warn_if_unsuitable(encodings, data.texts)
+    if skipped := unapplied_modules(encodings.folder):
+        host.warn(f'Embeddings of "{encodings.name}" are taken before its {skipped[0]} module, not after it.')
+    return encodings.embeddings(data.texts)
 
 
 def _panel(annotators: Array, items: int) -> Tensor:

@@ -1,0 +1,1 @@
+"""What `import annomap` gives: the commands as functions, over the same steps."""

@@ -1,0 +1,106 @@
+"""`analyze` is `annomap add` in a project of its own, which lasts as long as the result."""
+
+import os
+import shutil
+import tempfile
+import warnings
+import weakref
+from collections.abc import Mapping, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any, Unpack
+
+from annomap_assets.cli.add_request import Request, checked
+from annomap_assets.cli.selection import require_known
+from annomap_assets.errors import AnnomapError
+from annomap_assets.ingest.checks.plausibility import first_doubt
+from annomap_assets.ingest.checks.suggestions import working_changes
+from annomap_assets.ingest.cleaning.notes import WARNINGS
+from annomap_assets.ingest.unclear import Unclear
+from annomap_assets.library.inputs import as_file, is_data
+from annomap_assets.library.keywords import Data, Options, as_keywords, as_options, naming_keywords, reworded
+from annomap_assets.library.result import Result
+from annomap_assets.project.editing import editing, set_table
+from annomap_assets.project.folder import Project
+from annomap_assets.project.layout import HIDDEN, SCRATCH, SETTINGS_FILE
+from annomap_assets.project.models import PRESETS
+from annomap_assets.store.tables.votes import INGEST_NOTES
+
+INPUTS = "inputs"
+
+
+def analyze(
+    votes: Data,
+    *,
+    name: str = "votes",
+    models: str | Sequence[str] = (),
+    logs: Mapping[str, str | os.PathLike[str]] | None = None,
+    **options: Unpack[Options],
+) -> Result:
+    """Reads the votes now, and builds each table when it is first asked for.
+
+    `votes` is a polars, pandas or Arrow table, a Hugging Face dataset, a path or a list of paths. The `options`
+    are those of `annomap add`. `models` are presets to train, and `logs` are training logs of your own, each
+    under a name for its model. Bad input raises `AnnomapError`.
+    """
+    folder = Path(tempfile.mkdtemp(prefix="annomap-")).resolve()
+    try:
+        (folder / HIDDEN).mkdir()
+        (folder / HIDDEN / SCRATCH).touch()
+        presets = [models] if isinstance(models, str) else models
+        require_known("model", presets, PRESETS)
+        chosen: dict[str, dict[str, str]] = {preset: {} for preset in presets}
+        for model, path in (logs or {}).items():
+            chosen[model] = {"log": str(Path(path).expanduser().absolute())}
+            checked("models", model, chosen[model])
+        if chosen:
+            with editing(folder) as document:
+                document["models"] = chosen
+        add(folder, name, votes, options)
+    except BaseException:
+        shutil.rmtree(folder)
+        raise
+    result = Result(Project.load(folder), builds=True, trains=bool(chosen))
+    weakref.finalize(result, shutil.rmtree, folder, ignore_errors=True)
+    return result
+
+
+def open(project: str | os.PathLike[str] = ".") -> Result:
+    """The tables that `annomap run` has stored in a project's folder. Nothing is built or changed."""
+    folder = Path(project).expanduser()
+    if not (folder / SETTINGS_FILE).is_file():
+        raise AnnomapError(
+            f"{folder} is not an annomap project: it has no {SETTINGS_FILE}.\nGive the folder that has."
+        )
+    return Result(Project.load(folder), builds=False, trains=False)
+
+
+def add(folder: Path, name: str, votes: Data, keywords: Mapping[str, Any]) -> None:
+    """Tables in memory are kept in the project, since its steps read them again."""
+    with naming_keywords():
+        checked("datasets", name, {"files": "votes"})
+        inputs = folder / INPUTS / name
+        options = as_options(keywords, inputs)
+        is_list = isinstance(votes, list | tuple) and votes and not any(map(is_data, votes))
+        paths = votes if is_list else [as_file(votes, inputs / "votes", "votes") if is_data(votes) else votes]
+        request = Request(Project.load(folder), name, list(map(str, paths)), options, is_review=False)
+        try:
+            reading = request.read()
+        except Unclear as error:
+            raise AnnomapError(_with_suggestion(error, request)) from None
+        if not options.get("yes") and (doubt := first_doubt(reading.main)):
+            raise AnnomapError(f"{_with_suggestion(doubt, request)}\nIf it really is so, give --yes.")
+    with editing(folder) as document:
+        set_table(document, "datasets", name, reading.values)
+    notes = (row for dataset in reading.datasets.values() for row in dataset.tables[INGEST_NOTES].rows())
+    noted = (f"{detail} ({count:,})" for kind, count, detail in notes if kind in WARNINGS)
+    for message in dict.fromkeys([*request.idle_options(reading), *noted]):
+        warnings.warn(reworded(message), stacklevel=3)
+
+
+def _with_suggestion(error: Unclear, request: Request) -> str:
+    tried = working_changes(error, lambda change: request.changed(change).read().main)
+    found = [
+        f"It can be read with {words}." for change, _ in islice(tried, 1) if (words := as_keywords(change))
+    ]
+    return "\n".join([str(error), *found])

@@ -1,0 +1,175 @@
+"""The options of `annomap add` as keywords, in arguments and in messages."""
+
+import difflib
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Literal, TypeAlias, TypedDict
+
+import click
+
+from annomap_assets.cli.add import command
+from annomap_assets.errors import AnnomapError
+from annomap_assets.library.inputs import as_file, is_data
+
+Names: TypeAlias = str | Sequence[str]
+Data: TypeAlias = Any
+"""A polars, pandas or Arrow table, a Hugging Face dataset, or a path."""
+
+
+class Options(TypedDict, total=False):
+    """`annomap add --help` describes each."""
+
+    item: str
+    text: Names
+    annotator: Names
+    label: Names
+    question: Names
+    all_questions: bool
+    question_column: str
+    tags: bool
+    tag: Names
+    interval: bool
+    pair: Sequence[str]
+    count: Sequence[str]
+    where: Names
+    rows: Literal["items", "annotators"]
+    no_header: bool
+    annotator_from: Literal["file", "folder", "shared-name"]
+    time: str
+    round: str
+    exclude: Names | int | Sequence[int]
+    topic: str
+    target: Names
+    attribute: Names
+    item_file: Data
+    annotator_file: Data
+    embeddings: Data
+    probabilities: Data
+    encoder: str
+    multilingual: bool
+    map: Mapping[Any, Any]
+    cut: float | Sequence[float]
+    order: str | Sequence[str | float]
+    present: str
+    machine: Data
+    confidence: Names
+    gold: Data
+    gold_cut: float | Sequence[float]
+    trusted: Data
+    corrected: Data
+    keep: Names
+    sheet: Names
+    encoding: Names
+    held_out: float
+    anonymize: bool
+    yes: bool
+
+
+OPTIONS = {each.opts[0].removeprefix("--").replace("-", "_"): each for each in command.params}
+# annomap.toml names three of them otherwise.
+_KEYWORD_OF = {str(option.name): keyword for keyword, option in OPTIONS.items()}
+
+
+def as_options(keywords: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    """What the command would have parsed. Tables and arrays among the values become files in `folder`."""
+    options = {}
+    for keyword, value in keywords.items():
+        if keyword not in Options.__annotations__:
+            close = difflib.get_close_matches(keyword, Options.__annotations__, n=1)
+            hint = f"Did you mean {close[0]}=?" if close else "They are the options of `annomap add`."
+            raise AnnomapError(f"There is no keyword {keyword}=. {hint}")
+        if value is not None:
+            options[str(OPTIONS[keyword].name)] = _parsed(keyword, value, folder)
+    return options
+
+
+def _parsed(keyword: str, value: Any, folder: Path) -> Any:
+    option = OPTIONS[keyword]
+
+    def one(each: Any, number: int = 0) -> Any:
+        if is_data(each):
+            return as_file(each, folder / f"{keyword}{number + 1 if number else ''}", keyword)
+        return os.fspath(each) if isinstance(each, os.PathLike) else each
+
+    if keyword == "map":
+        if not isinstance(value, Mapping):
+            raise AnnomapError('Give map= as a dictionary, such as map={"Y": "yes", "unsure": None}.')
+        return {_label(old): _label(new) for old, new in value.items()}
+    if keyword == "order":
+        is_typed = isinstance(value, str) and option.callback
+        try:
+            return option.callback(None, option, value) if is_typed else list(map(_label, value))  # type: ignore[misc, arg-type]
+        except click.BadParameter as error:
+            raise AnnomapError(f"order=: {error.message}") from None
+    if keyword in ("embeddings", "probabilities"):
+        return (
+            one(value) if isinstance(value, str | os.PathLike) else as_file(value, folder / keyword, keyword)
+        )
+    if not option.multiple:
+        return one(value)
+    several = value if isinstance(value, list | tuple) else [value]
+    return tuple(
+        one(each, number) if keyword.endswith("cut") or is_data(each) else str(each)
+        for number, each in enumerate(several)
+    )
+
+
+def _label(value: object) -> str:
+    """As it is read from a table."""
+    return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def as_keywords(options: Mapping[str, Any]) -> str:
+    shown = {_KEYWORD_OF[name]: value for name, value in options.items() if name in _KEYWORD_OF}
+    single = {
+        key: value[0] if isinstance(value, list | tuple) and len(value) == 1 else value
+        for key, value in shown.items()
+    }
+    return ", ".join(f"{keyword}={value!r}" for keyword, value in single.items())
+
+
+def reworded(message: str) -> str:
+    """With keywords for options. What is in quotes is the user's own, and stays."""
+
+    def keyword(found: re.Match[str]) -> str:
+        name = (found[1] or "").replace("-", "_")
+        if name not in OPTIONS:
+            return found[0]
+        value = found[2] or ""
+        if getattr(OPTIONS[name], "is_flag", False):
+            return f"{name}=True{value}"
+        if name == "map" and "=" in value:
+            old, new = value.strip(' "').rsplit("=", 1)
+            return f"map={ {old: new or None} }"
+        choices = getattr(OPTIONS[name].type, "choices", ())
+        is_value = value.strip() in choices or re.fullmatch(
+            r' ("[^"]*"|-?\d\S*|\S*[=,]\S+|[A-Z]{2,}\S*)', value
+        )
+        return f"{name}={_literal(value.strip())}" if is_value else f"{name}={value}"
+
+    message = re.sub(r"The options: datasets\.[^:\n]*?\.([a-z_]+)(\.\d+)?: ", r"\1=: ", message)
+    message = re.sub(
+        r"\b(votes|item_file|annotator_file|machine|gold|trusted|corrected|embeddings|probabilities)(\d*)\.(parquet|npy)",
+        r"`\1\2`",
+        message,
+    )
+    return re.sub(
+        r'"[^"\n]*"|`annomap [^`]*`|(?<![\w-])--([a-z][a-z-]+)( "[^"\n]*"| [^\s`]*[^\s`.,;])?',
+        keyword,
+        message,
+    )
+
+
+def _literal(value: str) -> str:
+    return value if re.fullmatch(r'".*"|-?[\d.]*\d(?<!\.\.\d)', value) and ".." not in value else f'"{value}"'
+
+
+@contextmanager
+def naming_keywords() -> Iterator[None]:
+    try:
+        yield
+    except AnnomapError as error:
+        raise AnnomapError(reworded(str(error))) from None

@@ -1,0 +1,201 @@
+"""A project's tables, findings and charts, as Python objects."""
+
+import html
+import os
+import sys
+import time
+import warnings
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import duckdb
+import polars as pl
+
+from annomap_assets.cli.selection import only_one, require_known, select_tasks
+from annomap_assets.engine.context import Context
+from annomap_assets.engine.execution import Listener, Outcome, execute_due
+from annomap_assets.engine.step import Step
+from annomap_assets.engine.task import Task, partitions_of
+from annomap_assets.errors import AnnomapError
+from annomap_assets.library.keywords import naming_keywords, reworded
+from annomap_assets.project.atomic import write_text
+from annomap_assets.project.folder import Project
+from annomap_assets.steps import pipeline, state_of
+from annomap_assets.steps.ingest import ingest
+from annomap_assets.steps.report import overview, page_of, report
+from annomap_assets.steps.status import publish_project
+from annomap_assets.steps.studies import study_page, study_reports
+from annomap_assets.store.frames import scan_table
+from annomap_assets.store.reading import open_database
+from annomap_assets.store.schema import Partition, Scope, Table
+from annomap_assets.store.tables.operations import STATUS
+from annomap_assets.store.tables.report import FINDINGS
+
+if TYPE_CHECKING:
+    from annomap_assets.report.blocks import Figure
+    from annomap_assets.report.charts.style import Chart
+
+QUIET_SECONDS = 2
+
+
+class Result:
+    """What `analyze` and `open` return. Iterating over it gives the names of the tables."""
+
+    def __init__(self, project: Project, *, builds: bool, trains: bool) -> None:
+        self._project, self._builds, self._trains = project, builds, trains
+        self._drawn: tuple[object, list[Figure]] = None, []
+        # The pages are files of a project, which `report` writes in their place.
+        steps = (
+            step for step in pipeline().steps if not builds or step not in (report, study_reports, overview)
+        )
+        self._tables = {table.name: table for step in steps for table in step.writes}
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(sorted([*self._tables, STATUS.name]))
+
+    def __getitem__(self, table: str) -> pl.DataFrame:
+        """The table of that name. One that does not apply to these votes is empty, and a warning says why."""
+        require_known("table", [table], list(self))
+        if table == STATUS.name:
+            return self.sql("from status")
+        wanted = self._tables[table]
+        self._build([wanted])
+        partitions = partitions_of(self._project, wanted.scope, Partition())
+        files = state_of(self._project).catalog.current(wanted, partitions)
+        if not files:
+            raise AnnomapError(
+                f"{table} is not built, or is out of date. Build it with `annomap run --asset {table}`."
+            )
+        if not any(file.record.rows for file in files):
+            made = files[0].record.provenance
+            if reason := made.left_empty.get(table, made.skipped):
+                warnings.warn(f"{table} is empty. {reworded(reason)}", stacklevel=2)
+        return scan_table(wanted, [file.path for file in files]).collect()
+
+    def sql(self, query: str) -> pl.DataFrame:
+        """The rows of a read-only DuckDB query over the tables."""
+        try:
+            if self._builds:
+                words = (query.encode()[start:].decode().lower() for start, _ in duckdb.tokenize(query))
+                named = {name for rest in words for name in self._tables if _starts_with(rest, name)}
+                self._build(self._tables[name] for name in named)
+                publish_project(self._project)
+            with open_database(self._project.folder) as connection:
+                rows = connection.sql(query)
+                return pl.DataFrame() if rows is None else pl.DataFrame(rows.to_arrow_table())
+        except duckdb.Error as error:
+            raise AnnomapError(str(error)) from None
+
+    def report(self, path: str | os.PathLike[str], dataset: str | None = None) -> Path:
+        """Writes the report as one HTML file. `dataset` chooses among several, or one question of a study."""
+        settings = self._project.settings
+        tops = list(dict.fromkeys(settings.names_of(name)[0] for name in settings.datasets))
+        if study := settings.studies.get(name := self._chosen(dataset, tops)):
+            page = study_page(self._context(study_reports, Partition()), name, settings.report).html(
+                study.description
+            )
+        else:
+            page = page_of(self._context(report, Partition(name)), settings.report).html()
+        write_text(target := Path(path).expanduser().absolute(), page)
+        return target
+
+    def charts(self, dataset: str | None = None) -> dict[str, str]:
+        """The name and the title of each of the report's charts."""
+        return {name: figure.title for name, figure in self._figures(dataset).items()}
+
+    def chart(self, name: str, dataset: str | None = None) -> "Chart":
+        """One of the report's charts, as an Altair object."""
+        figures = self._figures(dataset)
+        require_known("chart", [name], figures)
+        return figures[name].chart
+
+    def __repr__(self) -> str:
+        return f"<annomap.Result for {', '.join(self._project.settings.datasets)}>"
+
+    def _repr_html_(self) -> str:
+        parts = []
+        for (dataset,), rows in self[FINDINGS.name].group_by("dataset", maintain_order=True):
+            found = "".join(
+                f"<li>{html.escape(sentence)}</li>" for sentence in rows.sort("position")["sentence"]
+            )
+            parts.append(f"<h3>What was found in {html.escape(str(dataset))}</h3><ul>{found}</ul>")
+        # Notebooks would typeset what stands between two dollar signs.
+        return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+
+    def _chosen(self, dataset: str | None, among: list[str]) -> str:
+        with naming_keywords():
+            name = only_one("dataset", dataset, among)
+        require_known("dataset", [name], [*among, *self._project.settings.datasets])
+        return name
+
+    def _figures(self, dataset: str | None) -> "dict[str, Figure]":
+        settings = self._project.settings
+        ctx = self._context(report, Partition(self._chosen(dataset, list(settings.datasets))))
+        inputs = [(file.key, file.record.digest) for files in ctx.inputs.values() for file in files]
+        if self._drawn[0] != inputs:
+            self._drawn = inputs, page_of(ctx, settings.report).figures()
+        return {
+            f"{figure.stem}-{figure.model}"
+            if figure.model and figure.model not in figure.stem
+            else figure.stem: figure
+            for figure in self._drawn[1]
+        }
+
+    def _context(self, page: Step, partition: Partition) -> Context:
+        self._build(table for table in page.inputs if self._trains or table.scope is not Scope.MODEL)
+        state, task = state_of(self._project), Task(page, partition)
+        if lacking := state.lacking(task):
+            raise AnnomapError(f"{lacking[0]} is not built, or is out of date. Build it with `annomap run`.")
+        return task.context(self._project, state.catalog)
+
+    def _build(self, tables: Iterable[Table]) -> None:
+        """With all that they would read in a whole run. Models count from when one is asked for."""
+        if not self._builds:
+            return
+        steps = pipeline().makers_of(table for table in tables if table.name in self._tables)
+        self._trains |= any(step.scope is Scope.MODEL for step in pipeline().with_needs(steps))
+        for step in steps:  # It grows meanwhile.
+            read = (table for table in step.inputs if table.name in self._tables)
+            feeders = pipeline().makers_of(
+                table for table in read if self._trains or table.scope is not Scope.MODEL
+            )
+            steps += [each for each in feeders if each not in steps]
+        tasks = [task for task in select_tasks(self._project) if task.step in steps]
+        progress = _Progress()
+        try:
+            with naming_keywords():
+                execute_due(self._project, pipeline(), tasks, progress)
+        finally:
+            progress.show("")
+
+
+def _starts_with(query: str, table: str) -> bool:
+    rest = query.removeprefix('"')
+    return rest.startswith(table) and not rest[len(table) : len(table) + 1].replace("_", "a").isalnum()
+
+
+class _Progress(Listener):
+    """One line that is written over, which a notebook shows as a terminal does. Quick work shows none."""
+
+    def __init__(self) -> None:
+        self._next, self._width = time.monotonic() + QUIET_SECONDS, 0
+
+    def started(self, task: Task) -> None:
+        self.show(str(task))
+
+    def progressed(self, what: str, done: int, total: int) -> None:
+        self.show(f"{what}: {done:,} of {total:,}")
+
+    def finished(self, task: Task, outcome: Outcome) -> None:
+        # Those about the reading were given when the votes were added.
+        for message in outcome.files[-1].record.provenance.warnings if task.step is not ingest else ():
+            warnings.warn(reworded(message), stacklevel=5)
+
+    def failed(self, task: Task, error: Exception) -> None:
+        raise error
+
+    def show(self, line: str) -> None:
+        if time.monotonic() >= self._next if line else self._width:
+            print(f"\r{line:{self._width}}", end="" if line else "\r", file=sys.stderr, flush=True)
+            self._next, self._width = time.monotonic() + (0.5 if sys.stderr.isatty() else 2), len(line)
