@@ -95,11 +95,11 @@ REVIEW_QUEUE = Table(
         Column("consensus_label", "VARCHAR", "The consensus's most probable class."),
         _PROBABILITY_WRONG,
         Column("expected_changes", "DOUBLE", "The sum of `probability_wrong` down to this rank."),
+        Column("verdict", "VARCHAR", "What kind of case the item is.", one_of=ITEM_VERDICTS),
+        Column("reason", "VARCHAR", "The evidence for the verdict, in plain words. It names no annotator."),
         Column("inferred_label", "VARCHAR", "The class that is most probably the right answer."),
         probability("probability_error", "The chance that the label is not the right answer."),
         Column("expected_errors", "DOUBLE", "How many wrong labels the queue should hold down to this rank."),
-        Column("verdict", "VARCHAR", "What kind of case the item is.", one_of=ITEM_VERDICTS),
-        Column("reason", "VARCHAR", "The evidence for the verdict, in plain words. It names no annotator."),
     ),
 )
 
@@ -163,13 +163,13 @@ ANNOTATOR_REPORTS = Table(
             "topic", "VARCHAR", "The topic on which they dissent. Null if on none, or on all.", nullable=True
         ),
         Column("camp", "INTEGER", "Their camp in `camps`, if they clearly belong to one.", nullable=True),
+        Column("evidence", "VARCHAR", "The grounds for the verdict, in plain words. It names no annotator."),
         Column(
             "votes_to_check",
             "VARCHAR[]",
             "For a suspect, the items of their ten least likely votes.",
             nullable=True,
         ),
-        Column("evidence", "VARCHAR", "The grounds for the verdict, in plain words. It names no annotator."),
     ),
 )
 
