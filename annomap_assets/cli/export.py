@@ -15,16 +15,18 @@ import polars as pl
 
 from annomap_assets.cli.selection import only_one, require_known
 from annomap_assets.cli.study_sheet import study_sheet
+from annomap_assets.cli.task_sheet import can_be_read_back, own_sheet
 from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest.paths import matching, side_patterns
 from annomap_assets.project.atomic import write_text
 from annomap_assets.project.folder import Project
 from annomap_assets.project.studies import Member
+from annomap_assets.report.wording import counted
 from annomap_assets.store.exporting import Batches, require_suffix, write_batches
 from annomap_assets.store.publishing import add_newer_columns
 from annomap_assets.store.reading import open_database
 from annomap_assets.store.schema import Table
-from annomap_assets.store.sheets import write_sheet
+from annomap_assets.store.sheets import as_csv_cells, write_sheet
 from annomap_assets.store.sql import batches_of, sql_text
 from annomap_assets.store.tables import all_tables
 
@@ -189,25 +191,35 @@ def _label_studio(export: Export) -> None:
 
 def _next_tasks(export: Export) -> None:
     require_suffix(export.path, ".xlsx", ".csv", ".json")
-    tasks, settings = export.next_tasks(), export.project.settings.datasets[export.one_dataset()]
+    tasks, dataset, settings = export.next_tasks(), export.one_dataset(), export.project.settings
     if export.path.suffix.lower() == ".json":
         write_text(
             export.path, json.dumps([{"data": row} for row in tasks.to_dicts()], ensure_ascii=False, indent=1)
         )
-    else:
-        # Under the dataset's own column names, so that the filled-in sheet is one more of its files.
-        own: dict[str, list[str]] = {
-            "item_id": [settings.item or ""],
-            "text": settings.text,
-            "annotator": settings.annotator,
-            "label": settings.label,
-        }
-        names = {ours: theirs[0] for ours, theirs in own.items() if len(theirs) == 1 and theirs[0]}
-        names = names if len(set(names.values())) == len(names) else {}
-        write_sheet(tasks.with_columns(label=pl.lit(None, pl.String)).rename(names), export.path)
+    elif can_be_read_back(settings, dataset):
+        pairs = pl.concat(batches_of(export.database.sql("from pairs where dataset = ?", params=[dataset])))
+        sheet = own_sheet(tasks, settings.datasets[dataset], pairs)
+        ids = sheet.to_series().to_frame()
+        if export.path.suffix.lower() == ".csv" and not as_csv_cells(ids).equals(ids):
+            raise AnnomapError(
+                f'Some values of "{ids.columns[0]}" start like a formula, so a CSV file would change them and '
+                "their votes would go to other items.\nWrite .xlsx instead."
+            )
+        write_sheet(sheet, export.path)
         click.echo("Have the labels filled in, and put the sheet among the dataset's files.")
-    click.echo(f"One more vote would help on these {tasks.height:,} items.")
-    if unassigned := tasks["annotator"].null_count():
+        if settings.datasets[dataset].pair:
+            click.echo("It names the two systems, so hide those columns from the annotators.")
+    else:
+        write_sheet(tasks, export.path)
+        click.echo(
+            "Collect these votes as you did the others. The sheet is only a list of the items: "
+            "it would not be read rightly among the dataset's files."
+        )
+    if tasks.is_empty():
+        click.echo("No item needs another vote: each is settled, or one on which people honestly disagree.")
+        return
+    click.echo(f"One more vote would help on {counted(tasks.height, 'item')}.")
+    if (unassigned := tasks["annotator"].null_count()) and not settings.datasets[dataset].count:
         click.echo(f"Every suitable annotator has seen {unassigned:,} of them, so those need someone new.")
 
 
