@@ -164,7 +164,7 @@ class DatasetSettings(Section):
     @property
     def other_columns(self) -> list[str]:
         """The names that are given to anything but the annotators and their labels."""
-        single = (self.item, self.time, self.topic, self.gold, self.trusted, self.corrected)
+        single = (self.item, self.time, self.round, self.topic, self.gold, self.trusted, self.corrected)
         return [
             *filter(None, single),
             *self.vectors,

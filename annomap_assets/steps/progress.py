@@ -55,7 +55,8 @@ def round_agreements(ctx: Context) -> Rows:
 
     codebook = codebook_of(ctx.scan(ANNOTATIONS), ctx.read(ITEMS), ctx.read(CLASSES))
     votes = codebook.encode(ctx.scan(ANNOTATIONS))
-    return named_rounds(votes, codebook.by_vote(votes, ctx.scan(VOTE_ROUNDS), "position"), codebook, rounds)
+    rows = named_rounds(votes, codebook.by_vote(votes, ctx.scan(VOTE_ROUNDS), "position"), codebook, rounds)
+    return rows.filter(pl.col("annotator_id").is_null()) if ctx.dataset.count else rows
 
 
 @step(

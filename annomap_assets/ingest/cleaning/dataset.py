@@ -52,7 +52,9 @@ def clean_dataset(
     reader = ReferenceReader(index, labels, classes["label"].to_list(), notes)
     machine_labels, answered = reader.machine_labels(cells.take(is_machine), roles)
     described = item_frame(index, roles.texts, roles.topic, settings.held_out)
-    items, unvoted = _by_who_labelled(described, votes, answered, notes)
+    items, unvoted = _by_who_labelled(
+        described, votes, answered, notes, is_always_asked=not settings.asked_if
+    )
     reviews = reader.reviews(roles, pseudonyms, votes.annotator.names).join(items, on="item_id", how="semi")
     about_items = {
         tables.ITEM_TARGETS: target_frame(index, roles.targets),
@@ -134,13 +136,16 @@ def _vote_times(votes: SheetVotes, times: pl.Series | None) -> pl.DataFrame:
 
 
 def _by_who_labelled(
-    items: pl.DataFrame, votes: SheetVotes, answered: pl.Series, notes: Notes
+    items: pl.DataFrame, votes: SheetVotes, answered: pl.Series, notes: Notes, *, is_always_asked: bool
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The items that have a vote, and those that have only a text or machines' answers."""
+    """The items that have a vote, and those that have only a text or machines' answers.
+
+    A question that follows a certain answer to another is not waiting for a vote on the remaining texts.
+    """
     counts = np.bincount(votes.item.codes, minlength=items.height)
     rest = items.filter(counts == 0)
     has_label = rest["item_id"].is_in(answered.implode())
-    is_kept = has_label | rest["text"].is_not_null()
+    is_kept = has_label | (rest["text"].is_not_null() & is_always_asked)
     unvoted, empty = (
         rest.with_columns(is_machine_answered=has_label).filter(is_kept),
         rest.filter(~is_kept)["item_id"],

@@ -32,11 +32,29 @@ def round_frame(votes: SheetVotes, roles: Roles, times: pl.Series | None) -> pl.
         return frame_of(VOTE_ROUNDS)
     rows = votes.frame().select("item_id", "annotator_id", round=names, time=times).drop_nulls("round")
     starts = dict(rows.group_by("round").agg(pl.col("time").cast(pl.Int64).median()).rows())
-    if None in starts.values() and column and (dates := moments(pl.Series(list(starts)))) is not None:
-        starts = dict(zip(starts, dates.cast(pl.Int64), strict=True))
-    is_timed = None not in starts.values()
-    order = sorted(starts, key=lambda name: (starts[name] if is_timed else 0, _natural(name)))
+    order = sorted(starts, key=_natural)
+    if None in starts.values():
+        starts = _starts(
+            names.gather(votes.row.argsort()).drop_nulls().unique(maintain_order=True).to_list(),
+            is_column=bool(column),
+        )
+    order.sort(key=lambda name: starts.get(name, 0))
     return rows.drop("time").with_columns(position=pl.col("round").cast(pl.Enum(order)).to_physical())
+
+
+def _starts(names: list[str], is_column: bool) -> dict[str, int]:
+    """What orders rounds that have no times: dates in their names, or for mere words their order in the table."""
+    words = [re.split(r"[ _]+", name) for name in names]
+    shared = set.intersection(*map(set, words)) if words else set()
+    for cells in (names, [" ".join(word for word in each if word not in shared) for each in words]):
+        if any(re.fullmatch(r"[\d.]{1,5}", cell) for cell in cells):
+            break  # Numbers and versions: 1.10 is after 1.9.
+        dates = moments(pl.Series(cells, dtype=pl.String))
+        if dates is not None and not dates.has_nulls():
+            return dict(zip(names, dates.cast(pl.Int64), strict=True))
+    if is_column and not all(re.search(r"\d", name) for name in names):
+        return {name: at for at, name in enumerate(names)}
+    return {}
 
 
 def _natural(name: str) -> str:
