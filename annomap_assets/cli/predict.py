@@ -28,6 +28,8 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.option(
     "--text", "columns", metavar="COL", multiple=True, help="The column of texts. Repeat for pairs."
 )
+@click.option("--encoding", metavar="NAME", default="utf-8", show_default=True, help="The encoding of TEXTS.")
+@click.option("--sheet", metavar="NAME", help="The worksheet of TEXTS to read.")
 @click.option(
     "--save-model",
     metavar="FOLDER",
@@ -43,6 +45,8 @@ def command(
     dataset: str | None,
     model: str,
     columns: tuple[str, ...],
+    encoding: str,
+    sheet: str | None,
     save_model: Path | None,
     overwrite: bool,
 ) -> None:
@@ -54,8 +58,9 @@ def command(
     if not (source or save_model):
         raise click.UsageError("Give a table of texts to label, or --save-model.")
     project = Project.load(folder)
-    dataset = only_one("dataset", dataset, list(project.settings.datasets))
-    require_known("dataset", [dataset], project.settings.datasets)
+    require_known("dataset", filter(None, [dataset]), project.settings.names)
+    among = project.settings.datasets_in(dataset) if dataset else list(project.settings.datasets)
+    dataset = only_one("dataset", None, among)
     require_known("model", [model], project.models_of(dataset))
     predictor = Predictor(state_of(project), Partition(dataset, model))
     if save_model:
@@ -69,12 +74,18 @@ def command(
         if target.exists():
             check_replaceable(project, target, overwrite)
         are_pairs = predictor.ctx.scan(ITEMS).select(pl.col("second_text_start").count()).collect().item() > 0
-        rows, texts = read_texts(source, columns, predictor.ctx.dataset, are_pairs)
+        rows, texts = read_texts(source, columns, predictor.ctx.dataset, are_pairs, encoding, sheet)
         with Terminal() as terminal:
             predictor.ctx.progress = terminal.progressed
             found = predictor.predict([text for text in texts if text])
         places = pl.Series([bool(text) for text in texts])
         found = found.select(pl.all().gather(pl.when(places).then(places.cum_sum().cast(int) - 1)))
-        found = found.rename(lambda name: f"predicted_{name}" if name in rows.columns else name)
+        found = found.rename(lambda name: _free(name, {column.casefold() for column in rows.columns}))
         write_batches(iter([rows.hstack(found)]), target)
         click.echo(f"Wrote {target}, with {places.sum():,} model-labelled texts.")
+        if predictor.ctx.dataset.interval:
+            click.echo(f"Each label is the likeliest of the scale's points {', '.join(predictor.labels)}.")
+
+
+def _free(name: str, taken: set[str]) -> str:
+    return _free(f"predicted_{name}", taken) if name.casefold() in taken else name

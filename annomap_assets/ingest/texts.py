@@ -13,14 +13,26 @@ from annomap_assets.ingest.paths import existing
 from annomap_assets.ingest.quoting import quote_all
 from annomap_assets.ingest.sheet import combine
 from annomap_assets.ingest.spelling import clean
-from annomap_assets.project.datasets import DatasetSettings
+from annomap_assets.project.datasets import DatasetSettings, file_and_value
 
 
 def read_texts(
-    path: Path, columns: Sequence[str], dataset: DatasetSettings, are_pairs: bool
+    path: Path,
+    columns: Sequence[str],
+    dataset: DatasetSettings,
+    are_pairs: bool,
+    encoding: str,
+    worksheet: str | None,
 ) -> tuple[pl.DataFrame, list[str | tuple[str, str] | None]]:
-    """The table, and each row's text. Without `columns`, those of the dataset are looked for first."""
-    options = ReadOptions.of(dataset.model_copy(update={"sheet": [], "no_header": False}), holds_votes=False)
+    """The table, and each row's text. Without `columns`, those of the dataset are looked for first.
+
+    The encoding is not taken from the dataset, since cp1252 would read any other file without complaint.
+    """
+    try:
+        "a".encode(encoding := file_and_value(encoding)[1])
+    except (LookupError, ValueError):
+        raise AnnomapError(f'"{encoding}" is not a text encoding. Try cp1252 or utf-16.') from None
+    options = ReadOptions(encoding, [worksheet] if worksheet else [], [*columns, *dataset.other_columns])
     sheet = combine(read_sheets(existing(Path.cwd(), [str(path)]), options))
     usual = dataset.text if all(map(sheet.find, dataset.text)) else []
     names = columns or usual or named_texts(sheet.columns) or guess_texts(sheet, set(), None)

@@ -3,6 +3,9 @@ import polars as pl
 import pytest
 
 from annomap_assets.analysis.maps.cleaning import cleaning_rows
+from annomap_assets.ingest.texts import read_texts
+from annomap_assets.project.datasets import DatasetSettings
+from annomap_tests.studies.support import add, mixed_rows, write
 from annomap_tests.support import Annomap, small_project, write_votes
 
 MODELS = {"top": "trained_layers = 1", "whole": "trained_layers = 2", "tasks": 'preset = "multitask"'}
@@ -44,6 +47,26 @@ def test_rows_without_a_text_get_no_label_and_no_column_is_lost(trained, tmp_pat
     rows = pl.read_ndjson(tmp_path / "out.jsonl")
     assert rows["label"].to_list() == ["old", "=old"]
     assert rows["predicted_label"].is_null().to_list() == [True, False]
+
+
+def test_a_result_can_be_labelled_again(trained, tmp_path):
+    (tmp_path / "new.csv").write_text("text,Label,predicted_label\nthe room was lovely,old,older\n")
+    trained("predict", tmp_path / "new.csv", "--model", "top")
+    row = pl.read_csv(tmp_path / "new-predicted.csv").row(0, named=True)
+    assert (row["Label"], row["predicted_label"]) == ("old", "older")
+    assert row["predicted_predicted_label"] in ("yes", "no")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_new_texts_have_an_encoding_of_their_own(tmp_path, encoding):
+    (tmp_path / "new.csv").write_text("id,text\n1,Café\n", encoding=encoding)
+    dataset = DatasetSettings(files="votes.csv", encoding="cp1252")
+    assert read_texts(tmp_path / "new.csv", [], dataset, False, encoding, None)[1] == ["Café"]
+
+
+def test_a_study_asks_which_of_its_questions_to_predict(annomap):
+    add(annomap, write(annomap, "v.csv", mixed_rows()), "--question", "rude", "--question", "anger")
+    assert "--dataset: s.rude, s.anger" in annomap("predict", "new.csv", "--dataset", "s", fails=True)
 
 
 def test_an_untrained_model_is_refused_with_the_command_that_trains_it(annomap, tiny_encoder, tmp_path):
