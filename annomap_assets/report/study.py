@@ -143,7 +143,7 @@ class StudyPage:
             sets = self.stored.scan(INFERRED_TAGS).filter(dataset=group)
             counts = sets.select(pl.len(), pl.col("wrongly_given", "missed").list.len().sum()).collect()
             items, wrong, missed = counts.row(0)
-            if items:
+            if items and (wrong or missed):
                 yield Finding(
                     "review",
                     f"{counted(wrong, 'tag')} that someone gave{self._of(group)} may not apply.",

@@ -38,7 +38,7 @@ def changes(stored: Stored, name: Callable[[str], str]) -> Iterator[Finding]:
     """The news since last time, which a reader wants first."""
     rounds = sorted(stored.rows(ROUND_AGREEMENTS), key=lambda row: -row["position"])
     if changed := [row for row in rounds if row["change"]]:
-        yield _rounds(changed, name)
+        yield _rounds(changed, name, has_names=stored.kind != "count")
     for file in stored.files(REFRESH_HISTORY):
         for warning in file.record.provenance.failed_checks.values():
             yield Finding(
@@ -55,7 +55,7 @@ def outlook(stored: Stored) -> Iterator[Finding]:
         yield _cleaning(model, stored.rows(CLEANING_SCORES, model=model))
 
 
-def _rounds(changed: list[Row], name: Callable[[str], str]) -> Finding:
+def _rounds(changed: list[Row], name: Callable[[str], str], has_names: bool) -> Finding:
     """The latest round comes first."""
     overall = next(iter(where(changed, annotator_id=None)), None)
     latest = {row["annotator_id"]: row for row in reversed(changed) if row["annotator_id"] is not None}
@@ -77,9 +77,8 @@ def _rounds(changed: list[Row], name: Callable[[str], str]) -> Finding:
         and overall["change"] == "fell"
         and not where(changed, change="fell", round=overall["round"])[1:]
     ):
-        sentences.append(
-            "No annotator fell behind the others, so look for harder items, new annotators or new guidelines."
-        )
+        sentences += ["No annotator clearly fell behind the others in that round."] * has_names
+        sentences.append("Look for harder items, new annotators or new guidelines.")
     return Finding("progress", conclusion, " ".join(sentences))
 
 
@@ -108,17 +107,20 @@ def _more_votes(curve: list[Row]) -> Finding:
     if stop is now:
         return Finding(
             "progress",
-            "More votes would add little.",
-            f"About {percent(now['expected_accuracy'])} of the inferred labels should be right, and it would take over "
-            "50 votes to mend one more. Spend the effort on reviews or on the guidelines.",
+            "More votes would probably add little.",
+            f"At a rough guess, {percent(now['expected_accuracy'])} of the inferred labels are right, and it would "
+            "take over 50 votes to mend one more. That cannot see errors that everyone shares, so spend the effort "
+            "on reviews or on the guidelines.",
             is_main=False,
         )
+    votes = round(stop["votes"], 2 - len(str(stop["votes"])))
+    gain = stop["expected_accuracy"] - now["expected_accuracy"]
     return Finding(
         "progress",
-        f"About {counted(stop['votes'], 'more vote')} would be worth having.",
-        "Placed where they help most, they should raise the share of right labels from "
-        f"{percent(now['expected_accuracy'])} to {percent(stop['expected_accuracy'])}. "
-        "Send them out a part at a time, with `annomap export next-tasks`.",
+        f"Roughly {counted(votes, 'more vote')} may be worth having.",
+        f"At a rough guess, {percent(now['expected_accuracy'])} of the inferred labels are right, and those votes "
+        f"would add {points(gain)} points. The guess can be off by as much as that gain, so send out a part with "
+        "`annomap export next-tasks`, and look again.",
         is_main=False,
     )
 
@@ -135,10 +137,14 @@ def _cleaning(model: str, rows: list[Row]) -> Finding:
     )
     if helped:
         return Finding(
-            "progress", f"Cleaning helped the model {model}.", f"{evidence} Train your own model that way."
+            "progress",
+            f"Cleaning helped the model {model}.",
+            f"{evidence} That was the best of {len(rivals)} ways, which flatters it a little. "
+            "Try it on your own model.",
         )
     return Finding(
         "progress",
         f"No way of cleaning made the model {model} clearly more accurate.",
-        f"{evidence} That was the best of {len(rivals)} ways, so the majority labels will do for training.",
+        f"{evidence} That was the best of {len(rivals)} ways. Keep to the majority labels, unless a gain as large as "
+        "the top of that interval would matter to you.",
     )

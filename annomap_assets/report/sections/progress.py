@@ -38,10 +38,11 @@ def _forecast(stored: Stored) -> list[Figure]:
     if not (rows := stored.rows(VOTE_FORECASTS)):
         return []
     caption = (
-        "Past the dot, it takes over 50 votes to mend one label. Errors that everyone shares are not counted."
+        "A rough guess, which can be off by as much as the whole rise, and counts no error that everyone shares. "
+        "Past the dot, it takes over 50 votes to mend one label."
     )
     chart = lines.forecast_curve(rows, where(rows, is_worthwhile=True)[-1])
-    return [Figure("more-votes", "What more votes would buy", caption, chart, VOTE_FORECASTS)]
+    return [Figure("more-votes", "What more votes might buy", caption, chart, VOTE_FORECASTS)]
 
 
 def _rounds(stored: Stored) -> list[Figure]:
@@ -66,9 +67,11 @@ def _rounds(stored: Stored) -> list[Figure]:
         for row in rows
         if (who := row["annotator_id"]) in drawn
     ]
-    caption = (
-        f"The bars are 95% intervals. Each thin line is an annotator, of whom at most {MOST_LINES} are drawn."
-    )
+    caption = "The bars are 95% intervals."
+    if len(drawn) > 1:
+        caption += " Each thin line is an annotator."
+    if len(workloads) > len(drawn):
+        caption += f" Only {MOST_LINES} of them are drawn."
     return [
         Figure("rounds", "Agreement by round", caption, lines.round_lines(marks, rounds), ROUND_AGREEMENTS)
     ]
@@ -108,12 +111,18 @@ def _cleaning(stored: Stored) -> Listing:
         if (row := stored.first(CLEANING_SCORES, metric=metric, **which)) is None:
             return NONE
         _, form, gap = shown[metric]
-        return form(row["value"]) + interval(row, gap, "difference_")
+        if row["difference"] is None:
+            return form(row["value"])
+        unit = " points" if gap is points else ""
+        sign = "+" if gap(row["difference"])[0].isdigit() else ""
+        return (
+            f"{form(row['value'])}, {sign}{gap(row['difference'])}{unit}{interval(row, gap, 'difference_')}"
+        )
 
     return Listing(
         "Did cleaning help?",
-        "The model was trained in each way, and scored on the same held-out items. The brackets hold the 95% interval "
-        "of the gain over training on the majority labels. For log loss, lower is better.",
+        "The model was trained in each way, and scored on the same held-out items. After each score come its "
+        "difference from training on the majority labels, and the 95% interval of that. For log loss, lower is better.",
         ["Model", "Trained on", "Items", *(title for title, *_ in shown.values())],
         [
             [row["model"], capital(words), whole(row["training_items"])]
