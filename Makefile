@@ -11,6 +11,7 @@ ui: .venv/installed
 	$(BIN)/annomap ui
 
 test: lint  ## Two processes, each on one thread
+	$(BIN)/python -m compileall -q annomap annomap_assets  # Tests start many processes, which may not save bytecode.
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal
 
 test-label-studio: .venv/installed-dev  ## The loop against a real Label Studio, in an environment of its own

@@ -239,7 +239,6 @@ def tags_of(roles: Roles) -> list[str]:
 
 def _conditions(sheet: Sheet, questions: dict[str, Values]) -> Iterator[tuple[str, list[str]]]:
     """The questions that are only ever answered after certain answers to another."""
-    from scipy.stats import hypergeom
 
     answers = {question: clean(sheet.rows[question]) for question in questions}
     choices = {q: cells for q, cells in answers.items() if not questions[q].keys() & {"tags", "interval"}}
