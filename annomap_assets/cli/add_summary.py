@@ -50,6 +50,9 @@ def print_reading(
     if sheet.export and len(kinds := sheet.export.kinds) > 1 and not is_study:
         _say("questions", ", ".join(f"{quote(question)} ({kind})" for question, kind in kinds.items()))
     _print_columns(first)
+    rounds = first.tables[votes.VOTE_ROUNDS].unique("position").sort("position")["round"]
+    if len(rounds) > 1:
+        _say("rounds", f"{quote_all(rounds, 12)}, taken to be in this order")
     notes: dict[str, list[str]] = {}
     for own_name, dataset in datasets.items():
         if is_study:
