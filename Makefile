@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: run ui test test-label-studio lint fix docs bench
+.PHONY: run ui test test-slow test-label-studio lint fix docs bench
 
 run: .venv/installed  ## The whole pipeline on the synthetic demo
 	$(BIN)/annomap run --dataset demo
@@ -12,7 +12,10 @@ ui: .venv/installed
 
 test: lint  ## Two processes, each on one thread
 	$(BIN)/python -m compileall -q annomap annomap_assets  # Tests start many processes, which may not save bytecode.
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal -m "not slow"
+
+test-slow: .venv/installed-dev  ## A backfill in the browser, a cluster, and long sequences in the UI
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal -m slow
 
 test-label-studio: .venv/installed-dev  ## The loop against a real Label Studio, in an environment of its own
 	$(PYTHON) -m venv .venv/label-studio

@@ -87,6 +87,7 @@ def is_finished(annomap, instance):
     )
 
 
+@pytest.mark.slow
 def test_two_workers_train_at_once_survive_a_kill_and_match_one_machine(
     annomap, tiny_encoder, tmp_path, redis_url, postgres_url, monkeypatch
 ):

@@ -3,6 +3,7 @@
 import re
 
 import dagster as dg
+import pytest
 import requests
 
 from annomap_assets.orchestration.instance import open_instance
@@ -12,6 +13,7 @@ from annomap_tests.support import background, free_port, small_project, wait_unt
 BACKFILLS = "{ partitionBackfillsOrError { ... on PartitionBackfills { results { status } } } }"
 
 
+@pytest.mark.slow
 def test_materialize_all_ends_despite_a_limited_and_a_failing_model(annomap, tiny_encoder, page, tmp_path):
     small_project(annomap, tiny_encoder, datasets=("first", "second"))
     annomap.configure(

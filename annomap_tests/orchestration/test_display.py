@@ -85,6 +85,7 @@ def test_a_file_that_is_restored_byte_for_byte_leaves_nothing_failed(start, anno
 
 
 @pytest.mark.parametrize(("seed", "watch"), [(0, False), (1, True)])
+@pytest.mark.slow
 def test_after_any_sequence_the_ui_agrees_with_status_and_green_runs_have_new_rows(
     start, annomap, seed, watch
 ):
