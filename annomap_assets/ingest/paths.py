@@ -76,9 +76,13 @@ def _is_hidden(name: str) -> bool:
     return name.startswith((".", "~$", "__MACOSX"))
 
 
+def natural_key(name: object) -> str:
+    """Sorts `part2` before `part10`."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(name))
+
+
 def _in_order(paths: Iterable[AnyPath]) -> list[AnyPath]:
-    """With `part2` before `part10`."""
-    return sorted(paths, key=lambda each: re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(each)))
+    return sorted(paths, key=natural_key)
 
 
 def existing(folder: Path, patterns: Iterable[str]) -> list[Path]:

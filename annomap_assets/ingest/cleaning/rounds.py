@@ -9,6 +9,7 @@ from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest.cleaning.timestamps import moments
 from annomap_assets.ingest.cleaning.votes import SheetVotes
 from annomap_assets.ingest.detection.roles import Roles
+from annomap_assets.ingest.paths import natural_key
 from annomap_assets.ingest.quoting import quote
 from annomap_assets.ingest.sheet import SOURCE
 from annomap_assets.ingest.spelling import clean, label_key
@@ -59,7 +60,7 @@ def _starts(names: list[str], is_column: bool) -> dict[str, int]:
 
 def _natural(name: str) -> str:
     """With `batch 2` before `batch 10`."""
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name.casefold())
+    return natural_key(name.casefold())
 
 
 def _named(votes: SheetVotes, column: str) -> pl.Series:

@@ -1,6 +1,5 @@
 """The user's own embeddings and class probabilities, which take the encoder's place."""
 
-import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -14,7 +13,7 @@ from annomap_assets.ingest.cleaning.coding import BLANK
 from annomap_assets.ingest.cleaning.items import ItemIndex
 from annomap_assets.ingest.detection.columns import Column, require_column
 from annomap_assets.ingest.detection.roles import Roles
-from annomap_assets.ingest.paths import is_array_name
+from annomap_assets.ingest.paths import is_array_name, natural_key
 from annomap_assets.ingest.quoting import quote
 from annomap_assets.ingest.sheet import ROW
 from annomap_assets.store.frames import frame_of
@@ -120,7 +119,7 @@ def _of_file(path: Path, index: ItemIndex, roles: Roles, items: Vectors) -> tupl
         ids = index.ids.gather(in_order).to_list()
         if ids not in (
             sorted(ids),
-            sorted(ids, key=lambda each: re.sub(r"\d+", lambda n: n[0].zfill(20), each)),
+            sorted(ids, key=natural_key),
         ):
             raise AnnomapError(
                 f"{path.name} has a row for each item, but the votes are not sorted by item, so it is unclear which "
