@@ -31,9 +31,7 @@ EBCC = {
     "zen_us": 0.912, "bird": 0.861, "rte": 0.931, "trec": 0.704, "face": 0.635,
 }  # fmt: skip
 LATENT_MODELS = [SubtypeModel(*each) for each in product((3, 6, 10), (2, 4, 8))]
-WEIGHTS = [
-    (share * total, (1 - share) * total) for share, total in product((0.4, 0.6, 0.8), (0.5, 0.65, 0.8))
-]
+CONFIDENCES = (0.35, 0.5, 0.65, 0.8)
 
 
 def run_pipeline(settings):
@@ -96,8 +94,8 @@ class TruthSet:
         seen = Observations(self.votes, choice, np.ones_like(choice))
         latents = [model.predict(self.votes, choice, seen.evidence) for model in LATENT_MODELS]
         return [
-            self.score(TruthModel(weights=weights, anchoring=anchoring).pool(seen, latent))
-            for latent, weights, anchoring in product(latents, WEIGHTS, (0, 0.25, 0.5))
+            self.score(TruthModel(confidence=confidence).pool(seen, latent))
+            for latent, confidence in product(latents, CONFIDENCES)
         ]
 
 

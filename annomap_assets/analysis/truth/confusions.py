@@ -7,10 +7,11 @@ import polars as pl
 from scipy.special import betaincinv
 
 from annomap_assets.analysis.codebook import Codebook
-from annomap_assets.analysis.truth.subtypes import SubtypeModel
 from annomap_assets.analysis.votes import Floats, Votes
 
 MOST_ROWS = 1_000_000
+# An annotator's rates lean on everyone's as firmly as this many votes on each class would show.
+PRIOR_VOTES = 4
 
 
 def listed_annotators(n_annotators: int, n_classes: int) -> int:
@@ -30,7 +31,7 @@ def confusion_rows(votes: Votes, truth: Floats, codebook: Codebook) -> Iterator[
     theirs = votes.where(np.isin(votes.annotator, listed))
     cells = np.searchsorted(listed, theirs.annotator) * classes + theirs.label
     counts = (theirs.by_item(cells, len(listed) * classes).T @ truth).reshape(-1, classes, classes).mT
-    prior = SubtypeModel.prior_votes * everyone / everyone.sum(axis=2, keepdims=True)
+    prior = PRIOR_VOTES * everyone / everyone.sum(axis=2, keepdims=True)
     yield _rows(codebook.annotator_ids.gather(listed), counts, counts + prior, codebook.labels)
 
 

@@ -12,7 +12,7 @@ from scipy.optimize import minimize
 from scipy.special import softmax
 
 from annomap_assets.analysis.codebook import Codebook, positions
-from annomap_assets.analysis.truth.subtypes import RESTARTS, SubtypeModel
+from annomap_assets.analysis.truth.subtypes import SubtypeModel
 from annomap_assets.analysis.votes import NO_LABEL, Floats, Integers, Votes, sample
 
 # No model is believed beyond this, since on real data some items mislead everyone.
@@ -20,6 +20,8 @@ FLOOR = 1e-3
 # How far known labels may move the weights and the classes' log odds: standard deviations of normal priors.
 WEIGHT_SPREAD, OFFSET_SPREAD = 0.08, 0.4
 FEW_VOTES = 1.7
+# The middles of the thirds of 0 to 1, over which a proportion that the votes cannot tell is averaged.
+PROPORTIONS = (1 / 6, 1 / 2, 5 / 6)
 MOST_CALIBRATING_CELLS = 500_000
 
 
@@ -48,16 +50,14 @@ class TruthModel:
     """Its constants were chosen on public data with experts' labels: see docs/accuracy.md."""
 
     latent: SubtypeModel = field(default_factory=SubtypeModel)
-    weights: tuple[float, float] = (0.39, 0.26)
-    """Of the two models' log probabilities. They sum to well under one, since real annotators share their errors."""
-    anchoring: float = 0.25
-    """How far the classes' shares are drawn back to those of the votes. With few votes per item it is further,
-    since both models then tend to explain a rare class away."""
+    confidence: float = 0.65
+    """The sum of the weights of the two models' log probabilities. It is well under one, since real annotators
+    share their errors."""
 
-    def infer(self, seen: Observations, restarts: int = RESTARTS) -> Floats:
-        """Class probabilities by item."""
+    def infer(self, seen: Observations, is_quick: bool = False) -> Floats:
+        """Class probabilities by item. A quick answer fits the subtypes once."""
         votes, start, evidence = _with_controls(seen)
-        latent = self.latent.predict(votes, start, evidence, restarts)[: seen.votes.n_items]
+        latent = self.latent.predict(votes, start, evidence, is_quick)[: seen.votes.n_items]
         return self.pool(seen, latent)
 
     def pool(self, seen: Observations, latent: Floats) -> Floats:
@@ -65,16 +65,30 @@ class TruthModel:
         classes = seen.votes.n_classes
         shares = (seen.votes.counts() + 1 / classes) / (seen.votes.per_item[:, None] + 1)
         opinions = np.log(
-            np.stack([seen.crowd_choice, latent, shares], axis=2, dtype=np.float32) + FLOOR / (classes - 1)
+            np.stack([seen.crowd_choice, latent, shares], dtype=np.float32) + FLOOR / (classes - 1)
         )
-        weights, pull = (
-            np.array([*self.weights, 0]),
-            self.anchoring + (FEW_VOTES * len(shares) / max(len(seen.votes), 1)) ** 2,
-        )
-        offsets = min(pull, 1) * _offsets_to_the_votes(opinions, weights, seen.votes)
-        fitted = _calibrate(opinions, seen.evidence, np.concatenate([weights, offsets]))
-        joint = softmax(opinions @ fitted[:3] + fitted[3:], axis=1) * seen.evidence
+        pooled = _calibrate(self._average(opinions[:2], seen.votes), opinions, seen.evidence)
+        joint = pooled * seen.evidence
         return np.asarray(joint / joint.sum(axis=1, keepdims=True))
+
+    def _average(self, opinions: Floats, votes: Votes) -> Floats:
+        """The mean over how the weight is split between the models, and over how far the classes' shares are
+        drawn back to those of the votes. The best of each differs from one dataset to the next.
+
+        With few votes per item they are drawn further, since both models then tend to explain a rare class away.
+        """
+        pulls = np.minimum(np.add(PROPORTIONS, (FEW_VOTES * votes.n_items / max(len(votes), 1)) ** 2), 1)
+        rows = sample(votes.n_items, MOST_CALIBRATING_CELLS // votes.n_classes)
+        counts = votes.counts()[rows] + 1e-3
+        wanted, total = (
+            (counts / counts.sum(axis=1, keepdims=True)).mean(axis=0),
+            np.zeros(opinions.shape[1:]),
+        )
+        for share in PROPORTIONS:
+            odds = np.exp(self.confidence * (share * opinions[0] + (1 - share) * opinions[1]))
+            factors = _factors_to(wanted, odds[rows].astype(float)) ** pulls[:, None]  # pull, class
+            total += odds * (1 / (odds @ factors.T) @ factors)
+        return total / len(PROPORTIONS) ** 2
 
 
 def evidence_of(trusted: Integers, reviews: Votes, reviewer_accuracy: float) -> Floats:
@@ -117,34 +131,36 @@ def _with_controls(seen: Observations) -> tuple[Votes, Floats, Floats]:
     return votes, np.vstack([seen.crowd_choice, answers]), np.vstack([seen.evidence, answers])
 
 
-def _offsets_to_the_votes(opinions: Floats, weights: Floats, votes: Votes) -> Floats:
-    """The shift of the classes' log odds that gives them the same shares as the votes do."""
-    rows = sample(votes.n_items, MOST_CALIBRATING_CELLS // votes.n_classes)
-    logits, counts = opinions[rows] @ weights, votes.counts()[rows] + 1e-3
-    wanted, offsets = (counts / counts.sum(axis=1, keepdims=True)).mean(axis=0), np.zeros(votes.n_classes)
+def _factors_to(wanted: Floats, odds: Floats) -> Floats:
+    """What to multiply each class's odds by, for the classes to have the wanted shares."""
+    factors = np.ones_like(wanted)
     for _ in range(30):
-        offsets += np.log(wanted / softmax(logits + offsets, axis=1).mean(axis=0))
-    return offsets
+        factors = wanted * len(odds) / (1 / (odds @ factors) @ odds)
+    return factors
 
 
-def _calibrate(opinions: Floats, evidence: Floats, default: Floats) -> Floats:
-    """The weights and class offsets that best predict the known labels.
+def _calibrate(pooled: Floats, opinions: Floats, evidence: Floats) -> Floats:
+    """`pooled`, with the further weights of the opinions and the class offsets that best predict the known labels.
 
     They predict a label from its item's votes, so it does not matter that items are reviewed for their votes.
     """
     rows = np.flatnonzero(evidence.min(axis=1) < 1)
     if not len(rows):
-        return default
+        return pooled
     rows = rows[sample(len(rows), MOST_CALIBRATING_CELLS // evidence.shape[1])]
-    opinions, evidence = opinions[rows], evidence[rows]
+    logits, known, labels = np.log(pooled[rows]), opinions[:, rows], evidence[rows]
     precision = np.repeat([WEIGHT_SPREAD, OFFSET_SPREAD], [3, evidence.shape[1]]) ** -2.0
 
-    def loss(fitted: Floats) -> tuple[float, Floats]:
-        predicted = softmax(opinions @ fitted[:3] + fitted[3:], axis=1)
-        likelihood = (predicted * evidence).sum(axis=1, keepdims=True) + 1e-300
-        error = predicted - predicted * evidence / likelihood
-        pull = precision * (fitted - default)
-        gradient = np.concatenate([np.einsum("ik,ikf->f", error, opinions), error.sum(axis=0)])
-        return float(pull @ (fitted - default) / 2 - np.log(likelihood).sum()), gradient + pull
+    def shift(fitted: Floats, opinions: Floats) -> Floats:
+        return np.asarray(np.einsum("f,fik->ik", fitted[:3], opinions) + fitted[3:])
 
-    return np.asarray(minimize(loss, default, jac=True, method="L-BFGS-B").x)
+    def loss(fitted: Floats) -> tuple[float, Floats]:
+        predicted = softmax(logits + shift(fitted, known), axis=1)
+        likelihood = (predicted * labels).sum(axis=1, keepdims=True) + 1e-300
+        error = predicted - predicted * labels / likelihood
+        pull = precision * fitted
+        gradient = np.concatenate([np.einsum("ik,fik->f", error, known), error.sum(axis=0)])
+        return float(pull @ fitted / 2 - np.log(likelihood).sum()), gradient + pull
+
+    fitted = minimize(loss, np.zeros_like(precision), jac=True, method="L-BFGS-B").x
+    return np.asarray(softmax(np.log(pooled) + shift(fitted, opinions), axis=1))

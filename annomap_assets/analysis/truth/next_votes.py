@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from annomap_assets.analysis.bootstrap import Row
-from annomap_assets.analysis.truth.subtypes import typical_confusions
+from annomap_assets.analysis.truth.subtypes import crowd_confusions
 from annomap_assets.analysis.votes import Flags, Floats, Integers, Votes, sample, slices
 
 # After this many votes on an item, another tells half as much: if they have not settled it, people differ on it.
@@ -30,8 +30,7 @@ class VoteModel:
     @classmethod
     def of(cls, votes: Votes, truth: Floats) -> Self:
         counts = votes.by_item(votes.label, votes.n_classes).T @ truth  # given label, true class
-        smoothed = (counts + votes.n_classes * typical_confusions(counts, votes.is_ordinal)).T
-        return cls(smoothed / smoothed.sum(axis=1, keepdims=True))
+        return cls(crowd_confusions(counts, votes.is_ordinal).T)
 
     def given_truth(self, cast: int) -> Floats:
         """The confusions on an item that has so many votes already."""

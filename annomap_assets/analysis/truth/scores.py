@@ -20,7 +20,7 @@ def score_rows(seen: Observations, trusted: Integers, majority: Integers) -> lis
     for fold in range(FOLDS):
         hidden, evidence = known[folds == fold], seen.evidence.copy()
         evidence[hidden] = 1
-        inferred[folds == fold] = TruthModel().infer(replace(seen, evidence=evidence), restarts=1)[hidden]
+        inferred[folds == fold] = TruthModel().infer(replace(seen, evidence=evidence), is_quick=True)[hidden]
     counts = seen.votes.counts()[known]
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     bootstrap, truth = Bootstrap(known), trusted[known]

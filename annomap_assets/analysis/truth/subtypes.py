@@ -5,72 +5,99 @@ It is fitted by collapsed variational inference (Asuncion et al. 2009), in which
 by what all the other items say of their annotators.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
-from scipy.special import softmax
 
 from annomap_assets.analysis.votes import Floats, Integers, Votes
 
 ROUNDS = 30
-RESTARTS = 3
-# Large data gets fewer restarts, then fewer subtypes, then fewer rounds, to stay within these.
+# Subtypes part slowly, so each round goes this much further in the direction of the last. That ends about as near
+# to convergence as 80 plain rounds. The first and last rounds are plain.
+MOMENTUM, PLAIN_ROUNDS = 0.7, 2
+# Large data gets one fit, then fewer subtypes, then fewer rounds, to stay within these.
 MOST_WORK, MOST_CELLS = 1_500_000_000, 40_000_000
 
 
 @dataclass(frozen=True)
 class SubtypeModel:
     subtypes: int = 6
-    prior_votes: float = 4
+    prior_votes: float = 2
     """An annotator is taken for an average one, as firmly as this many votes on each subtype would show."""
+    habit: float = 0.5
+    """How far that average annotator has the crowd's own confusions, as against errors that favour no class."""
 
-    def predict(self, votes: Votes, start: Floats, evidence: Floats, restarts: int = RESTARTS) -> Floats:
-        """Class probabilities by item, without the item's own `evidence`: the likelihood of other labels."""
+    def predict(self, votes: Votes, start: Floats, evidence: Floats, is_quick: bool = False) -> Floats:
+        """Class probabilities by item, without the item's own `evidence`: the likelihood of other labels.
+
+        They are the mean of this fit, a coarser one and a finer one, so that no constant matters much.
+        """
         per_round = len(votes) * votes.n_classes
         affordable = min(MOST_WORK // (ROUNDS * per_round), MOST_CELLS // start.size)
-        subtypes = int(np.clip(affordable, 1, self.subtypes))
         rounds = int(np.clip(MOST_WORK // per_round, 5, ROUNDS))
-        seeds = range(int(np.clip(affordable // self.subtypes, 1, restarts)))
-        total = sum(self._fit(votes, start, evidence, subtypes, rounds, seed) for seed in seeds)
-        return np.asarray(total / len(seeds))
+        models = [
+            SubtypeModel((self.subtypes + 1) // 2, self.prior_votes * 2, habit=0),
+            self,
+            SubtypeModel(self.subtypes * 2, self.prior_votes / 2, habit=1),
+        ]
+        if is_quick or affordable < sum(model.subtypes for model in models):
+            models = [replace(self, subtypes=int(np.clip(affordable, 1, self.subtypes)))]
+        return np.asarray(sum(model._fit(votes, start, evidence, rounds) for model in models) / len(models))
 
-    def _fit(
-        self, votes: Votes, start: Floats, evidence: Floats, subtypes: int, rounds: int, seed: int
-    ) -> Floats:
-        classes = votes.n_classes
+    def _fit(self, votes: Votes, start: Floats, evidence: Floats, rounds: int) -> Floats:
+        classes, subtypes = votes.n_classes, self.subtypes
         used, pair = np.unique(votes.annotator.astype(np.int64) * classes + votes.label, return_inverse=True)
         annotator, label = np.divmod(used, classes)
         by_pair = votes.by_item(pair.astype(np.int32), len(used)).astype(np.float32).T
         by_annotator, by_label = _summing(annotator, votes.n_annotators), _summing(label, classes)
         known = start * evidence + 1e-9
         known /= known.sum(axis=1, keepdims=True)
-        split = np.random.default_rng(seed).standard_exponential((*start.shape, subtypes), np.float32)
-        states = (split * (known / split.sum(axis=2))[:, :, None].astype(np.float32)).reshape(len(start), -1)
+        states = _split_at_random(known, subtypes)
         blocks = [
-            (rows, block, _summing(block.item, block.n_items)) for rows, block in votes.blocks(split[0].size)
+            (
+                rows,
+                block,
+                pair[votes.starts[rows.start] : votes.starts[rows.stop]],
+                _summing(block.item, block.n_items),
+            )
+            for rows, block in votes.blocks(states.shape[1])
         ]
-        found = np.empty_like(start)
-        for _ in range(rounds):
+        found, last, has_evidence = np.empty_like(start), np.empty_like(states), evidence.min() < 1
+        for turn in range(rounds):
             counts = by_pair @ states  # annotator and given label, state
             totals = by_annotator @ counts + np.float32(self.prior_votes)
             pooled = (by_label @ counts).reshape(classes, classes, subtypes).sum(axis=2)
-            typical = self.prior_votes * typical_confusions(pooled, votes.is_ordinal)
-            counts += typical.astype(np.float32).repeat(subtypes, axis=1)[label]
+            average = self.habit * crowd_confusions(pooled, votes.is_ordinal)
+            average += (1 - self.habit) * typical_confusions(pooled, votes.is_ordinal)
+            counts += (self.prior_votes * average).astype(np.float32).repeat(subtypes, axis=1)[label]
             sizes = states.sum(axis=0, dtype=float).reshape(classes, subtypes) + 0.1
             shares = sizes * (1 + known.sum(axis=0) / sizes.sum(axis=1))[:, None]
-            for rows, block, by_item in blocks:
-                own = states[rows][block.item]
-                given = counts[pair[votes.starts[rows.start] : votes.starts[rows.stop]]] - own
-                chances = np.maximum(given, 1e-6) / (totals[block.annotator] - own)
-                joint = softmax(by_item @ np.log(chances) + np.log(shares.ravel(), dtype=np.float32), axis=1)
-                joint = joint.reshape(-1, classes, subtypes) + np.float32(1e-12)
-                found[rows] = np.einsum("iks->ik", joint)
-                joint *= (evidence[rows] / np.einsum("ik,ik->i", found[rows], evidence[rows])[:, None])[
-                    :, :, None
-                ]
+            for rows, block, pairs, by_item in blocks:
+                own = states[rows].take(block.item, axis=0)
+                chances, total = counts.take(pairs, axis=0), totals.take(block.annotator, axis=0)
+                chances -= own
+                total -= own
+                np.maximum(chances, 1e-6, out=chances)
+                chances /= total
+                plain = by_item @ np.log(chances, out=chances) + np.log(shares.ravel(), dtype=np.float32)
+                is_pushed = PLAIN_ROUNDS < turn < rounds - PLAIN_ROUNDS
+                logits = plain + MOMENTUM * (plain - last[rows]) if is_pushed else plain
+                last[rows] = plain
+                joint = _softmax(logits).reshape(-1, classes, subtypes)
+                if turn == rounds - 1:
+                    found[rows] = joint.sum(axis=2)
+                elif has_evidence:
+                    joint *= evidence[rows, :, None]
+                    joint /= np.einsum("iks->i", joint)[:, None, None]
                 states[rows] = joint.reshape(block.n_items, -1)
         return found
+
+
+def crowd_confusions(counts: Floats, is_ordinal: bool) -> Floats:
+    """By given label and true class, from counts of the same: the crowd's rates, leaning on the typical ones."""
+    smoothed = counts + len(counts) * typical_confusions(counts, is_ordinal)
+    return np.asarray(smoothed / smoothed.sum(axis=0))
 
 
 def typical_confusions(counts: Floats, is_ordinal: bool) -> Floats:
@@ -79,6 +106,22 @@ def typical_confusions(counts: Floats, is_ordinal: bool) -> Floats:
     distance = np.abs(places[:, None] - places) if is_ordinal else 1 - np.eye(len(counts), dtype=int)
     rates = np.bincount(distance.ravel(), counts.ravel() + 0.5) / np.bincount(distance.ravel())
     return np.asarray(rates[distance] / rates[distance].sum(axis=0))
+
+
+def _split_at_random(classes: Floats, subtypes: int) -> Floats:
+    """By item and state, where each class's probability is shared out among its subtypes."""
+    split = np.random.default_rng(subtypes).standard_exponential((*classes.shape, subtypes), np.float32)
+    split *= (classes / split.sum(axis=2))[:, :, None]
+    return split.reshape(len(classes), -1)
+
+
+def _softmax(logits: Floats) -> Floats:
+    """By row, and never zero, so that a known label can still pick any state."""
+    # numpy reduces short rows slowly, so the maximum is taken down the columns of a copy.
+    chances = logits - np.ascontiguousarray(logits.T).max(axis=0)[:, None]
+    np.exp(np.maximum(chances, -27, out=chances), out=chances)
+    chances /= np.einsum("is->i", chances)[:, None]
+    return np.asarray(chances)
 
 
 def _summing(groups: Integers, count: int) -> sparse.csr_array:
