@@ -5,16 +5,6 @@ with risks as (
     join inferred_labels using (item_id, label)
 ),
 
-ranks as (
-    select
-        item_id,
-        row_number() over queue as rank,
-        sum(probability_wrong) over (queue rows unbounded preceding) as expected_changes,
-        sum(probability_error) over (queue rows unbounded preceding) as expected_errors
-    from risks
-    window queue as (order by probability_error desc, is_trusted, item_id)
-),
-
 -- One row per item and camp. Annotators in no camp form one more group.
 blocs as (
     select
@@ -76,6 +66,23 @@ verdicts as (
         end as verdict
     from risks
     join tallies using (item_id)
+),
+
+-- Likely mistakes lead. A review does not settle honest disagreement, however doubtful its label is.
+ranks as (
+    select
+        item_id,
+        row_number() over queue as rank,
+        sum(probability_wrong) over (queue rows unbounded preceding) as expected_changes,
+        sum(probability_error) over (queue rows unbounded preceding) as expected_errors
+    from verdicts
+    window queue as (
+        order by
+            verdict in ('majority label suspect', 'too few votes') and probability_error > 0.25 desc,
+            probability_error desc,
+            is_trusted,
+            item_id
+    )
 )
 
 select

@@ -53,8 +53,8 @@ def section(view: View) -> Section:
         "review",
         "What to review",
         "When votes differ, someone may have slipped, or people may honestly see the item differently. Each item "
-        "gets a verdict on which it is. The review queue ranks all items by the chance that their label is not the "
-        "right answer, so work down it from the top.",
+        "gets a verdict on which it is. The review queue starts with the labels that are most likely to be "
+        "mistakes, so work down it from the top.",
         blocks,
     )
 

@@ -84,8 +84,9 @@ LABEL_RISKS = Table(
 
 REVIEW_QUEUE = Table(
     "review_queue",
-    "One row per item, ranked by the chance that its label is not the right answer. On an interval "
-    "question, the label is the score, and wrong means off by over a tenth of the votes' range.",
+    "One row per item, ranked by the chance that its label is not the right answer, except that suspect and "
+    "undecided labels come before honest disagreement. An interval question goes by that chance alone: "
+    "the label is the score, and wrong means off by over a tenth of the votes' range.",
     scope=Scope.DATASET,
     key=("item_id",),
     columns=(
