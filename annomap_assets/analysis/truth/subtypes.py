@@ -111,6 +111,7 @@ def typical_confusions(counts: Floats, is_ordinal: bool) -> Floats:
 def _split_at_random(classes: Floats, subtypes: int) -> Floats:
     """By item and state, where each class's probability is shared out among its subtypes."""
     split = np.random.default_rng(subtypes).standard_exponential((*classes.shape, subtypes), np.float32)
+    split += 1e-12  # Among millions of draws, one is zero.
     split *= (classes / split.sum(axis=2))[:, :, None]
     return split.reshape(len(classes), -1)
 

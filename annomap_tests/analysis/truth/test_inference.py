@@ -9,7 +9,7 @@ from annomap_assets.analysis.consensus.estimate import estimate
 from annomap_assets.analysis.truth.confusions import confusion_rows
 from annomap_assets.analysis.truth.inference import ControlTasks, Observations, TruthModel, evidence_of
 from annomap_assets.analysis.truth.scores import score_rows
-from annomap_assets.analysis.truth.subtypes import typical_confusions
+from annomap_assets.analysis.truth.subtypes import _split_at_random, typical_confusions
 from annomap_assets.analysis.votes import NO_LABEL, Votes
 from annomap_tests.analysis.consensus.crowds import content_of, no_content, simulate
 
@@ -65,6 +65,11 @@ def test_a_typical_annotator_errs_by_distance_on_a_scale_and_evenly_otherwise():
     assert typical_confusions(counts, is_ordinal=False)[:, 0] == pytest.approx(
         [6 / 7, 1 / 14, 1 / 14], abs=0.002
     )
+
+
+def test_large_data_with_one_subtype_loses_no_probability_to_a_draw_of_zero():
+    classes = np.broadcast_to(np.float32(0.01), (200_000, 100))
+    assert np.abs(_split_at_random(classes, 1) - classes).max() < 1e-6
 
 
 def test_a_review_outweighs_a_narrow_majority_but_not_a_crowd_unless_it_is_final():
