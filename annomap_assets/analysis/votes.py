@@ -1,6 +1,6 @@
 """Votes as integer arrays, in an order that does not depend on the rows' order."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -49,7 +49,18 @@ class Votes:
 
     def counts(self, weights: Floats | None = None) -> Floats:
         """How often each item got each label."""
-        return tally(self.item, self.label, (self.n_items, self.n_classes), weights)
+        shape = self.n_items, self.n_classes
+        return np.bincount(self.cells, weights, shape[0] * shape[1]).reshape(shape).astype(float, copy=False)
+
+    @cached_property
+    def cells(self) -> Integers:
+        """Each vote's place in an array by item and class."""
+        return self.item.astype(np.int64) * self.n_classes + self.label
+
+    @cached_property
+    def voters(self) -> Any:
+        """A sparse matrix of ones, by item and annotator."""
+        return self.by_item(self.annotator, self.n_annotators)
 
     def by_item(self, columns: Integers, width: int) -> Any:
         """A sparse matrix with a row for each item, and a one in each vote's column."""
@@ -78,6 +89,18 @@ class Votes:
                     n_items=rows.stop - rows.start,
                 ),
             )
+
+    def kept_blocks(self, width: int) -> Iterable[tuple[slice, Self]]:
+        """The blocks for a loop. Unless the votes are very many, they are kept, with what they have cached."""
+        if len(self) > 2 * BLOCK:
+            return self.blocks(width)
+        if width not in self._blocks:
+            self._blocks[width] = list(self.blocks(width))
+        return self._blocks[width]
+
+    @cached_property
+    def _blocks(self) -> dict[int, list[tuple[slice, Self]]]:
+        return {}
 
 
 def slices(length: int, width: int) -> Iterator[slice]:

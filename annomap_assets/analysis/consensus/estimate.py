@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from math import comb
 from typing import Self
 
@@ -9,7 +10,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from annomap_assets.analysis.codebook import Content
-from annomap_assets.analysis.consensus.fitting import fit_crowd
+from annomap_assets.analysis.consensus.fitting import fit_crowd, no_covariates
 from annomap_assets.analysis.consensus.item_response import Crowd, normalise
 from annomap_assets.analysis.consensus.states import States, states_for
 from annomap_assets.analysis.consensus.text import FEWEST_ITEMS, predict_from_text
@@ -95,7 +96,7 @@ class Consensus:
 
 
 def estimate(votes: Votes, content: Content, trusted: Integers | None = None) -> Consensus:
-    """Fits the crowd without the texts, learns from the texts what it found, and fits it again.
+    """Fits the crowd without the texts, learns from the texts what it found, and goes on fitting with that.
 
     Trusted labels only move the thresholds between classes. Reviewed items were picked for their votes,
     so a fit that explained those votes by the trusted label would learn the picking.
@@ -105,12 +106,9 @@ def estimate(votes: Votes, content: Content, trusted: Integers | None = None) ->
     states = states_for(votes)
     _check_size(votes, states)
     trusted = np.full(votes.n_items, NO_LABEL) if trusted is None else trusted
-    covariates: Floats = np.zeros((votes.n_items, 0, states.positions.shape[1]))
     has_text = not content.is_empty and votes.n_items >= FEWEST_ITEMS
-    if has_text:
-        crowd = fit_crowd(votes, states, covariates, rounds=2)
-        covariates = _text_covariate(crowd, votes, covariates, content)
-    crowd = fit_crowd(votes, states, covariates, rounds=3)
+    from_text = partial(_text_covariate, votes, content) if has_text else None
+    crowd, covariates = fit_crowd(votes, states, from_text)
     found = Consensus(votes, crowd, covariates, _colleagues(crowd, votes), trusted, np.zeros(votes.n_classes))
     return replace(found, offsets=_offsets(found))
 
@@ -124,8 +122,8 @@ def _check_size(votes: Votes, states: States) -> None:
         )
 
 
-def _text_covariate(crowd: Crowd, votes: Votes, covariates: Floats, content: Content) -> Floats:
-    positions = crowd.states.positions
+def _text_covariate(votes: Votes, content: Content, crowd: Crowd) -> Floats:
+    positions, covariates = crowd.states.positions, no_covariates(votes, crowd.states)
     blocks = votes.blocks(len(positions))
     targets = np.vstack([crowd.posterior(block, covariates[rows])[0] @ positions for rows, block in blocks])
     predictions = predict_from_text(content, targets)

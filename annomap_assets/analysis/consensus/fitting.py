@@ -1,5 +1,6 @@
 """Fits the crowd model by L-BFGS, learning from the data how much annotators differ."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,17 +25,35 @@ class Fit:
     variances: Parameters
 
 
-def fit_crowd(votes: Votes, states: States, covariates: Floats, rounds: int) -> Crowd:
+def fit_crowd(
+    votes: Votes, states: States, covariates_from: Callable[[Crowd], Floats] | None
+) -> tuple[Crowd, Floats]:
     """Alternates between the most probable parameters and the spread among annotators.
 
-    Large data is fitted on a sample of its items, and then polished on all of them.
+    Covariates are made from a first fit without any, and are returned too. Large data is fitted on a sample of
+    its items, and then polished on all of them.
     """
-    fit = _start(votes, states, covariates.shape[1])
+    fit, covariates = _start(votes, states, 0), no_covariates(votes, states)
     keep = sample(votes.n_items, votes.n_items * SAMPLED_VOTES // len(votes))
-    some_votes, some_covariates = votes.on_items(keep), covariates[keep]
-    for _ in range(rounds):
-        fit = _round(fit, some_votes, some_covariates, iterations=30)
-    return (fit if keep.all() else _round(fit, votes, covariates, iterations=10)).crowd
+    some_votes = votes.on_items(keep)
+    for _ in range(2 if covariates_from else 3):
+        fit = _round(fit, some_votes, covariates[keep], iterations=30)
+    if covariates_from:
+        covariates = covariates_from(fit.crowd)
+        fit = _with_covariates(fit, _start(votes, states, covariates.shape[1]))
+        for _ in range(2):
+            fit = _round(fit, some_votes, covariates[keep], iterations=30)
+    return (fit if keep.all() else _round(fit, votes, covariates, iterations=10)).crowd, covariates
+
+
+def no_covariates(votes: Votes, states: States) -> Floats:
+    return np.zeros((votes.n_items, 0, states.positions.shape[1]))
+
+
+def _with_covariates(fit: Fit, start: Fit) -> Fit:
+    parameters = fit.crowd.parameters._replace(covariate_weights=start.crowd.parameters.covariate_weights)
+    variances = fit.variances._replace(covariate_weights=start.variances.covariate_weights)
+    return Fit(Crowd(fit.crowd.states, parameters), variances)
 
 
 def _start(votes: Votes, states: States, n_covariates: int) -> Fit:

@@ -77,11 +77,11 @@ class HiddenVotes:
         return {"log_loss": log_loss, "auroc": self._auroc(prediction.suspicion[self.is_ranked])}
 
     def _auroc(self, suspicion: Floats) -> Floats:
-        level = np.searchsorted(np.sort(suspicion), suspicion) * SUSPICION_LEVELS // max(len(suspicion), 1)
+        levels = min(SUSPICION_LEVELS, len(suspicion) + 1)
+        level = np.searchsorted(np.sort(suspicion), suspicion) * levels // max(len(suspicion), 1)
         is_hit, where = self.is_contradicted[self.is_ranked], self.is_ranked[self.is_scored]
         hits, misses = (
-            self._bootstrap.totals(kind.astype(float), level, SUSPICION_LEVELS, where)
-            for kind in (is_hit, ~is_hit)
+            self._bootstrap.totals(kind.astype(float), level, levels, where) for kind in (is_hit, ~is_hit)
         )
         wins = (hits * (misses.cumsum(axis=1) - misses / 2)).sum(axis=1)
         return ratio(wins, hits.sum(axis=1) * misses.sum(axis=1))

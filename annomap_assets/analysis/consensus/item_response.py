@@ -34,10 +34,19 @@ def contrasts(n_classes: int) -> Floats:
 
 def normalise(logits: Floats, axis: int = -1) -> tuple[Floats, Floats]:
     """The softmax, computed in place, and the log of its normaliser."""
-    peak = logits.max(axis=axis, keepdims=True)
+    # Along a short last axis, numpy's maximum and sum are several times slower than these ways to them.
+    is_rows = logits.ndim == 2 and axis == -1
+    if is_rows:
+        peak = logits[np.arange(len(logits)), logits.argmax(axis=1)][:, None]
+    else:
+        peak = logits.max(axis=axis, keepdims=True)
     logits -= peak
     np.exp(logits, out=logits)
-    total = logits.sum(axis=axis, keepdims=True)
+    total = (
+        logits @ np.ones((logits.shape[1], 1), logits.dtype)
+        if is_rows
+        else logits.sum(axis=axis, keepdims=True)
+    )
     logits /= total
     return logits, (np.log(total) + peak).squeeze(axis)
 
@@ -75,15 +84,22 @@ class Crowd:
 
     def prior(self, covariates: Floats) -> Floats:
         """Unnormalised log probabilities of each item's states, before its votes are seen."""
+        return self._logits(covariates, np.empty((len(covariates), 0)))
+
+    def _logits(self, covariates: Floats, counts: Floats) -> Floats:
+        """The prior, and what the counts of labels add to it, from a single product."""
         base = self.states.log_prior + self.states.shapes @ self.parameters.shape_weights
         tilt = np.einsum("iha,h->ia", covariates, self.parameters.covariate_weights)
-        return np.asarray(base + tilt @ self.states.positions.T)
+        weights = np.vstack([base, self.states.positions.T, self.signal.T[: counts.shape[1]]])
+        return np.asarray(np.hstack([np.ones((len(tilt), 1)), tilt, counts]) @ weights)
 
     def posterior(self, votes: Votes, covariates: Floats) -> tuple[Floats, Floats]:
         """Each item's state probabilities, and their log normaliser less the votes' biases."""
-        joint = self.prior(covariates)
-        joint += votes.counts(self.parameters.slopes[votes.annotator]) @ self.signal.T
-        joint -= votes.by_item(votes.annotator, votes.n_annotators) @ self.log_normalisers
+        return self._posterior(votes, covariates, votes.counts(self.parameters.slopes[votes.annotator]))
+
+    def _posterior(self, votes: Votes, covariates: Floats, counts: Floats) -> tuple[Floats, Floats]:
+        joint = self._logits(covariates, counts)
+        joint -= votes.voters @ self.log_normalisers
         return normalise(joint)
 
     def without_each_vote(self, votes: Votes, posterior: Floats) -> Floats:
@@ -101,20 +117,25 @@ class Crowd:
 
     def likelihood(self, votes: Votes, covariates: Floats) -> tuple[float, Parameters]:
         """The log likelihood with the states summed out, and its gradient."""
+        blocks = votes.kept_blocks(len(self.signal))
         value = float((votes.by_annotator * self.bias).sum())
         slopes, bias = np.zeros(votes.n_annotators), votes.by_annotator.copy()
         signal, exposure = np.zeros_like(self.signal), np.zeros_like(self.log_normalisers)
         states, covariate_weights = np.zeros(len(signal)), np.zeros(covariates.shape[1])
-        for rows, block in votes.blocks(len(signal) // 4):
-            posterior, evidence = self.posterior(block, covariates[rows])
-            prior, normaliser = normalise(self.prior(covariates[rows]))
-            value += float(evidence.sum() - normaliser.sum())
-            surprise = posterior - prior
-            states += surprise.sum(axis=0)
-            covariate_weights += np.einsum("iha,ia->h", covariates[rows], surprise @ self.states.positions)
-            exposure += block.by_item(block.annotator, votes.n_annotators).T @ posterior
-            signal += posterior.T @ block.counts(self.parameters.slopes[block.annotator])
-            pull = (posterior @ self.signal)[block.item, block.label]
+        for rows, block in blocks:
+            counts, known = block.counts(self.parameters.slopes[block.annotator]), covariates[rows]
+            posterior, evidence = self._posterior(block, known, counts)
+            # Without covariates, all items have the same prior.
+            prior, normaliser = normalise(self.prior(known if known.size else known[:1]))
+            each = np.full(len(prior), block.n_items / len(prior))
+            value += float(evidence.sum() - each @ normaliser)
+            states += np.ones(block.n_items) @ posterior - each @ prior
+            if known.size:
+                surprise = posterior @ self.states.positions - prior @ self.states.positions
+                covariate_weights += np.einsum("iha,ia->h", known, surprise)
+            exposure += block.voters.T @ posterior
+            signal += posterior.T @ counts
+            pull = (posterior @ self.signal).take(block.cells)
             slopes += np.bincount(block.annotator, pull, votes.n_annotators)
         for rows in self.annotator_blocks():
             expected = self.choices(rows)[0] * exposure[rows]  # class, annotator, state
