@@ -72,6 +72,9 @@ def settings_page():
         GENERATED,
         "",
         "Every key of `annomap.toml`. An unknown key is an error that names it.",
+        "",
+        "The line `defaults = 2`, with which annomap begins a new file, makes `disco` share the encoder of the",
+        "other steps. A file without it keeps [the larger encoder](models.md), so an upgrade trains nothing again.",
     ]
     for heading, section in sections():
         lines += [

@@ -6,6 +6,7 @@ import sys
 import time
 import warnings
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -165,7 +166,7 @@ class Result:
         progress = _Progress()
         try:
             with naming_keywords():
-                execute_due(self._project, pipeline(), tasks, progress)
+                execute_due(replace(self._project, will_train=self._trains), pipeline(), tasks, progress)
         finally:
             progress.show("")
 

@@ -10,6 +10,8 @@ class AnalysisSettings(Section):
 
     encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
     """The sentence encoder behind the consensus, topics and silhouettes: a name, a folder or "none"."""
+    quantize: bool = False
+    """Run the frozen layers of every encoder on the CPU in 8-bit integers, which is quicker and a little less exact."""
     count_single_votes: bool = False
     """Give an item with one vote an agreement of 1.0, as the paper does, instead of leaving it out."""
     min_group_annotators: int = Field(default=5, ge=5)

@@ -27,6 +27,8 @@ def read_settings_text(folder: Path) -> str:
 class Project:
     folder: Path
     settings: Settings
+    will_train: bool = True
+    """Whether the models are to be trained, so that an encoder's pass should keep what they need."""
 
     @classmethod
     def load(cls, folder: Path) -> Self:

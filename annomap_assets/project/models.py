@@ -15,10 +15,12 @@ PRESETS: dict[str, dict[str, Any]] = {
     "minilm": {"architecture": "single_gt", "encoder": _MINILM, "learning_rate": 1e-4},
     "roberta": {"architecture": "single_gt", "encoder": "FacebookAI/roberta-base", "learning_rate": 5e-5},
     "disco": {"architecture": "disco", "learning_rate": 2e-3, "controls": True},
+    "disco_mpnet": {"architecture": "disco", "encoder": _MPNET, "learning_rate": 2e-3, "controls": True},
     "soft": {"architecture": "soft", "trained_layers": 1, "learning_rate": 5e-4},
     "multitask": {"architecture": "multitask", "trained_layers": 1, "learning_rate": 5e-4},
 }
 DEFAULT_MODELS = ("quick", "disco")
+NEWEST_DEFAULTS = 2
 # Each module of training/models, and whether it learns from every vote (Multi-GT) or from one label per item.
 ARCHITECTURES = {"disco": True, "multitask": True, "single_gt": False, "soft": True}
 
@@ -27,14 +29,18 @@ class ModelSettings(Section):
     """A model to train, as a preset and what differs from it."""
 
     preset: str = "quick"
-    """The preset that fills in what is left out: quick, minilm, roberta, disco, soft or multitask."""
+    """The preset that fills in what is left out: quick, minilm, roberta, disco, disco_mpnet, soft or multitask."""
     datasets: list[Name] | None = None
     """The datasets or studies that this model is for. All of them, if left out."""
     architecture: str = "single_gt"
     """What is learnt: single_gt, disco, soft or multitask. Set by the preset."""
     encoder: str | None = Field(None, min_length=1)
     """A Hugging Face encoder's name or folder. quick, soft, multitask and disco follow an `encoder` that
-    is set for the dataset or the analysis; else disco takes all-mpnet-base-v2, and the rest MiniLM."""
+    is set for the dataset or the analysis; else they take MiniLM,
+    but disco without `lower_layer` takes all-mpnet-base-v2."""
+    lower_layer: bool | None = None
+    """Whether disco also sees the mean of the states under the encoder's top layer. On from `defaults = 2`,
+    unless the model has an `encoder` of its own."""
     trained_layers: int | None = Field(None, ge=1)
     """How many of the encoder's top layers are fine-tuned. With its depth or more, all of it is."""
     learning_rate: float = Field(5e-5, gt=0)
@@ -81,4 +87,4 @@ class ModelSettings(Section):
 
     @property
     def default_encoder(self) -> str:
-        return _MPNET if self.architecture == "disco" else _MINILM
+        return _MPNET if self.architecture == "disco" and not self.lower_layer else _MINILM

@@ -14,7 +14,7 @@ from annomap_assets.project.analysis import AnalysisSettings
 from annomap_assets.project.consensus import ConsensusSettings
 from annomap_assets.project.datasets import BUILT_IN_DATASETS, DatasetSettings
 from annomap_assets.project.judging import JudgingSettings
-from annomap_assets.project.models import DEFAULT_MODELS, PRESETS, ModelSettings
+from annomap_assets.project.models import DEFAULT_MODELS, NEWEST_DEFAULTS, PRESETS, ModelSettings
 from annomap_assets.project.operations import ClusterSettings, ScheduleSettings, UiSettings
 from annomap_assets.project.report import ReportSettings
 from annomap_assets.project.section import Name, Section
@@ -25,6 +25,7 @@ from annomap_assets.project.studies import Member, members
 class Settings(Section):
     """Everything in annomap.toml."""
 
+    defaults: int = Field(1, ge=1, le=NEWEST_DEFAULTS)
     datasets: dict[Name, DatasetSettings] = Field(default_factory=dict)
     models: dict[Name, ModelSettings] = Field(default_factory=dict)
     analysis: AnalysisSettings = AnalysisSettings()
@@ -84,6 +85,14 @@ class Settings(Section):
                 for name, table in models.items()
             }
         return {**raw, "datasets": datasets, "models": models}
+
+    @model_validator(mode="after")
+    def _newer_defaults_apply(self) -> Self:
+        for name, model in self.models.items():
+            is_unsaid = model.architecture == "disco" and not model.encoder and model.lower_layer is None
+            if self.defaults >= 2 and is_unsaid:
+                self.models[name] = model.model_copy(update={"lower_layer": True})
+        return self
 
     @model_validator(mode="after")
     def _studies_become_datasets(self) -> Self:

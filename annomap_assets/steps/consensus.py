@@ -5,7 +5,7 @@ import polars as pl
 from annomap_assets.engine.context import Context
 from annomap_assets.engine.step import step
 from annomap_assets.errors import NotApplicable
-from annomap_assets.steps.embeddings import encoder_files, item_embeddings
+from annomap_assets.steps.embeddings import embedding_settings, encoder_files, item_embeddings
 from annomap_assets.store.frames import Rows, frame_of
 from annomap_assets.store.schema import Table
 from annomap_assets.store.tables.consensus import (
@@ -32,7 +32,7 @@ MOST_VOTES_TESTED = 1_000_000
 
 
 def _settings(ctx: Context) -> object:
-    return ctx.encoder, ctx.project.settings.consensus
+    return embedding_settings(ctx), ctx.project.settings.consensus
 
 
 def certain_labels(ctx: Context) -> pl.DataFrame:

@@ -7,6 +7,7 @@ import polars as pl
 
 from annomap_assets.engine.context import Context
 from annomap_assets.errors import AnnomapError
+from annomap_assets.project.models import ModelSettings
 from annomap_assets.store.tables.votes import ITEM_EMBEDDINGS, ITEMS
 from annomap_assets.training.conventions import Conventions, conventions_of
 from annomap_assets.training.encodings import Encodings
@@ -21,10 +22,38 @@ def item_embeddings(ctx: Context, warns: bool = False) -> Array | None:
     texts = ctx.scan(ITEMS).select(pl.col("text").fill_null("")).collect()["text"]
     if ctx.encoder == "none" or not has_text(texts):
         return None
-    host = Host(encoder_cache(ctx), progress=ctx.progress, warn=ctx.warn if warns else lambda _: None)
+    warn, quantize = ctx.warn if warns else lambda _: None, ctx.project.settings.analysis.quantize
+    host = Host(encoder_cache(ctx), progress=ctx.progress, warn=warn, quantize=quantize)
     encodings = Encodings(resolved(ctx, ctx.encoder), host)
     warn_if_not_english(encodings, texts.to_list())
-    return encodings.embeddings(texts.to_list())
+    sharing = _models_sharing(ctx, encodings)
+    return encodings.embeddings(
+        texts.to_list(),
+        [model.trained_layers for model in sharing if model.trained_layers],
+        lower_means=any(model.lower_layer for model in sharing),
+    )
+
+
+def _models_sharing(ctx: Context, encodings: Encodings) -> list[ModelSettings]:
+    """Those that would send the same tokens through the same encoder."""
+    has_pairs = ctx.scan(ITEMS).select(pl.col("second_text_start").is_not_null().any()).collect().item()
+    names = ctx.project.models_of(ctx.dataset_name) if ctx.project.will_train and not has_pairs else []
+    return [
+        model
+        for model in map(ctx.project.settings.models.__getitem__, names)
+        if (encoder_of(ctx, model), model.max_tokens) == (ctx.encoder, encodings.max_tokens)
+        and model.precision == encodings.host.precision
+        and not model.log
+    ]
+
+
+def encoder_of(ctx: Context, model: ModelSettings) -> str:
+    is_chosen = ctx.dataset.encoder or "encoder" in ctx.project.settings.analysis.model_fields_set
+    return model.encoder or (ctx.encoder if is_chosen else model.default_encoder)
+
+
+def embedding_settings(ctx: Context) -> object:
+    return [ctx.encoder, "quantized"] if ctx.project.settings.analysis.quantize else ctx.encoder
 
 
 def own_embeddings(ctx: Context, items: pl.DataFrame) -> Array:

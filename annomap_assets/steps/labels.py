@@ -6,7 +6,7 @@ from annomap_assets.engine.context import Context
 from annomap_assets.engine.step import step
 from annomap_assets.errors import NotApplicable
 from annomap_assets.project.kinds import why_unmet
-from annomap_assets.steps.embeddings import encoder_files, item_embeddings
+from annomap_assets.steps.embeddings import embedding_settings, encoder_files, item_embeddings
 from annomap_assets.store.frames import Rows, frame_of
 from annomap_assets.store.sql import stream_sql
 from annomap_assets.store.tables.labels import (
@@ -79,7 +79,7 @@ def annotator_pairs(ctx: Context) -> Rows:
 @step(
     writes=[SILHOUETTES],
     reads=[ITEMS, ITEM_EMBEDDINGS, MAJORITY_LABELS],
-    settings=lambda ctx: ctx.encoder,
+    settings=embedding_settings,
     files=encoder_files,
 )
 def silhouettes(ctx: Context) -> Rows:

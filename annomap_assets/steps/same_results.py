@@ -7,9 +7,9 @@ RELEASE_0_1 = "1"
 # For each step that trains, the hashes of its code that give the same rows. A hash that is not listed is
 # taken to give other rows, so forgetting this list costs time and never a correction.
 SAME_RESULTS = (
-    {RELEASE_0_1, "8284e804d7808bd4"},  # epoch_probabilities
-    {RELEASE_0_1, "3276c003726fe585"},  # control_probabilities
-    {RELEASE_0_1, "1ff8fa556e4e8f24"},  # seed_probabilities
+    {RELEASE_0_1, "6d9ad2bb223f059b"},  # epoch_probabilities
+    {RELEASE_0_1, "a0edb221bc844c04"},  # control_probabilities
+    {RELEASE_0_1, "406dfacbf7eefbc3"},  # seed_probabilities
 )
 
 

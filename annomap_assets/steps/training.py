@@ -11,7 +11,7 @@ from annomap_assets.engine.context import Context
 from annomap_assets.engine.step import step
 from annomap_assets.errors import NotApplicable
 from annomap_assets.ingest.paths import log_files
-from annomap_assets.steps.embeddings import encoder_cache, encoder_files, resolved
+from annomap_assets.steps.embeddings import encoder_cache, encoder_files, encoder_of, resolved
 from annomap_assets.steps.same_results import trains_the_same
 from annomap_assets.steps.training_sets import NamedTrainingSet, takes_own_embeddings
 from annomap_assets.store.catalog import folder_of
@@ -41,12 +41,18 @@ def _unused(ctx: Context) -> list[Table]:
 
 def training_settings(ctx: Context) -> dict[str, object]:
     names = {field.name for field in fields(Hyperparameters)} | {"precision", "log"}
-    return ctx.model.model_dump(include=names, exclude_none=True) | {"encoder": _encoder(ctx)}
+    quantized = {"quantize": True} if _is_quantized(ctx) else {}
+    return ctx.model.model_dump(include=names, exclude_none=True) | {"encoder": _encoder(ctx)} | quantized
+
+
+def _is_quantized(ctx: Context) -> bool:
+    """A model that trains all its layers has none to quantize."""
+    has_frozen_layers = ctx.model.trained_layers or ctx.model.architecture == "disco"
+    return ctx.project.settings.analysis.quantize and bool(has_frozen_layers) and not ctx.model.log
 
 
 def _encoder(ctx: Context) -> str:
-    is_chosen = ctx.dataset.encoder or "encoder" in ctx.project.settings.analysis.model_fields_set
-    return ctx.model.encoder or (ctx.encoder if is_chosen else ctx.model.default_encoder)
+    return encoder_of(ctx, ctx.model)
 
 
 def _same_result(ctx: Context, old: str, new: str) -> bool:
@@ -80,7 +86,9 @@ def hyperparameters_of(ctx: Context) -> Hyperparameters:
 
 
 def host_of(ctx: Context) -> Host:
-    return Host(encoder_cache(ctx), ctx.model.device, ctx.model.precision, ctx.progress, ctx.warn)
+    return Host(
+        encoder_cache(ctx), ctx.model.device, ctx.model.precision, ctx.progress, ctx.warn, _is_quantized(ctx)
+    )
 
 
 def weights_path(ctx: Context, fingerprint: str) -> Path:

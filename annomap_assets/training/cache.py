@@ -20,6 +20,7 @@ from annomap_assets.training.inputs import Array, Text
 
 _LOCK_SECONDS = 600
 _KEYS_PER_QUERY = 500
+_KEPT_KILOBYTES = 32_000
 
 
 class TextCache:
@@ -32,6 +33,7 @@ class TextCache:
             self._connection = sqlite3.connect(path, timeout=_LOCK_SECONDS, check_same_thread=False)
             weakref.finalize(self, self._connection.close)
             self._connection.execute("pragma page_size = 16384")
+            self._connection.execute(f"pragma cache_size = -{_KEPT_KILOBYTES}")
             self._connection.execute(
                 "create table if not exists arrays (key blob primary key, value blob not null)"
             )
@@ -53,6 +55,11 @@ class TextCache:
     def get(self, texts: Iterable[Text]) -> Iterator[Array]:
         """Each text's array, flat."""
         return (np.frombuffer(value, self.dtype) for value in self._select("value", map(_key, texts)))
+
+    def sizes(self, texts: Sequence[Text]) -> Array:
+        """How many numbers each text's array has. They are not read for that."""
+        lengths = np.fromiter(self._select("length(value)", map(_key, texts)), np.int64, len(texts))
+        return lengths // np.dtype(self.dtype).itemsize
 
     def matrix(self, texts: Sequence[Text]) -> Array:
         """A read-only row per text, mapped from a nameless file, since millions may not fit in memory."""
@@ -95,7 +102,7 @@ class CachedRows:
 
     @cached_property
     def lengths(self) -> Array:
-        return np.fromiter(map(len, self), np.int64, len(self.texts))
+        return self.cache.sizes(self.texts) // self.width
 
     def _read(self, texts: Iterable[Text]) -> Iterator[Array]:
         return (array.reshape(-1, self.width) for array in self.cache.get(texts))

@@ -12,6 +12,7 @@ import numpy as np
 from annomap_assets.errors import AnnomapError
 from annomap_assets.training.inputs import Array, Text
 
+PACKABLE = {"bert", "roberta", "xlm-roberta", "camembert"}
 # Each mode, with the end of the flag that older files set for it. Several are joined in this order.
 _POOLINGS: dict[str, tuple[str, Callable[[Array, int], Array]]] = {
     "cls": ("cls_token", lambda x, start: x[start]),

@@ -9,13 +9,12 @@ from torch import Tensor, nn
 
 from annomap_assets.training import attention, hardware, packing, pretrained
 from annomap_assets.training.cache import CachedRows
+from annomap_assets.training.conventions import PACKABLE
 from annomap_assets.training.dropout import replace_dropout
 from annomap_assets.training.encodings import Encodings
 from annomap_assets.training.inputs import Array, Host, Hyperparameters, Text
 from annomap_assets.training.packing import Batch
 from annomap_assets.training.suitability import warn_if_unsuitable
-
-PACKABLE = {"bert", "roberta", "xlm-roberta", "camembert"}
 
 
 class Encoder(nn.Module):
@@ -41,7 +40,7 @@ def encoder_for(texts: Sequence[Text], settings: Hyperparameters, host: Host) ->
     replace_dropout(model)
     config, device = model.config, hardware.device_of(host)
     frozen = max(0, config.num_hidden_layers - (settings.trained_layers or config.num_hidden_layers))
-    if config.model_type not in PACKABLE or getattr(config, "is_decoder", False):
+    if not encodings.is_bert_like:
         host.warn(
             f'The encoder "{settings.encoder}" is of type {config.model_type}, so it trains on padded '
             f"batches, several times slower than the types {', '.join(sorted(PACKABLE))}."

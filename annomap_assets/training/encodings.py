@@ -4,19 +4,28 @@ torch and transformers are imported only when some text is not yet in the cache.
 """
 
 import hashlib
-from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
-from typing import Any
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import cached_property, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from annomap_assets.training import hub
 from annomap_assets.training.cache import CachedRows, TextCache
-from annomap_assets.training.conventions import Conventions, conventions_of
+from annomap_assets.training.conventions import PACKABLE, Conventions, conventions_of, read_json
 from annomap_assets.training.inputs import Array, Host, Text
 
 _TOKENIZED_AT_ONCE = 4096
+_SORTED_AT_ONCE = 32768
 _TOKENS_PER_WRITE = 32768
+
+
+class _Output(NamedTuple):
+    """What is kept of a text's states after so many layers. Negative numbers count from the output."""
+
+    cache: TextCache
+    layers: int
+    reduce: Callable[[Array], Array]
 
 
 class Encodings:
@@ -30,6 +39,9 @@ class Encodings:
         is_plain = self.conventions == Conventions() and not hub.was_misread_by_0_1(encoder)
         suffix = "" if is_plain else "-" + hashlib.sha256(repr(self.conventions).encode()).hexdigest()[:8]
         self._caches = host.cache / f"{hub.identity(self.folder)}-{max_tokens}{suffix}"
+        self._config = config = read_json(self.folder / "config.json")
+        self.is_bert_like = config.get("model_type") in PACKABLE and not config.get("is_decoder")
+        self._is_quantized = host.quantize and self.is_bert_like and config.get("hidden_act") == "gelu"
 
     @cached_property
     def tokenizer(self) -> Any:
@@ -57,15 +69,40 @@ class Encodings:
 
     def states(self, texts: Sequence[Text], layers: int) -> TextCache:
         """A cache that holds each token's state after the lowest `layers` of a BERT-like model."""
-        cache = TextCache(self._caches / f"layer{layers}-{self.host.precision}.sqlite", np.float16)
-        self._fill(cache, texts, lambda states: states, layers)
-        return cache
+        output = self._states(layers)
+        self._fill(texts, [output._replace(layers=-1)], depth=layers)
+        return output.cache
 
-    def embeddings(self, texts: Sequence[Text]) -> Array:
-        """One unit-length float16 row per text."""
-        cache = TextCache(self._caches / f"embeddings-{self.host.precision}.sqlite", np.float16)
-        self._fill(cache, texts, lambda states: self.conventions.pooled(states, self._unpooled_tokens), None)
-        return cache.matrix(texts)
+    def embeddings(
+        self, texts: Sequence[Text], trained_layers: Collection[int] = (), lower_means: bool = False
+    ) -> Array:
+        """One unit-length float16 row per text.
+
+        The same pass can cache the `states` of models that train so many top layers, and the `lower_means`.
+        """
+        pooled = _Output(
+            self._cache("embeddings"), -1, lambda rows: self.conventions.pooled(rows, self._unpooled_tokens)
+        )
+        depth = self._config.get("num_hidden_layers", 0) if self.is_bert_like else 0
+        beside = [self._states(depth - trained) for trained in set(trained_layers) if trained < depth]
+        self._fill(texts, [pooled, *beside, *([self._lower_means()] if lower_means else [])])
+        return pooled.cache.matrix(texts)
+
+    def lower_means(self, texts: Sequence[Text]) -> Array:
+        """For each text, the mean of its tokens' states under the top layer."""
+        output = self._lower_means()
+        self._fill(texts, [output])
+        return output.cache.matrix(texts)
+
+    def _states(self, layers: int) -> _Output:
+        return _Output(self._cache(f"layer{layers}"), layers, lambda rows: rows)
+
+    def _lower_means(self) -> _Output:
+        return _Output(self._cache("lower-means"), -2, lambda rows: rows.mean(axis=0))
+
+    def _cache(self, name: str) -> TextCache:
+        numbers = "int8" if self._is_quantized else self.host.precision
+        return TextCache(self._caches / f"{name}-{numbers}.sqlite", np.float16)
 
     @cached_property
     def _unpooled_tokens(self) -> int:
@@ -75,32 +112,49 @@ class Encodings:
         ids = self.tokenizer(self.conventions.prefix)["input_ids"]
         return len(ids) - (ids[-1] in self.tokenizer.all_special_ids)
 
-    def _fill(
-        self,
-        cache: TextCache,
-        texts: Sequence[Text],
-        reduce: Callable[[Array], Array],
-        layers: int | None,
-    ) -> None:
-        if not (missing := cache.missing(texts)):
+    def _fill(self, texts: Sequence[Text], outputs: Sequence[_Output], depth: int | None = None) -> None:
+        """Encodes the texts that the first of the caches lacks, with the lowest `depth` layers."""
+        if not (missing := outputs[0].cache.missing(texts)):
             return
-        from annomap_assets.training import hardware, pretrained
+        from annomap_assets.training import hardware
 
-        tokens = self.tokens(missing)
-        done, total = 0, int(tokens.lengths.sum())
+        done, total = 0, sum(map(_size, missing))
         with hardware.explained_memory_errors(), hardware.reusing_memory():
-            model = pretrained.load_model(self.folder)
-            if layers is not None:
-                model.encoder.layer, model.pooler = model.encoder.layer[:layers], None
-            model.to(hardware.device_of(self.host), hardware.dtype_of(self.host))
-            for part in _by_length(tokens.lengths):
-                states = pretrained.last_states(model, tokens[part])
-                cache.put([missing[index] for index in part], [reduce(row) for row in states])
-                done += sum(len(row) for row in states)
+            encode = self._encoder([output.layers for output in outputs], depth)
+            for some, tokens in self._by_length(missing):
+                states = encode(tokens)
+                for at, output in reversed(list(enumerate(outputs))):  # The first marks a text as done.
+                    output.cache.put(some, [output.reduce(each[at]) for each in states])
+                done += sum(map(_size, some))
                 self.host.progress("Encoding texts", done, total)
 
+    def _by_length(self, texts: Sequence[Text]) -> Iterator[tuple[list[Text], list[Array]]]:
+        """Texts of like length with their tokens, as many as are written at once."""
+        for start in range(0, len(texts), _SORTED_AT_ONCE):
+            tokens = list(self.tokens(texts[start : start + _SORTED_AT_ONCE]))
+            lengths = np.array([len(row) for row in tokens])
+            order = np.argsort(lengths, kind="stable")
+            part = np.cumsum(lengths[order]) // _TOKENS_PER_WRITE
+            for places in np.split(order, np.flatnonzero(np.diff(part)) + 1):
+                yield [texts[start + at] for at in places], [tokens[at] for at in places]
 
-def _by_length(lengths: Array) -> Iterator[Array]:
-    order = np.argsort(lengths, kind="stable")
-    part = np.cumsum(lengths[order]) // _TOKENS_PER_WRITE
-    yield from np.split(order, np.flatnonzero(np.diff(part)) + 1)
+    def _encoder(
+        self, layers: Sequence[int], depth: int | None
+    ) -> Callable[[Sequence[Array]], list[Sequence[Array]]]:
+        from annomap_assets.training import hardware, pretrained
+
+        model = pretrained.load_model(self.folder)
+        if depth is not None:
+            model.encoder.layer, model.pooler = model.encoder.layer[:depth], None
+        if self._is_quantized:
+            from annomap_assets.training.quantized import QuantizedEncoder
+
+            return QuantizedEncoder(model, layers)
+        if self.host.quantize:
+            self.host.warn(f'The encoder "{self.name}" cannot be quantized, so it runs as it is.')
+        model.to(hardware.device_of(self.host), hardware.dtype_of(self.host))
+        return partial(pretrained.states_after, model, layers)
+
+
+def _size(text: Text) -> int:
+    return 1 + len(text if isinstance(text, str) else "".join(text))

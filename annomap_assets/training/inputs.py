@@ -58,6 +58,7 @@ class Hyperparameters:
     trained_layers: int | None = None
     max_tokens: int = 256
     seed: int = 0
+    lower_layer: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -69,3 +70,5 @@ class Host:
     precision: str = "auto"
     progress: Callable[[str, int, int], None] = lambda task, done, total: None
     warn: Callable[[str], None] = lambda message: None
+    quantize: bool = False
+    """Whether frozen layers multiply 8-bit integers."""

@@ -17,6 +17,7 @@ from annomap_assets.training.stepper import Stepper, rate_factor
 
 # Reading results back makes the host wait for a GPU, so it is done for many steps at once.
 _STEPS_PER_READ = 64
+_LOGGED_AT_ONCE = 1024
 
 
 def train(data: TrainingSet, settings: Hyperparameters, host: Host, run: Run, predicts: bool = True) -> None:
@@ -73,6 +74,7 @@ def _epoch(
         host.progress("Training", step + 1, steps)
 
     model.eval()
+    size = size if model.fine_tunes else max(size, _LOGGED_AT_ONCE)
     for examples in _batches(np.flatnonzero(model.is_held_out | (not model.fine_tunes)), size):
         batch, votes = model.batch(examples)
         yield votes, stepper.evaluate(lambda batch: model(batch)[1], batch)

@@ -17,6 +17,7 @@ from annomap_assets.training.hub import first_line
 from annomap_assets.training.inputs import Array, Text
 
 _BATCH_TOKENS = {"cpu": 1024, "mps": 8192, "cuda": 32768}
+_USUAL_WIDTH = 384  # A narrower encoder takes more tokens at once.
 
 
 @contextmanager
@@ -58,7 +59,7 @@ def token_limit(folder: Path, tokenizer: Any) -> int:
 
 def tokenize(tokenizer: Any, texts: Sequence[Text], max_tokens: int) -> list[Array]:
     """For each text, a token id and a segment id per token."""
-    encoded = tokenizer(list(texts), truncation=True, max_length=max_tokens)
+    encoded = tokenizer(list(texts), truncation=True, max_length=max_tokens, return_attention_mask=False)
     # A tokenizer that adds no special tokens gives nothing at all for an empty text.
     ids = [row or [0] for row in encoded["input_ids"]]
     segments = encoded.get("token_type_ids") or [[0] * len(row) for row in ids]
@@ -78,16 +79,22 @@ def padded(tokens: Sequence[Array], config: Any) -> dict[str, Tensor]:
     return {name: torch.from_numpy(array.copy()) for name, array in arrays.items()}
 
 
-def last_states(model: Any, tokens: Sequence[Array]) -> list[Array]:
-    """Each text's output, [tokens, width]. Texts of like length run together, to save padding."""
+def states_after(model: Any, layers: Sequence[int], tokens: Sequence[Array]) -> list[Sequence[Array]]:
+    """For each text, its states [tokens, width] after each of these numbers of layers. -1 is the output.
+
+    Texts of like length run together, to save padding.
+    """
     order = sorted(range(len(tokens)), key=lambda index: -len(tokens[index]))
-    states: dict[int, Array] = {}
+    most_tokens = _BATCH_TOKENS[model.device.type] * max(1, _USUAL_WIDTH // model.config.hidden_size)
+    states: dict[int, Sequence[Array]] = {}
     while len(states) < len(order):
-        size = max(1, _BATCH_TOKENS[model.device.type] // len(tokens[order[len(states)]]))
+        size = max(1, most_tokens // len(tokens[order[len(states)]]))
         batch = order[len(states) : len(states) + size]
         inputs = padded([tokens[index] for index in batch], model.config)
         with torch.inference_mode():
-            output = model(**{name: value.to(model.device) for name, value in inputs.items()})
-            rows = output.last_hidden_state.float().cpu().numpy()
-        states |= {i: row[: len(tokens[i])] for i, row in zip(batch, rows, strict=True)}
+            moved = {name: value.to(model.device) for name, value in inputs.items()}
+            output = model(**moved, output_hidden_states=set(layers) != {-1})
+            chosen = (output.last_hidden_state if at == -1 else output.hidden_states[at] for at in layers)
+            grids = [each.float().cpu().numpy() for each in chosen]
+        states |= {i: [grid[row, : len(tokens[i])] for grid in grids] for row, i in enumerate(batch)}
     return [states[index] for index in range(len(tokens))]

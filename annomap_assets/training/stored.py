@@ -11,7 +11,7 @@ from safetensors.torch import load_file
 
 from annomap_assets.errors import AnnomapError
 from annomap_assets.training import hardware, pretrained
-from annomap_assets.training.encoders import PACKABLE
+from annomap_assets.training.conventions import PACKABLE
 from annomap_assets.training.encodings import Encodings
 from annomap_assets.training.inputs import Array, Host, Hyperparameters, Text
 
@@ -27,9 +27,7 @@ class StoredModel:
         self.encodings, self.host = Encodings(settings.encoder, host, settings.max_tokens), host
         self.encoder, changed = pretrained.load_model(self.encodings.folder), load_file(weights)
         self.head = changed.pop("head.weight"), changed.pop("head.bias")
-        self.reads_first_token = self.encoder.config.model_type in PACKABLE and not getattr(
-            self.encoder.config, "is_decoder", False
-        )
+        self.reads_first_token = self.encodings.is_bert_like
         if "vocabulary" in changed:
             rows = self.encoder.embeddings.word_embeddings.weight.detach().clone()
             rows[changed.pop("vocabulary")] = changed["embeddings.word_embeddings.weight"]
@@ -42,7 +40,7 @@ class StoredModel:
         self.encoder.to(hardware.device_of(self.host))
         for start in range(0, len(texts), _TEXTS_AT_ONCE):
             some = np.arange(start, min(start + _TEXTS_AT_ONCE, len(texts)))
-            for states in pretrained.last_states(self.encoder, tokens[some]):
+            for (states,) in pretrained.states_after(self.encoder, [-1], tokens[some]):
                 vectors.append(states[0].copy() if self.reads_first_token else states.mean(axis=0))
             self.host.progress("Predicting", len(vectors), len(texts))
         return torch.nn.functional.linear(torch.from_numpy(np.stack(vectors)), *self.head).softmax(-1).numpy()

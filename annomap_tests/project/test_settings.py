@@ -61,3 +61,17 @@ def test_an_edit_keeps_the_files_permissions(tmp_path):
     with editing(tmp_path) as document:
         set_table(document, "models", "soft", {})
     assert (tmp_path / "annomap.toml").stat().st_mode & 0o777 == 0o660
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "encoder"),
+    [
+        ("", "disco", "mpnet"),
+        ("defaults = 2", "disco", "MiniLM"),
+        ("defaults = 2\n[models.disco_mpnet]", "disco_mpnet", "mpnet"),
+    ],
+)
+def test_only_new_projects_give_disco_the_shared_encoder(text, name, encoder):
+    model = parse_settings(text).models[name]
+    assert encoder in (model.encoder or model.default_encoder)
+    assert bool(model.lower_layer) == (encoder == "MiniLM")

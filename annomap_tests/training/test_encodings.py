@@ -62,9 +62,9 @@ def test_texts_are_cut_to_what_the_encoder_takes(tmp_path):
 
 def test_only_new_texts_are_encoded(encodings, monkeypatch):
     encodings.embeddings(TEXTS)
-    counts, original = [], pretrained.last_states
+    counts, original = [], pretrained.states_after
     monkeypatch.setattr(
-        pretrained, "last_states", lambda model, rows: counts.append(len(rows)) or original(model, rows)
+        pretrained, "states_after", lambda *given: counts.append(len(given[-1])) or original(*given)
     )
 
     encodings.embeddings([*TEXTS, "good room"])
@@ -164,3 +164,32 @@ def test_a_damaged_cache_is_named_with_the_remedy(tmp_path):
     (tmp_path / "cache.sqlite").write_text("not a database " * 100)
     with pytest.raises(AnnomapError, match=r"cache\.sqlite.*delete the file"):
         TextCache(tmp_path / "cache.sqlite", np.int32)
+
+
+def test_what_is_cached_beside_the_embeddings_is_the_stock_models(encodings, monkeypatch):
+    encodings.embeddings(TEXTS, trained_layers=[1], lower_means=True)
+    monkeypatch.delattr(pretrained, "states_after")
+    lower = [stock_states(encodings.folder, text)[1] for text in TEXTS]
+
+    np.testing.assert_allclose(encodings.lower_means(TEXTS), [each.mean(0) for each in lower], atol=5e-3)
+    for states, expected in zip(encodings.states(TEXTS, 1).get(TEXTS), lower, strict=True):
+        np.testing.assert_allclose(states, expected.ravel(), atol=5e-3)
+
+
+@pytest.mark.parametrize("kind", ["bert", "roberta"])
+def test_quantized_states_are_near_the_stock_models_whatever_texts_come_with_them(tmp_path, kind):
+    folder, texts = save_encoder(tmp_path / "encoder", kind, initializer_range=0.2), [*TEXTS, "good"]
+    together, alone = (Encodings(folder, Host(tmp_path / name, quantize=True)) for name in "ab")
+
+    for text, states in zip(texts, together.states(texts, 2).get(texts), strict=True):
+        below, expected = (each.ravel() for each in stock_states(folder, text)[1:])
+        assert 1e-3 < np.std(states - expected) < 0.1 * np.std(expected - below)
+        np.testing.assert_allclose(next(alone.states([text], 2).get([text])), states, atol=2e-3)
+
+
+def test_an_encoder_that_cannot_be_quantized_runs_as_it_is_and_says_so(tmp_path):
+    folder, warnings = save_encoder(tmp_path / "encoder", hidden_act="relu"), []
+    asked = Encodings(folder, Host(tmp_path / "a", warn=warnings.append, quantize=True)).embeddings(TEXTS)
+
+    assert np.array_equal(asked, Encodings(folder, Host(tmp_path / "b")).embeddings(TEXTS))
+    assert "cannot be quantized" in warnings[0]

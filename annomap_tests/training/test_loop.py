@@ -147,3 +147,16 @@ def test_replayed_steps_equal_launched_ones_and_never_wait_for_the_gpu(recipe, t
             torch.cuda.set_sync_debug_mode("default")
 
     torch.testing.assert_close(log_of(replays=True), log_of(replays=False), atol=0.01, rtol=0)
+
+
+def test_disco_predicts_from_a_few_annotators_what_everyone_would_vote(tmp_path):
+    data = reviews(count=20, annotators=300)
+    settings = Hyperparameters("disco", save_encoder(tmp_path / "encoder"), 2e-3, lower_layer=True)
+    model = build(data, settings, Host(tmp_path, "cpu")).eval().requires_grad_(False)
+    model.heads.weight *= 30  # So that the annotators differ.
+    batch = model.item_batch(np.arange(20))
+
+    everyone = model._heads(batch["embeddings"][:, None], model.panel)[:, :, 0].softmax(-1)
+
+    assert (model.predict(batch) - everyone.mean(1)).abs().max() < 0.003
+    assert (everyone[:, :64].mean(1) - everyone.mean(1)).abs().max() > 0.01

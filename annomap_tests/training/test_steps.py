@@ -7,6 +7,7 @@ import pytest
 
 from annomap_assets.ingest.corpora.demo import generate
 from annomap_assets.training import loop, pretrained
+from annomap_assets.training.encodings import Encodings
 from annomap_tests.training.corpora import save_encoder
 
 VOTES = [
@@ -52,7 +53,7 @@ def test_more_votes_encode_nothing_again_and_retrain_only_what_learns_from_votes
     trained, train = [], loop.train
     monkeypatch.setattr(loop, "train", lambda *given: trained.append(given[1].architecture) or train(*given))
     monkeypatch.delattr(pretrained, "tokenize")
-    monkeypatch.delattr(pretrained, "last_states")
+    monkeypatch.delattr(pretrained, "states_after")
 
     (annomap.folder / "votes.csv").write_text(
         "\n".join(["item_id,text,annotator_id,label", *VOTES, "0,good,d,bad"])
@@ -121,3 +122,24 @@ def test_disco_recovers_the_demos_two_camps_and_the_shuffled_control_does_not(an
 
     assert share_in_their_camp("epoch_probabilities where true") >= 0.95
     assert share_in_their_camp("control_probabilities where control = 'shuffled_annotators'") <= 0.75
+
+
+@pytest.mark.parametrize("quantize", ["false", "true"])
+def test_a_new_project_sends_each_text_through_the_encoder_once(annomap, monkeypatch, quantize):
+    add(annomap, VOTES)
+    configure(annomap, f"quantize = {quantize}\n[models.quick]\nepochs = 1\n[models.disco]\nepochs = 1")
+    passes, original = [], Encodings._by_length
+    monkeypatch.setattr(Encodings, "_by_length", lambda *given: passes.append(given[1]) or original(*given))
+
+    annomap("run", "--asset", "consensus", "--asset", "data_maps")
+
+    assert [len(texts) for texts in passes] == [20]
+    assert annomap.rows("select count(distinct model) as n from data_maps") == [{"n": 2}]
+    assert bool(list(annomap.folder.rglob("layer1-int8.sqlite"))) == (quantize == "true")
+
+
+def test_a_run_without_training_keeps_no_states_of_tokens(annomap):
+    add(annomap, VOTES)
+    configure(annomap, "")
+    annomap("run", "--asset", "consensus")
+    assert {path.stem for path in annomap.folder.rglob("*.sqlite")} == {"tokens", "embeddings-auto"}

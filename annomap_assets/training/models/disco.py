@@ -3,10 +3,13 @@
 It predicts that annotator's label, the item's label histogram and the annotator's.
 """
 
+from collections.abc import Iterator
+from functools import cached_property
+
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import kl_div, nll_loss, softsign
+from torch.nn.functional import kl_div, nll_loss, normalize, softsign
 
 from annomap_assets.training.conventions import unapplied_modules
 from annomap_assets.training.dropout import Dropout
@@ -21,6 +24,8 @@ _ITEM_WIDTH, _ANNOTATOR_WIDTH, _WIDTH = 128, 64, 128
 _MAX_PAIRS = 10_000_000
 _MIN_PANEL = 16
 _PAIRS_AT_ONCE = 2048
+_CENTRED_ON = 20_000
+_FEW, _PROBED_ITEMS = 64, 128
 
 
 class Disco(Model):
@@ -28,7 +33,11 @@ class Disco(Model):
 
     def __init__(self, data: TrainingSet, settings: Hyperparameters, host: Host) -> None:
         super().__init__()
-        self.embeddings = _encoded(data, settings, host) if data.embeddings is None else data.embeddings
+        self.embeddings, self.lower = _encoded(data, settings, host)
+        width = self.embeddings.shape[1]
+        if self.lower is not None:
+            self.centre = self.lower[:: 1 + len(self.lower) // _CENTRED_ON].mean(axis=0, dtype=np.float32)
+            width += len(self.centre)
         self.votes = votes = data.votes
         self.is_held_out = data.is_held_out[votes.item]
         seen = ~self.is_held_out
@@ -39,7 +48,7 @@ class Disco(Model):
         self.register_buffer("panel", _panel(votes.annotator[seen], len(data.texts)))
 
         # The embeddings stay at unit length: scaled up, they overfit.
-        self.item = nn.Linear(self.embeddings.shape[1], _ITEM_WIDTH, bias=False)
+        self.item = nn.Linear(width, _ITEM_WIDTH, bias=False)
         self.annotator = nn.Embedding(votes.annotators, _ANNOTATOR_WIDTH)
         self.joint = nn.Linear(_ITEM_WIDTH + _ANNOTATOR_WIDTH, _WIDTH, bias=False)
         self.residual = nn.Linear(_WIDTH, _WIDTH, bias=False)
@@ -70,21 +79,46 @@ class Disco(Model):
         return nll_loss(heads[:, 0], batch["labels"]) + divergence, heads[:, 0]
 
     def item_batch(self, items: Array) -> Batch:
-        return {"embeddings": torch.from_numpy(self.embeddings[items]).float()}
+        rows = torch.from_numpy(self.embeddings[items]).float()
+        if self.lower is not None:
+            lower = normalize(torch.from_numpy(self.lower[items]).float() - torch.from_numpy(self.centre))
+            rows = normalize(torch.cat([rows, lower], dim=1))
+        return {"embeddings": rows}
 
     def predict(self, batch: Batch) -> Tensor:
-        parts = batch["embeddings"].split(max(1, _PAIRS_AT_ONCE // len(self.panel)))
-        return torch.cat(
-            [self._heads(part[:, None], self.panel)[:, :, 0].softmax(-1).mean(1) for part in parts]
-        )
+        if self.lower is None or len(self.panel) <= _FEW:
+            return torch.cat([part.mean(1) for part in self._votes_of(self.panel, batch)])
+        shares = torch.cat([self.say_of_a_few @ part for part in self._votes_of(self.panel[:_FEW], batch)])
+        return normalize(shares.clamp(min=1e-9), p=1)
+
+    @cached_property
+    def say_of_a_few(self) -> Tensor:
+        """Weights, by ridge regression, with which the panel's first few members vote as all of it does."""
+        probed = np.linspace(0, len(self.embeddings) - 1, _PROBED_ITEMS).astype(int)
+        parts = list(self._votes_of(self.panel, self.item_batch(probed)))
+        votes = torch.cat(parts).cpu().transpose(0, 1).flatten(1).double()
+        mean = votes[:_FEW].mean(0)
+        leans = votes[:_FEW] - mean
+        shift = torch.linalg.solve(leans @ leans.T + 0.01 * torch.eye(_FEW), leans @ (votes.mean(0) - mean))
+        weights: Tensor = (1 / _FEW + shift).float().to(self.panel.device)
+        return weights
+
+    def _votes_of(self, panel: Tensor, batch: Batch) -> Iterator[Tensor]:
+        """Probabilities [items, annotators, classes], for a few items at a time."""
+        for part in batch["embeddings"].to(panel.device).split(max(1, _PAIRS_AT_ONCE // len(panel))):
+            yield self._heads(part[:, None], panel)[:, :, 0].softmax(-1)
 
 
-def _encoded(data: TrainingSet, settings: Hyperparameters, host: Host) -> Array:
+def _encoded(data: TrainingSet, settings: Hyperparameters, host: Host) -> tuple[Array, Array | None]:
+    """The embeddings, and the means of the lower layer where the settings add those."""
+    if data.embeddings is not None:
+        return data.embeddings, None
     encodings = Encodings(settings.encoder, host, settings.max_tokens)
     warn_if_unsuitable(encodings, data.texts)
     if skipped := unapplied_modules(encodings.folder):
         host.warn(f'Embeddings of "{encodings.name}" are taken before its {skipped[0]} module, not after it.')
-    return encodings.embeddings(data.texts)
+    embeddings = encodings.embeddings(data.texts, lower_means=bool(settings.lower_layer))
+    return embeddings, encodings.lower_means(data.texts) if settings.lower_layer else None
 
 
 def _panel(annotators: Array, items: int) -> Tensor:

@@ -1,0 +1,103 @@
+"""A frozen BERT-like encoder whose dense layers multiply 8-bit integers, on ONNX Runtime."""
+
+import os
+from collections.abc import Sequence
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+import torch
+
+from annomap_assets.errors import AnnomapError
+from annomap_assets.training import pretrained
+from annomap_assets.training.inputs import Array
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Otherwise importing it reports to its maker.
+try:
+    import onnx
+    import onnxruntime
+except ImportError as error:
+    raise AnnomapError(
+        "quantize = true needs ONNX Runtime. In annomap's folder, run: pip install -e '.[quantize]'"
+    ) from error
+
+_BATCH_TOKENS = 768
+# Without VNNI instructions, a sum of two products of 8 bits by 8 overflows. So weights get 7.
+_WEIGHT_STEPS, _STATE_STEPS = 63, 127
+_FUSED = "com.microsoft"
+
+
+class QuantizedEncoder:
+    """Each token is scaled by itself, so that a text's result does not depend on the texts beside it."""
+
+    def __init__(self, model: Any, layers: Sequence[int]) -> None:
+        """`layers` says after how many layers each output is taken."""
+        self.embeddings, self.config = model.embeddings, model.config
+        self._nodes: list[onnx.NodeProto] = []
+        self._weights: list[onnx.TensorProto] = []
+        states = ["input"]
+        for layer in model.encoder.layer:
+            states.append(self._layer(layer, states[-1]))
+        first, *outputs = (
+            onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, None)
+            for name in ("input", *(self._node("Identity", states[depth]) for depth in layers))
+        )
+        graph = onnx.helper.make_graph(self._nodes, "encoder", [first], outputs, self._weights)
+        sets = [onnx.helper.make_opsetid("", 18), onnx.helper.make_opsetid(_FUSED, 1)]
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = torch.get_num_threads()
+        self._session = onnxruntime.InferenceSession(
+            onnx.helper.make_model(graph, opset_imports=sets, ir_version=9).SerializeToString(), options
+        )
+
+    def __call__(self, tokens: Sequence[Array]) -> list[Sequence[Array]]:
+        """For each text, its outputs [tokens, width]. Neighbours of one length run together, with no padding."""
+        found: list[Sequence[Array]] = []
+        for length, group in groupby(tokens, len):
+            texts, size = list(group), max(1, _BATCH_TOKENS // length)
+            for start in range(0, len(texts), size):
+                inputs = pretrained.padded(texts[start : start + size], self.config)
+                del inputs["attention_mask"]
+                with torch.inference_mode():
+                    embedded = self.embeddings(**inputs).numpy()
+                found += zip(*self._session.run(None, {"input": embedded}), strict=True)
+        return found
+
+    def _layer(self, layer: Any, x: str) -> str:
+        attention = layer.attention.self
+        projections = self._dense(x, attention.query, attention.key, attention.value)
+        context = self._node(
+            "MultiHeadAttention", *projections, domain=_FUSED, num_heads=attention.num_attention_heads
+        )
+        x = self._residual(layer.attention.output, context, x)
+        inner = self._node("Gelu", *self._dense(x, layer.intermediate.dense), domain=_FUSED)
+        return self._residual(layer.output, inner, x)
+
+    def _residual(self, module: Any, x: str, skip: str) -> str:
+        norm = module.LayerNorm
+        inputs = *self._dense(x, module.dense), skip, norm.weight.detach().numpy(), norm.bias.detach().numpy()
+        return self._node("SkipLayerNormalization", *inputs, domain=_FUSED, epsilon=norm.eps)
+
+    def _dense(self, x: str, *linears: Any) -> list[str]:
+        node, last = self._node, np.array([-1])
+        step, zero = np.array(1 / _STATE_STEPS, np.float32), np.array(128, np.uint8)
+        peak = node("Max", node("ReduceMax", x, last), node("Neg", node("ReduceMin", x, last)), step**4)
+        integers, results = node("QuantizeLinear", node("Div", x, peak), step, zero), []
+        for linear in linears:
+            weight = linear.weight.detach().numpy().T
+            steps = np.abs(weight).max(axis=0).clip(1e-12) / _WEIGHT_STEPS
+            rounded = np.round(weight / steps).astype(np.int8)
+            product = node("MatMulIntegerToFloat", integers, rounded, step, steps, zero, domain=_FUSED)
+            results.append(node("Add", node("Mul", product, peak), linear.bias.detach().numpy()))
+        return results
+
+    def _node(self, kind: str, *inputs: str | Array, **attributes: Any) -> str:
+        """Adds an operator on earlier results and on constants, and gives its result's name."""
+        names, result = [], f"result{len(self._nodes)}"
+        for each in inputs:
+            if not isinstance(each, str):
+                constant = onnx.numpy_helper.from_array(np.asarray(each), f"weight{len(self._weights)}")
+                self._weights.append(constant)
+            names.append(each if isinstance(each, str) else constant.name)
+        self._nodes.append(onnx.helper.make_node(kind, names, [result], **attributes))
+        return result
