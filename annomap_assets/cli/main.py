@@ -1,5 +1,6 @@
 """The command and its subcommands, each imported only when it is used."""
 
+import gc
 import importlib
 from pathlib import Path
 from typing import Any
@@ -66,5 +67,7 @@ class _Commands(click.Group):
 @click.pass_context
 def main(ctx: click.Context, project: Path) -> None:
     """Data maps, consensus and labeller evaluation for texts with several annotators."""
+    # Importing makes a million lasting objects, which the collector would otherwise search again and again.
+    gc.set_threshold(100_000)
     check_project_format(project)
     ctx.obj = project

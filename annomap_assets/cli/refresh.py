@@ -1,11 +1,16 @@
 """Building a selection of tasks in this process, and publishing them."""
 
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+
+import polars as pl
 
 from annomap_assets.cli.terminal import Terminal
 from annomap_assets.engine.context import Context
 from annomap_assets.engine.execution import execute_due
+from annomap_assets.engine.state import ProjectState
 from annomap_assets.engine.task import Task
+from annomap_assets.engine.unchanged import is_as_published
 from annomap_assets.errors import AnnomapError
 from annomap_assets.project.folder import Project
 from annomap_assets.steps import pipeline, state_of
@@ -16,17 +21,24 @@ from annomap_assets.steps.status import publish_project
 from annomap_assets.steps.training import epoch_probabilities
 from annomap_assets.store.disk import naming_a_full_disk
 from annomap_assets.store.schema import Scope
+from annomap_assets.store.tables.votes import ITEMS
 
 ENCODING = (consensus, hidden_votes, silhouettes)
+FIRST_PUBLISHED = (
+    "The votes and their agreement can be queried now. All that reads the texts is still to come."
+)
+SECOND_PUBLISHED = "All that needs no model can be read and queried now. The data maps are still to come."
 
 
 def refresh(project: Project, tasks: Sequence[Task], forced: Collection[Task] = ()) -> None:
     """Builds all that can be built, publishes it, and then raises if anything failed."""
+    project = replace(project, will_train=any(task.step.trains for task in tasks))
     with naming_a_full_disk(project.folder), Terminal() as terminal:
-        state = state_of(project)
-        if not forced and all(state[task].is_settled for task in tasks):
+        state, is_published = state_of(project), is_as_published(project, pipeline(), tasks)
+        if not forced and (is_published or all(state[task].is_settled for task in tasks)):
             terminal.console.print("Everything is up to date.")
-            _publish(project, terminal)
+            if not is_published:
+                _publish(project, terminal)
             return
         _build(project, tasks, set(forced), terminal)
         _publish(project, terminal)
@@ -44,28 +56,34 @@ def _build(project: Project, tasks: Sequence[Task], forced: set[Task], terminal:
         execute_due(project, pipeline(), due, terminal, forced)
         forced.difference_update(due)
 
-    def is_due(chosen: Iterable[Task]) -> bool:
+    def has_texts_due(chosen: Iterable[Task]) -> bool:
         state = state_of(project)
-        return any(task in forced or (state[task].has_changed and not state.lacking(task)) for task in chosen)
+        due = (task for task in chosen if task in forced or state[task].has_changed)
+        return any(not state.lacking(task) and _has_texts(state, task) for task in due)
 
     first = [task for task in tasks if pipeline().phases[task.step] == 0]
     slow = {each for step in ENCODING for each in (step, *pipeline().downstream(step))}
     build(task for task in first if task.step not in slow)
-    if is_due(
+    if has_texts_due(
         task for task in first if task.step in ENCODING and Context(project, task.partition).encoder != "none"
     ):
         _publish(project, terminal)
+        terminal.console.print(FIRST_PUBLISHED)
     build(first)
-    if is_due(task for task in tasks if task.step is epoch_probabilities):
+    if has_texts_due(task for task in tasks if task.step is epoch_probabilities):
         # The history would count the figures so far as a refresh of their own.
         build(
             task for task in tasks if task.step.scope is not Scope.MODEL and task.step is not refresh_history
         )
         _publish(project, terminal)
-        terminal.console.print(
-            "All that needs no model can be read and queried now. The data maps are still to come."
-        )
+        terminal.console.print(SECOND_PUBLISHED)
     build(tasks)
+
+
+def _has_texts(state: ProjectState, task: Task) -> bool:
+    """Without any, there is no slow stage to wait for."""
+    texts = task.context(state.project, state.catalog).scan(ITEMS).select(pl.col("text").is_not_null().any())
+    return bool(texts.collect().item())
 
 
 def _publish(project: Project, terminal: Terminal) -> None:

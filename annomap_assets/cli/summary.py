@@ -11,14 +11,14 @@ import click
 
 from annomap_assets.cli.text import printable
 from annomap_assets.project.folder import Project
-from annomap_assets.store.catalog import Catalog
-from annomap_assets.store.files import Store
-from annomap_assets.store.frames import scan_table
-from annomap_assets.store.schema import Partition, Table
-from annomap_assets.store.tables.report import FINDINGS, REPORT
-from annomap_assets.store.tables.studies import STUDY_REPORTS
+from annomap_assets.store.reading import open_database
 
 WIDTH, MOST_FINDINGS = 100, 5
+_FINDINGS = """select dataset, list(sentence order by position) from findings group by dataset
+    union all select dataset, findings from study_reports"""
+_PAGES = (
+    "select dataset, path from report where format = 'html' union all select dataset, path from study_reports"
+)
 
 
 def no_dataset(folder: Path) -> str:
@@ -29,7 +29,6 @@ def no_dataset(folder: Path) -> str:
 
 
 def print_summary(project: Project, datasets: Sequence[str]) -> None:
-    catalog = Store(project.folder).catalog()
     settings = project.settings
     # A multi-label question has no page of its own, so its study speaks for it.
     datasets = list(
@@ -38,15 +37,11 @@ def print_summary(project: Project, datasets: Sequence[str]) -> None:
             for name in datasets
         )
     )
-    paths = [file.path for file in catalog.current(STUDY_REPORTS, [Partition()])]
-    studies = {row["dataset"]: row for row in scan_table(STUDY_REPORTS, paths).collect().to_dicts()}
+    with open_database(project.folder) as connection:
+        found, pages = (dict(connection.execute(query).fetchall()) for query in (_FINDINGS, _PAGES))
     for dataset in datasets:
         click.secho(f"\nFindings for {dataset}", bold=True)
-        sentences = (
-            studies[dataset]["findings"]
-            if dataset in studies
-            else _column(catalog, FINDINGS, dataset, "sentence")
-        )
+        sentences = found.get(dataset, [])
         for sentence in sentences[:MOST_FINDINGS]:
             click.echo(textwrap.fill(printable(sentence), WIDTH, initial_indent="- ", subsequent_indent="  "))
         if len(sentences) > MOST_FINDINGS:
@@ -57,23 +52,14 @@ def print_summary(project: Project, datasets: Sequence[str]) -> None:
         for arguments in _next_commands(project, datasets[0]):
             click.echo("  " + " ".join(map(_quoted, [*program, *arguments])))
         click.echo()
-    for dataset in datasets:
-        for path in (
-            [studies[dataset]["path"]] if dataset in studies else _column(catalog, REPORT, dataset, "path")
-        ):
-            if path.endswith(".html"):
-                click.echo(f"Report: {project.folder / path}")
+    for dataset in filter(pages.get, datasets):
+        click.echo(f"Report: {project.folder / pages[dataset]}")
 
 
 def _program() -> str:
     """As it can be typed: `make run` calls the command in an environment that is not activated."""
     is_called_by_path = Path(sys.argv[0]).name == "annomap" and not shutil.which("annomap")
     return sys.argv[0] if is_called_by_path else "annomap"
-
-
-def _column(catalog: Catalog, table: Table, dataset: str, name: str) -> list[str]:
-    paths = [file.path for file in catalog.current(table, [Partition(dataset)])]
-    return scan_table(table, paths).sort(table.key).collect()[name].to_list()
 
 
 def _next_commands(project: Project, dataset: str) -> list[list[str]]:

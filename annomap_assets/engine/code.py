@@ -33,7 +33,7 @@ def code_hash(function: Callable[..., object], unused: str | None, cache_folder:
 
 @cache
 def _kept(start: Reference, unused: str | None, cache_folder: Path) -> str:
-    path = cache_folder / "code" / _source_state() / _digest(start, unused)
+    path = cache_folder / "code" / source_state() / _digest(start, unused)
     with suppress(OSError):
         return path.read_text(encoding="utf-8")
     skipped = tuple(f"{PACKAGE.name}.{part}." for part in (*PLUMBING, unused))
@@ -51,7 +51,7 @@ def _kept(start: Reference, unused: str | None, cache_folder: Path) -> str:
 
 
 @cache
-def _source_state() -> str:
+def source_state() -> str:
     paths = sorted(path for folder in (PACKAGE, SQL_FOLDER) for path in folder.rglob("*.*"))
     return _digest(*((path, path.stat().st_ctime_ns) for path in paths if path.suffix != ".pyc"))
 

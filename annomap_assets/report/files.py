@@ -1,8 +1,10 @@
 """Figures as files for papers, and as pictures for the UI."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import count
 from pathlib import Path
+from typing import Literal
 
 import vl_convert
 
@@ -11,11 +13,18 @@ from annomap_assets.project.report import FigureFormat
 from annomap_assets.report.blocks import Figure
 
 PRINT_PPI, SCREEN_SCALE = 300, 1.25
-_CONVERTERS: dict[FigureFormat, Callable[[str], bytes]] = {
-    "svg": str.encode,
-    "png": lambda svg: vl_convert.svg_to_png(svg, ppi=PRINT_PPI),
-    "pdf": vl_convert.svg_to_pdf,
-}
+
+
+# A report repeats the figures of the one before training, and the simulation's are the same for all datasets.
+@lru_cache(maxsize=128)
+def _converted(svg: str, form: FigureFormat | Literal["screen"]) -> bytes:
+    if form == "svg":
+        return svg.encode()
+    if form == "pdf":
+        return vl_convert.svg_to_pdf(svg)
+    if form == "png":
+        return vl_convert.svg_to_png(svg, ppi=PRINT_PPI)
+    return vl_convert.svg_to_png(svg, scale=SCREEN_SCALE)
 
 
 def save_figures(
@@ -29,11 +38,11 @@ def save_figures(
         for form in dict.fromkeys(formats):
             path = folder / f"{stem}.{form}"
             with replacing(path) as partial:
-                partial.write_bytes(_CONVERTERS[form](figure.svg))
+                partial.write_bytes(_converted(figure.svg, form))
             yield path, figure
 
 
 def save_for_screen(figure: Figure, path: Path) -> Path:
     with replacing(path) as partial:
-        partial.write_bytes(vl_convert.svg_to_png(figure.svg, scale=SCREEN_SCALE))
+        partial.write_bytes(_converted(figure.svg, "screen"))
     return path

@@ -48,6 +48,7 @@ class Stored:
         self.dataset = dataset
         self.declared_models = declared_models
         self._rows: dict[Table, list[Row]] = {}
+        self._answers: dict[str, pl.DataFrame] = {}
 
     def scan(self, table: Table) -> pl.LazyFrame:
         return self.source.scan(table)
@@ -67,8 +68,11 @@ class Stored:
         return dict(frame.collect(engine="streaming").iter_rows())
 
     def query(self, name: str, shown_items: pl.DataFrame | None = None, **parameters: object) -> pl.DataFrame:
-        shown = {} if shown_items is None else {"shown_items": shown_items}
-        return run_sql(name, self.source.sources() | shown, **parameters)
+        if shown_items is not None:
+            return run_sql(name, self.source.sources() | {"shown_items": shown_items}, **parameters)
+        if (key := f"{name} {parameters}") not in self._answers:
+            self._answers[key] = run_sql(name, self.source.sources(), **parameters)
+        return self._answers[key]
 
     def files(self, table: Table, model: str | None = None) -> list[StoredFile]:
         return [file for file in self.source.inputs[table] if model in (None, file.partition.model)]

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 
 from annomap_assets.engine.execution import versions
 from annomap_assets.engine.state import ProjectState
+from annomap_assets.engine.unchanged import look, note_publication
 from annomap_assets.errors import AnnomapError
 from annomap_assets.project.folder import Project
 from annomap_assets.steps import pipeline, state_of
@@ -60,8 +61,10 @@ def publish_project(project: Project) -> list[str]:
         # A long run must not take out a dataset that was added, and published, since it began.
         with suppress(AnnomapError):
             project = Project.load(project.folder)
-        store.replace(Partition(), {STATUS: frame_of(STATUS, status_rows(state_of(project)))}, _provenance)
+        seen, state = None if project.is_scratch else look(project, pipeline()), state_of(project)
+        store.replace(Partition(), {STATUS: frame_of(STATUS, status_rows(state))}, _provenance)
         replaced = publish(store, shown_partitions(project))
+        note_publication(state, seen)
     return [
         f"annomap.duckdb was replaced, and had been written to. Your tables are kept in {path}."
         for path in replaced

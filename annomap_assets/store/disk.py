@@ -14,10 +14,10 @@ _SIGNS = (os.strerror(errno.ENOSPC), os.strerror(errno.EDQUOT), "database or dis
 _NO_ROOM_BYTES = 2**20
 
 
-def file_state(path: Path) -> tuple[int, ...]:
+def file_state(path: Path | str) -> tuple[int, ...]:
     """It differs after any write to the file, and is empty for one that is gone."""
     try:
-        stat = path.stat()
+        stat = os.stat(path)  # noqa: PTH116  (making a Path costs more than the call)
     except OSError:
         return ()
     return stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns

@@ -1,10 +1,13 @@
 """Running the files in sql/."""
 
+import atexit
 import glob
+import os
 import re
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 import duckdb
@@ -20,16 +23,30 @@ Source = pl.DataFrame | Sequence[Path]
 
 
 @contextmanager
-def connect(database: Path | str = ":memory:") -> Iterator[duckdb.DuckDBPyConnection]:
+def connect(database: Path | str) -> Iterator[duckdb.DuckDBPyConnection]:
     with (
         tempfile.TemporaryDirectory(prefix="annomap-") as spill,
         duckdb.connect(
             database, config={"memory_limit": MEMORY_LIMIT, "temp_directory": spill}
         ) as connection,
     ):
-        with suppress(duckdb.InvalidInputException):  # A notebook without ipywidgets has no bar to turn off.
-            connection.execute("set enable_progress_bar = false")
+        _quieten(connection)
         yield connection
+
+
+def _quieten(connection: duckdb.DuckDBPyConnection) -> None:
+    with suppress(duckdb.InvalidInputException):  # A notebook without ipywidgets has no bar to turn off.
+        connection.execute("set enable_progress_bar = false")
+
+
+@cache
+def _shared_database(_process: int) -> duckdb.DuckDBPyConnection:
+    """Opening one takes longer than most queries do. What a cursor registers, no other cursor sees."""
+    stack = ExitStack()
+    atexit.register(stack.close)
+    connection = stack.enter_context(connect(":memory:"))
+    connection.execute("set enable_external_file_cache = false")  # It would hold on to every file's bytes.
+    return connection
 
 
 def scan(connection: duckdb.DuckDBPyConnection, paths: Sequence[Path]) -> duckdb.DuckDBPyRelation:
@@ -41,13 +58,13 @@ def stream_sql(name: str, sources: Mapping[str, Source], **parameters: object) -
     """The rows of sql/NAME.sql, in at least one batch. `$name` in the file takes a parameter."""
     text = sql_text(name)
     words = set(re.findall(r"\w+", text))
-    with connect() as connection:
+    with _shared_database(os.getpid()).cursor() as connection:
+        _quieten(connection)
         # A page has dozens of inputs, and opening one takes longer than most queries do.
         for table, source in ((table, source) for table, source in sources.items() if table in words):
-            if isinstance(source, pl.DataFrame):
-                connection.register(table, source)
-            else:
-                scan(connection, source).create_view(table)
+            connection.register(
+                table, source if isinstance(source, pl.DataFrame) else scan(connection, source)
+            )
         yield from batches_of(connection.sql(text, params=parameters))
 
 

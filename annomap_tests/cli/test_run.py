@@ -6,6 +6,7 @@ import pytest
 
 from annomap_assets.cli.summary import print_summary
 from annomap_assets.project.folder import Project
+from annomap_assets.steps.status import publish_project
 
 
 def test_a_built_in_dataset_and_a_preset_join_the_settings(annomap):
@@ -59,6 +60,7 @@ def test_what_cannot_be_built_does_not_pass_as_up_to_date(annomap, arguments, wo
 @pytest.mark.parametrize("name", ["ours", "Ann's $5"])
 def test_the_suggested_query_is_of_one_dataset(annomap, capsys, name):
     annomap.configure(f'[datasets.demo]\n[datasets."{name}"]\nfiles = "votes.csv"')
+    publish_project(Project.load(annomap.folder))
     print_summary(Project.load(annomap.folder), [name])
     (line,) = (line for line in capsys.readouterr().out.splitlines() if "review_queue" in line)
     literal = name.replace("'", "''")

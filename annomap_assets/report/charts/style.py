@@ -71,6 +71,6 @@ def to_svg(chart: Chart) -> str:
     return _render(json.dumps(chart.to_dict(validate=False) | {"config": _CONFIG}))
 
 
-@lru_cache(maxsize=16)  # The simulation's figures are the same for every dataset.
+@lru_cache(maxsize=32)  # The simulation's figures are the same for every dataset.
 def _render(specification: str) -> str:
     return _NOT_IN_XML.sub("\ufffd", vl_convert.vegalite_to_svg(specification, allowed_base_urls=[]))
