@@ -4,7 +4,6 @@ import os
 import shutil
 import signal
 import subprocess
-import sys
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
@@ -26,12 +25,12 @@ from annomap_tests.support import (
     wait_until,
 )
 
-# Loaded by every Python that a worker starts. It keeps a model in training while the file "hold" exists,
+# In a worker, it keeps a model in training while the file "hold" exists,
 # so that the test does not depend on how long training takes.
 HOLD = """
 import os, pathlib, sys, time
 def hold(event, arguments):
-    if event == "import" and arguments[0] == "annomap_assets.training.loop":
+    if event == "import" and arguments[0] == "annomap_assets.training.loop" and "GATE" in os.environ:
         gate = pathlib.Path(os.environ["GATE"])
         (gate / f"training-{os.getpgrp()}").touch()
         while (gate / "hold").exists():
@@ -89,7 +88,7 @@ def is_finished(annomap, instance):
 
 @pytest.mark.slow
 def test_two_workers_train_at_once_survive_a_kill_and_match_one_machine(
-    annomap, tiny_encoder, tmp_path, redis_url, postgres_url, monkeypatch
+    annomap, tiny_encoder, tmp_path, redis_url, postgres_url, monkeypatch, startup
 ):
     small_project(annomap, tiny_encoder)
     annomap.configure(f'[models.other]\nencoder = "{tiny_encoder}"\nepochs = 3\nseed = 1')
@@ -99,9 +98,9 @@ def test_two_workers_train_at_once_survive_a_kill_and_match_one_machine(
     )
     monkeypatch.setenv("ANNOMAP_BROKER_URL", redis_url)
     monkeypatch.setenv("ANNOMAP_POSTGRES_URL", postgres_url)
-    (tmp_path / "sitecustomize.py").write_text(HOLD)
+    startup.write_text(startup.read_text() + HOLD)
     (tmp_path / "hold").touch()
-    held = os.environ | {"PYTHONPATH": os.pathsep.join([str(tmp_path), *sys.path]), "GATE": str(tmp_path)}
+    held = os.environ | {"GATE": str(tmp_path)}
 
     with ExitStack() as stack:
         instance = stack.enter_context(open_instance(Project.load(annomap.folder)))
