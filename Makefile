@@ -1,8 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
-PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+PIP := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt
+# pip would compile every file, on one core. Most are the libraries' tests, and models that are never loaded.
+COMPILE := $(BIN)/python -m compileall -qq -j0 -x '/tests?/|/testing/|transformers/models/' .venv/lib || true
+PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal
 
-.PHONY: run ui test test-slow test-label-studio lint fix docs bench
+.PHONY: run ui test pytest test-slow test-label-studio lint fix docs bench
 
 run: .venv/installed  ## The whole pipeline on the synthetic demo
 	$(BIN)/annomap run --dataset demo
@@ -10,12 +13,15 @@ run: .venv/installed  ## The whole pipeline on the synthetic demo
 ui: .venv/installed
 	$(BIN)/annomap ui
 
-test: lint  ## Two processes, each on one thread
+test: .venv/installed-dev
+	$(MAKE) --jobs 2 lint pytest
+
+pytest: .venv/installed-dev  ## Two processes, each on one thread
 	$(BIN)/python -m compileall -q annomap annomap_assets  # Tests start many processes, which may not save bytecode.
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal -m "not slow"
+	$(PYTEST) -m "not slow"
 
 test-slow: .venv/installed-dev  ## A backfill in the browser, a cluster, and long sequences in the UI
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal -m slow
+	$(PYTEST) -m slow
 
 test-label-studio: .venv/installed-dev  ## The loop against a real Label Studio, in an environment of its own
 	$(PYTHON) -m venv .venv/label-studio
@@ -43,10 +49,12 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/python
-	@echo "Installing into .venv. The first time takes a few minutes."
+	@echo "Installing into .venv. The first time takes a minute or two."
 	$(PIP) --editable .
+	$(COMPILE)
 	touch $@
 
 .venv/installed-%: pyproject.toml constraints.txt | $(BIN)/python
 	$(PIP) --editable '.[$*]'
+	$(COMPILE)
 	touch $@ .venv/installed
