@@ -1,6 +1,6 @@
 """How good a preset's map is, over several seeds.
 
-python -m annomap_tests.benchmarks.quality [CORPUS]... [--preset quick] [--seeds 3] [--set 'KEY = VALUE']...
+python -m annomap_tests.benchmarks.quality [CORPUS]... [--preset quick] [--seeds 3] [--quantize] [--set 'KEY = VALUE']...
 """
 
 import os
@@ -32,9 +32,11 @@ GARBLED = {
     "test": [418, 473, 767, 1183, 1263, 1368, 1526, 1669, 1688, 2176, 2201, 2568, 2747, 2803, 3035],
 }
 SCORES = """
-select model, r, value as f1 from correlation_reports join model_scores using (dataset, model)
+select model, r, max(value) filter (level = 'item') as f1, max(value) filter (level <> 'item') as vote_f1
+from correlation_reports join model_scores using (dataset, model)
 where method = 'pearson' and measure = 'confidence' and against = 'agreement'
-    and level = 'item' and metric = 'weighted_f1'
+    and metric = 'weighted_f1'
+group by all
 order by model
 """
 
@@ -56,12 +58,16 @@ def spearman_with_the_paper(annomap, model, corpora):
 @click.option("--preset", default="quick")
 @click.option("--seeds", default=3)
 @click.option("--set", "changes", multiple=True, help="A line for the model's table in annomap.toml.")
-def main(names, preset, seeds, changes):
+@click.option("--quantize", is_flag=True)
+def main(names, preset, seeds, changes, quantize):
     corpora = Path(os.environ["ANNOMAP_CORPORA"])
-    click.echo("| Corpus | Seed | r | Held-out F1 | Spearman with the paper's map |\n|---|--:|--:|--:|--:|")
+    click.echo(
+        "| Corpus | Seed | r | Held-out F1 of items, of votes | Spearman with the paper's map |\n|---|--:|--:|--:|--:|"
+    )
     for name in names or ("mda", *FILES):
         with tempfile.TemporaryDirectory() as folder:
             annomap = Annomap(Path(folder))
+            annomap.configure(f"defaults = 2\n[analysis]\nquantize = {str(quantize).lower()}")
             for seed in range(seeds):
                 annomap.configure(
                     "\n".join([f'[models.seed{seed}]\npreset = "{preset}"\nseed = {seed}', *changes])
@@ -71,9 +77,13 @@ def main(names, preset, seeds, changes):
             annomap("run", "--dataset", name, "--asset", "correlation_reports", "--asset", "model_scores")
             for seed, row in enumerate(annomap.rows(SCORES)):
                 rho = (
-                    f"{spearman_with_the_paper(annomap, row['model'], corpora):.3f}" if name == "mda" else ""
+                    f"{spearman_with_the_paper(annomap, row['model'], corpora):.3f}"
+                    if name == "mda" and "disco" not in preset
+                    else ""
                 )
-                click.echo(f"| {name} | {seed} | {row['r']:.3f} | {row['f1']:.3f} | {rho} |")
+                click.echo(
+                    f"| {name} | {seed} | {row['r']:.3f} | {row['f1']:.3f}, {row['vote_f1']:.3f} | {rho} |"
+                )
 
 
 if __name__ == "__main__":
