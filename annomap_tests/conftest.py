@@ -6,6 +6,7 @@ from hypothesis import settings
 
 from annomap_tests.support import Annomap, make_tiny_encoder, require_program
 
+os.environ["LOKY_MAX_CPU_COUNT"] = "1"  # The tests share the cores already, so a run keeps to one process.
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
 

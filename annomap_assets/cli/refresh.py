@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import polars as pl
 
+from annomap_assets.cli.parallel import Builder, builder
 from annomap_assets.cli.terminal import Terminal
 from annomap_assets.engine.context import Context
-from annomap_assets.engine.execution import execute_due
 from annomap_assets.engine.state import ProjectState
 from annomap_assets.engine.task import Task
 from annomap_assets.engine.unchanged import is_as_published
@@ -30,7 +30,9 @@ FIRST_PUBLISHED = (
 SECOND_PUBLISHED = "All that needs no model can be read and queried now. The data maps are still to come."
 
 
-def refresh(project: Project, tasks: Sequence[Task], forced: Collection[Task] = ()) -> None:
+def refresh(
+    project: Project, tasks: Sequence[Task], forced: Collection[Task] = (), jobs: int | None = None
+) -> None:
     """Builds all that can be built, publishes it, and then raises if anything failed."""
     project = replace(project, will_train=any(task.step.trains for task in tasks))
     with naming_a_full_disk(project.folder), Terminal() as terminal:
@@ -40,7 +42,8 @@ def refresh(project: Project, tasks: Sequence[Task], forced: Collection[Task] = 
             if not is_published:
                 _publish(project, terminal)
             return
-        _build(project, tasks, set(forced), terminal)
+        with builder(state, tasks, jobs) as building:
+            _build(project, building, tasks, set(forced), terminal)
         _publish(project, terminal)
     if terminal.failures:
         raise AnnomapError(
@@ -48,12 +51,14 @@ def refresh(project: Project, tasks: Sequence[Task], forced: Collection[Task] = 
         )
 
 
-def _build(project: Project, tasks: Sequence[Task], forced: set[Task], terminal: Terminal) -> None:
+def _build(
+    project: Project, building: Builder, tasks: Sequence[Task], forced: set[Task], terminal: Terminal
+) -> None:
     """Before each slow stage, what needs none of it is built and published, to be read meanwhile."""
 
     def build(chosen: Iterable[Task]) -> None:
         due = [task for task in chosen if task not in terminal.failures]
-        execute_due(project, pipeline(), due, terminal, forced)
+        building.build(due, terminal, forced)
         forced.difference_update(due)
 
     def has_texts_due(chosen: Iterable[Task]) -> bool:

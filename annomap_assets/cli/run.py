@@ -24,6 +24,12 @@ from annomap_assets.store.schema import Scope
 @click.option("--asset", "assets", multiple=True, metavar="A", help="Only this asset and what it needs.")
 @click.option("--no-training", is_flag=True, help="Only the assets that are not partitioned by model.")
 @click.option("--force", is_flag=True, help="Rebuild the assets named with --asset even if they are current.")
+@click.option(
+    "--jobs",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Build N datasets at once. If left out, six or more small ones are shared among up to four cores.",
+)
 @click.pass_obj
 def command(
     folder: Path,
@@ -32,6 +38,7 @@ def command(
     assets: tuple[str, ...],
     no_training: bool,
     force: bool,
+    jobs: int | None,
 ) -> None:
     """Build whatever is missing or out of date, and publish it to annomap.duckdb.
 
@@ -52,7 +59,7 @@ def command(
     settings = project.settings
     if chosen := datasets or list(settings.tables):
         _require_work(project, settings.datasets_in(*chosen), models, steps)
-    refresh(project, tasks, forced=[task for task in tasks if force and task.step in steps])
+    refresh(project, tasks, forced=[task for task in tasks if force and task.step in steps], jobs=jobs)
     if not assets:
         print_summary(project, chosen)
 

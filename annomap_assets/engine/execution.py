@@ -50,8 +50,8 @@ def execute_due(
     forced: Collection[Task] = (),
 ) -> None:
     """Runs in turn those that are out of date and have their inputs. One that fails holds back no other."""
+    state = ProjectState(project, pipeline)
     for task in tasks:
-        state = ProjectState(project, pipeline)
         if not (task in forced or state[task].has_changed) or state.lacking(task):
             continue
         listener.started(task)
@@ -61,6 +61,7 @@ def execute_due(
             listener.failed(task, error)
         else:
             listener.finished(task, outcome)
+        state = ProjectState(project, pipeline)
 
 
 def execute(

@@ -7,9 +7,9 @@ RELEASE_0_1 = "1"
 # For each step that trains, the hashes of its code that give the same rows. A hash that is not listed is
 # taken to give other rows, so forgetting this list costs time and never a correction.
 SAME_RESULTS = (
-    {RELEASE_0_1, "6d9ad2bb223f059b"},  # epoch_probabilities
-    {RELEASE_0_1, "a0edb221bc844c04"},  # control_probabilities
-    {RELEASE_0_1, "406dfacbf7eefbc3"},  # seed_probabilities
+    {RELEASE_0_1, "578bb9c93a37e56d"},  # epoch_probabilities
+    {RELEASE_0_1, "940bccc8a681e910"},  # control_probabilities
+    {RELEASE_0_1, "4b1fd002d6a4135f"},  # seed_probabilities
 )
 
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from filelock import FileLock
 from numpy.typing import DTypeLike
 
 from annomap_assets.errors import AnnomapError
@@ -43,6 +44,10 @@ class TextCache:
         keys, places = np.unique(np.fromiter(map(_key, texts), "V16", len(texts)), return_index=True)
         stored = self._select("true", map(bytes, keys))
         return [texts[place] for place, is_stored in zip(places, stored, strict=True) if not is_stored]
+
+    def filling(self, texts: Sequence[Text]) -> FileLock:
+        """Makes a process wait for another that is at the same texts, as the questions of a study are."""
+        return FileLock(self.path.parent / "locks" / _key(min(texts, key=str, default="")).hex())
 
     def put(self, texts: Sequence[Text], arrays: Sequence[Array]) -> None:
         rows = [

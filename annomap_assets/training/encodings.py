@@ -114,8 +114,11 @@ class Encodings:
 
     def _fill(self, texts: Sequence[Text], outputs: Sequence[_Output], depth: int | None = None) -> None:
         """Encodes the texts that the first of the caches lacks, with the lowest `depth` layers."""
-        if not (missing := outputs[0].cache.missing(texts)):
-            return
+        with outputs[0].cache.filling(texts):
+            if missing := outputs[0].cache.missing(texts):
+                self._encode(missing, outputs, depth)
+
+    def _encode(self, missing: Sequence[Text], outputs: Sequence[_Output], depth: int | None) -> None:
         from annomap_assets.training import hardware
 
         done, total = 0, sum(map(_size, missing))
