@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from annomap_assets.library.collector import collecting_rarely
+
 if TYPE_CHECKING:
     from annomap_assets.errors import AnnomapError
     from annomap_assets.library.analysis import analyze, open
@@ -27,7 +29,8 @@ if not TYPE_CHECKING:  # A type checker would accept any name.
     def __getattr__(name: str) -> object:
         if name not in _HOMES:
             raise AttributeError(f"module 'annomap' has no attribute {name!r}")
-        return getattr(import_module(f"annomap_assets.{_HOMES[name]}"), name)
+        with collecting_rarely():
+            return getattr(import_module(f"annomap_assets.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -1,6 +1,6 @@
 """A set of steps: which one makes each table, and the order in which they can run."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from graphlib import TopologicalSorter
 
 from annomap_assets.engine.step import Step
@@ -26,6 +26,14 @@ class Pipeline:
     def with_needs(self, wanted: Iterable[Step]) -> set[Step]:
         """These steps, and all that they cannot run without."""
         return {each for step in wanted for each in (step, *self.with_needs(self.makers_of(step.reads)))}
+
+    def with_inputs(self, wanted: Iterable[Step], is_read: Callable[[Table], bool]) -> set[Step]:
+        """These steps, and all that feed them through such tables, whether or not they could do without."""
+        found = set(wanted)
+        for step in reversed(self.steps):
+            if step in found:
+                found.update(self.makers_of(filter(is_read, step.inputs)))
+        return found
 
     def downstream(self, first: Step) -> list[Step]:
         """The steps that read what this one writes, however indirectly."""

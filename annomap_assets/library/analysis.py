@@ -17,6 +17,7 @@ from annomap_assets.ingest.checks.plausibility import first_doubt
 from annomap_assets.ingest.checks.suggestions import working_changes
 from annomap_assets.ingest.cleaning.notes import WARNINGS
 from annomap_assets.ingest.unclear import Unclear
+from annomap_assets.library.collector import collecting_rarely
 from annomap_assets.library.inputs import as_file, is_data
 from annomap_assets.library.keywords import Data, Options, as_keywords, as_options, naming_keywords, reworded
 from annomap_assets.library.result import Result
@@ -29,6 +30,7 @@ from annomap_assets.store.tables.votes import INGEST_NOTES
 INPUTS = "inputs"
 
 
+@collecting_rarely()
 def analyze(
     votes: Data,
     *,
@@ -95,7 +97,7 @@ def add(folder: Path, name: str, votes: Data, keywords: Mapping[str, Any]) -> No
     notes = (row for dataset in reading.datasets.values() for row in dataset.tables[INGEST_NOTES].rows())
     noted = (f"{detail} ({count:,})" for kind, count, detail in notes if kind in WARNINGS)
     for message in dict.fromkeys([*request.idle_options(reading), *noted]):
-        warnings.warn(reworded(message), stacklevel=3)
+        warnings.warn(reworded(message), stacklevel=4)
 
 
 def _with_suggestion(error: Unclear, request: Request) -> str:

@@ -19,6 +19,7 @@ from annomap_assets.engine.execution import Listener, Outcome, execute_due
 from annomap_assets.engine.step import Step
 from annomap_assets.engine.task import Task, partitions_of
 from annomap_assets.errors import AnnomapError
+from annomap_assets.library.collector import collecting_rarely
 from annomap_assets.library.keywords import naming_keywords, reworded
 from annomap_assets.project.atomic import write_text
 from annomap_assets.project.folder import Project
@@ -144,28 +145,26 @@ class Result:
         }
 
     def _context(self, page: Step, partition: Partition) -> Context:
-        self._build(table for table in page.inputs if self._trains or table.scope is not Scope.MODEL)
+        self._build(filter(self._is_read, page.inputs))
         state, task = state_of(self._project), Task(page, partition)
         if lacking := state.lacking(task):
             raise AnnomapError(f"{lacking[0]} is not built, or is out of date. Build it with `annomap run`.")
         return task.context(self._project, state.catalog)
 
+    def _is_read(self, table: Table) -> bool:
+        return table.name in self._tables and (self._trains or table.scope is not Scope.MODEL)
+
     def _build(self, tables: Iterable[Table]) -> None:
         """With all that they would read in a whole run. Models count from when one is asked for."""
         if not self._builds:
             return
-        steps = pipeline().makers_of(table for table in tables if table.name in self._tables)
+        steps = pipeline().makers_of(tables)
         self._trains |= any(step.scope is Scope.MODEL for step in pipeline().with_needs(steps))
-        for step in steps:  # It grows meanwhile.
-            read = (table for table in step.inputs if table.name in self._tables)
-            feeders = pipeline().makers_of(
-                table for table in read if self._trains or table.scope is not Scope.MODEL
-            )
-            steps += [each for each in feeders if each not in steps]
-        tasks = [task for task in select_tasks(self._project) if task.step in steps]
+        due = pipeline().with_inputs(steps, self._is_read)
+        tasks = [task for task in select_tasks(self._project) if task.step in due]
         progress = _Progress()
         try:
-            with naming_keywords():
+            with naming_keywords(), collecting_rarely():
                 execute_due(replace(self._project, will_train=self._trains), pipeline(), tasks, progress)
         finally:
             progress.show("")

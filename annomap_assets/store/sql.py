@@ -12,6 +12,7 @@ from pathlib import Path
 
 import duckdb
 import polars as pl
+import pyarrow as pa
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the folder inside the package; in a checkout it lies beside it.
@@ -75,7 +76,7 @@ def sql_text(name: str) -> str:
 def batches_of(result: duckdb.DuckDBPyRelation) -> Iterator[pl.DataFrame]:
     """The first batch is empty, so that a result with no rows still has its columns."""
     reader = result.to_arrow_reader(BATCH_ROWS)
-    yield pl.DataFrame(reader.schema.empty_table())
+    yield pl.DataFrame(pa.Table.from_batches([], reader.schema))  # `empty_table` would import pandas.
     for batch in reader:
         yield pl.DataFrame(batch)
 

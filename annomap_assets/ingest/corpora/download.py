@@ -9,8 +9,6 @@ from collections.abc import Callable, Sequence
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-import requests
-
 from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest.corpora.catalog import Download
 from annomap_assets.project.atomic import replacing
@@ -50,6 +48,8 @@ def _listed(downloads: Sequence[Download]) -> str:
 
 
 def _reason(error: Exception) -> str:
+    import requests
+
     if isinstance(error, requests.HTTPError) and error.response is not None:
         return f"the server answered {error.response.status_code}"
     if isinstance(error, requests.RequestException):
@@ -86,6 +86,8 @@ def _download(download: Download, folder: Path, progress: Progress) -> None:
 
 
 def _receive(url: str, file: IO[bytes], progress: Progress) -> None:
+    import requests  # Every reading of votes imports this module, and few download.
+
     deadline = time.monotonic() + TOTAL_SECONDS
     with requests.get(url, stream=True, timeout=SILENCE_SECONDS) as response:
         response.raise_for_status()
