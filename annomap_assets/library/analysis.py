@@ -49,9 +49,11 @@ def analyze(
     try:
         (folder / HIDDEN).mkdir()
         (folder / HIDDEN / SCRATCH).touch()
-        presets = [models] if isinstance(models, str) else models
+        presets = [models] if isinstance(models, str) else list(models or ())
         require_known("model", presets, PRESETS)
         chosen: dict[str, dict[str, str]] = {preset: {} for preset in presets}
+        if not isinstance(logs, Mapping | None):
+            raise AnnomapError('Give logs= with a name for each model, such as logs={"mine": "logs"}.')
         for model, path in (logs or {}).items():
             chosen[model] = {"log": str(Path(path).expanduser().absolute())}
             checked("models", model, chosen[model])

@@ -3,12 +3,13 @@
 import difflib
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, KeysView, Mapping, Sequence, Set
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, TypedDict
 
 import click
+import numpy as np
 
 from annomap_assets.cli.add import command
 from annomap_assets.errors import AnnomapError
@@ -88,33 +89,48 @@ def as_options(keywords: Mapping[str, Any], folder: Path) -> dict[str, Any]:
 
 def _parsed(keyword: str, value: Any, folder: Path) -> Any:
     option = OPTIONS[keyword]
-
-    def one(each: Any, number: int = 0) -> Any:
-        if is_data(each):
-            return as_file(each, folder / f"{keyword}{number + 1 if number else ''}", keyword)
-        return os.fspath(each) if isinstance(each, os.PathLike) else each
-
     if keyword == "map":
         if not isinstance(value, Mapping):
             raise AnnomapError('Give map= as a dictionary, such as map={"Y": "yes", "unsure": None}.')
         return {_label(old): _label(new) for old, new in value.items()}
-    if keyword == "order":
-        is_typed = isinstance(value, str) and option.callback
+    if keyword == "order" and isinstance(value, str):
         try:
-            return option.callback(None, option, value) if is_typed else list(map(_label, value))  # type: ignore[misc, arg-type]
+            return option.callback(None, option, value)  # type: ignore[misc, arg-type]
         except click.BadParameter as error:
             raise AnnomapError(f"order=: {error.message}") from None
-    if keyword in ("embeddings", "probabilities"):
-        return (
-            one(value) if isinstance(value, str | os.PathLike) else as_file(value, folder / keyword, keyword)
+    if Options.__annotations__[keyword] is Data:
+        several = value if option.multiple and isinstance(value, list | tuple) else [value]
+        files = tuple(
+            as_file(each, folder / f"{keyword}{at + 1 if at else ''}", keyword)
+            if is_data(each)
+            else str(each)
+            for at, each in enumerate(several)
         )
-    if not option.multiple:
-        return one(value)
-    several = value if isinstance(value, list | tuple) else [value]
-    return tuple(
-        one(each, number) if keyword.endswith("cut") or is_data(each) else str(each)
-        for number, each in enumerate(several)
-    )
+        return files if option.multiple else files[0]
+    values = _plain_values(keyword, value)
+    if keyword == "order":
+        return list(map(_label, values))
+    if option.multiple:
+        return tuple(values if keyword.endswith("cut") else map(str, values))
+    if len(values) != 1:
+        raise AnnomapError(f"{keyword}= takes one value, but was given {len(values)}.")
+    return str(values[0]) if option.type is click.STRING or isinstance(values[0], os.PathLike) else values[0]
+
+
+def _plain_values(keyword: str, value: Any) -> list[Any]:
+    """One value or several, such as a frame's `columns`, in Python's own types."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, Set) and not isinstance(value, KeysView):
+        if keyword in ("order", "pair", "text", "annotator"):
+            raise AnnomapError(f"The order of {keyword}= matters, and a set has none. Give a list.")
+        value = sorted(value, key=str)
+    values = list(value) if isinstance(value, Iterable) and is_data(value) else [value]
+    if isinstance(value, Mapping) or hasattr(value, "columns") or any(map(is_data, values)):
+        example = ', such as where="split=train"' if keyword == "where" else ""
+        raise AnnomapError(
+            f"{keyword}= takes words or numbers{example}, but was given a {type(value).__name__}."
+        )
+    return [each.item() if isinstance(each, np.generic) else each for each in values]
 
 
 def _label(value: object) -> str:
@@ -150,6 +166,11 @@ def reworded(message: str) -> str:
         )
         return f"{name}={_literal(value.strip())}" if is_value else f"{name}={value}"
 
+    message = re.sub(
+        r"`annomap add (--([a-z-]+)( [A-Z]+)?)`",
+        lambda found: found[1] if found[2].replace("-", "_") in Options.__annotations__ else found[0],
+        message,
+    )
     message = re.sub(r"The options: datasets\.[^:\n]*?\.([a-z_]+)(\.\d+)?: ", r"\1=: ", message)
     message = re.sub(
         r"\b(votes|item_file|annotator_file|machine|gold|trusted|corrected|embeddings|probabilities)(\d*)\.(parquet|npy)",

@@ -7,6 +7,7 @@ import time
 import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import dropwhile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -72,7 +73,8 @@ class Result:
         if not any(file.record.rows for file in files):
             made = files[0].record.provenance
             if reason := made.left_empty.get(table, made.skipped):
-                warnings.warn(f"{table} is empty. {reworded(reason)}", stacklevel=2)
+                reason = reworded(reason) if self._builds else reason
+                warnings.warn(f"{table} is empty. {reason}", stacklevel=2)
         return scan_table(wanted, [file.path for file in files]).collect()
 
     def sql(self, query: str) -> pl.DataFrame:
@@ -161,11 +163,13 @@ class Result:
         steps = pipeline().makers_of(tables)
         self._trains |= any(step.scope is Scope.MODEL for step in pipeline().with_needs(steps))
         due = pipeline().with_inputs(steps, self._is_read)
-        tasks = [task for task in select_tasks(self._project) if task.step in due]
+        project = replace(self._project, will_train=self._trains)
+        state, wanted = state_of(project), (task for task in select_tasks(project) if task.step in due)
+        tasks = dropwhile(lambda task: state[task].is_settled, wanted)
         progress = _Progress()
         try:
             with naming_keywords(), collecting_rarely():
-                execute_due(replace(self._project, will_train=self._trains), pipeline(), tasks, progress)
+                execute_due(project, pipeline(), tasks, progress)
         finally:
             progress.show("")
 

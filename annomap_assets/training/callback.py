@@ -24,7 +24,8 @@ class DataMapCallback(TrainerCallback):
     """
 
     def __init__(self, item_ids: Iterable[object], folder: str | Path) -> None:
-        self.item_ids, self.folder = [str(each) for each in item_ids], Path(folder)
+        plain = (each.item() if isinstance(each, torch.Tensor) else each for each in item_ids)
+        self.item_ids, self.folder = list(map(str, plain)), Path(folder).expanduser()
 
     def on_train_begin(
         self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **kwargs: Any

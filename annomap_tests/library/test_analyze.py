@@ -9,6 +9,7 @@ from pathlib import Path
 
 import altair as alt
 import datasets
+import duckdb
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -48,24 +49,32 @@ def votes(tmp_path):
     return pl.read_csv(write_votes(tmp_path / "votes.csv"))
 
 
+def assert_same_tables(result, folder):
+    """Returns the names of those that have rows."""
+    filled = set()
+    with duckdb.connect(folder / "annomap.duckdb", read_only=True) as published:
+        # The models' tables are last, so that the others are first built without them.
+        for name in sorted(
+            set(result) - {"status"}, key=lambda name: all_tables()[name].scope is Scope.MODEL
+        ):
+            ours, theirs = (
+                each.drop("refreshed_at", strict=False)
+                for each in (result[name], published.sql(f"from {name}").pl())
+            )
+            assert_frame_equal(ours, theirs, check_row_order=False, check_dtypes=False, abs_tol=1e-6)
+            filled |= {name} if ours.height else set()
+    return filled
+
+
 @pytest.mark.parametrize("kind", KINDS)
 def test_every_table_equals_the_commands(annomap, kind):
     frame, keywords, options = KINDS[kind]
     frame.write_csv(annomap.folder / "votes.csv")
-    annomap.configure("[report]\nfigures = []")
     annomap("add", annomap.folder / "votes.csv", "--name", "votes", "--encoder", "none", *options)
-    annomap("run")
     result = library.analyze(frame, encoder="none", **keywords)
-
-    stored, compared = library.open(annomap.folder), 0
-    # The models' tables are last, so that the others are first built without them.
-    for name in sorted(set(result) - {"status"}, key=lambda name: all_tables()[name].scope is Scope.MODEL):
-        ours, theirs = (
-            each.drop("refreshed_at", strict=False) for each in (result[name], stored.sql(f"from {name}"))
-        )
-        assert_frame_equal(ours, theirs, check_row_order=False, check_dtypes=False, abs_tol=1e-6)
-        compared += ours.height > 0
-    assert compared > 15
+    # All of a run but its pages, which are slow to draw.
+    annomap("run", *(f"--asset={name}" for name in result if name != "status"))
+    assert len(assert_same_tables(result, annomap.folder)) > 15
 
 
 def test_the_four_kinds_of_table_give_the_same_rows():
@@ -127,6 +136,10 @@ def test_tables_in_memory_serve_where_the_command_takes_files(votes):
         ({"held_out": 2}, "^held_out=: .* less than 1"),
         ({"models": "quik"}, 'Did you mean "quick"'),
         ({"trusted": [1, 0]}, "`trusted` must be a polars"),
+        ({"where": {"annotator": "a0"}}, 'such as where="split=train"'),
+        ({"item": ["item", "text"]}, "item= takes one value"),
+        ({"order": {"no", "yes"}}, "a set has none"),
+        ({"logs": "folder"}, "a name for each model"),
     ],
 )
 def test_bad_input_is_told_in_keywords_and_leaves_nothing(votes, keywords, message, tmp_path, monkeypatch):
@@ -135,6 +148,20 @@ def test_bad_input_is_told_in_keywords_and_leaves_nothing(votes, keywords, messa
     with pytest.raises(library.AnnomapError, match=message):
         library.analyze(votes, **keywords)
     assert not list(scratch.iterdir())
+
+
+def test_options_may_be_arrays_and_numpys_numbers():
+    wide = STUDY.to_pandas().pivot(index="item", columns="annotator", values="anger")
+    result = library.analyze(
+        wide, label=wide.columns, cut=np.array([49.5]), exclude={"eve"}, held_out=np.float32(0.25)
+    )
+    high = STUDY.filter(pl.col("annotator") != "eve", pl.col("anger") >= 50).height
+    assert sorted(result["annotations"]["label"].value_counts()["count"]) == sorted([high, 160 - high])
+
+
+def test_two_labels_beside_an_annotator_column_are_offered_as_questions():
+    with pytest.raises(library.AnnomapError, match=r"read with question=\['rude', 'anger'\]"):
+        library.analyze(STUDY, label=["rude", "anger"])
 
 
 def test_a_doubtful_reading_needs_a_yes(votes):
@@ -159,6 +186,8 @@ def test_findings_charts_and_the_report(votes, tmp_path):
     assert "30 items" in result.report(tmp_path / "out" / "votes.html").read_text()
     with pytest.warns(UserWarning, match="silhouettes is empty. A silhouette needs"):
         assert result["silhouettes"].is_empty()
+    with pytest.warns(UserWarning, match="which interval=True reads"):
+        assert result["item_scores"].is_empty()
 
 
 def test_its_folder_goes_with_the_result(votes, tmp_path, monkeypatch):
@@ -182,11 +211,14 @@ def test_a_first_answer_loads_neither_dagster_nor_torch_and_leaves_no_file(tmp_p
     path = write_votes(tmp_path / "votes.csv")
     pl.read_csv(path).drop("text").write_csv(path)
     program = """
-import sys, annomap
+import gc, sys
+before = gc.get_threshold()
+import annomap
 assert "polars" not in sys.modules
 result = annomap.analyze("votes.csv")
 sizes = result["agreement_coefficients"].height > 0, result["inferred_labels"].height
-print(*sizes, {"dagster", "torch"} & set(sys.modules))
+assert gc.get_threshold() == before
+print(*sizes, {"dagster", "torch", "pandas"} & set(sys.modules))
 """
     places = dict.fromkeys(("HOME", "TMPDIR", "XDG_CACHE_HOME"), str(tmp_path))
     environment = {key: value for key, value in os.environ.items() if key != "ANNOMAP_CACHE"} | places

@@ -84,6 +84,10 @@ def test_it_logs_each_item_under_its_id_and_changes_no_training(study, tmp_path)
     np.testing.assert_allclose(logged(), [reference.epochs[0], *resumed.epochs], atol=1e-4)
 
 
+def test_ids_in_a_tensor_are_read_as_numbers(tmp_path):
+    assert library.DataMapCallback(torch.tensor([7, 3]), tmp_path).item_ids == ["7", "3"]
+
+
 def test_ids_that_do_not_fit_the_rows_are_refused_before_training(study, tmp_path):
     _, ids, _, train = study
     with pytest.raises(library.AnnomapError, match="a different id for each row"):

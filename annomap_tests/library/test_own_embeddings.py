@@ -82,6 +82,14 @@ def test_the_command_reads_each_form_alike(annomap, form):
     ("votes", "keywords", "message"),
     [
         (VOTES.reverse(), {"embeddings": VECTORS}, "not sorted by item"),
+        (
+            VOTES,
+            {
+                "embeddings": VECTORS[::-1],
+                "item_file": pl.DataFrame({"item": range(ITEMS), "text": "a"}).reverse(),
+            },
+            "the votes and `item_file` have the items in different orders",
+        ),
         (VOTES, {"embeddings": VECTORS[1:]}, "199 rows, but `votes` has 600"),
         (VOTES, {"embeddings": np.tile(VECTORS, (3, 1))}, "those of one item differ"),
         (

@@ -83,6 +83,15 @@ def _repeats(dataset: IngestedDataset) -> Unclear | None:
         f"{superseded:,} votes would be replaced by a different one from the same annotator on the same item"
     )
     if column := _explaining_column(dataset):
+        layout = dataset.roles.layout
+        if not layout.annotators and names.named([column], names.ANNOTATOR):
+            question = (
+                f"each --label is read as one annotator's votes, but the column {quote(column)} names the annotators. "
+                f"Are {quote_all(layout.labels, 5)} different questions?\n"
+                "If so, give each as --question, or choose one with --label."
+            )
+            asked: Change = {"question": list(layout.labels), "label": None}
+            return _asking(dataset, question, asked, *({"label": [label]} for label in layout.labels))
         values = dataset.roles.votes.sheet.rows[column].drop_nulls().unique(maintain_order=True)
         question = (
             f"{found}. The column {quote(column)} tells them apart, with {quote_all(values, 12)}. Does it name the "

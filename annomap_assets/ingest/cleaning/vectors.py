@@ -117,14 +117,17 @@ def _of_file(path: Path, index: ItemIndex, roles: Roles, items: Vectors) -> tupl
     elif len(array) == len(known):
         in_order = known[np.argsort(first)]
         ids = index.ids.gather(in_order).to_list()
-        if ids not in (
-            sorted(ids),
-            sorted(ids, key=natural_key),
-        ):
+        if ids not in (sorted(ids), sorted(ids, key=natural_key)):
             raise AnnomapError(
                 f"{path.name} has a row for each item, but the votes are not sorted by item, so it is unclear which "
                 f"row is whose.\nSort both by item id. Or else: {remedy}"
             )
+        for table in (each for each in roles.item_tables if each is not roles.votes):
+            if len(table.ids) == len(array) and not np.array_equal(index.codes(table), in_order):
+                raise AnnomapError(
+                    f"{path.name} has a row for each item, but the votes and {table.sheet.name} have the items in "
+                    f"different orders, so it is unclear which row is whose.\nSort all by item id. Or else: {remedy}"
+                )
         source[in_order] = np.arange(len(known))
     else:
         raise AnnomapError(
