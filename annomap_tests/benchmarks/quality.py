@@ -1,6 +1,7 @@
 """How good a preset's map is, over several seeds.
 
-python -m annomap_tests.benchmarks.quality [CORPUS]... [--preset quick] [--seeds 3] [--quantize] [--set 'KEY = VALUE']...
+python -m annomap_tests.benchmarks.quality [CORPUS]... [--preset quick] [--seeds 3] [--quantize]
+    [--set 'KEY = VALUE']...
 """
 
 import os
@@ -62,7 +63,7 @@ def spearman_with_the_paper(annomap, model, corpora):
 def main(names, preset, seeds, changes, quantize):
     corpora = Path(os.environ["ANNOMAP_CORPORA"])
     click.echo(
-        "| Corpus | Seed | r | Held-out F1 of items, of votes | Spearman with the paper's map |\n|---|--:|--:|--:|--:|"
+        "| Corpus | Seed | r | F1 of items, of votes | Spearman with the paper |\n|---|--:|--:|--:|--:|"
     )
     for name in names or ("mda", *FILES):
         with tempfile.TemporaryDirectory() as folder:
