@@ -37,7 +37,8 @@ def refresh(
     project = replace(project, will_train=any(task.step.trains for task in tasks))
     with naming_a_full_disk(project.folder), Terminal() as terminal:
         state, is_published = state_of(project), is_as_published(project, pipeline(), tasks)
-        if not forced and (is_published or all(state[task].is_settled for task in tasks)):
+        tasks = [] if is_published and not forced else state.affected(tasks, set(forced))
+        if not tasks:
             terminal.console.print("Everything is up to date.")
             if not is_published:
                 _publish(project, terminal)

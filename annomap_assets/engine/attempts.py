@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -36,8 +37,12 @@ def is_held(lock: FileLock) -> bool:
 
 class Attempts:
     def __init__(self, store: Store, task: Task) -> None:
-        self.lock = store.lock("steps", str(task.place))
-        self._path = store.hidden / "attempts" / f"{task.place}.json"
+        self._store, self._place = store, str(task.place)
+        self._path = store.hidden / "attempts" / f"{self._place}.json"
+
+    @cached_property
+    def lock(self) -> FileLock:
+        return self._store.lock("steps", self._place)
 
     def last(self) -> Attempt | None:
         try:

@@ -1,6 +1,6 @@
 """The state of every task, worked out from the settings and the stored files alone."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
@@ -106,6 +106,15 @@ class ProjectState:
             for each in needed
             if len(each.partition.names) <= len(task.partition.names) and not self.has_rows(each)
         ]
+
+    def affected(self, tasks: Iterable[Task], forced: Collection[Task]) -> list[Task]:
+        """Of tasks in running order, those that are forced or out of date, and all that follow from them."""
+        found: dict[Task, None] = {}
+        for task in tasks:
+            makers = self.upstream(task, task.step.inputs)
+            if task in forced or any(each in found for each in makers) or not self[task].is_settled:
+                found[task] = None
+        return list(found)
 
     def __getitem__(self, task: Task) -> TaskState:
         if task not in self._states:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from annomap_assets.store.record import Record, read_record
@@ -20,6 +20,7 @@ def partition_of(folder: Path) -> Partition:
     return Partition(*(name.removesuffix(".d") for name in folder.parts))
 
 
+@lru_cache(maxsize=100_000)
 def key_of(table: str, partition: Partition) -> str:
     return "".join(f"{name}.d/" for name in partition.names) + f"{table}.parquet"
 

@@ -1,4 +1,4 @@
-"""Seconds and memory up to the findings, on synthetic studies of unusual shapes.
+"""Seconds and memory up to the findings, on synthetic studies of unusual shapes, under a cap of 4 GB.
 
 python -m annomap_tests.benchmarks.odd_studies
 """
@@ -11,8 +11,11 @@ import warnings
 import annomap
 from annomap_tests.analysis.test_odd_studies import accuracy, shapes, study
 
+CAP = 4 * 10**9
+
 
 def measure(shape, size):
+    resource.setrlimit(resource.RLIMIT_DATA, (CAP, CAP))
     warnings.simplefilter("ignore")
     votes, truth = study(**shapes(size)[shape])
     started = time.perf_counter()

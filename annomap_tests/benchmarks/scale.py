@@ -97,7 +97,7 @@ def measure(folder):
             f"The run ended with status {code}, after a peak of {max(samples):.1f} GB."
         )
     total = time.perf_counter() - started
-    yield "Dagster, and publishing", total - in_steps, max(samples[seen - 1 :])
+    yield "Planning and publishing", total - in_steps, max(samples[seen - 1 :])
     yield "The whole command", total, peak_gigabytes(usage)
 
 

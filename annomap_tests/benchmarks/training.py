@@ -117,14 +117,16 @@ def print_race(part, results):
 
 
 def print_quick(baseline):
-    seconds, gigabytes, training_items = cold_map()
-    recipe = [5 * training_items / speed for speed, _ in baseline]
+    maps = {"quick": cold_map(), "quick, quantized": cold_map(quantize=True)}
+    recipe = [5 * maps["quick"][2] / speed for speed, _ in baseline]
     click.echo("\n| A cold map of mda | Seconds | Times faster | Peak GB |\n|---|--:|--:|--:|")
-    scaled, ratios = spread(recipe, ",.0f"), spread([each / seconds for each in recipe], ".0f")
+    scaled = spread(recipe, ",.0f")
     click.echo(
         f"| RoBERTa on Trainer's defaults, scaled up to five epochs | {scaled} | 1 | {baseline[-1][1]:.1f} |"
     )
-    click.echo(f"| quick, from the command to data_maps | {seconds:.0f} | {ratios} | {gigabytes:.1f} |")
+    for name, (seconds, gigabytes, _) in maps.items():
+        ratios = spread([each / seconds for each in recipe], ".0f")
+        click.echo(f"| {name}, from the command to data_maps | {seconds:.0f} | {ratios} | {gigabytes:.1f} |")
 
 
 @click.command(help=__doc__)

@@ -7,6 +7,7 @@ import sys
 import tempfile
 import time
 from contextlib import contextmanager
+from pathlib import Path
 
 import click
 
@@ -31,10 +32,12 @@ def timed(command):
     return time.perf_counter() - started, peak_gigabytes(usage)
 
 
-def cold_map():
+def cold_map(quantize=False):
     """Seconds, peak gigabytes and the number of training items."""
     hub.locate(ENCODERS["minilm"])
     with fresh_project() as annomap:
+        settings = f"defaults = 2\n[analysis]\nquantize = {json.dumps(quantize)}\n"
+        Path(annomap[-1], "annomap.toml").write_text(settings, encoding="utf-8")
         result = timed([*annomap, "run", "--dataset", "mda", "--model", "quick", "--asset", "data_maps"])
         query = "select count(*) as n from data_maps where not is_held_out"
         return *result, json.loads(subprocess.check_output([*annomap, "sql", query, "--format", "json"]))[0][

@@ -4,6 +4,8 @@ import shutil
 
 import pytest
 
+from annomap_assets.project.folder import Project
+from annomap_assets.steps import state_of
 from annomap_assets.store import catalog
 from annomap_tests.support import Annomap, edit_settings, small_project, write_votes
 
@@ -55,3 +57,12 @@ def test_a_deleted_database_is_published_again(settled):
 def test_what_was_not_asked_for_before_is_built(annomap):
     small_project(annomap)("run", "--asset", "items")
     assert "✓ votes: majority_labels" in annomap("run", "--asset", "majority_labels")
+
+
+def test_a_change_to_one_dataset_sends_no_task_of_another_to_be_built(annomap):
+    small_project(annomap, datasets=("first", "second"))("run")
+    write_votes(annomap.folder / "first.csv", seed=5)
+    state = state_of(Project.load(annomap.folder))
+    affected = set(map(str, state.affected(state.tasks, ())))
+    assert {"first: ingest", "first: report", "project: overview"} <= affected
+    assert not any(task.startswith("second") for task in affected)
