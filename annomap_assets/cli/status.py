@@ -40,7 +40,9 @@ def command(folder: Path, each_step: bool) -> None:
     for task in state.tasks:
         for warning in stored.warnings if (stored := state[task].stored) else []:
             click.echo(printable(f"Warning from {task}: {warning}"))
-    if needs_publishing(state):
+    if state.catalog.files and not Snapshots(folder).link.exists():
+        click.echo("annomap.duckdb is missing. `annomap run` makes it from the stored results.")
+    elif needs_publishing(state):
         click.echo(
             "annomap.duckdb is behind the stored results: a run is under way or was stopped before it could "
             "publish. The next run to end brings it up to date."

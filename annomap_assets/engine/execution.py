@@ -7,7 +7,10 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cache
 from importlib.metadata import version
+from itertools import chain
 from pathlib import Path
+
+import polars as pl
 
 from annomap_assets.engine.attempts import Attempts, is_held
 from annomap_assets.engine.context import Context
@@ -139,7 +142,20 @@ def _build(task: Task, ctx: Context, recipe: Recipe, store: Store, sources: File
     except NotApplicable as error:
         reason = str(error)
         store.replace(task.partition, dict.fromkeys(writes, ()), lambda: provenance(reason))
+    except Exception as error:
+        if not isinstance(error, AnnomapError):
+            _require_readable(ctx)
+        raise
     shutil.rmtree(workspaces)
+
+
+def _require_readable(ctx: Context) -> None:
+    """A file that is damaged before its footer passes as current, until a step reads its rows."""
+    for file in chain.from_iterable(ctx.inputs.values()):
+        try:
+            pl.scan_parquet(file.path, glob=False).select(pl.all().hash().max()).collect(engine="streaming")
+        except pl.exceptions.ComputeError as error:
+            raise AnnomapError(f"{file.path} is damaged.\nDelete it, and run again to rebuild it.") from error
 
 
 def _require_unchanged(ctx: Context, sources: FileStates) -> None:

@@ -111,14 +111,25 @@ def findings(ctx: Context) -> Rows:
 def pseudonyms(ctx: Context) -> Rows:
     # Nobody can work out the votes' digest from a report, so a list of the annotators does not give their order.
     salt = ctx.inputs[votes.ANNOTATIONS][0].record.digest
+    store = Store(ctx.project.folder)
     if not isinstance(ctx.dataset, Member):
-        return stream_sql(
-            "report/pseudonyms", ctx.sources() | {"earlier": ctx.previous(PSEUDONYMS)}, salt=salt
-        )
+        earlier = ctx.previous(PSEUDONYMS)
+        if store.path(PSEUDONYMS, ctx.partition).exists() and not store.catalog().get(
+            PSEUDONYMS, ctx.partition
+        ):
+            ctx.warn(
+                "The stored pseudonyms were damaged, so annotators may have other numbers than in earlier reports."
+            )
+        return stream_sql("report/pseudonyms", ctx.sources() | {"earlier": earlier}, salt=salt)
     # A study's questions are built apart, and share a register so that each person has one name in all of them.
     path = ctx.project.hidden / "pseudonyms" / f"{ctx.dataset.study}.parquet"
-    with Store(ctx.project.folder).lock("pseudonyms"):
-        earlier = pl.read_parquet(path.read_bytes()) if path.exists() else ctx.previous(PSEUDONYMS)
+    with store.lock("pseudonyms"):
+        try:
+            earlier = pl.read_parquet(path.read_bytes()) if path.exists() else ctx.previous(PSEUDONYMS)
+        except pl.exceptions.PolarsError:  # The questions' own tables hold the same numbers.
+            questions = ctx.project.settings.datasets_in(ctx.dataset.study)
+            stored = (Context(ctx.project, Partition(name)).previous(PSEUDONYMS) for name in questions)
+            earlier = pl.concat(stored).unique("annotator_id")
         rows = run_sql("report/pseudonyms", ctx.sources() | {"earlier": earlier}, salt=salt)
         with replacing(path) as partial:
             pl.concat([earlier, rows], how="vertical_relaxed").unique("annotator_id").write_parquet(partial)

@@ -237,3 +237,21 @@ def test_a_damaged_file_of_a_step_that_reads_its_last_result(annomap):
     assert "refresh_history.damaged" in annomap(*history)
     assert path.with_suffix(".damaged").read_bytes() == b"damaged"
     assert items_in(annomap, "refresh_history") == 3
+
+
+def test_a_file_damaged_before_its_footer_is_named_with_the_remedy(annomap):
+    small_project(annomap)("run", "--asset", "annotations")
+    (path,) = annomap.folder.rglob("annotations.parquet")
+    path.write_bytes(bytes(300) + path.read_bytes()[300:])
+    assert "annotations.parquet is damaged.\nDelete it" in annomap(*LEVELS, fails=True)
+    path.unlink()
+    annomap(*LEVELS)
+    assert items_in(annomap) == 30
+
+
+def test_status_gives_the_remedy_for_a_deleted_database(annomap):
+    small_project(annomap)(*LEVELS)
+    (annomap.folder / "annomap.duckdb").unlink()
+    assert "annomap.duckdb is missing. `annomap run`" in annomap("status")
+    assert "Everything is up to date" in annomap(*LEVELS)
+    assert items_in(annomap) == 30
