@@ -60,10 +60,11 @@ def measure(name):
     }
     found = estimate(test.visible, codebook.content)
     blank = codebook.content.texts.clear(len(codebook.item_ids))
+    nothing = replace(codebook.content, texts=blank, topics=blank, embeddings=None)
     fits = {
         "annomap": found,
         'annomap, crowd = "everyone"': found.for_everyone(),
-        "annomap, no text": estimate(test.visible, replace(codebook.content, texts=blank, topics=blank)),
+        "annomap, no text": estimate(test.visible, nothing),
     }
     ours = {variant: test.score(test.predict(fit, reviewers)) for variant, fit in fits.items()}
     differences = {

@@ -96,7 +96,7 @@ class Consensus:
 
 
 def estimate(votes: Votes, content: Content, trusted: Integers | None = None) -> Consensus:
-    """Fits the crowd without the texts, learns from the texts what it found, and goes on fitting with that.
+    """Fits the crowd without the texts, learns from the texts what it found, and fits it again.
 
     Trusted labels only move the thresholds between classes. Reviewed items were picked for their votes,
     so a fit that explained those votes by the trusted label would learn the picking.

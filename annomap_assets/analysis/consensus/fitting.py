@@ -1,7 +1,7 @@
 """Fits the crowd model by L-BFGS, learning from the data how much annotators differ."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.optimize import minimize
@@ -15,6 +15,7 @@ BIAS_VARIANCE = 0.6**2
 # The starting variances count for as much as this many well-observed annotators.
 PRIOR_ANNOTATORS = 3
 SAMPLED_VOTES = 200_000
+NEGLIGIBLE = 1e-4
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ def fit_crowd(
         fit = _round(fit, some_votes, covariates[keep], iterations=30)
     if covariates_from:
         covariates = covariates_from(fit.crowd)
-        fit = _with_covariates(fit, _start(votes, states, covariates.shape[1]))
+        fit = _start(votes, states, covariates.shape[1])
         for _ in range(2):
             fit = _round(fit, some_votes, covariates[keep], iterations=30)
     return (fit if keep.all() else _round(fit, votes, covariates, iterations=10)).crowd, covariates
@@ -48,12 +49,6 @@ def fit_crowd(
 
 def no_covariates(votes: Votes, states: States) -> Floats:
     return np.zeros((votes.n_items, 0, states.positions.shape[1]))
-
-
-def _with_covariates(fit: Fit, start: Fit) -> Fit:
-    parameters = fit.crowd.parameters._replace(covariate_weights=start.crowd.parameters.covariate_weights)
-    variances = fit.variances._replace(covariate_weights=start.variances.covariate_weights)
-    return Fit(Crowd(fit.crowd.states, parameters), variances)
 
 
 def _start(votes: Votes, states: States, n_covariates: int) -> Fit:
@@ -113,15 +108,18 @@ def _information(crowd: Crowd, votes: Votes, covariates: Floats) -> Parameters:
     for rows, block in votes.blocks(crowd.signal.size):
         posterior, _ = crowd.posterior(block, covariates[rows])
         surprise = posterior - normalise(crowd.prior(covariates[rows]))[0]
-        residual = -crowd.choices(block.annotator)[0]  # class, vote, state
+        # With many classes, a block's few items rule out nearly all of the states.
+        is_likely = posterior.max(axis=0) > NEGLIGIBLE
+        likely = Crowd(replace(crowd.states, positions=crowd.states.positions[is_likely]), crowd.parameters)
+        residual = -likely.choices(block.annotator)[0]  # class, vote, state
         residual[block.label, np.arange(len(block))] += 1
-        residual *= posterior[block.item]
+        residual *= posterior[:, is_likely][block.item]
         by_class = residual.sum(axis=2).T
-        slopes = (residual @ crowd.signal.T[:, :, None]).sum(axis=(0, 2))
+        slopes = (residual @ likely.signal.T[:, :, None]).sum(axis=(0, 2))
         np.add.at(total[0], block.annotator, slopes**2)
         np.add.at(total[1], block.annotator, (by_class @ contrasts(votes.n_classes).T) ** 2)
         total[2] += (by_class**2).sum(axis=0)
-        total[3] += ((residual @ crowd.states.positions) ** 2).sum(axis=1).T
+        total[3] += ((residual @ likely.states.positions) ** 2).sum(axis=1).T
         total[4] += ((surprise @ crowd.states.shapes) ** 2).sum(axis=0)
         by_covariate = np.einsum("iha,ia->ih", covariates[rows], surprise @ crowd.states.positions)
         total[5] += (by_covariate**2).sum(axis=0)
