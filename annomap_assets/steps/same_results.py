@@ -8,7 +8,7 @@ RELEASE_0_1 = "1"
 # taken to give other rows, so forgetting this list costs time and never a correction.
 SAME_RESULTS = (
     {RELEASE_0_1, "578bb9c93a37e56d"},  # epoch_probabilities
-    {RELEASE_0_1, "940bccc8a681e910"},  # control_probabilities
+    {RELEASE_0_1, "40b9878869b2cca8"},  # control_probabilities
     {RELEASE_0_1, "4b1fd002d6a4135f"},  # seed_probabilities
 )
 

@@ -23,8 +23,8 @@ def base_rates(data: TrainingSet) -> Array:
     votes = data.votes
     seen = ~data.is_held_out[votes.item]
     everyone = np.bincount(votes.label[seen], minlength=data.classes) + 1
-    counts = Histograms(votes.annotator[seen], votes.label[seen], data.classes).counts_of(votes.annotator)
+    histograms = Histograms(votes.annotator[seen], votes.label[seen], data.classes)
+    counts = histograms.counts_of(np.arange(votes.annotators))
     counts += everyone / everyone.sum()
     counts /= counts.sum(axis=1, keepdims=True)
-    np.log(counts, out=counts)
-    return counts
+    return np.asarray(np.log(counts)[votes.annotator])
