@@ -82,13 +82,13 @@ class Context:
     def read(self, table: Table) -> pl.DataFrame:
         return self.scan(table).collect()
 
-    def previous(self, table: Table) -> pl.DataFrame:
-        """What this step stored the last time."""
+    def previous(self, table: Table, if_lost: str | None = None) -> pl.DataFrame:
+        """What this step stored the last time. Where that cannot be rebuilt, `if_lost` says what follows."""
         path = Store(self.project.folder).path(table, self.partition)
         is_readable = read_record(path) is not None
-        if table.accumulates and not is_readable and path.exists():
+        if if_lost and not is_readable and path.exists():
             kept = path.rename(path.with_suffix(".damaged"))
-            self.warn(f"The stored {table.name} was damaged, and starts again. The old file is {kept}.")
+            self.warn(f"The table {table.name} was damaged, so {if_lost}. The old file is {kept}.")
         return scan_table(table, [path] if is_readable else []).drop(table.scope.value).collect()
 
     def sources(self) -> dict[str, Source]:

@@ -32,6 +32,7 @@ _SECTIONS_OF_KIND = {
         scales.review,
         maps.section,
         scales.annotators,
+        progress.section,
         scales.agreement,
         scales.labellers,
         about.section,

@@ -27,7 +27,8 @@ AGREEMENT_HOLDS = Check(
 def refresh_history(ctx: Context) -> Rows:
     """Adds this refresh's headline figures to those of the earlier ones."""
     now = datetime.now(UTC).replace(tzinfo=None)
-    history = extended(ctx.previous(REFRESH_HISTORY), ctx.query("agreement/refresh_history"), now)
-    if drop := agreement_drop(history, ctx.project.settings.schedule.agreement_drop):
+    earlier = ctx.previous(REFRESH_HISTORY, if_lost="it starts again")
+    history = extended(earlier, ctx.query("agreement/refresh_history"), now)
+    if drop := agreement_drop(history, ctx.project.settings.schedule.agreement_drop, ctx.dataset.interval):
         ctx.warn(drop, check=AGREEMENT_HOLDS.name)
     return history

@@ -16,6 +16,7 @@ from annomap_assets.store.tables.progress import (
     ROUND_AGREEMENTS,
     VOTE_FORECASTS,
 )
+from annomap_assets.store.tables.studies import RATINGS
 from annomap_assets.store.tables.truth import INFERRED_LABELS
 from annomap_assets.store.tables.votes import (
     ANNOTATIONS,
@@ -26,26 +27,46 @@ from annomap_assets.store.tables.votes import (
     VOTE_ROUNDS,
 )
 
+_OF_CLASSES = [ANNOTATIONS, ITEMS, CLASSES, INFERRED_LABELS]
+
 
 @step(
     writes=[NEXT_VOTES, VOTE_FORECASTS],
-    reads=[ANNOTATIONS, ITEMS, UNVOTED_ITEMS, CLASSES, INFERRED_LABELS, REVIEW_QUEUE],
+    reads=[*_OF_CLASSES, RATINGS, UNVOTED_ITEMS, REVIEW_QUEUE],
+    unused=lambda ctx: _OF_CLASSES if ctx.dataset.interval else [RATINGS],
 )
 def next_votes(ctx: Context) -> dict[Table, Rows]:
     """Which items one more vote would help most, and when to stop."""
+    verdicts = ctx.scan(REVIEW_QUEUE).select("item_id", "verdict").sort("item_id").collect()
+    ids = pl.concat([verdicts["item_id"], ctx.read(UNVOTED_ITEMS)["item_id"].sort()])
+    ranking, curve = (_for_scores if ctx.dataset.interval else _for_labels)(ctx, verdicts["verdict"], ids)
+    return {NEXT_VOTES: ranking, VOTE_FORECASTS: curve}
+
+
+def _for_labels(ctx: Context, verdicts: pl.Series, ids: pl.Series) -> tuple[pl.DataFrame, pl.DataFrame]:
     from annomap_assets.analysis.codebook import codebook_of
     from annomap_assets.analysis.truth.next_votes import next_vote_tables
 
     codebook = codebook_of(ctx.scan(ANNOTATIONS), ctx.read(ITEMS), ctx.read(CLASSES))
     truth = codebook.by_item_and_class(ctx.scan(INFERRED_LABELS), "probability")
-    closed = ctx.scan(REVIEW_QUEUE).filter(pl.col("verdict").is_in(["settled", "honest disagreement"]))
-    is_open = ~codebook.item_ids.is_in(closed.collect()["item_id"].implode())
-    ids = pl.concat([codebook.item_ids, ctx.read(UNVOTED_ITEMS)["item_id"].sort()])
-    ranking, curve = next_vote_tables(codebook.encode(ctx.scan(ANNOTATIONS)), truth, is_open.to_numpy(), ids)
-    return {NEXT_VOTES: ranking, VOTE_FORECASTS: curve}
+    is_open = ~verdicts.is_in(["settled", "honest disagreement"])
+    return next_vote_tables(codebook.encode(ctx.scan(ANNOTATIONS)), truth, is_open.to_numpy(), ids)
 
 
-@step(writes=[ROUND_AGREEMENTS], reads=[ANNOTATIONS, ITEMS, CLASSES, VOTE_ROUNDS])
+def _for_scores(ctx: Context, verdicts: pl.Series, ids: pl.Series) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Unlike a label, a score gets surer with each vote even where people honestly disagree."""
+    from annomap_assets.analysis.scales.next_votes import next_vote_tables
+    from annomap_assets.analysis.scales.scores import Ratings
+
+    given = ctx.read(RATINGS)
+    trusted = given.filter(role="reference", rater="trusted")["item_id"]
+    is_trusted = ids.head(len(verdicts)).is_in(trusted.implode()).to_numpy()
+    return next_vote_tables(
+        Ratings.of(given.filter(role="vote")), (verdicts != "settled").to_numpy(), is_trusted, ids
+    )
+
+
+@step(writes=[ROUND_AGREEMENTS], reads=[ANNOTATIONS, ITEMS, CLASSES, VOTE_ROUNDS, RATINGS])
 def round_agreements(ctx: Context) -> Rows:
     rounds = ctx.scan(VOTE_ROUNDS).select("position", "round").unique().sort("position").collect()["round"]
     if len(rounds) < 2:
@@ -55,7 +76,10 @@ def round_agreements(ctx: Context) -> Rows:
 
     codebook = codebook_of(ctx.scan(ANNOTATIONS), ctx.read(ITEMS), ctx.read(CLASSES))
     votes = codebook.encode(ctx.scan(ANNOTATIONS))
-    rows = named_rounds(votes, codebook.by_vote(votes, ctx.scan(VOTE_ROUNDS), "position"), codebook, rounds)
+    numbers = ctx.scan(RATINGS).filter(role="vote").rename({"rater": "annotator_id"})
+    values = codebook.by_vote(votes, numbers, "value") if ctx.dataset.interval else None
+    places = codebook.by_vote(votes, ctx.scan(VOTE_ROUNDS), "position")
+    rows = named_rounds(votes, places, codebook, rounds, values)
     return rows.filter(pl.col("annotator_id").is_null()) if ctx.dataset.count else rows
 
 

@@ -111,19 +111,14 @@ def findings(ctx: Context) -> Rows:
 def pseudonyms(ctx: Context) -> Rows:
     # Nobody can work out the votes' digest from a report, so a list of the annotators does not give their order.
     salt = ctx.inputs[votes.ANNOTATIONS][0].record.digest
-    store = Store(ctx.project.folder)
     if not isinstance(ctx.dataset, Member):
-        earlier = ctx.previous(PSEUDONYMS)
-        if store.path(PSEUDONYMS, ctx.partition).exists() and not store.catalog().get(
-            PSEUDONYMS, ctx.partition
-        ):
-            ctx.warn(
-                "The stored pseudonyms were damaged, so annotators may have other numbers than in earlier reports."
-            )
+        earlier = ctx.previous(
+            PSEUDONYMS, if_lost="annotators may have other numbers than in earlier reports"
+        )
         return stream_sql("report/pseudonyms", ctx.sources() | {"earlier": earlier}, salt=salt)
     # A study's questions are built apart, and share a register so that each person has one name in all of them.
     path = ctx.project.hidden / "pseudonyms" / f"{ctx.dataset.study}.parquet"
-    with store.lock("pseudonyms"):
+    with Store(ctx.project.folder).lock("pseudonyms"):
         try:
             earlier = pl.read_parquet(path.read_bytes()) if path.exists() else ctx.previous(PSEUDONYMS)
         except pl.exceptions.PolarsError:  # The questions' own tables hold the same numbers.

@@ -20,7 +20,7 @@ def test_a_run_warns_when_damage_has_lost_the_numbers(annomap):
     assert "damaged" not in small_project(annomap)("run", "--asset", "pseudonyms")
     (path,) = annomap.folder.rglob("pseudonyms.parquet")
     path.write_bytes(path.read_bytes()[:300])
-    assert "pseudonyms were damaged" in annomap("run", "--asset", "pseudonyms")
+    assert "pseudonyms was damaged" in annomap("run", "--asset", "pseudonyms")
 
 
 def test_a_studys_damaged_register_is_made_again_with_the_same_numbers(annomap):

@@ -12,13 +12,20 @@ work as (
     anti join reviews using (dataset, item_id, annotator_id)
     where dataset = $dataset
     group by annotator_id
+),
+
+judged as (
+    select annotator_id, agreement_with_others, spam_probability
+    from annotator_reports
+    where dataset = $dataset
+    union all
+    select rater, greatest(correlation, 0), spam_probability
+    from rater_scales
+    where dataset = $dataset and role = 'annotator' and verdict <> 'reversed'
 )
 
 select annotator_id, work.votes * (0.01 + agreement_with_others) ** 2 as weight
-from annotator_reports
+from judged
 join work using (annotator_id)
-where
-    dataset = $dataset
-    and spam_probability < 0.5
-    and (annotator_id in (from recent) or not exists (from recent))
+where spam_probability < 0.5 and (annotator_id in (from recent) or not exists (from recent))
 order by weight desc, annotator_id

@@ -16,9 +16,10 @@ def extended(history: pl.DataFrame, figures: pl.DataFrame, now: datetime) -> pl.
     return pl.concat([history, added], how="diagonal_relaxed")
 
 
-def agreement_drop(history: pl.DataFrame, tolerated: float) -> str | None:
+def agreement_drop(history: pl.DataFrame, tolerated: float, is_interval: bool = False) -> str | None:
     """Compares with the last refresh of other votes, so that retraining a model does not clear the warning."""
-    alphas = history.filter(pl.col("metric") == "alpha_nominal").sort("refresh")["value"].to_list()
+    metric = "alpha_interval" if is_interval else "alpha_nominal"
+    alphas = history.filter(metric=metric).sort("refresh")["value"].to_list()
     before = next((alpha for alpha in reversed(alphas) if alpha != alphas[-1]), None)
     if before is None or before - alphas[-1] <= tolerated:
         return None

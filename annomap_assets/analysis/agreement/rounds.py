@@ -4,6 +4,8 @@ Every figure is a ratio of sums over items, so its standard error follows from t
 corrected for chance within each round and topic, so a round with another mix of classes does not seem to differ.
 """
 
+from functools import partial
+
 import numpy as np
 import polars as pl
 from scipy.special import ndtr
@@ -18,10 +20,12 @@ FALSE_ALARMS = 0.025
 LEAST_CHANGE, LEAST_ANNOTATOR_CHANGE = 0.05, 0.2
 
 
-def named_rounds(votes: Votes, places: Floats, codebook: Codebook, names: pl.Series) -> pl.DataFrame:
+def named_rounds(
+    votes: Votes, places: Floats, codebook: Codebook, names: pl.Series, values: Floats | None
+) -> pl.DataFrame:
     """The rows of `round_agreements`. `places` has each vote's round as a place among `names`, or NaN."""
     topics = positions(codebook.content.topics, codebook.content.topics.drop_nulls().unique().sort())
-    rows = by_round(votes, np.nan_to_num(places, nan=-1).astype(int), topics)
+    rows = by_round(votes, np.nan_to_num(places, nan=-1).astype(int), topics, values)
     return rows.with_columns(
         position="round",
         round=names.gather(rows["round"]),
@@ -29,11 +33,16 @@ def named_rounds(votes: Votes, places: Floats, codebook: Codebook, names: pl.Ser
     )
 
 
-def by_round(votes: Votes, rounds: Integers, topics: Integers) -> pl.DataFrame:
-    """The same with codes for names. `rounds` has one per vote or -1, `topics` one per item."""
-    terms = _terms(votes, rounds, topics).with_columns(votes=1)
+def by_round(votes: Votes, rounds: Integers, topics: Integers, values: Floats | None = None) -> pl.DataFrame:
+    """The same with codes for names. `rounds` has one per vote or -1, `topics` one per item.
+
+    `values` are the votes' exact numbers, on an interval question.
+    """
+    scale = votes.label.astype(float) if values is None else (values - values.mean()) / (values.std() or 1)
+    terms = _terms(votes, scale, rounds, topics).with_columns(votes=1)
     # Votes bought later for doubtful items would agree less for that reason alone.
-    fresh = _terms(votes.where(keep := rounds == _first_rounds(votes, rounds)), rounds[keep], topics)
+    keep = rounds == _first_rounds(votes, rounds)
+    fresh = _terms(votes.where(keep), scale[keep], rounds[keep], topics)
     by_item = fresh.group_by("round", "topic", "item").agg(pl.sum("own", "scale"), votes=pl.len())
     overall = _tested(_evened(by_item), "own", "scale", LEAST_CHANGE, inflation=_inflation(by_item))
     overall = overall.with_columns(annotator=None)
@@ -54,17 +63,24 @@ def _first_rounds(votes: Votes, rounds: Integers) -> Integers:
     return first[votes.item]
 
 
-def _terms(votes: Votes, rounds: Integers, topics: Integers) -> pl.DataFrame:
+def _matches(votes: Votes, group: Integers) -> Floats:
+    """By vote, how alike it is to its group's votes, summed over them and itself. A match is 1."""
+    return tally(group, votes.label, (group.max() + 1, votes.n_classes))[group, votes.label]
+
+
+def _nearness(scale: Floats, group: Integers) -> Floats:
+    """The same on a scale, where two votes are as alike as minus their squared distance."""
+    count, total, squares = (np.bincount(group, scale**power)[group] for power in range(3))
+    return np.asarray(2 * scale * total - squares - count * scale**2)
+
+
+def _terms(votes: Votes, scale: Floats, rounds: Integers, topics: Integers) -> pl.DataFrame:
     """By vote: its agreement beyond chance with the item's others, theirs among themselves, and the most possible."""
-    places = np.arange(votes.n_classes)
-    alike = -((places[:, None] - places) ** 2.0) if votes.is_ordinal else np.eye(votes.n_classes)
-    counts, others = votes.counts(), votes.per_item[votes.item] - 1.0
+    alike, with_itself = (partial(_nearness, scale), 0) if votes.is_ordinal else (partial(_matches, votes), 1)
     stratum = np.unique((rounds + 1) * (topics.max() + 2) + topics[votes.item] + 1, return_inverse=True)[1]
-    shares: Floats = tally(stratum, votes.label, (stratum.max() + 1, votes.n_classes))
-    shares /= shares.sum(axis=1, keepdims=True)
-    by_chance, chance = shares @ alike, np.einsum("sk,kl,sl->s", shares, alike, shares)[stratum]
-    own_chance = by_chance[stratum, votes.label]
-    with_all, with_itself = (counts @ alike)[votes.item, votes.label], alike[0, 0]
+    size, others = np.bincount(stratum)[stratum], votes.per_item[votes.item] - 1.0
+    with_all, own_chance = alike(votes.item), alike(stratum) / size
+    chance = np.bincount(stratum, own_chance)[stratum] / size
     with np.errstate(divide="ignore", invalid="ignore"):
         their_chance = (np.bincount(votes.item, own_chance)[votes.item] - own_chance) / others
         among = np.bincount(votes.item, with_all - with_itself)[votes.item] - 2 * (with_all - with_itself)

@@ -91,18 +91,48 @@ def fit(ratings: Ratings) -> Fit:
     return Fit(scores, biases, noise, spread, bias_variances)
 
 
+@dataclass(frozen=True)
+class Uncertainty:
+    """How far each item's score may be off, given some number of votes."""
+
+    noise: Floats
+    """The variance of a vote on the item."""
+    freedom: Integers
+    """The degrees of freedom of that estimate."""
+    spread: float
+    width: float
+
+    @classmethod
+    def of(cls, ratings: Ratings, found: Fit, unvoted: int = 0) -> Self:
+        """So many items with no vote come last."""
+        values = ratings.value - found.biases[ratings.annotator]
+        squares = np.bincount(ratings.item, (values - ratings.item_means(values)[ratings.item]) ** 2)
+        freedom = ratings.per_item - 1 + _PRIOR_VOTES
+        # The prior's scale is such that its mean is the usual noise.
+        noise = (squares + (_PRIOR_VOTES - 2) * found.noise) / freedom
+        noise += ratings.item_means(found.bias_variances[ratings.annotator])
+        return cls(
+            np.pad(noise, (0, unvoted), "mean"),
+            np.pad(freedom, (0, unvoted), constant_values=_PRIOR_VOTES),
+            found.spread,
+            float(np.ptp(ratings.value)),
+        )
+
+    def variance(self, votes: Integers) -> Floats:
+        total = np.maximum(votes * self.spread + self.noise, np.finfo(float).tiny)
+        return np.asarray(self.noise * self.spread / total)
+
+    def chance_off(self, votes: Integers) -> Floats:
+        limit = TOLERANCE * self.width / np.maximum(np.sqrt(self.variance(votes)), 1e-100)
+        return np.asarray(2 * student.sf(limit, self.freedom) * (self.width > 0))
+
+
 def score_frame(ratings: Ratings, found: Fit, trusted: pl.DataFrame) -> pl.DataFrame:
     """The rows of `item_scores`. `trusted` has item_id and value."""
-    n, values = ratings.per_item, ratings.value - found.biases[ratings.annotator]
-    squares = np.bincount(ratings.item, (values - ratings.item_means(values)[ratings.item]) ** 2)
-    freedom = n - 1 + _PRIOR_VOTES
-    # The prior's scale is such that its mean is the usual noise.
-    noise = (squares + (_PRIOR_VOTES - 2) * found.noise) / freedom
-    noise += ratings.item_means(found.bias_variances[ratings.annotator])
-    error = np.sqrt(noise * found.spread / np.maximum(n * found.spread + noise, np.finfo(float).tiny))
+    n, uncertainty = ratings.per_item, Uncertainty.of(ratings, found)
     low, high = float(ratings.value.min()), float(ratings.value.max())
-    margin = student.ppf(0.975, freedom) * error if n.max() > 1 else np.full(len(n), np.nan)
-    off = 2 * student.sf(TOLERANCE * (high - low) / np.maximum(error, 1e-100), freedom) * (high > low)
+    error = np.sqrt(uncertainty.variance(n))
+    margin = student.ppf(0.975, uncertainty.freedom) * error if n.max() > 1 else np.full(len(n), np.nan)
     estimates = {"score": found.scores, "ci_low": found.scores - margin, "ci_high": found.scores + margin}
     value, given = pl.col("value"), pl.col("value").is_not_null()
     return (
@@ -111,7 +141,7 @@ def score_frame(ratings: Ratings, found: Fit, trusted: pl.DataFrame) -> pl.DataF
         .with_columns(
             *(pl.Series(name, each.clip(low, high)).fill_nan(None) for name, each in estimates.items()),
             # With no second vote anywhere, nothing is known of the noise.
-            probability_off=pl.Series(off if n.max() > 1 else np.full(len(n), 0.5)),
+            probability_off=pl.Series(uncertainty.chance_off(n) if n.max() > 1 else np.full(len(n), 0.5)),
         )
         .join(trusted.select("item_id", "value"), on="item_id", how="left")
         .with_columns(

@@ -77,11 +77,16 @@ def next_vote_tables(
     model, unvoted = VoteModel.of(votes, truth), (0, len(item_ids) - votes.n_items)
     truth = np.vstack([truth, np.tile(truth.mean(axis=0), (unvoted[1], 1))])
     cast, is_open = np.pad(votes.per_item, unvoted), np.pad(is_open, unvoted, constant_values=True)
-    ranking = pl.DataFrame(
-        {"item_id": item_ids, "expected_gain": model.gains(truth, cast) * is_open, "votes": cast}
-    )
+    return ranked(item_ids, model.gains(truth, cast) * is_open, cast, model.curve(truth, cast, is_open))
+
+
+def ranked(
+    item_ids: pl.Series, gains: Floats, cast: Integers, forecasts: Iterator[Row]
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Both tables, with the items in order and the budgets that are worthwhile marked."""
+    ranking = pl.DataFrame({"item_id": item_ids, "expected_gain": gains, "votes": cast})
     ranking = ranking.sort(-pl.col("expected_gain"), "item_id").with_row_index("rank", offset=1)
-    curve = pl.DataFrame(model.curve(truth, cast, is_open)).unique("votes", keep="first", maintain_order=True)
+    curve = pl.DataFrame(forecasts).unique("votes", keep="first", maintain_order=True)
     # The simulation's own noise must not make more votes look harmful.
     curve = curve.with_columns(pl.col("expected_accuracy").cum_max())
     profit = pl.col("expected_accuracy") * len(item_ids) - pl.col("votes") / MOST_VOTES_PER_LABEL

@@ -35,9 +35,9 @@ def round_lines(rows: Sequence[Row], rounds: Sequence[str]) -> Chart:
     )
 
 
-def forecast_curve(rows: Sequence[Row], stop: Row) -> Chart:
+def forecast_curve(rows: Sequence[Row], stop: Row, title: str) -> Chart:
     x = alt.X("votes:Q", scale=alt.Scale(nice=False), axis=alt.Axis(title="Further votes", tickCount=4))
-    axis = alt.Axis(title="Labels expected to be right", format=".1~%", tickCount=5)
+    axis = alt.Axis(title=title, format=".1~%", tickCount=5)
     y = alt.Y("expected_accuracy:Q", scale=alt.Scale(zero=False), axis=axis)
     return layered(
         chart_of(rows).mark_line(color=style.BLUE).encode(x, y),

@@ -19,7 +19,12 @@ from annomap_assets.report.stored import Stored
 def findings(stored: Stored, name: Callable[[str], str], texts: bool) -> list[Finding]:
     """The most useful first. `name` gives what an annotator is called. `texts` allows quotations."""
     if stored.kind == "interval":
-        return [*scales.findings(stored, name), *(each for each in maps.findings(stored) if each.is_main)]
+        return [
+            *progress.changes(stored, name),
+            *scales.findings(stored, name),
+            *(each for each in maps.findings(stored) if each.is_main),
+            *progress.outlook(stored),
+        ]
     machines, are_first = list(labellers.findings(stored)), labellers.is_the_job(stored)
     found = [
         *rankings.findings(stored, name),

@@ -50,7 +50,7 @@ def changes(stored: Stored, name: Callable[[str], str]) -> Iterator[Finding]:
 
 def outlook(stored: Stored) -> Iterator[Finding]:
     if curve := stored.rows(VOTE_FORECASTS):
-        yield _more_votes(curve)
+        yield _more_votes(curve, stored.kind == "interval")
     for model in distinct(stored.rows(CLEANING_SCORES), "model"):
         yield _cleaning(model, stored.rows(CLEANING_SCORES, model=model))
 
@@ -102,13 +102,16 @@ def _exclusion(effects: dict[str, Row], changed: list[Row]) -> Finding:
     )
 
 
-def _more_votes(curve: list[Row]) -> Finding:
+def _more_votes(curve: list[Row], of_scores: bool) -> Finding:
     now, stop = curve[0], where(curve, is_worthwhile=True)[-1]
+    are_right = (
+        "scores are off by under a tenth of the votes' range" if of_scores else "inferred labels are right"
+    )
     if stop is now:
         return Finding(
             "progress",
             "More votes would probably add little.",
-            f"At a rough guess, {percent(now['expected_accuracy'])} of the inferred labels are right, and it would "
+            f"At a rough guess, {percent(now['expected_accuracy'])} of the {are_right}, and it would "
             "take over 50 votes to mend one more. That cannot see errors that everyone shares, so spend the effort "
             "on reviews or on the guidelines.",
             is_main=False,
@@ -118,7 +121,7 @@ def _more_votes(curve: list[Row]) -> Finding:
     return Finding(
         "progress",
         f"Roughly {counted(votes, 'more vote')} may be worth having.",
-        f"At a rough guess, {percent(now['expected_accuracy'])} of the inferred labels are right, and those votes "
+        f"At a rough guess, {percent(now['expected_accuracy'])} of the {are_right}, and those votes "
         f"would add {points(gain)} points. The guess can be off by as much as that gain, so send out a part with "
         "`annomap export next-tasks`, and look again.",
         is_main=False,

@@ -25,11 +25,16 @@ MOST_LINES = 25
 
 
 def section(view: View) -> Section:
+    helped = (
+        "whose votes are few or far apart"
+        if view.stored.kind == "interval"
+        else "whose label is in doubt, and least on one that is settled or on which people honestly differ"
+    )
     return Section(
         "progress",
         "What next",
-        "Another vote helps most on an item whose label is in doubt, and least on one that is settled or on which "
-        "people honestly differ. `annomap export next-tasks` writes the items to send out, each with an annotator.",
+        f"Another vote helps most on an item {helped}. `annomap export next-tasks` writes the items to send out, "
+        "each with an annotator.",
         [Figures([*_forecast(view.stored), *_rounds(view.stored)]), _changes(view), _cleaning(view.stored)],
     )
 
@@ -37,11 +42,13 @@ def section(view: View) -> Section:
 def _forecast(stored: Stored) -> list[Figure]:
     if not (rows := stored.rows(VOTE_FORECASTS)):
         return []
+    of_scores = stored.kind == "interval"
     caption = (
         "A rough guess, which can be off by as much as the whole rise, and counts no error that everyone shares. "
-        "Past the dot, it takes over 50 votes to mend one label."
+        f"Past the dot, it takes over 50 votes to mend one {'score' if of_scores else 'label'}."
     )
-    chart = lines.forecast_curve(rows, where(rows, is_worthwhile=True)[-1])
+    title = "Scores within a tenth of the range" if of_scores else "Labels expected to be right"
+    chart = lines.forecast_curve(rows, where(rows, is_worthwhile=True)[-1], title)
     return [Figure("more-votes", "What more votes might buy", caption, chart, VOTE_FORECASTS)]
 
 

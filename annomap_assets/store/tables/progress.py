@@ -16,7 +16,8 @@ NEXT_VOTES = Table(
         probability(
             "expected_gain",
             "The expected fall in the squared error of its inferred probabilities. 0 for an item that is settled, "
-            "or on which people honestly disagree.",
+            "or on which people honestly disagree. On an interval question, the fall in that of its score, as a share "
+            "of the scores' variance. That is 0 for a settled item.",
         ),
         Column("votes", "BIGINT", "How many votes it has."),
     ),
@@ -30,7 +31,9 @@ VOTE_FORECASTS = Table(
     columns=(
         Column("votes", "BIGINT", "How many more votes are bought, each where it helps most."),
         probability(
-            "expected_accuracy", "The expected share of right labels, over all the items in `next_votes`."
+            "expected_accuracy",
+            "The expected share of right labels, over all the items in `next_votes`. A score "
+            "is right if it is off by at most a tenth of the votes' range.",
         ),
         Column(
             "is_worthwhile",
@@ -44,7 +47,6 @@ ROUND_AGREEMENTS = Table(
     "round_agreements",
     "One row per round, for everyone and for each annotator: agreement beyond chance, and whether it changed.",
     scope=Scope.DATASET,
-    needs=("classes",),
     key=("round", "annotator_id"),
     columns=(
         Column("round", "VARCHAR", "The round."),
