@@ -34,16 +34,19 @@ def fit_crowd(
     Covariates are made from a first fit without any, and are returned too. Large data is fitted on a sample of
     its items, and then polished on all of them.
     """
-    fit, covariates = _start(votes, states, 0), no_covariates(votes, states)
     keep = sample(votes.n_items, votes.n_items * SAMPLED_VOTES // len(votes))
     some_votes = votes.on_items(keep)
-    for _ in range(2 if covariates_from else 3):
-        fit = _round(fit, some_votes, covariates[keep], iterations=30)
-    if covariates_from:
-        covariates = covariates_from(fit.crowd)
+
+    def on_the_sample(covariates: Floats, rounds: int) -> Fit:
         fit = _start(votes, states, covariates.shape[1])
-        for _ in range(2):
+        for _ in range(rounds):
             fit = _round(fit, some_votes, covariates[keep], iterations=30)
+        return fit
+
+    covariates = no_covariates(votes, states)
+    if covariates_from:
+        covariates = covariates_from(on_the_sample(covariates, rounds=2).crowd)
+    fit = on_the_sample(covariates, rounds=2 if covariates_from else 3)
     return (fit if keep.all() else _round(fit, votes, covariates, iterations=10)).crowd, covariates
 
 

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+from scipy import sparse
 
 from annomap_assets.judging.metrics import Floats, Ints
 from annomap_assets.judging.panel import MISSING, Panel
@@ -43,6 +44,12 @@ class LabelledCorpus:
     @cached_property
     def votes_per_item(self) -> Ints:
         return np.bincount(self.panel.vote_item, minlength=self.voted)
+
+    @cached_property
+    def vote_counts(self) -> sparse.csr_array:
+        """By voted item and class."""
+        cast = np.ones(len(self.panel.vote_item), np.int32), (self.panel.vote_item, self.panel.vote_label)
+        return sparse.csr_array(cast, (self.voted, len(self.panel.classes)))
 
     def human_mean(self, values: Floats) -> Floats:
         """For each voted item, the value of its adjudicated class, else the mean value of its votes."""

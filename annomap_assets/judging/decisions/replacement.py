@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse, stats
+from scipy import stats
 
 from annomap_assets.judging.decisions.corpus import LabelledCorpus, Row
 from annomap_assets.judging.metrics import Floats, Ints
@@ -101,9 +101,7 @@ def _closeness(corpus: LabelledCorpus, item: Ints, own: Ints, labels: Ints) -> F
         # The squared distance from the other votes grows with the distance from their mean.
         totals = np.bincount(panel.vote_item, scale[panel.vote_label])[item] - scale[own]
         return np.asarray(-abs(scale[labels] * (corpus.votes_per_item[item] - 1) - totals).round(9))
-    cast = np.ones(len(panel.vote_item), np.int32), (panel.vote_item, panel.vote_label)
-    counts = sparse.csr_array(cast, (len(corpus.votes_per_item), len(panel.classes)))
-    matches = counts[item, labels] if len(item) else 0
+    matches = corpus.vote_counts[item, labels] if len(item) else 0
     return np.asarray(matches - (labels == own), np.float64)
 
 
