@@ -73,8 +73,8 @@ def settings_page():
         "",
         "Every key of `annomap.toml`. An unknown key is an error that names it.",
         "",
-        "The line `defaults = 2`, with which annomap begins a new file, makes `disco` share the encoder of the",
-        "other steps. A file without it keeps [the larger encoder](models.md), so an upgrade trains nothing again.",
+        "annomap begins a new file with the line `defaults = 3`. A file with a lower number, or without that line,",
+        "keeps [the models' earlier defaults](models.md#earlier-defaults), so an upgrade trains nothing again.",
     ]
     for heading, section in sections():
         lines += [

@@ -1,6 +1,6 @@
 """The [models.NAME] tables of annomap.toml, and the presets."""
 
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -20,7 +20,8 @@ PRESETS: dict[str, dict[str, Any]] = {
     "multitask": {"architecture": "multitask", "trained_layers": 1, "learning_rate": 5e-4},
 }
 DEFAULT_MODELS = ("quick", "disco")
-NEWEST_DEFAULTS = 2
+NEWEST_DEFAULTS = 3
+STEPS_PER_CLASS = {"quick": 12, "disco": 25}
 # Each module of training/models, and whether it learns from every vote (Multi-GT) or from one label per item.
 ARCHITECTURES = {"disco": True, "multitask": True, "single_gt": False, "soft": True}
 
@@ -49,6 +50,10 @@ class ModelSettings(Section):
     """Passes over the training items. Each is logged."""
     batch_size: int | None = Field(None, ge=1)
     """Items per step, or votes for disco. If left out, 32 or 200, adapted to the dataset's size."""
+    steps_per_class: int | None = Field(None, ge=1)
+    """Without `batch_size`, a small dataset's batches shrink until an epoch has 100 steps, or 200 for DisCo. With
+    this, so many steps for each class are enough. From `defaults = 3` it is 12 for quick and 25 for disco, unless
+    you change what their preset sets."""
     max_tokens: int = Field(256, ge=8)
     """Texts are cut off at this many tokens."""
     seed: int = Field(0, ge=0, lt=2**30)
@@ -75,6 +80,17 @@ class ModelSettings(Section):
         if not isinstance(preset, str) or preset not in PRESETS:
             raise ValueError(f'preset "{preset}" is unknown. Choose one of: {", ".join(PRESETS)}')
         return PRESETS[preset] | raw
+
+    def with_defaults(self, version: int) -> Self:
+        """With what that value of `defaults` gives to the settings that are left out."""
+        newer: dict[str, object] = {}
+        if version >= 2 and self.architecture == "disco" and not self.encoder:
+            newer["lower_layer"] = True
+        if version >= 3 and PRESETS[self.preset].items() <= dict(self).items():
+            newer["steps_per_class"] = STEPS_PER_CLASS.get(self.preset)
+        return self.model_copy(
+            update={key: value for key, value in newer.items() if getattr(self, key) is None}
+        )
 
     @property
     def is_multi_gt(self) -> bool:

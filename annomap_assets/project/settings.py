@@ -88,10 +88,7 @@ class Settings(Section):
 
     @model_validator(mode="after")
     def _newer_defaults_apply(self) -> Self:
-        for name, model in self.models.items():
-            is_unsaid = model.architecture == "disco" and not model.encoder and model.lower_layer is None
-            if self.defaults >= 2 and is_unsaid:
-                self.models[name] = model.model_copy(update={"lower_layer": True})
+        self.models.update({name: model.with_defaults(self.defaults) for name, model in self.models.items()})
         return self
 
     @model_validator(mode="after")

@@ -8,7 +8,7 @@ import polars as pl
 from annomap_assets.engine.context import Context
 from annomap_assets.engine.step import step
 from annomap_assets.errors import NotApplicable
-from annomap_assets.steps.training import host_of, hyperparameters_of, training_settings
+from annomap_assets.steps.training import host_of, hyperparameters_of, same_result, training_settings
 from annomap_assets.steps.training_sets import NamedTrainingSet
 from annomap_assets.store.frames import Rows, frame_of
 from annomap_assets.store.tables.labels import MAJORITY_LABELS
@@ -28,6 +28,7 @@ _INPUTS = [ITEMS, CLASSES, ANNOTATIONS, MAJORITY_LABELS, REFERENCE_LABELS, INFER
     writes=[CLEANING_SCORES],
     reads=_INPUTS,
     unused=lambda ctx: () if ctx.model.compare_cleaning else _INPUTS,
+    same_result=same_result,
     settings=lambda ctx: ctx.model.compare_cleaning and [training_settings(ctx), ctx.model.seeds],
     trains=True,
 )

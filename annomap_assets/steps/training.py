@@ -55,7 +55,7 @@ def _encoder(ctx: Context) -> str:
     return encoder_of(ctx, ctx.model)
 
 
-def _same_result(ctx: Context, old: str, new: str) -> bool:
+def same_result(ctx: Context, old: str, new: str) -> bool:
     return trains_the_same(ctx, resolved(ctx, _encoder(ctx)), old, new)
 
 
@@ -117,7 +117,7 @@ def _repeat(ctx: Context, corpus: TrainingSet, recipe: Hyperparameters) -> Run:
     writes=[EPOCH_PROBABILITIES, ITEM_PREDICTIONS],
     reads=_INPUTS,
     unused=_unused,
-    same_result=_same_result,
+    same_result=same_result,
     settings=training_settings,
     files=_files,
     unused_code=lambda ctx: "training" if ctx.model.log else "ingest",
@@ -143,7 +143,7 @@ def epoch_probabilities(ctx: Context) -> dict[Table, Rows]:
     writes=[CONTROL_PROBABILITIES],
     reads=[*_INPUTS, EPOCH_PROBABILITIES],
     unused=_unused,
-    same_result=_same_result,
+    same_result=same_result,
     settings=lambda ctx: [training_settings(ctx), ctx.model.controls],
     trains=True,
 )
@@ -162,7 +162,7 @@ def control_probabilities(ctx: Context) -> Iterator[pl.DataFrame]:
     writes=[SEED_PROBABILITIES],
     reads=[*_INPUTS, EPOCH_PROBABILITIES],
     unused=_unused,
-    same_result=_same_result,
+    same_result=same_result,
     settings=lambda ctx: [training_settings(ctx), ctx.model.seeds],
     trains=True,
 )

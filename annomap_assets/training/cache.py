@@ -4,8 +4,9 @@ import hashlib
 import sqlite3
 import tempfile
 import weakref
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -13,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from filelock import FileLock
+from filelock import FileLock, Timeout
 from numpy.typing import DTypeLike
 
 from annomap_assets.errors import AnnomapError
@@ -22,6 +23,8 @@ from annomap_assets.training.inputs import Array, Text
 _LOCK_SECONDS = 600
 _KEYS_PER_QUERY = 500
 _KEPT_KILOBYTES = 32_000
+# Texts of like length are encoded together, so a small share would need more padding.
+_MOST_SHARES, _TEXTS_PER_SHARE = 4, 1000
 
 
 class TextCache:
@@ -45,9 +48,23 @@ class TextCache:
         stored = self._select("true", map(bytes, keys))
         return [texts[place] for place, is_stored in zip(places, stored, strict=True) if not is_stored]
 
-    def filling(self, texts: Sequence[Text]) -> FileLock:
-        """Makes a process wait for another that is at the same texts, as the questions of a study are."""
-        return FileLock(self.path.parent / "locks" / _key(min(texts, key=str, default="")).hex())
+    def fill(
+        self, texts: Sequence[Text], missing: Sequence[Text], store: Callable[[list[Text]], None]
+    ) -> None:
+        """Has `store` put the `missing` ones of the texts, a share at a time.
+
+        Processes that are at the same texts, as the questions of a study are, take different shares.
+        """
+        shares = min(_MOST_SHARES, 2 ** (len(texts) // _TEXTS_PER_SHARE).bit_length())
+        name, parts = _key(min(texts, key=str)).hex(), defaultdict(list)
+        for text in missing:
+            parts[_key(text)[0] % shares].append(text)
+        for waits in (False, True):
+            for share in sorted(parts):
+                lock = FileLock(self.path.parent / "locks" / f"{name}-{share}", blocking=waits)
+                with suppress(Timeout), lock:
+                    if still_missing := self.missing(parts.pop(share)):
+                        store(still_missing)
 
     def put(self, texts: Sequence[Text], arrays: Sequence[Array]) -> None:
         rows = [

@@ -23,8 +23,8 @@ class Classifier(Model):
         self.device = hardware.device_of(host)
         self.encoder = encoder_for(data.texts, settings, host)
         self.has_few_shapes = self.encoder.has_few_shapes
-        # A small dataset gets smaller batches, so that an epoch still has enough steps to learn in.
-        self.batch_size = int(np.clip((~self.is_held_out).sum() // 100, 8, 32))
+        steps = settings.fewest_steps(data.classes, at_most=100)
+        self.batch_size = int(np.clip((~self.is_held_out).sum() // steps, 8, 32))
         self.dropout = Dropout(0.1)
         self.head = nn.Linear(self.encoder.width, data.classes)
 

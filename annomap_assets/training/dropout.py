@@ -4,14 +4,23 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from annomap_assets.training.inputs import Array
+
+
+def kept(masks: int, size: int, p: float) -> Array:
+    """Flags [masks, size]. Each mask is seeded from PyTorch's generator, which thus stays the only state to seed."""
+    seeds = torch.randint(2**62, (masks,)).tolist()
+    limit, words = round(p * 2**16), size // 4 + 1
+    flags = np.empty((masks, size), bool)
+    for seed, row in zip(seeds, flags, strict=True):
+        np.greater_equal(np.random.SFC64(seed).random_raw(words).view(np.uint16)[:size], limit, out=row)
+    return flags
+
 
 def dropout(x: Tensor, p: float) -> Tensor:
     if p == 0 or x.device.type != "cpu":
         return nn.functional.dropout(x, p)
-    # Seeded from PyTorch's generator, which thus stays the only state to seed.
-    bits = np.random.SFC64(int(torch.randint(2**62, ()))).random_raw(x.numel() // 4 + 1)
-    keep = bits.view(np.uint16)[: x.numel()] >= round(p * 2**16)
-    mask = torch.from_numpy(keep.view(np.uint8)).view(x.shape).to(x.dtype)
+    mask = torch.from_numpy(kept(1, x.numel(), p).view(np.uint8).reshape(x.shape)).to(x.dtype)
     return (x * mask).mul_(1 / (1 - p))
 
 

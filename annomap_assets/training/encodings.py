@@ -114,22 +114,24 @@ class Encodings:
 
     def _fill(self, texts: Sequence[Text], outputs: Sequence[_Output], depth: int | None = None) -> None:
         """Encodes the texts that the first of the caches lacks, with the lowest `depth` layers."""
-        with outputs[0].cache.filling(texts):
-            if missing := outputs[0].cache.missing(texts):
-                self._encode(missing, outputs, depth)
-
-    def _encode(self, missing: Sequence[Text], outputs: Sequence[_Output], depth: int | None) -> None:
+        if not (missing := outputs[0].cache.missing(texts)):
+            return
         from annomap_assets.training import hardware
 
         done, total = 0, sum(map(_size, missing))
-        with hardware.explained_memory_errors(), hardware.reusing_memory():
-            encode = self._encoder([output.layers for output in outputs], depth)
-            for some, tokens in self._by_length(missing):
+
+        def store(share: list[Text]) -> None:
+            nonlocal done
+            for some, tokens in self._by_length(share):
                 states = encode(tokens)
                 for at, output in reversed(list(enumerate(outputs))):  # The first marks a text as done.
                     output.cache.put(some, [output.reduce(each[at]) for each in states])
                 done += sum(map(_size, some))
                 self.host.progress("Encoding texts", done, total)
+
+        with hardware.explained_memory_errors(), hardware.reusing_memory():
+            encode = self._encoder([output.layers for output in outputs], depth)
+            outputs[0].cache.fill(texts, missing, store)
 
     def _by_length(self, texts: Sequence[Text]) -> Iterator[tuple[list[Text], list[Array]]]:
         """Texts of like length with their tokens, as many as are written at once."""

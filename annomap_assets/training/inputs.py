@@ -18,6 +18,10 @@ def ranges(starts: Array, counts: Array) -> tuple[Array, Array]:
     return np.arange(len(owners)) + (starts - np.cumsum(counts) + counts)[owners], owners
 
 
+def parts_of(array: Array, size: int) -> list[Array]:
+    return [array[start : start + size] for start in range(0, len(array), size)]
+
+
 @dataclass(frozen=True)
 class TrainingVotes:
     """Positions of each vote's item, annotator and class, sorted by item."""
@@ -59,6 +63,11 @@ class Hyperparameters:
     max_tokens: int = 256
     seed: int = 0
     lower_layer: bool | None = None
+    steps_per_class: int | None = None
+
+    def fewest_steps(self, classes: int, at_most: int) -> int:
+        """How many an epoch needs in order to learn. A small dataset gets smaller batches for that."""
+        return min(at_most, classes * (self.steps_per_class or at_most))
 
 
 @dataclass(frozen=True)

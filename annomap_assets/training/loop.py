@@ -1,5 +1,6 @@
 """The one training loop."""
 
+import math
 from collections.abc import Iterator
 from itertools import islice
 
@@ -10,14 +11,13 @@ from torch import Tensor
 
 from annomap_assets.errors import AnnomapError
 from annomap_assets.training import hardware
-from annomap_assets.training.inputs import Array, Host, Hyperparameters, TrainingSet
-from annomap_assets.training.model import build
+from annomap_assets.training.inputs import Array, Host, Hyperparameters, TrainingSet, parts_of
+from annomap_assets.training.model import Model, build
 from annomap_assets.training.run import Run, save, writing
 from annomap_assets.training.stepper import Stepper, rate_factor
 
 # Reading results back makes the host wait for a GPU, so it is done for many steps at once.
 _STEPS_PER_READ = 64
-_LOGGED_AT_ONCE = 1024
 
 
 def train(data: TrainingSet, settings: Hyperparameters, host: Host, run: Run, predicts: bool = True) -> None:
@@ -61,12 +61,12 @@ def _epoch(
     # Each epoch has its own seed, so a resumed run draws what an unbroken one would.
     random = np.random.default_rng([settings.seed, epoch])
     torch.manual_seed(int(random.integers(2**62)))
-    batches = _batches(random.permutation(np.flatnonzero(~model.is_held_out)), size)
-    steps = settings.epochs * len(batches)
+    examples = random.permutation(np.flatnonzero(~model.is_held_out))
+    per_epoch = math.ceil(len(examples) / size)
+    steps = settings.epochs * per_epoch
 
     model.train()
-    for step, examples in enumerate(batches, start=(epoch - 1) * len(batches)):
-        batch, votes = model.batch(examples)
+    for step, (batch, votes) in enumerate(model.batches(examples, size), start=(epoch - 1) * per_epoch):
         factor = rate_factor(step, steps) if model.fine_tunes else 1
         log_probabilities = stepper.step(batch, settings.learning_rate * factor)
         if model.fine_tunes:
@@ -74,21 +74,21 @@ def _epoch(
         host.progress("Training", step + 1, steps)
 
     model.eval()
-    size = size if model.fine_tunes else max(size, _LOGGED_AT_ONCE)
-    for examples in _batches(np.flatnonzero(model.is_held_out | (not model.fine_tunes)), size):
-        batch, votes = model.batch(examples)
+    logged = np.flatnonzero(model.is_held_out | (not model.fine_tunes))
+    for batch, votes in model.batches(logged, _evaluated_at_once(model, size)):
         yield votes, stepper.evaluate(lambda batch: model(batch)[1], batch)
 
 
 def _predictions(stepper: Stepper, host: Host, count: int, size: int) -> Iterator[tuple[Array, Tensor]]:
     model = stepper.model.eval()
-    for items in _batches(np.arange(count), size):
+    for items in parts_of(np.arange(count), _evaluated_at_once(model, size)):
         yield items, stepper.evaluate(model.predict, model.item_batch(items))
         host.progress("Predicting", int(items[-1]) + 1, count)
 
 
-def _batches(examples: Array, size: int) -> list[Array]:
-    return [examples[start : start + size] for start in range(0, len(examples), size)]
+def _evaluated_at_once(model: Model, size: int) -> int:
+    """With no gradient to keep states for, more examples fit in the memory of a training batch."""
+    return max(size, min(4 * size, 64) if model.fine_tunes else 1024)
 
 
 def _collect(parts: Iterator[tuple[Array, Tensor]], into: Array) -> None:

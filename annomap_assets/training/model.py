@@ -1,12 +1,13 @@
 """What the loop asks of a model. Each module of `models` defines one, as `MODEL`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from importlib import import_module
 
+import torch
 from torch import Tensor, nn
 
 from annomap_assets.training import models
-from annomap_assets.training.inputs import Array, Host, Hyperparameters, TrainingSet
+from annomap_assets.training.inputs import Array, Host, Hyperparameters, TrainingSet, parts_of
 from annomap_assets.training.packing import Batch
 
 
@@ -30,9 +31,19 @@ class Model(nn.Module):
         """The examples' tensors, and the votes that `forward` will give rows for."""
         raise NotImplementedError
 
+    def batches(self, examples: Array, size: int) -> Iterator[tuple[Batch, Array]]:
+        return map(self.batch, parts_of(examples, size))
+
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """The loss, and log-probabilities [votes, classes], which filler rows may follow."""
         raise NotImplementedError
+
+    def differentiate(self, batch: Batch) -> Tensor:
+        """Gives each parameter the loss's gradient, and returns the log-probabilities."""
+        loss, log_probabilities = self(batch)
+        with torch.autocast(loss.device.type, enabled=False):
+            loss.backward()
+        return torch.detach(log_probabilities)
 
     def item_batch(self, items: Array) -> Batch:
         raise NotImplementedError

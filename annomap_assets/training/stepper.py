@@ -57,13 +57,12 @@ class Stepper:
 
     def _step(self, batch: Batch) -> Tensor:
         with self._precision():
-            loss, log_probabilities = self.model(batch)
-        loss.backward()
+            log_probabilities = self.model.differentiate(batch)
         if self.model.fine_tunes:
             torch.nn.utils.clip_grad_norm_(self.parameters, 1.0)
         self.optimizer.step()
         self.optimizer.zero_grad()
-        return torch.detach(log_probabilities)
+        return log_probabilities
 
     def _precision(self) -> torch.autocast:
         return torch.autocast(self.device.type, torch.bfloat16, self.is_mixed, cache_enabled=False)

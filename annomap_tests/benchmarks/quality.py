@@ -11,6 +11,7 @@ from pathlib import Path
 import click
 import polars as pl
 
+from annomap_tests.judging.corpora import LLMS
 from annomap_tests.support import Annomap
 
 FILES = {
@@ -26,6 +27,13 @@ FILES = {
         "0.5",
     ],
     "politeness": ["politeness/wikipedia.annotated.csv", "--cut", "13"],
+    "hs_brexit": ["hs_brexit"],
+    "csc": ["csc"],
+    "cebab": [
+        "judges/cebab_stars.csv",
+        *("--item", "item", "--item-file", "{corpora}/judges/cebab_texts.csv"),
+        *(f"--machine={each}" for each in LLMS),
+    ],
 }
 # In the published map, these items' texts run on into the fields that follow them.
 GARBLED = {
@@ -65,16 +73,17 @@ def main(names, preset, seeds, changes, quantize):
     click.echo(
         "| Corpus | Seed | r | F1 of items, of votes | Spearman with the paper |\n|---|--:|--:|--:|--:|"
     )
-    for name in names or ("mda", *FILES):
+    for name in names or ("mda", "sbic", "politeness"):
         with tempfile.TemporaryDirectory() as folder:
             annomap = Annomap(Path(folder))
-            annomap.configure(f"defaults = 2\n[analysis]\nquantize = {str(quantize).lower()}")
+            annomap.configure(f"defaults = 3\n[analysis]\nquantize = {str(quantize).lower()}")
             for seed in range(seeds):
                 annomap.configure(
                     "\n".join([f'[models.seed{seed}]\npreset = "{preset}"\nseed = {seed}', *changes])
                 )
             if name in FILES:
-                annomap("add", corpora / FILES[name][0], *FILES[name][1:], "--name", name)
+                path, *options = (each.format(corpora=corpora) for each in FILES[name])
+                annomap("add", corpora / path, *options, "--name", name)
             annomap("run", "--dataset", name, "--asset", "correlation_reports", "--asset", "model_scores")
             for seed, row in enumerate(annomap.rows(SCORES)):
                 rho = (

@@ -1,11 +1,13 @@
 """A study of 20 questions beside one of them, each in a fresh project with an empty cache.
 
-python -m annomap_tests.benchmarks.study [--items N] [--training]
+python -m annomap_tests.benchmarks.study [--items N] [--classes K] [--tweets] [--training]
 
-The texts are the demo's, and the votes are synthetic. It times `annomap add` and `annomap run` together.
+The texts are the demo's, or MDA's with --tweets, and the votes are synthetic.
+It times `annomap add` and `annomap run` together.
 """
 
 import argparse
+import json
 import os
 import resource
 import sqlite3
@@ -24,12 +26,19 @@ from annomap_assets.ingest.corpora.demo import generate
 QUESTIONS, ANNOTATORS, VOTES_PER_ITEM = 20, 12, 3
 
 
-def synthetic_votes(items):
-    rng, texts = np.random.default_rng(0), generate().truth["text"].unique().sort().head(items)
+def tweets():
+    paths = Path(os.environ["ANNOMAP_CORPORA"], "mda").glob("*.json")
+    texts = pl.Series([item["text"] for path in paths for item in json.loads(path.read_bytes()).values()])
+    return texts.unique().sort().shuffle(seed=0)
+
+
+def synthetic_votes(texts, classes):
+    rng = np.random.default_rng(0)
     item = np.arange(len(texts)).repeat(VOTES_PER_ITEM)
     who = rng.random((len(texts), ANNOTATORS)).argsort(axis=1)[:, :VOTES_PER_ITEM].ravel()
-    answers = (rng.random((len(texts), QUESTIONS)) < 0.4)[item] ^ (rng.random((len(item), QUESTIONS)) < 0.15)
-    columns = {f"q{at}": np.where(column, "yes", "no") for at, column in enumerate(answers.T)}
+    slips = (rng.random((len(item), QUESTIONS)) < 0.15) * rng.integers(1, classes, (len(item), QUESTIONS))
+    answers = (rng.integers(classes, size=(len(texts), QUESTIONS))[item] + slips) % classes
+    columns = {f"q{at}": np.char.add("class ", column.astype(str)) for at, column in enumerate(answers.T)}
     return pl.DataFrame({"item": item, "text": texts.gather(item), "annotator": who, **columns})
 
 
@@ -54,9 +63,12 @@ def measure(votes, questions, options):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
     parser.add_argument("--items", type=int, default=1000)
+    parser.add_argument("--classes", type=int, default=2)
+    parser.add_argument("--tweets", action="store_true")
     parser.add_argument("--training", action="store_true")
     given = parser.parse_args()
-    votes = synthetic_votes(given.items)
+    texts = tweets() if given.tweets else generate().truth["text"].unique().sort()
+    votes = synthetic_votes(texts.head(given.items), given.classes)
     one, study = (
         measure(votes, each, [] if given.training else ["--no-training"]) for each in (1, QUESTIONS)
     )

@@ -75,3 +75,16 @@ def test_only_new_projects_give_disco_the_shared_encoder(text, name, encoder):
     model = parse_settings(text).models[name]
     assert encoder in (model.encoder or model.default_encoder)
     assert bool(model.lower_layer) == (encoder == "MiniLM")
+
+
+@pytest.mark.parametrize(
+    ("text", "steps"),
+    [
+        ("defaults = 2", [None, None]),
+        ("defaults = 3", [12, 25]),
+        ("defaults = 3\n[models.quick]\nseed = 1\n[models.disco]\nsteps_per_class = 7", [12, 7]),
+        ("defaults = 3\n[models.quick]\ntrained_layers = 2\n[models.roberta]", [None, None]),
+    ],
+)
+def test_only_new_projects_default_models_take_fewer_steps(text, steps):
+    assert [model.steps_per_class for model in parse_settings(text).models.values()] == steps

@@ -45,5 +45,5 @@ def test_disco_takes_many_annotators_and_classes_without_a_dense_matrix(tmp_path
     tracemalloc.stop()
 
     assert peak < items * classes * 4 / 2
-    assert batch["shares"][1, 0].nonzero().ravel().tolist() == sorted(votes.label[2:4])
+    assert batch["targets"][1, 1].nonzero().ravel().tolist() == sorted(votes.label[2:4])
     assert model.predict(model.item_batch(np.arange(2))).sum(1).tolist() == pytest.approx([1, 1])

@@ -1,5 +1,7 @@
 import subprocess
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -70,6 +72,28 @@ def test_only_new_texts_are_encoded(encodings, monkeypatch):
     encodings.embeddings([*TEXTS, "good room"])
 
     assert counts == [1]
+
+
+def test_two_fillers_share_the_texts_and_store_each_once(tmp_path):
+    texts, both_at_work = [f"text {at}" for at in range(1200)], threading.Barrier(2, timeout=30)
+
+    def fill(_):
+        cache, stored = TextCache(tmp_path / "cache.sqlite", np.int32), []
+
+        def store(share):
+            both_at_work.wait()
+            cache.put(share, [np.zeros(1)] * len(share))
+            stored.extend(share)
+
+        cache.fill(texts, cache.missing(texts), store)
+        assert not cache.missing(texts)
+        return stored
+
+    with ThreadPoolExecutor(2) as pool:
+        first, second = pool.map(fill, range(2))
+
+    assert sorted(first + second) == sorted(texts)
+    assert 500 < len(first) < 700
 
 
 def test_changed_weights_are_not_served_from_the_cache(encodings):

@@ -160,3 +160,27 @@ def test_disco_predicts_from_a_few_annotators_what_everyone_would_vote(tmp_path)
 
     assert (model.predict(batch) - everyone.mean(1)).abs().max() < 0.003
     assert (everyone[:, :64].mean(1) - everyone.mean(1)).abs().max() > 0.01
+
+
+def test_discos_own_gradients_are_autograds(tmp_path):
+    settings = Hyperparameters("disco", save_encoder(tmp_path / "encoder"), 2e-3, lower_layer=True)
+    model = build(reviews(count=20, annotators=3), settings, Host(tmp_path, "cpu"))
+    batches = [batch for batch, _ in model.batches(np.flatnonzero(~model.is_held_out)[:43], 16)]
+    assert [len(batch["targets"]) for batch in batches] == [16, 16, 11]
+    assert (batches[0]["masks"] == 0).float().mean() == pytest.approx(0.5, abs=0.05)
+
+    for batch in batches:
+        loss, log_probabilities = model(batch)
+        expected = torch.autograd.grad(loss, list(model.parameters()))
+        torch.testing.assert_close(model.differentiate(batch), log_probabilities.detach())
+        torch.testing.assert_close(
+            [each.grad for each in model.parameters()], list(expected), atol=1e-7, rtol=1e-3
+        )
+
+
+@pytest.mark.parametrize(
+    ("per_class", "classes", "size"), [(None, 2, 10), (20, 2, 25), (20, 4, 12), (20, 9, 10)]
+)
+def test_batches_shrink_until_an_epoch_has_enough_steps(recipe, tmp_path, per_class, classes, size):
+    corpus = replace(reviews(1000), is_held_out=np.zeros(1000, bool), classes=classes)
+    assert build(corpus, replace(recipe, steps_per_class=per_class), Host(tmp_path, "cpu")).batch_size == size
