@@ -98,3 +98,17 @@ def test_a_gain_counts_only_if_it_holds_over_items_and_seeds():
     assert [row["value"] for row in rows.values()] == pytest.approx([0.5, 1, 2 / 3])
     assert rows["inferred"]["difference_ci_low"] > 0.3
     assert rows["soft"]["difference_ci_low"] < 0
+
+
+@pytest.mark.parametrize("mark", ";|\t,")
+@pytest.mark.parametrize(
+    ("is_quoted", "head"), [(False, "text"), (True, "text"), (True, "New reviews\n\ntext")]
+)
+def test_one_column_of_texts_is_not_split_where_a_few_hold_a_separator(tmp_path, mark, is_quoted, head):
+    texts = [f"good{mark} very good", "bad", "fine", f"so{mark} so", "dull", "lovely"]
+    (tmp_path / "t.csv").write_text(
+        "\n".join([head, *(f'"{each}"' if is_quoted else each for each in texts)])
+    )
+    assert (
+        read_texts(tmp_path / "t.csv", [], DatasetSettings(files="v.csv"), False, "utf-8", None)[1] == texts
+    )

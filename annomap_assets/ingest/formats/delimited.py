@@ -105,8 +105,8 @@ def _fit(dialect: Dialect, options: ReadOptions) -> tuple[int, int, int]:
     except BadQuotes:
         return 0, 0, 0
     header = head[max(find_header(head, options), 0)]
-    if len(header) < 2:
-        return 0, 0, 0
+    if len(header) < 2:  # One column of texts, unless another separator splits most of the rows alike.
+        return 0, known_names(header, options) * sum(len(cells) == 1 for cells in head) // 2, 0
     return known_names(header, options), sum(len(cells) == len(header) for cells in head), len(header)
 
 

@@ -14,7 +14,7 @@ from annomap_assets.ingest.quoting import quote
 from annomap_assets.ingest.sheet import ROW, Sheet
 from annomap_assets.ingest.unclear import Unclear
 
-HEAD_ROWS = 50
+HEAD_ROWS, _MOST_TITLES = 50, 4
 _SURVEY = ("startdate", "responseid")  # Qualtrics' first header, above one of question texts
 Cells = Sequence[str | None]
 
@@ -35,7 +35,9 @@ def find_header(head: Sequence[Cells], options: ReadOptions) -> int:
     widths = [len(filled(row)) for row in head]
     widest = max(widths)
     wide = [index for index, width in enumerate(widths) if 2 * width > widest] or [0]
-    with_names = [index for index in wide if known_names(head[index], options) >= 2]
+    # In a single column only a name tells the header from a title. Further down, it would be a text.
+    candidates, needed = (wide, 2) if widest > 1 else (wide[: 1 + _MOST_TITLES], 1)
+    with_names = [index for index in candidates if known_names(head[index], options) >= needed]
     # An index column, as pandas writes it, has no name.
     complete = [index for index in wide if widths[index] + (not filled(head[index][:1])) >= widest]
     return (with_names or complete or wide)[0]
