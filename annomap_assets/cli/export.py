@@ -206,7 +206,8 @@ def _next_tasks(export: Export) -> None:
                 "their votes would go to other items.\nWrite .xlsx instead."
             )
         write_sheet(sheet, export.path)
-        click.echo("Have the labels filled in, and put the sheet among the dataset's files.")
+        if tasks.height:
+            click.echo("Have the labels filled in, and put the sheet among the dataset's files.")
         if settings.datasets[dataset].pair:
             click.echo("It names the two systems, so hide those columns from the annotators.")
     else:
@@ -216,7 +217,13 @@ def _next_tasks(export: Export) -> None:
             "it would not be read rightly among the dataset's files."
         )
     if tasks.is_empty():
-        click.echo("No item needs another vote: each is settled, or one on which people honestly disagree.")
+        is_interval = settings.datasets[dataset].interval
+        why = (
+            "the scores are trusted, or all alike"
+            if is_interval
+            else "each is settled, or one on which people honestly disagree"
+        )
+        click.echo(f"No item needs another vote: {why}.")
         return
     click.echo(f"One more vote would help on {counted(tasks.height, 'item')}.")
     if (unassigned := tasks["annotator"].null_count()) and not settings.datasets[dataset].count:

@@ -51,9 +51,9 @@ class ModelSettings(Section):
     batch_size: int | None = Field(None, ge=1)
     """Items per step, or votes for disco. If left out, 32 or 200, adapted to the dataset's size."""
     steps_per_class: int | None = Field(None, ge=1)
-    """Without `batch_size`, a small dataset's batches shrink until an epoch has 100 steps, or 200 for DisCo. With
-    this, so many steps for each class are enough. From `defaults = 3` it is 12 for quick and 25 for disco, unless
-    you change what their preset sets."""
+    """Without `batch_size`, a small dataset's batches shrink until an epoch has this many steps for each class, or
+    100 in all (200 for DisCo). From `defaults = 3` it is 12 for quick and 25 for disco, unless you change what their
+    preset sets."""
     max_tokens: int = Field(256, ge=8)
     """Texts are cut off at this many tokens."""
     seed: int = Field(0, ge=0, lt=2**30)

@@ -29,11 +29,13 @@ from annomap_assets.report.wording import (
 )
 from annomap_assets.store.tables.consensus import REVIEW_QUEUE
 from annomap_assets.store.tables.labels import DATASET_STATISTICS
+from annomap_assets.store.tables.progress import ROUND_AGREEMENTS
 from annomap_assets.store.tables.studies import INFERRED_TAGS, STUDY_ANNOTATORS, TAG_AGREEMENTS
 
 MOST_DRAWN, MOST_LISTED, QUEUE_ROWS = 24, 300, 50
 URGENCY = ("ignores the items", "check some questions", "below the others", "reliable", "too few votes")
 _TOPICS = {
+    "progress": ("Progress", "details"),
     "agreement": ("Agreement", "questions"),
     "review": ("Labels", "review"),
     "annotators": ("Annotators", "annotators"),
@@ -74,7 +76,13 @@ class StudyPage:
         self.noun = "tag" if len(self.groups) == 1 and questions[0].stored.kind == "tag" else "question"
 
     def findings(self, name: Callable[[str], str]) -> list[Finding]:
-        found = [*self._agreement(), *self._tag_findings(), *self._mistakes(), *self._people(name)]
+        found = [
+            *self._changes(name),
+            *self._agreement(),
+            *self._tag_findings(),
+            *self._mistakes(),
+            *self._people(name),
+        ]
         return sorted(found, key=lambda each: list(_TOPICS).index(each.topic))
 
     def html(self, description: str) -> str:
@@ -110,6 +118,25 @@ class StudyPage:
     @cached_property
     def _sets(self) -> list[Row]:
         return [row for group in self.groups for row in self.stored.rows(TAG_AGREEMENTS, dataset=group)]
+
+    def _changes(self, name: Callable[[str], str]) -> Iterator[Finding]:
+        rounds = {each.title: each.stored.rows(ROUND_AGREEMENTS, change="fell") for each in self.questions}
+        if not (
+            fallen := {
+                title: max(rows, key=lambda row: row["position"]) for title, rows in rounds.items() if rows
+            }
+        ):
+            return
+        places = listed([f'"{title}" (in "{row["round"]}")' for title, row in fallen.items()])
+        people = sorted(
+            {name(row["annotator_id"]) for rows in rounds.values() for row in rows if row["annotator_id"]}
+        )
+        who = f"Beside their colleagues on the same items, {listed(people)} got worse. " * bool(people)
+        yield Finding(
+            "progress",
+            f"From one round to another, agreement fell on {counted(len(fallen), self.noun)}.",
+            f"It fell for everyone or for some annotator on {places}. {who}Each {self.noun}'s own page has the chart.",
+        )
 
     def _agreement(self) -> Iterator[Finding]:
         if not (measured := [each for each in self.questions if each.agreement is not None]):

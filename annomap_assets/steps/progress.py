@@ -27,43 +27,41 @@ from annomap_assets.store.tables.votes import (
     VOTE_ROUNDS,
 )
 
-_OF_CLASSES = [ANNOTATIONS, ITEMS, CLASSES, INFERRED_LABELS]
+_OF_CLASSES = [ANNOTATIONS, ITEMS, CLASSES, INFERRED_LABELS, REVIEW_QUEUE]
 
 
 @step(
     writes=[NEXT_VOTES, VOTE_FORECASTS],
-    reads=[*_OF_CLASSES, RATINGS, UNVOTED_ITEMS, REVIEW_QUEUE],
+    reads=[*_OF_CLASSES, RATINGS, UNVOTED_ITEMS],
     unused=lambda ctx: _OF_CLASSES if ctx.dataset.interval else [RATINGS],
 )
 def next_votes(ctx: Context) -> dict[Table, Rows]:
     """Which items one more vote would help most, and when to stop."""
-    verdicts = ctx.scan(REVIEW_QUEUE).select("item_id", "verdict").sort("item_id").collect()
-    ids = pl.concat([verdicts["item_id"], ctx.read(UNVOTED_ITEMS)["item_id"].sort()])
-    ranking, curve = (_for_scores if ctx.dataset.interval else _for_labels)(ctx, verdicts["verdict"], ids)
+    unvoted = ctx.read(UNVOTED_ITEMS)["item_id"].sort()
+    ranking, curve = (_for_scores if ctx.dataset.interval else _for_labels)(ctx, unvoted)
     return {NEXT_VOTES: ranking, VOTE_FORECASTS: curve}
 
 
-def _for_labels(ctx: Context, verdicts: pl.Series, ids: pl.Series) -> tuple[pl.DataFrame, pl.DataFrame]:
+def _for_labels(ctx: Context, unvoted: pl.Series) -> tuple[pl.DataFrame, pl.DataFrame]:
     from annomap_assets.analysis.codebook import codebook_of
     from annomap_assets.analysis.truth.next_votes import next_vote_tables
 
     codebook = codebook_of(ctx.scan(ANNOTATIONS), ctx.read(ITEMS), ctx.read(CLASSES))
     truth = codebook.by_item_and_class(ctx.scan(INFERRED_LABELS), "probability")
-    is_open = ~verdicts.is_in(["settled", "honest disagreement"])
+    closed = ctx.scan(REVIEW_QUEUE).filter(pl.col("verdict").is_in(["settled", "honest disagreement"]))
+    is_open = ~codebook.item_ids.is_in(closed.collect()["item_id"].implode())
+    ids = pl.concat([codebook.item_ids, unvoted])
     return next_vote_tables(codebook.encode(ctx.scan(ANNOTATIONS)), truth, is_open.to_numpy(), ids)
 
 
-def _for_scores(ctx: Context, verdicts: pl.Series, ids: pl.Series) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Unlike a label, a score gets surer with each vote even where people honestly disagree."""
+def _for_scores(ctx: Context, unvoted: pl.Series) -> tuple[pl.DataFrame, pl.DataFrame]:
     from annomap_assets.analysis.scales.next_votes import next_vote_tables
     from annomap_assets.analysis.scales.scores import Ratings
 
     given = ctx.read(RATINGS)
-    trusted = given.filter(role="reference", rater="trusted")["item_id"]
-    is_trusted = ids.head(len(verdicts)).is_in(trusted.implode()).to_numpy()
-    return next_vote_tables(
-        Ratings.of(given.filter(role="vote")), (verdicts != "settled").to_numpy(), is_trusted, ids
-    )
+    ratings, trusted = Ratings.of(given.filter(role="vote")), given.filter(role="reference", rater="trusted")
+    ids = pl.concat([ratings.frame["item_id"].unique(maintain_order=True), unvoted])
+    return next_vote_tables(ratings, ids.is_in(trusted["item_id"].implode()).to_numpy(), ids)
 
 
 @step(writes=[ROUND_AGREEMENTS], reads=[ANNOTATIONS, ITEMS, CLASSES, VOTE_ROUNDS, RATINGS])

@@ -1,5 +1,6 @@
 """The words for forecasts and for cleaning claim no more than their numbers hold."""
 
+from collections import defaultdict
 from types import SimpleNamespace
 
 import polars as pl
@@ -15,7 +16,7 @@ def stored_of(rows):
     def scan(table):
         return frame_of(table, rows.get(table, [])).with_columns(model=pl.lit("quick")).lazy()
 
-    return Stored(SimpleNamespace(scan=scan, inputs={}), "study", [])
+    return Stored(SimpleNamespace(scan=scan, inputs=defaultdict(list)), "study", [])
 
 
 def test_a_forecast_is_called_a_guess_and_given_in_round_numbers():

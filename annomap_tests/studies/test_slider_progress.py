@@ -44,6 +44,7 @@ def test_a_careless_week_is_found_and_the_next_tasks_read_back(annomap):
     annomap("export", "next-tasks", sheet, "--budget", 1)
     [task] = pl.read_csv(sheet).to_dicts()
     assert (task["item"], task["annotator"] in "cde") == ("split", True)
+    assert built(annomap, "next_votes")["expected_gain"].min() > 0  # Most are settled, and still gain.
     pl.read_csv(sheet).with_columns(score=61.5).write_csv(sheet)
     assert built(annomap, "ratings").filter(item_id="split")["value"].sort().to_list() == [20, 61.5, 80]
 
@@ -57,16 +58,28 @@ def test_a_fall_in_agreement_since_the_last_refresh_warns(annomap):
     )
 
 
-def tables_of(matrix, unvoted=0, is_open=None):
-    ids, nobody = pl.Series([f"i{at:04}" for at in range(len(matrix) + unvoted)]), np.zeros(len(matrix), bool)
-    return next_vote_tables(Ratings.of(long(matrix)), ~nobody if is_open is None else is_open, nobody, ids)
+def test_a_studys_findings_open_with_a_fall(annomap):
+    header, *rows = weeks(careless="e")
+    write(annomap, "v.csv", [(*header, "again"), *((*row, row[-1]) for row in rows)])
+    add(annomap, "v.csv", "--question", "score", "--question", "again", "--round", "week")
+    built(annomap, "round_agreements")
+    first = built(annomap, "study_reports")["findings"][0][0]
+    assert "agreement fell on 2 questions" in first
+    assert '"again" (in "week 2")' in first
+    assert ", e got worse" in first
+
+
+def tables_of(matrix, unvoted=0, trusted=()):
+    places = np.arange(len(matrix) + unvoted)
+    ids = pl.Series([f"i{at:04}" for at in places])
+    return next_vote_tables(Ratings.of(long(matrix)), np.isin(places, trusted), ids)
 
 
 def test_votes_go_to_unrated_items_then_to_the_few_and_far_apart():
     rng = np.random.default_rng(0)
     matrix = rng.normal(50, 15, (60, 1)) + rng.normal(0, 5, (60, 4))
     matrix[0, 1:], matrix[1], matrix[2] = np.nan, [20, 40, 60, 80], [10, 40, 60, 90]
-    ranking, _ = tables_of(matrix, unvoted=1, is_open=np.arange(60) != 2)
+    ranking, _ = tables_of(matrix, unvoted=1, trusted=[2])
     assert ranking["item_id"][0] == "i0060"
     assert set(ranking["item_id"][1:3]) == {"i0000", "i0001"}
     assert ranking.filter(expected_gain=0)["item_id"].to_list() == ["i0002"]

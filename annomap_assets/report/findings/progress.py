@@ -49,8 +49,10 @@ def changes(stored: Stored, name: Callable[[str], str]) -> Iterator[Finding]:
 
 
 def outlook(stored: Stored) -> Iterator[Finding]:
-    if curve := stored.rows(VOTE_FORECASTS):
-        yield _more_votes(curve, stored.kind == "interval")
+    curve, of_scores = stored.rows(VOTE_FORECASTS), stored.kind == "interval"
+    # Whether a slider has enough votes is said with its agreement. Where that is nil, no vote is worthwhile either.
+    if curve and (not of_scores or where(curve[1:], is_worthwhile=True)):
+        yield _more_votes(curve, of_scores)
     for model in distinct(stored.rows(CLEANING_SCORES), "model"):
         yield _cleaning(model, stored.rows(CLEANING_SCORES, model=model))
 
@@ -105,7 +107,9 @@ def _exclusion(effects: dict[str, Row], changed: list[Row]) -> Finding:
 def _more_votes(curve: list[Row], of_scores: bool) -> Finding:
     now, stop = curve[0], where(curve, is_worthwhile=True)[-1]
     are_right = (
-        "scores are off by under a tenth of the votes' range" if of_scores else "inferred labels are right"
+        "scores are close to what many annotators would give (within a tenth of the votes' range)"
+        if of_scores
+        else "inferred labels are right"
     )
     if stop is now:
         return Finding(

@@ -1,9 +1,10 @@
 """From round to round, and what to do next."""
 
+import shlex
 from collections import Counter
 from functools import partial
 
-from annomap_assets.report.blocks import Figure, Figures, Listing, Section
+from annomap_assets.report.blocks import Figure, Figures, Listing, Notice, Section, missing
 from annomap_assets.report.charts import lines
 from annomap_assets.report.findings.progress import WAYS
 from annomap_assets.report.stored import Stored, distinct, where
@@ -35,8 +36,24 @@ def section(view: View) -> Section:
         "What next",
         f"Another vote helps most on an item {helped}. `annomap export next-tasks` writes the items to send out, "
         "each with an annotator.",
-        [Figures([*_forecast(view.stored), *_rounds(view.stored)]), _changes(view), _cleaning(view.stored)],
+        [
+            Figures([*_forecast(view.stored), *_rounds(view.stored)]),
+            *_no_forecast(view.stored),
+            _changes(view),
+            _cleaning(view.stored),
+        ],
     )
+
+
+def _no_forecast(stored: Stored) -> list[Notice]:
+    if stored.rows(VOTE_FORECASTS):
+        return []
+    if stored.why_empty(VOTE_FORECASTS) or not stored.files(VOTE_FORECASTS):
+        return [missing(stored, VOTE_FORECASTS, "What more votes might buy")]
+    command = shlex.join(["annomap", "export", "next-tasks", "tasks.xlsx", "--dataset", stored.dataset])
+    return [
+        Notice("No item has a second vote, so nothing can be forecast. To send some out again, run:", command)
+    ]
 
 
 def _forecast(stored: Stored) -> list[Figure]:

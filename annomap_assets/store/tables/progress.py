@@ -17,7 +17,7 @@ NEXT_VOTES = Table(
             "expected_gain",
             "The expected fall in the squared error of its inferred probabilities. 0 for an item that is settled, "
             "or on which people honestly disagree. On an interval question, the fall in that of its score, as a share "
-            "of the scores' variance. That is 0 for a settled item.",
+            "of the scores' variance. That is 0 only for a trusted item.",
         ),
         Column("votes", "BIGINT", "How many votes it has."),
     ),
@@ -33,12 +33,12 @@ VOTE_FORECASTS = Table(
         probability(
             "expected_accuracy",
             "The expected share of right labels, over all the items in `next_votes`. A score "
-            "is right if it is off by at most a tenth of the votes' range.",
+            "is right if it is within a tenth of the votes' range of what many annotators would give.",
         ),
         Column(
             "is_worthwhile",
             "BOOLEAN",
-            "Whether it takes at most 50 votes to mend a label, up to this budget.",
+            "Whether it takes at most 50 votes to mend a label or a score, up to this budget.",
         ),
     ),
 )
