@@ -13,12 +13,12 @@ run: .venv/installed  ## The whole pipeline on the synthetic demo
 ui: .venv/installed
 	$(BIN)/annomap ui
 
-test: .venv/installed-dev
+test: .venv/installed-dev  ## With SLOW=1, the slow tests too
 	$(MAKE) --jobs 2 lint pytest
 
 pytest: .venv/installed-dev  ## Two processes, each on one thread
 	$(BIN)/python -m compileall -q annomap annomap_assets  # Tests start many processes, which may not save bytecode.
-	$(PYTEST) -m "not slow"
+	$(PYTEST) $(if $(SLOW),,-m "not slow")
 
 test-slow: .venv/installed-dev  ## A backfill in the browser, a cluster, and long sequences in the UI
 	$(PYTEST) -m slow
