@@ -150,7 +150,8 @@ def _distances(ctx: Context) -> pl.DataFrame:
 
 def study_page(ctx: Context, study: str, settings: ReportSettings) -> "StudyPage":
     """Only the usual page links to its questions' own, since a copy is sent on alone."""
-    from annomap_assets.report.study import Question, StudyPage
+    from annomap_assets.report.stored_study import Question, StoredStudy
+    from annomap_assets.report.study import StudyPage
 
     questions, names = [], dict[str, str]()
     for name, member in studies(ctx)[study].items():
@@ -163,7 +164,7 @@ def study_page(ctx: Context, study: str, settings: ReportSettings) -> "StudyPage
     privacy = Privacy(
         names, settings.real_names, settings.texts, ctx.project.settings.studies[study].anonymize
     )
-    return StudyPage(study, questions, Stored(ctx, study, []), privacy)
+    return StudyPage(StoredStudy(study, questions, Stored(ctx, study, [])), privacy)
 
 
 def _page_settings(ctx: Context) -> object:
@@ -187,6 +188,8 @@ def study_reports(ctx: Context) -> Rows:
     """One HTML page for each study, which links to those of its questions."""
     if not studies(ctx):
         raise NotApplicable("It is for studies of several questions or tags.")
+    from annomap_assets.report.findings.studies import findings
+
     rows: list[dict[str, object]] = []
     for name, study in ctx.project.settings.studies.items():
         page, path = (
@@ -196,7 +199,7 @@ def study_reports(ctx: Context) -> Rows:
         write_text(path, page.html(study.description))
         paths.remove_copies(ctx.project.reports, name)
         exhibit(ctx, tables.STUDY_REPORTS, ctx.partition, f"Report on {name}", path)
-        sentences = [f"{each.conclusion} {each.evidence}" for each in page.findings(str)]
+        sentences = [f"{each.conclusion} {each.evidence}" for each in findings(page.study, str)]
         rows.append(
             {"dataset": name, "path": path.relative_to(ctx.project.folder).as_posix(), "findings": sentences}
         )

@@ -26,7 +26,7 @@ def weeks(noises=(5, 5, 5), careless=None, offset=0):
 def test_a_rounds_agreement_is_the_share_of_variance_that_lies_between_items(annomap, offset):
     add(annomap, write(annomap, "v.csv", weeks((3, 3, 15), offset=offset)), "--interval", "--round", "week")
     overall = built(annomap, "round_agreements").filter(pl.col("annotator_id").is_null()).sort("position")
-    assert overall["agreement"][:2].to_list() == pytest.approx([225 / 234] * 2, abs=0.015)  # Rounded, 0.8.
+    assert overall["agreement"][:2].to_list() == pytest.approx([225 / 234] * 2, abs=0.015)
     assert overall["agreement"][2] == pytest.approx(0.5, abs=0.1)
     assert overall["change"].to_list() == [None, None, "fell"]
 

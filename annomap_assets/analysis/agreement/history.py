@@ -16,7 +16,7 @@ def extended(history: pl.DataFrame, figures: pl.DataFrame, now: datetime) -> pl.
     return pl.concat([history, added], how="diagonal_relaxed")
 
 
-def agreement_drop(history: pl.DataFrame, tolerated: float, is_interval: bool = False) -> str | None:
+def agreement_drop(history: pl.DataFrame, tolerated: float, is_interval: bool) -> str | None:
     """Compares with the last refresh of other votes, so that retraining a model does not clear the warning."""
     metric = "alpha_interval" if is_interval else "alpha_nominal"
     alphas = history.filter(metric=metric).sort("refresh")["value"].to_list()

@@ -106,20 +106,20 @@ def _exclusion(effects: dict[str, Row], changed: list[Row]) -> Finding:
 
 def _more_votes(curve: list[Row], of_scores: bool) -> Finding:
     now, stop = curve[0], where(curve, is_worthwhile=True)[-1]
+    if stop is now:
+        return Finding(
+            "progress",
+            "More votes would probably add little.",
+            f"At a rough guess, {percent(now['expected_accuracy'])} of the inferred labels are right, and it would "
+            "take over 50 votes to mend one more. That cannot see errors that everyone shares, so spend the effort "
+            "on reviews or on the guidelines.",
+            is_main=False,
+        )
     are_right = (
         "scores are close to what many annotators would give (within a tenth of the votes' range)"
         if of_scores
         else "inferred labels are right"
     )
-    if stop is now:
-        return Finding(
-            "progress",
-            "More votes would probably add little.",
-            f"At a rough guess, {percent(now['expected_accuracy'])} of the {are_right}, and it would "
-            "take over 50 votes to mend one more. That cannot see errors that everyone shares, so spend the effort "
-            "on reviews or on the guidelines.",
-            is_main=False,
-        )
     votes = round(stop["votes"], 2 - len(str(stop["votes"])))
     gain = stop["expected_accuracy"] - now["expected_accuracy"]
     return Finding(

@@ -17,7 +17,7 @@ NEXT_VOTES = Table(
             "expected_gain",
             "The expected fall in the squared error of its inferred probabilities. 0 for an item that is settled, "
             "or on which people honestly disagree. On an interval question, the fall in that of its score, as a share "
-            "of the scores' variance. That is 0 only for a trusted item.",
+            "of the scores' variance. That is 0 for a trusted item.",
         ),
         Column("votes", "BIGINT", "How many votes it has."),
     ),
