@@ -68,6 +68,7 @@ def _order(_: click.Context, __: click.Parameter, text: str | None) -> list[str]
 )
 @click.option("--include", metavar="ANNOTATOR", multiple=True, help="Undo --exclude.")
 @click.option("--topic", metavar="COL", help="The items' topics.")
+@click.option("--split", metavar="COL", help="Your own train, validation and test parts.")
 @click.option("--target", metavar="COL", multiple=True, help="The groups that a text is aimed at.")
 @click.option("--attribute", metavar="COL", multiple=True, help="An annotator's demographics.")
 @click.option("--item-file", "item_files", metavar="PATH", multiple=True, help="Texts and more, by item id.")

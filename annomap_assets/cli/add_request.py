@@ -33,7 +33,7 @@ LASTING = (
     "exclude",
     "label_studio",
 )
-PATH_OPTIONS = ("item_files", "annotator_files")
+PATH_OPTIONS = ("item_files", "annotator_files", "reviews")
 COLUMN_OR_FILE_OPTIONS = ("machine", "gold", "trusted", "corrected", "embeddings", "probabilities")
 # These decide which cells are the votes.
 READING_OPTIONS = {"item", "annotator", "label", "where", "rows", "no_header", "annotator_from", "sheet"}

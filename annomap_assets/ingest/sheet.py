@@ -37,6 +37,7 @@ class Export:
     """What the annotator was shown, among which are the texts."""
     time: str | None = None
     topic: str | None = None
+    split: str | None = None
     attributes: Sequence[str] = ()
     kinds: Mapping[str, Kind] = field(default_factory=dict)
     """The kind of every question for which the format tells, whether or not it can be analysed."""
@@ -123,7 +124,9 @@ class Sheet:
         missing = {export.annotator, *export.questions} - {None, *self.rows.columns}
         blanks = (pl.lit(None, pl.String).alias(str(name)) for name in missing)
         absent: dict[str, Any] = {
-            role: None for role in ("item", "time", "topic") if getattr(export, role) not in self.rows.columns
+            role: None
+            for role in ("item", "time", "topic", "split")
+            if getattr(export, role) not in self.rows.columns
         }
         return replace(self.with_columns(*blanks), export=replace(export, **absent))
 

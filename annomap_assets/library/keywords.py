@@ -43,6 +43,7 @@ class Options(TypedDict, total=False):
     round: str
     exclude: Names | int | Sequence[int]
     topic: str
+    split: str
     target: Names
     attribute: Names
     item_file: Data
@@ -61,6 +62,7 @@ class Options(TypedDict, total=False):
     gold_cut: float | Sequence[float]
     trusted: Data
     corrected: Data
+    reviewed: Data
     keep: Names
     sheet: Names
     encoding: Names
@@ -82,7 +84,11 @@ def as_options(keywords: Mapping[str, Any], folder: Path) -> dict[str, Any]:
             close = difflib.get_close_matches(keyword, Options.__annotations__, n=1)
             hint = f"Did you mean {close[0]}=?" if close else "They are the options of `annomap add`."
             raise AnnomapError(f"There is no keyword {keyword}=. {hint}")
-        if value is not None:
+        if value is not None and keyword == "reviewed":  # The command takes these as its paths.
+            options["reviews"] = _files(
+                keyword, value if isinstance(value, list | tuple) else [value], folder
+            )
+        elif value is not None:
             options[str(OPTIONS[keyword].name)] = _parsed(keyword, value, folder)
     return options
 
@@ -100,12 +106,7 @@ def _parsed(keyword: str, value: Any, folder: Path) -> Any:
             raise AnnomapError(f"order=: {error.message}") from None
     if Options.__annotations__[keyword] is Data:
         several = value if option.multiple and isinstance(value, list | tuple) else [value]
-        files = tuple(
-            as_file(each, folder / f"{keyword}{at + 1 if at else ''}", keyword)
-            if is_data(each)
-            else str(each)
-            for at, each in enumerate(several)
-        )
+        files = _files(keyword, several, folder)
         return files if option.multiple else files[0]
     values = _plain_values(keyword, value)
     if keyword == "order":
@@ -115,6 +116,13 @@ def _parsed(keyword: str, value: Any, folder: Path) -> Any:
     if len(values) != 1:
         raise AnnomapError(f"{keyword}= takes one value, but was given {len(values)}.")
     return str(values[0]) if option.type is click.STRING or isinstance(values[0], os.PathLike) else values[0]
+
+
+def _files(keyword: str, several: Sequence[Any], folder: Path) -> tuple[str, ...]:
+    return tuple(
+        as_file(each, folder / f"{keyword}{at + 1 if at else ''}", keyword) if is_data(each) else str(each)
+        for at, each in enumerate(several)
+    )
 
 
 def _plain_values(keyword: str, value: Any) -> list[Any]:
@@ -155,7 +163,7 @@ def reworded(message: str) -> str:
         if name not in OPTIONS:
             return found[0]
         value = found[2] or ""
-        if getattr(OPTIONS[name], "is_flag", False):
+        if getattr(OPTIONS[name], "is_flag", False) and name != "reviewed":
             return f"{name}=True{value}"
         if name == "map" and "=" in value:
             old, new = value.strip(' "').rsplit("=", 1)
@@ -173,7 +181,7 @@ def reworded(message: str) -> str:
     )
     message = re.sub(r"The options: datasets\.[^:\n]*?\.([a-z_]+)(\.\d+)?: ", r"\1=: ", message)
     message = re.sub(
-        r"\b(votes|item_file|annotator_file|machine|gold|trusted|corrected|embeddings|probabilities)(\d*)\.(parquet|npy)",
+        r"\b(votes|item_file|annotator_file|machine|gold|trusted|corrected|reviewed|embeddings|probabilities)(\d*)\.(parquet|npy)",
         r"`\1\2`",
         message,
     )

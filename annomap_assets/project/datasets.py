@@ -72,6 +72,8 @@ class DatasetSettings(Section):
     """Annotators whose votes stay stored, in `excluded_votes`, and count for nothing."""
     topic: str | None = None
     """The column of the items' topics."""
+    split: str | None = None
+    """The column of your own train, validation and test parts. Models train on the first, and hold out the rest."""
     target: Strings = []
     """Columns that name the groups a text is aimed at, or are true where it is aimed at their own."""
     attribute: Strings = []
@@ -129,7 +131,7 @@ class DatasetSettings(Section):
     anonymize: bool = False
     """Replaces annotator ids with keyed pseudonyms before anything is stored."""
     held_out: float = Field(0.2, ge=0, lt=1)
-    """The share of items that no model trains on."""
+    """The share of items that no model trains on. If it is given, it decides in place of `split`."""
     encoder: str | None = None
     """Takes the place of `analysis.encoder` for this dataset."""
     embeddings: str | None = None
@@ -164,9 +166,9 @@ class DatasetSettings(Section):
     @property
     def other_columns(self) -> list[str]:
         """The names that are given to anything but the annotators and their labels."""
-        single = (self.item, self.time, self.round, self.topic, self.gold, self.trusted, self.corrected)
+        about = (self.item, self.time, self.round, self.topic, self.split)
         return [
-            *filter(None, single),
+            *filter(None, (*about, self.gold, self.trusted, self.corrected)),
             *self.vectors,
             *self.text,
             *self.target,

@@ -26,6 +26,8 @@ def _source_files(ctx: Context) -> list[Path]:
 def _settings(ctx: Context) -> object:
     """The name of a file or its folder can be an annotator's, so renaming one changes the votes."""
     own = ctx.dataset.model_dump(exclude={"description", "encoder"}, exclude_defaults=True)
+    if "held_out" in ctx.dataset.model_fields_set:  # Even at its default, it overrules a split.
+        own["held_out"] = ctx.dataset.held_out
     if ctx.dataset.anonymize:
         own = {key: value if key in IMPERSONAL else ctx.anonymized(repr(value)) for key, value in own.items()}
     paths = _source_files(ctx)

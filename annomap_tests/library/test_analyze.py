@@ -172,7 +172,7 @@ def test_a_doubtful_reading_needs_a_yes(votes):
 
 
 def test_the_keywords_are_the_options_of_add():
-    about_a_project = {"paths", "name", "include", "reviewed", "dynamics_of"}
+    about_a_project = {"paths", "name", "include", "dynamics_of"}
     assert set(Options.__annotations__) == set(OPTIONS) - about_a_project
 
 
@@ -240,3 +240,12 @@ def test_the_example_notebook_runs(tmp_path):
     ]
     assert "What was found" in shown[0]["text/html"]
     assert "vega" in shown[-1]["text/html"]
+
+
+def test_reviews_come_as_tables_or_paths_and_the_later_one_counts(votes, tmp_path):
+    first = pd.DataFrame({"item_id": ["i0", "i1", "i2"], "reviewed_label": ["yes", "yes", None]})
+    (tmp_path / "second.csv").write_text("item_id,reviewed_label\ni1,no\n")
+    alone = library.analyze(votes, encoder="none", reviewed=first)
+    both = library.analyze(votes, encoder="none", reviewed=[first, tmp_path / "second.csv"])
+    assert dict(alone.reviews["item_id", "label"].rows()) == {"i0": "yes", "i1": "yes"}
+    assert dict(both.reviews["item_id", "label"].rows()) == {"i0": "yes", "i1": "no"}

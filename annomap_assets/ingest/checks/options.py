@@ -44,6 +44,8 @@ def idle_options(dataset: IngestedDataset, given: Mapping[str, Any], files: Sequ
         yield "--time has no effect, since no time in that column can be read."
     if "round" in given and dataset.tables[VOTE_ROUNDS]["round"].n_unique() < 2:
         yield "--round has no effect yet, since there is only one round."
+    if "split" in given and "held_out" in dataset.roles.settings.model_fields_set - given.keys():
+        yield "--split does not decide what is held out, until you remove held_out from annomap.toml."
     if "rows" in given and sheet.export:
         yield f"--rows has no effect on a {sheet.export.tool} export."
     if "no_header" in given and sheet.format.startswith(("JSON", "Parquet")):

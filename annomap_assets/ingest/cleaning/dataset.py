@@ -20,6 +20,7 @@ from annomap_assets.ingest.cleaning.labels import LabelReader, check_not_scores,
 from annomap_assets.ingest.cleaning.notes import EXAMPLES, Notes
 from annomap_assets.ingest.cleaning.references import ReferenceReader, with_reviews
 from annomap_assets.ingest.cleaning.rounds import round_frame
+from annomap_assets.ingest.cleaning.splits import with_split
 from annomap_assets.ingest.cleaning.timestamps import moments
 from annomap_assets.ingest.cleaning.vectors import embedding_frame
 from annomap_assets.ingest.cleaning.votes import SheetVotes, latest, relabel, stack
@@ -51,7 +52,7 @@ def clean_dataset(
         index.codes(table)  # A table that matches no item is refused, even if no column of it is used.
     reader = ReferenceReader(index, labels, classes["label"].to_list(), notes)
     machine_labels, answered = reader.machine_labels(cells.take(is_machine), roles)
-    described = item_frame(index, roles.texts, roles.topic, settings.held_out)
+    described = item_frame(index, roles.texts, roles.topic)
     items, unvoted = _by_who_labelled(
         described, votes, answered, notes, is_always_asked=not settings.asked_if
     )
@@ -64,7 +65,7 @@ def clean_dataset(
     notes.add("ambiguous_dates", len(votes.row) if roles.time and times is None else 0)
     voters = votes.annotator.names.gather(np.flatnonzero(np.bincount(votes.annotator.codes)))
     found = {
-        tables.ITEMS: items,
+        tables.ITEMS: with_split(items, index, roles, notes),
         tables.UNVOTED_ITEMS: unvoted.select("item_id", "text", "topic", "is_machine_answered"),
         tables.ITEM_EMBEDDINGS: embedding_frame(index, roles, items["item_id"], folder),
         tables.MACHINE_LABELS: machine_labels.sort(tables.MACHINE_LABELS.key),

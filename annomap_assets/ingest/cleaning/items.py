@@ -1,12 +1,9 @@
-"""What is known about each item: its text, topic, targets and side of the split."""
+"""What is known about each item: its text, topic and targets."""
 
-import zlib
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest import limits
@@ -86,9 +83,7 @@ class ItemIndex:
         return clean(cells.gather(pl.Series(source).replace(BLANK, None))), source
 
 
-def item_frame(
-    items: ItemIndex, texts: Sequence[Column], topic: Column | None, held_out: float
-) -> pl.DataFrame:
+def item_frame(items: ItemIndex, texts: Sequence[Column], topic: Column | None) -> pl.DataFrame:
     """A row for each item, with or without votes."""
     parts = [_text_part(items, column) for column in texts]
     nothing = pl.repeat(None, len(items.ids), dtype=pl.String, eager=True)
@@ -103,7 +98,6 @@ def item_frame(
             "text": text,
             "second_text_start": second,
             "topic": items.values(topic, "topic", label_key)[0] if topic else nothing,
-            "is_held_out": _uniform(text.fill_null(items.ids)) < held_out,
         }
     )
 
@@ -117,15 +111,6 @@ def _text_part(items: ItemIndex, column: Column) -> pl.Series:
                 "characters.\nShorten it."
             )
     return texts.str.replace_all("\r\n?", "\n") if texts.str.contains("\r", literal=True).any() else texts
-
-
-def _uniform(keys: pl.Series) -> NDArray[Any]:
-    """A number in [0, 1) for each key. It must never change, or old and new runs would split differently."""
-    checksums = np.fromiter(map(zlib.crc32, keys.cast(pl.Binary).to_list()), np.uint32, len(keys))
-    # Checksums of similar texts are related, which MurmurHash3's finaliser hides.
-    for shift, factor in ((16, 0x85EBCA6B), (13, 0xC2B2AE35), (16, 1)):
-        checksums = (checksums ^ (checksums >> shift)) * np.uint32(factor)
-    return checksums / 2**32
 
 
 def note_rounded_ids(ids: pl.Series, notes: Notes) -> None:

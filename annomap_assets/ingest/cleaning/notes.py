@@ -65,6 +65,11 @@ _DOUBTED = {
     "similar_annotators": "Annotator ids that differ only in case or punctuation, kept apart",
     "empty_column": "Label columns with no votes",
     "unread_confidence": "Confidences left out, because their column holds more than numbers",
+    "one_sided_split": (
+        "Items whose split has no part to train on, or no other, so that the share --held-out is drawn from them all"
+    ),
+    "unknown_split": 'Items in a part that is not named as a training part, held out (to train on it, call it "train")',
+    "no_split": "Items in no part of the split, held out (to train on them, fill in their part)",
     "missing_text": "Items with no text",
     "unknown_item": "Rows of side files whose item has no votes, ignored",
     "ambiguous_dates": "Votes whose time is not used, since the day or the month could be first (write 2024-01-31)",

@@ -45,6 +45,7 @@ class Roles:
     item_tables: list[KeyedSheet]
     texts: list[Column]
     topic: Column | None
+    split: Column | None
     targets: list[Column]
     attributes: list[Column]
     machines: dict[str, Column | None]
@@ -67,6 +68,7 @@ class Roles:
             "label": list(self.layout.labels),
             "time": [self.time] if self.time else [],
             "topic": [self.topic.name] if self.topic else [],
+            "split": [self.split.name] if self.split else [],
             "confidence": list(dict.fromkeys(column.name for column in self.confidences.values())),
             "embeddings": self.settings.vectors,
             "attribute": [column.name for column in self.attributes],
@@ -138,6 +140,7 @@ def detect_roles(sheets: list[Sheet], side: Mapping[str, list[Sheet]], settings:
         item_tables=tables[1:],
         texts=_texts(tables, settings.text or texts),
         topic=_topic(tables, settings.topic, {*layout.labels, *map(votes.find, _other_questions(settings))}),
+        split=_split(tables, settings.split),
         targets=[require_column(tables, name, "--target") for name in settings.target],
         attributes=attribute_columns(keyed.sheet, layout, about_people, settings.attribute),
         machines=machine_labels,
@@ -198,6 +201,12 @@ def _topic(tables: Sequence[KeyedSheet], given: str | None, taken: set[str | Non
     export = tables[0].sheet.export
     found = find_column(tables, (export and export.topic) or "topic")
     return None if found and found.name in taken else found
+
+
+def _split(tables: Sequence[KeyedSheet], given: str | None) -> Column | None:
+    export = tables[0].sheet.export
+    name = given or (export and export.split)
+    return require_column(tables, name, "--split") if name else None
 
 
 def _time(sheet: Sheet, settings: DatasetSettings, taken: set[str | None]) -> str | None:

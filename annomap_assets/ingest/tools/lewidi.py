@@ -17,7 +17,9 @@ def from_records(records: JsonRecords) -> Sheet | None:
     # The parts of every pair so far are named in alphabetical order: context and response, post and reply.
     texts = sorted(column for column in sheet.columns if column.split(".")[0] == "text")
     groups = [column for column in sheet.columns if column == "group"]
-    export = Export(TOOL, "id", "annotator", ["annotations"], texts, topic="domain", attributes=groups)
+    export = Export(
+        TOOL, "id", "annotator", ["annotations"], texts, topic="domain", split="split", attributes=groups
+    )
     return sheet.as_export(export)
 
 
