@@ -59,8 +59,12 @@ def why_rebuild(task: Task, ctx: Context, recipe: Recipe, stored: Provenance | N
         return f"Settings changed: {_differing(old.settings, recipe.settings) or 'see annomap.toml'}."
     if old.files != recipe.files:
         return f"Files changed: {_differing(old.files, recipe.files)}."
-    if old.inputs != recipe.inputs:
-        tables = _differing(old.inputs, recipe.inputs).replace(".parquet", "").replace(".d/", "/")
+    files = (file for files in ctx.inputs.values() for file in files)
+    inputs = old.inputs | {
+        f.key: f.record.digest for f in files if f.record.has_digest(old.inputs.get(f.key))
+    }
+    if inputs != recipe.inputs:
+        tables = _differing(inputs, recipe.inputs).replace(".parquet", "").replace(".d/", "/")
         return f"Its inputs changed: {tables}."
     gone = [path.name for path in task.step.makes(ctx) if not path.exists()]
     return f"{gone[0]} is gone." if gone and not stored.skipped else None

@@ -60,6 +60,11 @@ class Record(BaseModel):
     rows: int
     digest: str
     """Of the rows, in any order. A rebuild that gives the same rows leaves what follows it current."""
+    first_digest: str | None = None
+    """The same without the columns that were added since the first release, if there are any."""
+
+    def has_digest(self, digest: str | None) -> bool:
+        return digest is not None and digest in (self.digest, self.first_digest)
 
 
 def read_record(path: Path) -> Record | None:

@@ -24,7 +24,8 @@ def write_rows(
     names = [
         pl.lit(name).alias(column) for column, name in zip(table.scope.value, partition.names, strict=True)
     ]
-    count, total, hashes = 0, 0, []
+    added = [column.name for column in table.columns if column.is_added]
+    count, total, first_total, hashes = 0, 0, 0, []
     with (
         path.open("wb") as file,
         pq.ParquetWriter(file, schema.to_frame().to_arrow().schema, compression="zstd") as writer,
@@ -35,13 +36,18 @@ def write_rows(
             hashes.append(key_hashes(table, batch))
             count += batch.height
             total += int(batch.hash_rows().to_numpy().sum())
+            first_total += int(batch.drop(added).hash_rows().to_numpy().sum()) if added else 0
             writer.write_table(batch.to_arrow())
-        digest = hashlib.sha256(f"{count} {total % 2**64}".encode()).hexdigest()[:16]
-        record = Record(provenance=provenance(), rows=count, digest=digest)
+        first = _digest(count, first_total) if added else None
+        record = Record(provenance=provenance(), rows=count, digest=_digest(count, total), first_digest=first)
         writer.add_key_value_metadata({FORMAT_KEY: str(FORMAT_VERSION), RECORD_KEY: record.model_dump_json()})
     if count:
         check_key(table, hashes, scan_table(table, [path]))
     flush_to_disk(path)
+
+
+def _digest(rows: int, hashes: int) -> str:
+    return hashlib.sha256(f"{rows} {hashes % 2**64}".encode()).hexdigest()[:16]
 
 
 def _batches(rows: Rows) -> Iterator[pl.DataFrame]:

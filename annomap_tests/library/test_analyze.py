@@ -247,5 +247,5 @@ def test_reviews_come_as_tables_or_paths_and_the_later_one_counts(votes, tmp_pat
     (tmp_path / "second.csv").write_text("item_id,reviewed_label\ni1,no\n")
     alone = library.analyze(votes, encoder="none", reviewed=first)
     both = library.analyze(votes, encoder="none", reviewed=[first, tmp_path / "second.csv"])
-    assert dict(alone.reviews["item_id", "label"].rows()) == {"i0": "yes", "i1": "yes"}
-    assert dict(both.reviews["item_id", "label"].rows()) == {"i0": "yes", "i1": "no"}
+    assert dict(alone["reviews"]["item_id", "label"].rows()) == {"i0": "yes", "i1": "yes"}
+    assert dict(both["reviews"]["item_id", "label"].rows()) == {"i0": "yes", "i1": "no"}

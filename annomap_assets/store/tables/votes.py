@@ -15,7 +15,11 @@ ITEMS = Table(
         Column("topic", "VARCHAR", "The item's topic, where the data gives one.", nullable=True),
         Column("is_held_out", "BOOLEAN", "Whether the item is kept out of every model's training."),
         Column(
-            "split", "VARCHAR", "Its part of your own split, such as train, as you spelt it.", nullable=True
+            "split",
+            "VARCHAR",
+            "Its part of your own split, such as train, as you spelt it.",
+            nullable=True,
+            is_added=True,
         ),
     ),
 )
