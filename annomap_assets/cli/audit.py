@@ -24,7 +24,7 @@ from annomap_assets.judging.panel import MISSING
 from annomap_assets.project.datasets import DatasetSettings
 from annomap_assets.project.folder import Project
 from annomap_assets.steps import pipeline
-from annomap_assets.steps.judging import labeller_evaluations, panel_to_judge
+from annomap_assets.steps.judging import judged_sources, labeller_evaluations, panel_to_judge
 from annomap_assets.store.files import Store
 from annomap_assets.store.schema import Partition
 from annomap_assets.store.sheets import write_sheet
@@ -66,7 +66,7 @@ def command() -> None:
 def plan(folder: Path, dataset: str | None, width: float, labels: tuple[str, ...]) -> None:
     """Say how many rows an audit needs for recall and precision to be this exact."""
     ctx, files = _open(folder, dataset)
-    panel = panel_to_judge(ctx)
+    panel = panel_to_judge(ctx, judged_sources(ctx))
     require_known("class", labels, panel.classes)
     design, sampling = files.design()
     design = stratify(panel, design, sampling.seed)
@@ -144,7 +144,7 @@ def export(folder: Path, /, path: Path, dataset: str | None, new: bool, **given:
     if path.exists():
         raise AnnomapError(f"{path} exists, and may hold answers.\nGive another name, or remove it.")
     ctx, files = _open(folder, dataset)
-    panel = panel_to_judge(ctx)
+    panel = panel_to_judge(ctx, judged_sources(ctx))
     with files.lock():
         is_new = new or not files.paths()
         stored, before = (DESIGN.to_frame(), Sampling()) if is_new else files.design()
@@ -189,7 +189,7 @@ def import_(folder: Path, paths: tuple[Path, ...], dataset: str | None, encoding
     with files.lock():
         if not files.paths():
             raise AnnomapError(f"{files.dataset} has no audit.\nDraw one with `annomap audit export`.")
-        read_label = label_reader(ctx.dataset, panel_to_judge(ctx).classes)
+        read_label = label_reader(ctx.dataset, panel_to_judge(ctx, judged_sources(ctx)).classes)
         answers = read_answers(paths, encoding, files.drawn(ctx.sources()), read_label)
         if (news := answers.filter(pl.col("label").ne_missing(pl.col("previous")))).height:
             files.add_answers(news, paths)

@@ -12,6 +12,7 @@ from annomap_assets.engine.state import ProjectState
 from annomap_assets.engine.task import Task
 from annomap_assets.engine.unchanged import is_as_published
 from annomap_assets.errors import AnnomapError
+from annomap_assets.judging.audit_files import AuditFiles
 from annomap_assets.project.folder import Project
 from annomap_assets.steps import pipeline, state_of
 from annomap_assets.steps.consensus import consensus, hidden_votes
@@ -36,6 +37,8 @@ def refresh(
     """Builds all that can be built, publishes it, and then raises if anything failed."""
     project = replace(project, will_train=any(task.step.trains for task in tasks))
     with naming_a_full_disk(project.folder), Terminal() as terminal:
+        for dataset in project.settings.datasets:
+            AuditFiles(project, dataset).move_into_view()
         state, is_published = state_of(project), is_as_published(project, pipeline(), tasks)
         tasks = [] if is_published and not forced else state.affected(tasks, set(forced))
         if not tasks:

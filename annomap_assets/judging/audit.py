@@ -48,13 +48,13 @@ class _PriorAnswers:
     truth: Ints
     weights: Floats
 
-    def tally(self, said: Floats) -> ConfusionMargins:
-        """`said` is (strata, classes): the labels given to a stratum's average item."""
+    def tally(self, said: Floats, asked: Floats) -> ConfusionMargins:
+        """`said` is (strata, classes): the labels given to a stratum's average item. `asked` counts non-answers too."""
         tables, strata = self.truth.shape
         cell = (np.arange(tables)[:, None] * said.shape[1] + self.truth).ravel()
         hits, actual = (
             np.bincount(cell, (self.weights * share).ravel(), tables * said.shape[1]).astype(np.float64)
-            for share in (said[np.arange(strata), self.truth], said.sum(axis=1))
+            for share in (said[np.arange(strata), self.truth], asked)
         )
         return ConfusionMargins(hits.reshape(tables, -1), self.weights @ said, actual.reshape(tables, -1))
 
@@ -75,7 +75,8 @@ def from_audit(panel: Panel, sample: AuditSample, rng: np.random.Generator) -> E
         stratum = sample.stratum[judged.item]
         inside = stratum != MISSING
         said = cross_count(stratum[inside], judged.said[inside], strata, classes)
-        unseen = imagined.tally(said / np.maximum(sizes, 1)[:, None])
+        asked = np.bincount(stratum[inside], minlength=strata)
+        unseen = imagined.tally(said / np.maximum(sizes, 1)[:, None], asked / np.maximum(sizes, 1))
         sums = seen.hits + unseen.hits, seen.said + unseen.said, seen.actual + unseen.actual
         return ConfusionMargins(*sums), count
 

@@ -89,6 +89,7 @@ def _row_name(item_id: str) -> str:
 
 def sample_of(panel: Panel, frame: pl.DataFrame) -> AuditSample | str:
     """The rows of audit_items.sql as positions in the panel, or why they cannot be used."""
+    frame = frame.filter(pl.col("item_id").is_in(panel.item_ids.implode()))
     if frame.is_empty():
         return "No audit has been drawn. Start one with `annomap audit plan`."
     if gone := sorted(set(frame["label"].drop_nulls()) - set(panel.classes)):

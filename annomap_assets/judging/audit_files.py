@@ -4,7 +4,9 @@ Each export that draws something adds `AUDIT-VERSION.design.parquet`, and each i
 `AUDIT-VERSION.answers.parquet`. The current audit is the one with the highest number.
 """
 
+import shutil
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -15,11 +17,13 @@ from annomap_assets.errors import AnnomapError
 from annomap_assets.judging.audit_design import DESIGN
 from annomap_assets.project.atomic import replacing
 from annomap_assets.project.folder import Project
+from annomap_assets.project.layout import AUDITS
 from annomap_assets.store.files import Store
 from annomap_assets.store.format import FORMAT_VERSION, check_format
 from annomap_assets.store.record import FORMAT_KEY
 from annomap_assets.store.sql import Source, run_sql
 
+_NAME = f"{'[0-9]' * 4}-{'[0-9]' * 6}"
 ANSWERS = pl.Schema({"item_id": pl.String, "label": pl.String, "text": pl.String, "version": pl.Int64})
 
 
@@ -39,13 +43,35 @@ class AuditFiles:
 
     @property
     def folder(self) -> Path:
-        return self.project.hidden / "audits" / self.dataset
+        return self.project.folder / AUDITS / self.dataset
+
+    def move_into_view(self) -> None:
+        """Release 0.1 kept audits in the hidden folder. Until they are moved, they are read from there."""
+        if self._former_folder.is_dir():
+            with self.lock():
+                for path in self._former_folder.glob(_NAME + ".*.parquet"):
+                    self.folder.mkdir(parents=True, exist_ok=True)
+                    if not (self.folder / path.name).exists():
+                        shutil.move(path, self.folder)
+                with suppress(OSError):
+                    self._former_folder.rmdir()
+                    self._former_folder.parent.rmdir()
+
+    @property
+    def _former_folder(self) -> Path:
+        return self.project.hidden / AUDITS / self.dataset
+
+    def _all(self, kind: str) -> list[Path]:
+        folders = self._former_folder, self.folder
+        found = {path.name: path for each in folders for path in each.glob(f"{_NAME}.{kind}.parquet")}
+        return [found[name] for name in sorted(found)]
 
     def lock(self) -> FileLock:
         return Store(self.project.folder).lock("audits", self.dataset)
 
     def paths(self, kind: str = "*") -> list[Path]:
-        return sorted(self.folder.glob(f"{self._number():04}-*.{kind}.parquet"))
+        number = self._number()
+        return [path for path in self._all(kind) if int(path.name[:4]) == number]
 
     def design(self) -> tuple[pl.DataFrame, Sampling]:
         """With no audit yet, an empty design and the default sampling."""
@@ -81,7 +107,7 @@ class AuditFiles:
         )
 
     def _number(self) -> int:
-        return max((int(path.name[:4]) for path in self.folder.glob("[0-9]*.design.parquet")), default=0)
+        return max((int(path.name[:4]) for path in self._all("design")), default=0)
 
     def _next_version(self) -> int:
         return int(self.paths()[-1].name[5:11]) + 1

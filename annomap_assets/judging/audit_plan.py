@@ -99,7 +99,7 @@ def _sums(sample: AuditSample, labels: Ints, items: Ints, truth: Floats) -> Floa
     """Hits, labels given, true classes and items, each as (strata, classes)."""
     classes, inside = truth.shape[1], sample.stratum[items] != MISSING
     said = labels[items, None] == np.arange(classes)
-    truth = truth * said.any(axis=1, keepdims=True)
+    truth = truth * (labels[items, None] != MISSING)
     sums = np.zeros((len(sample.stratum_gold), 4, classes))
     each = np.stack([said * truth, said, truth, np.ones_like(truth)], axis=1)
     np.add.at(sums, sample.stratum[items][inside], each[inside])

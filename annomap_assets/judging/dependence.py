@@ -21,36 +21,37 @@ FEWEST_SHARED_ITEMS = 50
 FITS = 100
 
 
-def dependence_warnings(
-    mixture: Mixture, parameters: Floats, posterior: Floats, names: list[str | None], machines: int
-) -> list[str]:
-    correlations = _correlations(mixture, parameters[..., :FITS], posterior, names, machines)
+def dependence_warnings(mixture: Mixture, parameters: Floats, posterior: Floats, labellers: int) -> list[str]:
+    """The first labeller is the machine, and the last stands for all the coders with few votes."""
+    correlations = _correlations(mixture, parameters[..., :FITS], posterior, labellers)
     if not correlations:
         return []
     critical = -ndtri(FALSE_ALARMS / len(correlations))
     found = []
-    for who, values in correlations.items():
+    for who, values in correlations:
         # Overfitting raises the refits above the fit as much as it raises the fit above the truth.
         value = 2 * values[0] - values[1:].mean()
         if value > max(SMALLEST_CORRELATION, critical * values[1:].std()):
             found.append((value, who))
-    listed = "; ".join(f"{who} ({value:.2f})" for value, who in sorted(found, reverse=True)[:3])
+    if not found:
+        return []
+    value, who = max(found)
     warning = (
         "The votes show that errors are not independent, so this estimate may be biased and an "
-        f"audit is safer. Errors are most correlated between {listed}, though the cause "
+        f"audit is safer. Errors are most correlated between {who} ({value:.2f}), though the cause "
         "may lie with others."
     )
-    return [warning] if found else []
+    return [warning]
 
 
 def _correlations(
-    mixture: Mixture, parameters: Floats, posterior: Floats, names: list[str | None], machines: int
-) -> dict[str, Floats]:
-    """The residuals' correlation in each fit, for the pairs and groups that share items."""
+    mixture: Mixture, parameters: Floats, posterior: Floats, labellers: int
+) -> list[tuple[str, Floats]]:
+    """The residuals' correlation in each fit, for the pairs and groups that share items. Nobody is named."""
     _, classes, fits = parameters.shape
     mass = posterior[..., :fits] * mixture.weights[:, None, :fits]  # (patterns, classes, fits)
     right = np.exp(np.einsum("lccf->lcf", confusions(parameters)))  # (labellers, classes, fits)
-    labels = mixture.patterns[:, :-1].toarray().reshape(-1, len(names), classes)
+    labels = mixture.patterns[:, :-1].toarray().reshape(-1, labellers, classes)
 
     def residuals(group: slice) -> tuple[Floats, Floats, Floats]:
         """Over a group's labels on an item: the residuals' sum, their squares', their spreads'."""
@@ -68,16 +69,16 @@ def _correlations(
     def variance(squares: Floats, counts: Floats) -> Floats:
         return correlation(squares, counts, np.ones(fits))
 
-    humans, squares, votes = residuals(slice(machines, None))
+    humans, squares, votes = residuals(slice(1, None))
     spread = variance(squares, votes)
-    found = {"the humans at large": correlation(humans**2 - squares, votes**2 - votes, spread)}
-    singles = {}
-    for position, name in enumerate(names[:-1][: max(MOST_PAIRED, machines)]):
-        residual, squares, count = residuals(slice(position, position + 1))
-        singles[name] = residual, count, variance(squares, count)
-        if position < machines:
-            both = np.sqrt(spread * singles[name][2])
-            found[f"{name} and the humans"] = correlation(residual * humans, count * votes, both)
-    for (one, a), (other, b) in combinations(singles.items(), 2):
-        found[f"{one} and {other}"] = correlation(a[0] * b[0], a[1] * b[1], np.sqrt(a[2] * b[2]))
-    return {who: values for who, values in found.items() if np.isfinite(values).all()}
+    singles = [
+        (residual, count, variance(own, count))
+        for position in range(min(labellers - 1, MOST_PAIRED))
+        for residual, own, count in [residuals(slice(position, position + 1))]
+    ]
+    pairs = [("the machine and the humans", singles[0], (humans, votes, spread))]
+    for a, b in combinations(singles, 2):
+        pairs.append(("the machine and one annotator" if a is singles[0] else "two annotators", a, b))
+    found = [("the humans at large", correlation(humans**2 - squares, votes**2 - votes, spread))]
+    found += [(who, correlation(a[0] * b[0], a[1] * b[1], np.sqrt(a[2] * b[2]))) for who, a, b in pairs]
+    return [(who, values) for who, values in found if np.isfinite(values).all()]

@@ -73,26 +73,12 @@ def _attempts(
 ) -> dict[str, Attempt]:
     """The estimator for each machine."""
     if name == "latent_class":
-        return _latent_attempts(panel, rng)
+        return {each: _attempt(partial(from_latent_class, panel, each, rng)) for each in panel.machines}
     if name != "audit":
         attempt = _attempt(partial(against_gold if name == "gold" else against_corrected, panel, rng))
     else:
         attempt = sample if isinstance(sample, str) else _attempt(partial(from_audit, panel, sample, rng))
     return dict.fromkeys(panel.machines, attempt)
-
-
-def _latent_attempts(panel: Panel, rng: np.random.Generator) -> dict[str, Attempt]:
-    """A model for each machine, since machines that err alike would outvote the humans."""
-    alone = {name: _attempt(partial(from_latent_class, panel, [name], rng)) for name in panel.machines}
-    if len(alone) == 1 or any(isinstance(attempt, Estimator) for attempt in alone.values()):
-        return alone
-    together = _attempt(partial(from_latent_class, panel, list(panel.machines), rng))
-    if isinstance(together, Estimator):
-        together.warnings.append(
-            "With so few human votes, the machines vouch for each other. If they err alike, as "
-            "related models and prompts do, this flatters them."
-        )
-    return dict.fromkeys(alone, together)
 
 
 def _attempt(build: Callable[[], Estimator]) -> Attempt:

@@ -12,6 +12,7 @@ from annomap_assets.judging.dependence import dependence_warnings
 from annomap_assets.judging.metrics import ConfusionMargins, Floats, Ints
 from annomap_assets.judging.mixture import Mixture
 from annomap_assets.judging.panel import MISSING, Estimator, Panel, ScoredLabels, UnidentifiedError
+from annomap_assets.judging.resampling import cross_count
 
 MOST_CLASSES = 30
 MOST_CODERS = 100
@@ -38,14 +39,13 @@ class _Patterns:
     matrix: sparse.csr_array
     of_item: Ints  # MISSING for an item that is not used.
     sizes: Floats
-    is_sample: bool
     of_every_item: sparse.csr_array  # The rows of `matrix` before any were merged or left out.
 
 
-def from_latent_class(panel: Panel, machines: list[str], rng: np.random.Generator) -> Estimator:
-    """Fit the humans together with these machines."""
+def from_latent_class(panel: Panel, machine: str, rng: np.random.Generator) -> Estimator:
+    """Fit the humans together with one machine. Several would err alike, and vouch for each other."""
     classes = len(panel.classes)
-    patterns, unknown_classes = _identified(panel, machines, rng)
+    patterns, unknown_classes = _identified(panel, [machine], rng)
     refits = int(np.clip(REFIT_CELLS / (len(patterns.sizes) * classes), FEWEST_REFITS, MOST_REFITS))
     mixture, parameters = _fit(patterns, classes, refits, rng)
     posterior, _ = mixture.expect(parameters)
@@ -56,17 +56,14 @@ def from_latent_class(panel: Panel, machines: list[str], rng: np.random.Generato
         pattern = patterns.of_item[judged.item]
         used = pattern != MISSING
         rows, row = np.unique(pattern[used], return_inverse=True)
-        said = np.zeros((classes, len(rows)))
-        np.add.at(said, (judged.said[used], row), 1)
+        said = cross_count(row, judged.said[used], len(rows), classes).T
         theirs = mass[:, rows]  # (classes, patterns, fits)
-        hits, actual = (said[:, None] @ theirs)[:, 0], said.sum(axis=0) @ theirs
+        hits, actual = (said[:, None] @ theirs)[:, 0], np.bincount(row) @ theirs
         return ConfusionMargins(hits.T, (said @ item_weights[rows]).T, actual.T), len(row)
 
     unknown_classes = _too_rare(parameters, panel.classes, patterns.sizes.sum()) | unknown_classes
-    warnings = dependence_warnings(mixture, parameters, posterior, patterns.names, len(machines))
-    if patterns.is_sample:
-        warnings.append(f"Fitted on a random sample of {int(patterns.sizes.sum()):,} items.")
-    return Estimator(tally, warnings, unknown_classes, coders_alone=len(patterns.names) - len(machines) - 1)
+    warnings = dependence_warnings(mixture, parameters, posterior, len(patterns.names))
+    return Estimator(tally, warnings, unknown_classes, coders_alone=len(patterns.names) - 2)
 
 
 def class_probabilities(panel: Panel, rng: np.random.Generator) -> tuple[Ints, Floats]:
@@ -118,9 +115,8 @@ def _patterns(panel: Panel, machines: list[str], rng: np.random.Generator) -> _P
     rows = [panel.vote_item, np.arange(items)]
     columns = [labeller * classes + panel.vote_label, np.full(items, len(names) * classes)]
     for position, name in enumerate(machines):
-        judged = ScoredLabels.machine(panel, name)
-        rows.append(judged.item)
-        columns.append(position * classes + judged.said)
+        rows.append(np.flatnonzero(panel.machines[name] >= 0))
+        columns.append(position * classes + panel.machines[name][rows[-1]])
     cells = np.concatenate(rows, dtype=np.int32), np.concatenate(columns, dtype=np.int32)
     matrix = sparse.csr_array((np.ones(len(cells[0])), cells))
     # Rows are told apart by a random projection, which is equal only for equal rows.
@@ -128,13 +124,13 @@ def _patterns(panel: Panel, machines: list[str], rng: np.random.Generator) -> _P
     used = rng.permutation(np.flatnonzero(np.diff(matrix.indptr) > 1))
     firsts = np.sort(np.unique(keys[used], return_index=True)[1])
     most = MOST_CELLS // classes
-    if is_sample := len(firsts) > most:
+    if len(firsts) > most:
         used = used[: firsts[most]]
     _, first, pattern = np.unique(keys[used], return_index=True, return_inverse=True)
     of_item = np.full(items, MISSING)
     of_item[used] = pattern
     sizes = np.bincount(pattern).astype(np.float64)
-    return _Patterns(names, matrix[used[first]], of_item, sizes, is_sample, matrix)
+    return _Patterns(names, matrix[used[first]], of_item, sizes, matrix)
 
 
 def _label_counts(patterns: _Patterns, classes: int, labellers: int | None = None) -> Floats:
@@ -152,7 +148,8 @@ def _check_identified(patterns: _Patterns, machines: int, classes: list[str]) ->
     if enough < FEWEST_ITEMS:
         raise UnidentifiedError(
             f"A latent class model needs at least {FEWEST_ITEMS} items with the machine's label "
-            f"and two others, and there are {enough}. With two labels, nothing says which is wrong."
+            f"and two people's, and there are {enough}. With one, nothing says which is wrong, and another machine "
+            "cannot settle it, since machines make the same mistakes."
         )
     confirmed = (counts >= 3).any(axis=0)
     if confirmed.sum() < 2:

@@ -10,6 +10,14 @@ from annomap_assets.judging.panel import MISSING, Panel
 from annomap_assets.store.sql import Source, run_sql
 
 
+def without(annotators: pl.DataFrame, sources: Mapping[str, Source]) -> Mapping[str, Source]:
+    """The tables as they would be without these annotators' votes."""
+    if annotators.is_empty():
+        return sources
+    votes = {"annotations": run_sql("judging/kept_votes", {**sources, "left_out_annotators": annotators})}
+    return {**sources, **votes, "majority_labels": run_sql("agreement/majority_labels", votes)}
+
+
 def load_panel(sources: Mapping[str, Source], classes: pl.DataFrame) -> Panel:
     items, coders = run_sql("judging/judged_items", sources), run_sql("judging/judged_coders", sources)
     sources = {**sources, "judged_items": items, "judged_coders": coders}

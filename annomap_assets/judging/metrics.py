@@ -16,7 +16,7 @@ class ConfusionMargins:
     """The diagonal and margins of confusion tables, which are all that the metrics need.
 
     Each array is (tables, classes). An estimator's first table is its estimate, and the others
-    are draws from its uncertainty.
+    are draws from its uncertainty. An answer that is no class counts in `actual` alone.
     """
 
     hits: Floats
@@ -25,7 +25,7 @@ class ConfusionMargins:
 
     def cells(self) -> Floats:
         """True and false positives, then false and true negatives, of each class."""
-        total = self.said.sum(axis=1, keepdims=True)
+        total = self.actual.sum(axis=1, keepdims=True)
         rest = total - self.said - self.actual + self.hits
         cells = np.stack([self.hits, self.said - self.hits, self.actual - self.hits, rest])
         return np.maximum(cells, 0.0)  # (4, tables, classes)
@@ -77,7 +77,7 @@ def _with_prior(counts: Floats, rng: np.random.Generator) -> Floats:
 
 
 def _overall_metrics(tally: ConfusionMargins, rng: np.random.Generator) -> dict[str, Floats]:
-    hits, total = tally.hits.sum(axis=1), tally.said.sum(axis=1)
+    hits, total = tally.hits.sum(axis=1), tally.actual.sum(axis=1)
     right, wrong = _with_prior(np.stack([hits, np.maximum(total - hits, 0.0)]), rng)
     agreement = ratio(right, right + wrong)
     chance = ratio((tally.said * tally.actual).sum(axis=1), total**2)

@@ -9,6 +9,8 @@ import polars as pl
 from annomap_assets.judging.metrics import ConfusionMargins, Ints
 
 MISSING = -1
+NO_ANSWER = -2
+"""A machine was asked, and gave no class. That tells nothing of the item, and is wrong in every score."""
 
 
 @dataclass(frozen=True)
@@ -18,7 +20,7 @@ class Panel:
     item_ids: pl.Series
     classes: list[str]
     coders: list[str]  # The busiest first.
-    machines: dict[str, Ints]  # (items,)
+    machines: dict[str, Ints]  # (items,), which may hold NO_ANSWER
     gold: Ints  # (items,)
     corrected: Ints  # (items,)
     is_adjudicated: bool  # Whether any gold label was given, rather than voted.

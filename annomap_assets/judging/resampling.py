@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from annomap_assets.judging.metrics import ConfusionMargins, Floats, Ints
-from annomap_assets.judging.panel import MISSING
+from annomap_assets.judging.panel import MISSING, NO_ANSWER
 
 DRAWS = 1000
 # Past this many items, random blocks of them share a weight, which keeps the cost flat.
@@ -35,8 +35,8 @@ class Resamples:
 
 
 def cross_count(rows: Ints, columns: Ints, height: int, width: int) -> Floats:
-    """How often each pair of a row and a column occurs, as (height, width)."""
-    counts = np.bincount(rows * width + columns, minlength=height * width)
+    """How often each pair of a row and a column occurs, as (height, width). NO_ANSWER has no column."""
+    counts = np.bincount((rows * width + columns)[columns != NO_ANSWER], minlength=height * width)
     return counts.reshape(height, width).astype(np.float64)
 
 

@@ -3,5 +3,6 @@
 SETTINGS_FILE = "annomap.toml"
 DATABASE = "annomap.duckdb"
 REPORTS = "reports"
+AUDITS = "audits"
 HIDDEN = ".annomap"
 SCRATCH = "scratch"  # In HIDDEN. It marks a project that does not outlive its process.

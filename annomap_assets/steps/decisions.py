@@ -8,21 +8,27 @@ import polars as pl
 from annomap_assets.engine.context import Context
 from annomap_assets.engine.step import step
 from annomap_assets.errors import NotApplicable
+from annomap_assets.ingest.cleaning.labels import PRESENCE
+from annomap_assets.ingest.quoting import quote, quote_all
+from annomap_assets.ingest.spelling import label_key
 from annomap_assets.judging.audit import AuditSample
 from annomap_assets.judging.audit_design import sample_of
 from annomap_assets.judging.audit_files import AuditFiles
 from annomap_assets.judging.decisions.corpus import LabelledCorpus, load_corpus
-from annomap_assets.steps.judging import PANEL_TABLES, panel_to_judge
+from annomap_assets.steps.judging import PANEL_TABLES, judged_sources, panel_to_judge
 from annomap_assets.store.frames import Rows, frame_of
 from annomap_assets.store.schema import Table
+from annomap_assets.store.sql import Source
 from annomap_assets.store.tables import decisions as tables
+from annomap_assets.store.tables.judging import LEFT_OUT_ANNOTATORS
 from annomap_assets.store.tables.votes import CLASSES, UNVOTED_ITEMS
 
 _INPUTS = [*PANEL_TABLES, UNVOTED_ITEMS]
 
 
-def _corpus(ctx: Context) -> LabelledCorpus:
-    return load_corpus(panel_to_judge(ctx), ctx.sources(), ctx.read(CLASSES))
+def _corpus(ctx: Context, sources: Mapping[str, Source] | None = None) -> LabelledCorpus:
+    sources = sources or judged_sources(ctx)
+    return load_corpus(panel_to_judge(ctx, sources), sources, ctx.read(CLASSES))
 
 
 def _audit_paths(ctx: Context) -> list[Path]:
@@ -35,24 +41,56 @@ def _audit(ctx: Context, corpus: LabelledCorpus) -> AuditSample | None:
     return sample if isinstance(sample, AuditSample) and sample.covers_the_items else None
 
 
+def _important(ctx: Context) -> tuple[str, str] | None:
+    """The metric and the class that the user ranks by. A tag's own dataset calls it "present"."""
+    settings = ctx.project.settings.judging
+    if (name := settings.important_class) is None:
+        return None
+    return settings.rank_by, PRESENCE[True] if label_key(name) == label_key(
+        ctx.dataset.present or ""
+    ) else name
+
+
+def _goal(ctx: Context, corpus: LabelledCorpus) -> tuple[str, str] | None:
+    if not (important := _important(ctx)):
+        return None
+    metric, name = important
+    if label := next((each for each in corpus.panel.classes if label_key(each) == label_key(name)), None):
+        return metric, label
+    ctx.warn(
+        f"The important class {quote(name)} is not one of {quote_all(corpus.panel.classes)}, so the machines are "
+        "ranked on all the classes here. If it is misspelt, correct `important_class` under [judging] in annomap.toml."
+    )
+    return None
+
+
 @step(
-    writes=[tables.LABELLER_RANKINGS, tables.LABELLER_PAIRS, tables.LABELLER_WEAKNESSES],
+    writes=[
+        tables.LABELLER_RANKINGS,
+        tables.LABELLER_PAIRS,
+        tables.LABELLER_TRADE_OFFS,
+        tables.LABELLER_WEAKNESSES,
+    ],
     reads=_INPUTS,
+    settings=_important,
     files=_audit_paths,
 )
 def labeller_rankings(ctx: Context) -> Mapping[Table, Rows]:
-    from annomap_assets.judging.decisions import ranking, scoring
+    from annomap_assets.judging.decisions import ranking
+    from annomap_assets.judging.decisions.scoring import Goal, scored_labellers
 
     corpus = _corpus(ctx)
-    reference, labellers = scoring.scored_labellers(corpus, _audit(ctx, corpus))
-    ranked = frame_of(tables.LABELLER_RANKINGS, ranking.rankings(labellers))
+    reference, labellers = scored_labellers(corpus, _audit(ctx, corpus))
+    goal = Goal(*named) if (named := _goal(ctx, corpus)) else Goal.usual(corpus)
+    ranked = frame_of(tables.LABELLER_RANKINGS, ranking.rankings(labellers, goal))
     if not ranked["rank"].count():
         raise NotApplicable(
             "No machine labelled two of the items that people did. Have people label a sample."
         )
     return {
         tables.LABELLER_RANKINGS: ranked.with_columns(reference=pl.lit(reference)),
-        tables.LABELLER_PAIRS: frame_of(tables.LABELLER_PAIRS, ranking.pairs(labellers, reference)),
+        tables.LABELLER_PAIRS: frame_of(tables.LABELLER_PAIRS, ranking.pairs(labellers, reference, goal)),
+        tables.LABELLER_TRADE_OFFS: frame_of(tables.LABELLER_TRADE_OFFS, ranking.trade_offs(labellers)),
         tables.LABELLER_WEAKNESSES: frame_of(tables.LABELLER_WEAKNESSES, ranking.weaknesses(labellers)),
     }
 
@@ -61,7 +99,8 @@ def labeller_rankings(ctx: Context) -> Mapping[Table, Rows]:
 def replacement_tests(ctx: Context) -> Rows:
     from annomap_assets.judging.decisions import replacement
 
-    return frame_of(tables.REPLACEMENT_TESTS, replacement.replacement_tests(_corpus(ctx)))
+    everyone = _corpus(ctx, ctx.sources()) if ctx.read(LEFT_OUT_ANNOTATORS).height else None
+    return frame_of(tables.REPLACEMENT_TESTS, replacement.replacement_tests(_corpus(ctx), everyone))
 
 
 @step(writes=[tables.PREVALENCES], reads=[*_INPUTS, tables.LABELLER_RANKINGS], files=_audit_paths)
@@ -79,7 +118,7 @@ def prevalences(ctx: Context) -> Rows:
 @step(
     writes=[tables.ROUTING_THRESHOLDS, tables.ROUTED_ITEMS],
     reads=_INPUTS,
-    settings=lambda ctx: ctx.project.settings.judging,
+    settings=lambda ctx: ctx.project.settings.judging.model_dump(include={"error_rate", "tolerance"}),
 )
 def routing_thresholds(ctx: Context) -> Mapping[Table, Rows]:
     from annomap_assets.judging.decisions import routing, sampling_check

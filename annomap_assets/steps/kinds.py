@@ -57,7 +57,7 @@ def rankings(ctx: Context) -> dict[Table, Rows]:
     if (systems := len({*pairs["left_system"], *pairs["right_system"]})) > MOST_SYSTEMS:
         raise NotApplicable(f"{systems:,} systems are over the limit of {MOST_SYSTEMS:,}. Check --pair.")
     humans = Ranking(None, Comparisons.of(votes))
-    judged = ctx.read(MACHINE_LABELS).join(pairs, on="item_id").sort("labeller")
+    judged = ctx.read(MACHINE_LABELS).drop_nulls("label").join(pairs, on="item_id").sort("labeller")
     machines = [Ranking(own["labeller"][0], Comparisons.of(own)) for own in judged.partition_by("labeller")]
     sides = annotator_sides(ctx.read(ANNOTATIONS).rename({"annotator_id": "rater"}))
     rows = {

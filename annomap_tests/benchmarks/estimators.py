@@ -25,7 +25,7 @@ STUDIES = {
 ESTIMATORS = {
     "gold": lambda panel, truth, rng: against_gold(panel, rng),
     "corrected": lambda panel, truth, rng: against_corrected(panel, rng),
-    "latent_class": lambda panel, truth, rng: from_latent_class(panel, ["llm"], rng),
+    "latent_class": lambda panel, truth, rng: from_latent_class(panel, "llm", rng),
     "audit": lambda panel, truth, rng: from_audit(panel, audited(panel, truth, rng.integers(2**32)), rng),
 }
 MAIN_ROWS = {("2,000 items", "latent_class"), ("2,000 items", "audit"), ("10% mislead everyone", "audit")}

@@ -26,7 +26,7 @@ def corpus_of(
         panel_of(coders, {name: labels[:voted] for name, labels in machines.items()}, classes, majority),
         items,
         list(machines),
-        said,
+        said.clip(MISSING),
         np.full(said.shape, np.nan) if confidence is None else np.array(confidence),
         np.full(len(majority), MISSING) if gold is None else gold[:voted],
         majority,

@@ -89,7 +89,7 @@ def test_every_null_has_a_reason_and_every_row_an_assumption():
     assert rows["assumption"].null_count() == 0
     assert (rows["value"].is_null() == rows["reason"].is_not_null()).all()
     assert "gave this label to none" in one(rows, label="b", metric="precision")["reason"]
-    assert "two others" in one(rows, estimator="latent_class")["reason"]
+    assert "two people's" in one(rows, estimator="latent_class")["reason"]
     assert "--corrected" in one(rows, estimator="corrected")["reason"]
 
 

@@ -13,13 +13,13 @@ from annomap_assets.judging.decisions.gold_doubts import gold_doubts
 from annomap_assets.judging.decisions.prevalence import prevalences
 from annomap_assets.judging.decisions.replacement import replacement_tests
 from annomap_assets.judging.decisions.routing import route
-from annomap_assets.judging.decisions.scoring import scored_labellers
-from annomap_assets.judging.panel import MISSING
+from annomap_assets.judging.decisions.scoring import Goal, scored_labellers
+from annomap_assets.judging.panel import MISSING, NO_ANSWER
 from annomap_assets.report.findings import agreement, labellers
 from annomap_assets.report.stored import Stored, where
 from annomap_assets.store.frames import frame_of
 from annomap_assets.store.tables import decisions as tables
-from annomap_assets.store.tables.judging import LABELLER_EVALUATIONS
+from annomap_assets.store.tables.judging import LABELLER_EVALUATIONS, LEFT_OUT_ANNOTATORS
 from annomap_assets.store.tables.labels import AGREEMENT_COEFFICIENTS
 from annomap_tests.judging.corpora import synthetic
 
@@ -37,15 +37,21 @@ def study(rng):
         corpus.said[0], corpus.said[-1] = np.median(truth), (truth - 1).clip(0)
     if rng.random() < 0.2:  # One machine answers only where it is right, and now and then elsewhere.
         corpus.said[0, (corpus.said[0] != truth) & (rng.random(items) < 0.9)] = MISSING
+    corpus.panel.machines.update(zip(corpus.machines, corpus.said[:, : corpus.voted].copy(), strict=True))
+    if rng.random() < 0.1:
+        corpus.panel.machines["llm0"][::7] = NO_ANSWER
     reference, scored = scored_labellers(corpus, None)
-    ranked = [row | {"reference": reference} for row in ranking.rankings(scored)]
+    goal = Goal.usual(corpus)
+    ranked = [row | {"reference": reference} for row in ranking.rankings(scored, goal)]
     best = min(row["labeller"] for row in ranked if row["rank"] == 1)
     low, value, high = np.sort(rng.random(3)).tolist()
     drawn = {"value": value, "ci_low": low, "ci_high": high}
     alpha = {"value": 1.2 * value - 0.2, "ci_low": 1.2 * low - 0.2, "ci_high": 1.2 * high - 0.2}
     rows = {
         tables.LABELLER_RANKINGS: ranked,
-        tables.LABELLER_PAIRS: ranking.pairs(scored, reference),
+        tables.LABELLER_PAIRS: ranking.pairs(scored, reference, goal),
+        tables.LABELLER_TRADE_OFFS: ranking.trade_offs(scored),
+        LEFT_OUT_ANNOTATORS: [],
         tables.LABELLER_WEAKNESSES: ranking.weaknesses(scored),
         tables.REPLACEMENT_TESTS: replacement_tests(corpus),
         tables.PREVALENCES: prevalences(corpus, None, best),
@@ -137,7 +143,7 @@ def test_no_findings_words_contradict_its_numbers():
     for seed in range(150):
         stored, best = study(np.random.default_rng(seed))
         checks = list(claims(stored, best).items())
-        for finding in (*labellers.findings(stored), *agreement.findings(stored)):
+        for finding in (*labellers.findings(stored, str), *agreement.findings(stored)):
             text = f"{finding.conclusion} {finding.evidence}"
             assert not re.search(r"None|nan|as good as|–|\{", text), (seed, text)
             for place, (pattern, holds) in enumerate(checks):

@@ -51,7 +51,7 @@ def test_estimates_are_unbiased_and_intervals_cover():
 def test_one_human_and_one_machine_are_not_identified(rng):
     human, machine = labellers(rng, 2)
     with pytest.raises(UnidentifiedError, match="there are 0"):
-        from_latent_class(panel_of([human], {"llm": machine}), ["llm"], rng)
+        from_latent_class(panel_of([human], {"llm": machine}), "llm", rng)
 
 
 @pytest.mark.parametrize("sees", [lambda first, machine: first != machine, lambda first, _: first == 1])
@@ -59,23 +59,19 @@ def test_a_second_coder_who_sees_only_chosen_items_does_not_identify_it(rng, see
     first, second, machine = labellers(rng, 3)
     panel = panel_of([first, np.where(sees(first, machine), second, MISSING)], {"llm": machine})
     with pytest.raises(UnidentifiedError, match="three labellers agree"):
-        from_latent_class(panel, ["llm"], rng)
+        from_latent_class(panel, "llm", rng)
 
 
 def test_a_machine_that_copies_a_coder_is_warned_of(rng):
     *coders, machine = labellers(rng, 4)
     copying = np.where(rng.random(len(machine)) < 0.3, coders[0], machine)
-    assert from_latent_class(panel_of(coders, {"llm": machine}), ["llm"], rng).warnings == []
-    assert (
-        "not independent" in from_latent_class(panel_of(coders, {"llm": copying}), ["llm"], rng).warnings[0]
-    )
+    assert from_latent_class(panel_of(coders, {"llm": machine}), "llm", rng).warnings == []
+    assert "not independent" in from_latent_class(panel_of(coders, {"llm": copying}), "llm", rng).warnings[0]
 
 
 def test_items_that_are_hard_for_everyone_are_warned_of(rng):
     *coders, machine = labellers(rng, 5, accuracy=np.where(rng.random(3000) < 0.3, 0.5, 0.95))
-    assert (
-        "not independent" in from_latent_class(panel_of(coders, {"llm": machine}), ["llm"], rng).warnings[0]
-    )
+    assert "not independent" in from_latent_class(panel_of(coders, {"llm": machine}), "llm", rng).warnings[0]
 
 
 def test_twin_machines_cannot_outvote_the_humans(rng):
@@ -85,19 +81,11 @@ def test_twin_machines_cannot_outvote_the_humans(rng):
     assert found.to_list() == pytest.approx([0.8] * 6, abs=0.03)
 
 
-def test_one_human_and_two_machines_are_identified_with_a_warning(rng):
-    human, one, other = labellers(rng, 3)
-    rows, _ = evaluate(panel_of([human], {"one": one, "other": other}), "No audit.")
-    row = rows.filter(labeller="one", estimator="latent_class", metric="agreement").row(-1, named=True)
-    assert row["value"] == pytest.approx(0.8, abs=0.03)
-    assert "vouch for each other" in row["warning"]
-
-
 def test_a_sparse_crowd_is_pooled_without_a_false_alarm(rng):
     *coders, machine = labellers(rng, 151, accuracy=0.85)
     votes_on = rng.random((150, 3000)).argsort(axis=0) < 3
     panel = panel_of(np.where(votes_on, coders, MISSING), {"llm": machine})
-    fitted = from_latent_class(panel, ["llm"], rng)
+    fitted = from_latent_class(panel, "llm", rng)
     _, low, high = interval(
         score(fitted.tally(ScoredLabels.machine(panel, "llm"))[0], rng)["agreement"][:, -1]
     )
@@ -105,14 +93,13 @@ def test_a_sparse_crowd_is_pooled_without_a_false_alarm(rng):
     assert fitted.warnings == []
 
 
-def test_too_many_patterns_are_sampled_and_said_to_be(rng, monkeypatch):
+def test_too_many_patterns_are_sampled(rng, monkeypatch):
     monkeypatch.setattr(latent_class, "MOST_CELLS", 1000)
     *coders, machine = labellers(rng, 12)
     panel = panel_of(coders, {"llm": machine})
-    fitted = from_latent_class(panel, ["llm"], rng)
+    fitted = from_latent_class(panel, "llm", rng)
     tally, count = fitted.tally(ScoredLabels.machine(panel, "llm"))
     assert 500 <= count < 3000
-    assert fitted.warnings == [f"Fitted on a random sample of {count:,} items."]
     assert score(tally, rng)["agreement"][0, -1] == pytest.approx(0.8, abs=0.04)
 
 

@@ -6,7 +6,7 @@ from scipy import stats
 from sklearn import metrics
 
 from annomap_assets.judging.decisions import ranking
-from annomap_assets.judging.decisions.scoring import scored_labellers
+from annomap_assets.judging.decisions.scoring import Goal, scored_labellers
 from annomap_tests.judging.corpora import corpus_of, synthetic
 from annomap_tests.judging.studies import answers, audited
 
@@ -17,9 +17,8 @@ def rng():
 
 
 def ranked(corpus, audit=None):
-    return {
-        (row["labeller"], row["metric"]): row for row in ranking.rankings(scored_labellers(corpus, audit)[1])
-    }
+    rows = ranking.rankings(scored_labellers(corpus, audit)[1], Goal.usual(corpus))
+    return {(row["labeller"], row["metric"]): row for row in rows}
 
 
 def test_a_scales_metrics_match_the_libraries_and_a_near_miss_beats_a_wild_one(rng):
@@ -56,9 +55,8 @@ def test_an_audit_is_weighted_and_takes_the_place_of_the_votes(rng):
 def test_six_equal_machines_are_rarely_told_apart_and_a_better_one_is(rng):
     def verdicts(machines):
         reference, labellers = scored_labellers(synthetic(rng, 200, machines=machines)[0], None)
-        return [
-            row["verdict"] for row in ranking.pairs(labellers, reference) if row["other_role"] == "machine"
-        ]
+        rows = ranking.pairs(labellers, reference, Goal("agreement"))
+        return [row["verdict"] for row in rows if row["other_role"] == "machine"]
 
     assert sum("better" in verdicts((0.8,) * 6) for _ in range(60)) <= 6
     assert verdicts((0.95, 0.6)) == ["better", "worse"]

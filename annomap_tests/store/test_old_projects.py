@@ -11,6 +11,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 
+from annomap_assets.judging.audit_files import AuditFiles
 from annomap_assets.project.folder import Project
 from annomap_assets.report.stored import where
 from annomap_assets.steps import state_of
@@ -69,6 +70,16 @@ def test_its_database_opens_and_a_run_keeps_what_cannot_be_made_again(annomap, s
     annomap("run")
     for table in IRREPLACEABLE:
         assert missing(annomap, table, stored_rows[table]) == [], table
+
+
+def test_its_audit_moves_into_view_whole(annomap, stored_rows):
+    hidden, visible = annomap.folder / ".annomap" / "audits", annomap.folder / "audits"
+    files = {path.relative_to(hidden): path.read_bytes() for path in hidden.rglob("*.parquet")}
+    assert len(AuditFiles(Project.load(annomap.folder), "votes").paths()) == len(files) == 2
+    annomap("run", "--asset", "audit_items")
+    assert {path.relative_to(visible): path.read_bytes() for path in visible.rglob("*.parquet")} == files
+    assert not hidden.exists()
+    assert missing(annomap, "audit_items", stored_rows["audit_items"]) == []
 
 
 def test_its_exports_work_before_anything_is_rebuilt(annomap, stored_rows):

@@ -1,5 +1,7 @@
 """The coefficients, scores and rankings against independent libraries and simulations."""
 
+from itertools import combinations
+
 import choix
 import krippendorff
 import numpy as np
@@ -94,7 +96,7 @@ def contest(rng, truth, items, votes=3, left_bonus=0.0):
 def test_bradley_terry_is_choixs(seed, systems):
     rng = np.random.default_rng(seed)
     votes = contest(rng, rng.normal(0, 0.7, systems), 60)
-    assume(not votes.unbeaten().any())
+    assume(not votes.tiers().any())
     wins = np.zeros((systems, systems))
     np.add.at(wins, (votes.left, votes.right), votes.outcome)
     np.add.at(wins, (votes.right, votes.left), 1 - votes.outcome)
@@ -126,6 +128,26 @@ def test_systems_that_never_met_are_ranked_apart_and_an_unbeaten_one_stays_finit
     }
     assert 1 < found["a"]["score"] < 5
     assert found["e"]["beats_next"] is False
+
+
+def test_an_undefeated_system_is_ahead_of_a_runner_up_that_wins_nearly_all_else():
+    rng, rows = np.random.default_rng(0), []
+    for one, other in combinations(range(20), 2):
+        for turn in range(3):
+            wins = one == 0 or (one == 1 and (other, turn) != (2, 0)) or (one > 1 and rng.random() < 0.5)
+            rows.append((str(len(rows)), f"s{one}", f"s{other}", "left" if wins else "right"))
+    found = list(Ranking(None, Comparisons.of(pairs(rows))).rows())
+    assert [row["system"] for row in found[:2]] == ["s0", "s1"]
+    assert found[0]["beats_next"] is False
+
+
+@given(seeds, st.integers(3, 12), st.integers(3, 60))
+def test_a_win_that_no_chain_of_results_reverses_puts_the_winner_ahead(seed, systems, items):
+    rng = np.random.default_rng(seed)
+    votes = contest(rng, rng.normal(0, 4, systems), items)
+    scores, tiers = strengths(votes).values, votes.tiers()
+    leads = (scores[votes.left] - scores[votes.right]) * (votes.outcome - 0.5)
+    assert (leads[tiers[votes.left] != tiers[votes.right]] > 0).all()
 
 
 def test_a_preference_for_the_left_is_measured_apart_from_the_systems():

@@ -1,6 +1,7 @@
 -- One row per item that anyone labelled, numbered from 0: those with votes first, as in judged_items.sql.
 with every_item as (
-    select item_id, topic, text, true as has_votes from items
+    -- An item has no majority label here if all its voters are left out.
+    select item_id, topic, text, item_id in (select item_id from majority_labels) as has_votes from items
     union all
     select item_id, topic, text, false as has_votes from unvoted_items where is_machine_answered
 ),

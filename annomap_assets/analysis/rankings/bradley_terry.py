@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
+from scipy.sparse.csgraph import connected_components, shortest_path
 from scipy.special import expit
 from scipy.stats import t as student
 
@@ -46,12 +46,11 @@ class Comparisons:
         groups = connected_components(self._graph(self.left, self.right), directed=False)[1]
         return np.asarray(np.argsort(np.argsort(-np.bincount(groups), kind="stable"))[groups])
 
-    def unbeaten(self) -> Array:
-        """The votes between groups of which one never gave way to the other. They have no finite estimate."""
+    def tiers(self) -> Array:
+        """Each system's group of those that beat each other, through any chain. No gap between two is finite."""
         won, lost = self.outcome > 0, self.outcome < 1
         winners, losers = np.r_[self.left[won], self.right[lost]], np.r_[self.right[won], self.left[lost]]
-        groups = connected_components(self._graph(winners, losers), connection="strong")[1]
-        return np.asarray(groups[self.left] != groups[self.right])
+        return np.asarray(connected_components(self._graph(winners, losers), connection="strong")[1])
 
     def design(self) -> Any:
         rows, ones = np.arange(len(self.left)), np.ones(len(self.left))
@@ -99,12 +98,28 @@ def left_advantage(votes: Comparisons, without: Estimate) -> tuple[float, float,
 
 
 def _bounded(votes: Comparisons) -> Array:
-    """The outcomes, as if each two systems with no finite gap had also tied once."""
-    cells = np.minimum(votes.left, votes.right).astype(np.int64) * len(votes.systems) + np.maximum(
-        votes.left, votes.right
-    )
-    _, pair, met = np.unique(cells, return_inverse=True, return_counts=True)
-    return np.where(votes.unbeaten(), (votes.outcome * met[pair] + 0.5) / (met[pair] + 1), votes.outcome)
+    """The outcomes, as if each group of systems that never gave way to the rest had tied once in all.
+
+    The fit then expects the group to lose less than half a vote, so it is ahead of every system that it beat.
+    """
+    tiers = votes.tiers()
+    left, right = tiers[votes.left], tiers[votes.right]
+    if not (apart := left != right).any():
+        return votes.outcome
+    sides = np.where(votes.outcome > 0.5, [left, right], [right, left])[:, apart]
+    (winner, loser), link, counts = np.unique(sides, axis=1, return_inverse=True, return_counts=True)
+    graph = sparse.csr_array((counts, (winner, loser)), (tiers.max() + 1,) * 2)
+    leads_to = np.isfinite(shortest_path(graph, unweighted=True))
+    # The groups that are tried: each tier with all that are above it, and all but each tier and those below it.
+    groups = np.vstack([leads_to.T, ~leads_to])
+    wins = ((groups @ graph) * ~groups).sum(axis=1)
+    above, below = winner, loser + len(leads_to)
+    shared_by = np.zeros(len(counts))
+    for at in np.unique(np.where(wins[above] <= wins[below], above, below)):
+        shared_by = np.maximum(shared_by, wins[at] * (groups[at, winner] & ~groups[at, loser]))
+    outcome = votes.outcome.copy()
+    outcome[apart] = (outcome[apart] * shared_by[link] + 0.5) / (shared_by[link] + 1)
+    return outcome
 
 
 def _logistic(design: Any, outcome: Array, units: Array) -> Estimate:

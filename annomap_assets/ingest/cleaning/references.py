@@ -13,7 +13,7 @@ from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest import names
 from annomap_assets.ingest.cleaning.annotators import Pseudonyms
 from annomap_assets.ingest.cleaning.cells import BadLabel, choices_in
-from annomap_assets.ingest.cleaning.coding import BLANK, Coded
+from annomap_assets.ingest.cleaning.coding import BLANK, Coded, Codes
 from annomap_assets.ingest.cleaning.confidences import read_confidences
 from annomap_assets.ingest.cleaning.items import ItemIndex
 from annomap_assets.ingest.cleaning.kinds import rating_of
@@ -30,6 +30,8 @@ from annomap_assets.ingest.spelling import label_key, number, undecorated
 Reader = Callable[[str], str | None]
 _NO_VOTES = pl.DataFrame(schema=dict.fromkeys(("item_id", "annotator_id", "label"), pl.String))
 
+_KEY = ["item_id", "annotator_id"]
+
 
 @dataclass(frozen=True)
 class ReferenceReader:
@@ -42,8 +44,8 @@ class ReferenceReader:
 
     def machine_labels(self, votes: SheetVotes, roles: Roles) -> tuple[pl.DataFrame, pl.Series]:
         """With the items that any machine answered, if only to refuse. `votes` are the machine annotators'."""
-        answered = [votes.item.codes]
-        kept = latest(self._machine_answers(votes), roles.time, self.notes)
+        asked, (answers, failures) = [votes.item.codes], self._machine_answers(votes, has_own_rows=True)
+        kept, failed = latest(answers, roles.time, self.notes), [failures, self._blank_rows(votes, roles)]
         frames = [
             self._with_confidence(kept.take(kept.annotator.codes == code), roles.confidences.get(name))
             for code, name in enumerate(kept.annotator.names)
@@ -57,17 +59,27 @@ class ReferenceReader:
                     f"The machine labeller {quote(name)} is not an annotator, a column or a file of "
                     f"{votes.sheet.name}.\nCorrect --machine (machine in annomap.toml)."
                 )
-            answers = self._of_column(column, stem(Path(name)) if is_file_name(name) else name)
-            answered.append(answers.item.codes)
-            frames.append(self._with_confidence(self._machine_answers(answers), roles.confidences.get(name)))
-        labels = pl.concat([_NO_VOTES.with_columns(confidence=pl.lit(None, pl.Float64)), *frames]).rename(
-            {"annotator_id": "labeller"}
-        )
+            labeller = stem(Path(name)) if is_file_name(name) else name
+            cells = self._of_column(column, labeller)
+            answers, failures = self._machine_answers(cells, has_own_rows=is_file_name(name))
+            asked.append(cells.item.codes)
+            frames.append(self._with_confidence(answers, roles.confidences.get(name)))
+            failed.append(failures)
+            if is_file_name(name):
+                failed.append(self._blanks(self.items.codes(column.table), cells.item.codes, labeller))
+        labels = pl.concat([_NO_VOTES.with_columns(confidence=pl.lit(None, pl.Float64)), *frames])
+        # An answer at another attempt makes up for a failure.
+        non_answers = pl.concat(failed).unique().join(labels, on=_KEY, how="anti")
+        if not self.labels.settings.interval:
+            labels = pl.concat([labels, non_answers], how="diagonal")
+        labels = labels.rename({"annotator_id": "labeller"})
         if (twice := labels.filter(labels.select("item_id", "labeller").is_duplicated())).height:
             raise AnnomapError(
                 f"Two machine labellers are named {quote(twice['labeller'][0])}.\nRename one's file."
             )
-        return labels, self.items.ids.gather(np.unique(np.concatenate(answered)))
+        return labels, pl.concat(
+            [self.items.ids.gather(np.concatenate(asked)), non_answers["item_id"]]
+        ).unique()
 
     def reference_labels(self, reviews: pl.DataFrame, roles: Roles) -> pl.DataFrame:
         """The reviewers' verdict on an item takes the place of its trusted label."""
@@ -119,8 +131,26 @@ class ReferenceReader:
         votes = SheetVotes(column.table.sheet, rows, every, who, Coded.of(cells))
         return votes.take(votes.label.codes != BLANK)
 
-    def _machine_answers(self, votes: SheetVotes) -> SheetVotes:
-        """An answer that is no class, such as a refusal, is no answer. A machine with no other is a mistake."""
+    def _blank_rows(self, votes: SheetVotes, roles: Roles) -> pl.DataFrame:
+        """The rows that name a machine as their annotator, and hold no label."""
+        blanks = [_NO_VOTES.select(_KEY)]
+        if roles.machines and len(roles.layout.annotators) == 1:
+            who = Coded.of_ids(votes.sheet.rows[roles.layout.annotators[0]])
+            for name in filter(votes.annotator.names.__contains__, roles.machines):
+                own = self.items.coded.codes[who.codes == who.names.index_of(name)]
+                filled = votes.item.codes[votes.annotator.codes == votes.annotator.names.index_of(name)]
+                blanks.append(self._blanks(own, filled, name))
+        return pl.concat(blanks)
+
+    def _blanks(self, own: Codes, filled: Codes, labeller: str) -> pl.DataFrame:
+        """A machine that has a row of its own for an item was asked. An empty list of tags is no failure, though."""
+        blank = own[:0] if self.labels.settings.present else np.setdiff1d(own, np.append(filled, BLANK))
+        self.notes.add("machine_no_answer", len(blank), ['""'])
+        return self.items.ids.gather(blank).to_frame("item_id").with_columns(annotator_id=pl.lit(labeller))
+
+    def _machine_answers(self, votes: SheetVotes, *, has_own_rows: bool) -> tuple[SheetVotes, pl.DataFrame]:
+        """The answers that are classes, and who gave another, such as a refusal. To give only those is a mistake."""
+        dropped = set(map(label_key, self.labels.settings.label_map))
         counts = votes.label_counts()
         read, classes, strays = self._reader(counts), {}, []
         for cell, count in counts.items():
@@ -135,12 +165,15 @@ class ReferenceReader:
             except BadLabel:
                 strays.append(cell)
                 continue
+            if label is None and has_own_rows and label_key(undecorated(cell)) not in dropped:
+                strays.append(cell)
             if label and label_key(cell) != label_key(undecorated(cell)) == label_key(label):
                 self.notes.add("merged_label", count, [f"{quote(cell)} into {quote(label)}"])
         if not any(classes.values()):
-            return relabel(votes, counts, read)
+            return relabel(votes, counts, read), _NO_VOTES.select(_KEY)
         self.notes.add("machine_no_answer", sum(counts[cell] for cell in strays), map(quote, strays))
-        return relabel(votes, classes, classes.get)
+        failures = votes.take(votes.label.names.is_in(strays).to_numpy()[votes.label.codes])
+        return relabel(votes, classes, classes.get), failures.frame().select(_KEY)
 
     def _class_named(self, cell: str) -> str | None:
         if self.labels.settings.interval:

@@ -26,7 +26,7 @@ class LabelledCorpus:
     panel: Panel
     items: pl.DataFrame  # item_id, topic, text_length
     machines: list[str]
-    said: Ints  # (machines, items)
+    said: Ints  # (machines, items). Only the panel, which scores go by, tells a non-answer from MISSING.
     confidence: Floats  # (machines, items), NaN where none was given
     adjudicated: Ints  # (voted items,)
     majority: Ints  # (voted items,), with ties settled by lot

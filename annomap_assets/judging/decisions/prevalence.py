@@ -5,6 +5,7 @@ finite population. People's labels are regressed on the machines', and the error
 were left out of the fit, so a useless machine narrows nothing.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -72,6 +73,31 @@ def estimate_mean(
 
 def prevalences(corpus: LabelledCorpus, audit: AuditSample | None, best: str) -> Iterator[Row]:
     """`best` is the machine whose raw share is given."""
+    rows = list(_each_class_apart(corpus, audit, best))
+    shares: dict[object, list[Row]] = defaultdict(list)
+    for row in rows:
+        if row["estimator"] != "machine" and row["label"] is not None and "value" in row:
+            shares[row["estimator"], row["subgroup"]].append(row)
+    for classes in shares.values():
+        value, low, high = np.array(
+            [[row[key] for key in ("value", "ci_low", "ci_high")] for row in classes]
+        ).T
+        for row, share, *ends in zip(
+            classes, _summing_to_one(value, high - low).tolist(), low, high, strict=True
+        ):
+            row.update(value=share, ci_low=min(share, *ends), ci_high=max(share, *ends))
+    yield from rows
+
+
+def _summing_to_one(shares: Floats, widths: Floats) -> Floats:
+    """The least certain shares give way most, as in weighted least squares, and none goes below zero."""
+    if abs(excess := shares.sum() - 1) < 1e-12 or not widths.any():
+        return np.asarray(shares / shares.sum())
+    moved = (shares - excess * widths**2 / (widths**2).sum()).clip(0)
+    return np.asarray(moved / moved.sum())
+
+
+def _each_class_apart(corpus: LabelledCorpus, audit: AuditSample | None, best: str) -> Iterator[Row]:
     classes = corpus.panel.classes
     quantities: list[tuple[str | None, Floats]] = list(zip(classes, np.eye(len(classes)), strict=True))
     quantities += [] if corpus.scale is None else [(None, corpus.scale)]
@@ -128,6 +154,7 @@ def _features(corpus: LabelledCorpus, values: Floats) -> Floats:
         if not np.isnan(confidence).all():
             rows.append(((labels - np.nanmean(labels)) * (confidence - np.nanmean(confidence)))[None])
     features = np.concatenate(rows).T
+    features = np.where(np.isnan(features).all(axis=0), 0, features)  # A machine may have refused every item.
     return np.where(np.isnan(features), np.nanmean(features, axis=0), features)
 
 

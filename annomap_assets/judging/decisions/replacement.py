@@ -12,7 +12,7 @@ from scipy import stats
 
 from annomap_assets.judging.decisions.corpus import LabelledCorpus, Row
 from annomap_assets.judging.metrics import Floats, Ints
-from annomap_assets.judging.panel import MISSING
+from annomap_assets.judging.panel import MISSING, NO_ANSWER
 from annomap_assets.judging.references import has_tie_breaks
 
 EPSILONS = (0.1, 0.15, 0.2)
@@ -45,18 +45,24 @@ class _Contests:
         return "fails" if self.rate(epsilon, growth, side=-1) > 0.5 else "open"
 
 
-def replacement_tests(corpus: LabelledCorpus) -> Iterator[Row]:
+def replacement_tests(corpus: LabelledCorpus, everyone: LabelledCorpus | None = None) -> Iterator[Row]:
+    """The verdict goes by `corpus`. The paper's figures count `everyone`, with the annotators who were left out."""
     commonest, is_tie_broken = np.bincount(corpus.panel.vote_label).argmax(), has_tie_breaks(corpus.panel)
-    for machine, said in zip(corpus.machines, corpus.said, strict=True):
+    for machine, said in corpus.panel.machines.items():
         contests = _contests(corpus, said)
+        whole = _contests(everyone, everyone.panel.machines[machine]) if everyone else contests
         blind = _contests(corpus, np.where(said == MISSING, MISSING, commonest))
         for epsilon in EPSILONS:
             row: Row = {
                 "labeller": machine,
                 "epsilon": epsilon,
-                "annotators": len(contests.sizes),
+                "annotators": len(whole.sizes),
+                "kept_annotators": len(contests.sizes),
                 "n": contests.items,
             }
+            if len(whole.sizes):
+                row["winning_rate"] = whole.rate(epsilon)
+                row["advantage_probability"] = float(whole.machine_wins.mean())
             if not len(contests.sizes):
                 reason = (
                     f"The test needs an annotator with {FEWEST_ITEMS} items that the machine and another person "
@@ -68,16 +74,18 @@ def replacement_tests(corpus: LabelledCorpus) -> Iterator[Row]:
             growths = (each for each in GROWTHS if contests.verdict(epsilon, each) != "open")
             growth = next(growths, None) if verdict == "open" else None
             more = growth and int(np.ceil((growth - 1) * contests.items))
+            needs_no_reading = verdict == blind.verdict(epsilon) == "passes"
             yield row | {
-                "winning_rate": contests.rate(epsilon),
-                "advantage_probability": float(contests.machine_wins.mean()),
+                "kept_winning_rate": contests.rate(epsilon),
+                "kept_advantage_probability": float(contests.machine_wins.mean()),
                 "passed": verdict == "passes",
                 "verdict": verdict,
                 "more_items": more,
                 "conclusion": _conclusion(
                     verdict, epsilon, more, growth and contests.verdict(epsilon, growth)
                 ),
-                "warning": _warning(contests, verdict == blind.verdict(epsilon) == "passes", is_tie_broken),
+                "warning": _warning(contests, needs_no_reading, is_tie_broken),
+                "blind_passes": needs_no_reading,
             }
 
 
@@ -100,9 +108,10 @@ def _closeness(corpus: LabelledCorpus, item: Ints, own: Ints, labels: Ints) -> F
     if (scale := corpus.scale) is not None:
         # The squared distance from the other votes grows with the distance from their mean.
         totals = np.bincount(panel.vote_item, scale[panel.vote_label])[item] - scale[own]
-        return np.asarray(-abs(scale[labels] * (corpus.votes_per_item[item] - 1) - totals).round(9))
-    matches = corpus.vote_counts[item, labels] if len(item) else 0
-    return np.asarray(matches - (labels == own), np.float64)
+        distances = abs(scale[labels.clip(0)] * (corpus.votes_per_item[item] - 1) - totals).round(9)
+        return np.where(labels == NO_ANSWER, -np.inf, -distances)
+    matches = corpus.vote_counts[item, labels.clip(0)] if len(item) else 0
+    return np.where(labels == NO_ANSWER, 0.0, matches - (labels == own))
 
 
 def _conclusion(verdict: str, epsilon: float, more: float | None, outlook: object) -> str:

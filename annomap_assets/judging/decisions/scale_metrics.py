@@ -7,7 +7,7 @@ from annomap_assets.judging.metrics import Floats, ratio
 
 def scale_metrics(tables: Floats, values: Floats) -> dict[str, Floats]:
     """Quadratically weighted kappa, the mean of said less true, and Spearman's correlation."""
-    shares = tables / tables.sum(axis=(1, 2), keepdims=True)
+    shares = ratio(tables, tables.sum(axis=(1, 2), keepdims=True))
     said, true = shares.sum(axis=2), shares.sum(axis=1)
     squares = (values[:, None] - values) ** 2
     by_chance = ((said @ squares) * true).sum(axis=1)

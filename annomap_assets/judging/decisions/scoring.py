@@ -1,6 +1,8 @@
 """Each labeller's labels beside one reference, so that machines and people are scored alike."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -9,8 +11,24 @@ from annomap_assets.judging.audit import AuditSample
 from annomap_assets.judging.decisions.corpus import Flags, LabelledCorpus
 from annomap_assets.judging.decisions.means import Mean
 from annomap_assets.judging.metrics import Floats, Ints
-from annomap_assets.judging.panel import MISSING
+from annomap_assets.judging.panel import MISSING, NO_ANSWER
 from annomap_assets.store.tables.judging import ALL_HUMANS
+
+
+class Goal(NamedTuple):
+    """What labellers are compared by: agreement, mean_error, or the recall, precision or f1 of one class."""
+
+    metric: str
+    label: str | None = None
+
+    @classmethod
+    def usual(cls, corpus: LabelledCorpus) -> "Goal":
+        return cls("agreement" if corpus.scale is None else "mean_error")
+
+    @property
+    def sign(self) -> int:
+        """1 where a higher score is better."""
+        return -1 if self.metric == "mean_error" else 1
 
 
 @dataclass(frozen=True)
@@ -30,18 +48,28 @@ class Scored:
         """Which voted items it is scored on."""
         return np.bincount(self.item, minlength=self.corpus.voted) > 0
 
-    def score(self, rows: Flags | slice = slice(None)) -> Mean | None:
-        """What labellers are ranked by: the mean error on a scale, else the agreement."""
-        if (scale := self.corpus.scale) is None:
-            return self.agreement(rows)
-        errors = abs(scale[self.said[rows]] - scale[self.truth[rows]])
-        return self._mean(errors, rows, float(abs(np.diff(scale)).min()))
+    @cached_property
+    def rated(self) -> Ints:
+        """On a scale, a non-answer counts as its far end, so that refusing never pays."""
+        scale = self.corpus.scale
+        assert scale is not None
+        far_end = abs(scale[:, None] - scale).argmax(axis=1)
+        return np.where(self.said == NO_ANSWER, far_end[self.truth], self.said)
 
-    def agreement(self, rows: Flags | slice = slice(None)) -> Mean | None:
-        return self._mean(self.said[rows] == self.truth[rows], rows, 1.0)
+    def score(self, goal: Goal, rows: Flags | slice = slice(None)) -> Mean | None:
+        said, truth, scale = self.said[rows], self.truth[rows], self.corpus.scale
+        if goal.label is not None:
+            at = self.corpus.panel.classes.index(goal.label)
+            base = {"recall": [truth], "precision": [said], "f1": [said, truth]}[goal.metric]
+            return self._mean(said == truth, rows, 1.0, np.mean(np.equal(base, at), axis=0))
+        if scale is None or goal.metric == "agreement":
+            return self._mean(said == truth, rows, 1.0)
+        return self._mean(abs(scale[self.rated[rows]] - scale[truth]), rows, float(abs(np.diff(scale)).min()))
 
-    def _mean(self, values: Floats, rows: Flags | slice, unit: float) -> Mean | None:
-        item, weight, count = self.item[rows], self.weight[rows], self.corpus.voted
+    def _mean(
+        self, values: Floats, rows: Flags | slice, unit: float, counts: Floats | float = 1
+    ) -> Mean | None:
+        item, weight, count = self.item[rows], self.weight[rows] * counts, self.corpus.voted
         totals, weights = (
             np.bincount(item, each, count).astype(np.float64) for each in (weight * values, weight)
         )
@@ -83,7 +111,7 @@ def scored_labellers(corpus: LabelledCorpus, audit: AuditSample | None) -> tuple
 
     machines = [
         scored(machine, True, reference.with_columns(said=said[reference["item"].to_numpy()]))
-        for machine, said in zip(corpus.machines, corpus.said, strict=True)
+        for machine, said in panel.machines.items()
     ]
     return name, [*machines, scored(ALL_HUMANS, False, people)]
 

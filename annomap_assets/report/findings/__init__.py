@@ -25,7 +25,7 @@ def findings(stored: Stored, name: Callable[[str], str], texts: bool) -> list[Fi
             *(each for each in maps.findings(stored) if each.is_main),
             *progress.outlook(stored),
         ]
-    machines, are_first = list(labellers.findings(stored)), labellers.is_the_job(stored)
+    machines, are_first = list(labellers.findings(stored, name)), labellers.is_the_job(stored)
     found = [
         *rankings.findings(stored, name),
         *(machines if are_first else []),

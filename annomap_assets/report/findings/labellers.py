@@ -1,15 +1,16 @@
 """Which machine labeller to use, and whether it can replace an annotator."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
-from annomap_assets.report.findings import machine_labels
+from annomap_assets.report.findings import machine_labels, trade_offs
 from annomap_assets.report.findings.finding import Finding
 from annomap_assets.report.stored import Row, Stored, where
 from annomap_assets.report.wording import (
     ESTIMATORS,
     Format,
+    counted,
     decimal,
     listed,
     percent,
@@ -19,7 +20,7 @@ from annomap_assets.report.wording import (
     whole,
 )
 from annomap_assets.store.tables import decisions
-from annomap_assets.store.tables.judging import LABELLER_EVALUATIONS
+from annomap_assets.store.tables.judging import LABELLER_EVALUATIONS, LEFT_OUT_ANNOTATORS
 
 # An interval for an accuracy that is wider than this says next to nothing.
 WIDEST_USEFUL = 0.3
@@ -29,7 +30,8 @@ MARGINS = {0.1: "crowd workers", 0.15: "trained annotators", 0.2: "experts"}
 _finding = partial(Finding, "labellers")
 
 
-def findings(stored: Stored) -> Iterator[Finding]:
+def findings(stored: Stored, name: Callable[[str], str]) -> Iterator[Finding]:
+    yield from _copies(stored, name)
     if not (ranked := ranking(stored)):
         return
     yield _choice(stored, ranked)
@@ -47,13 +49,19 @@ def is_the_job(stored: Stored) -> bool:
 def ranking(stored: Stored) -> list[Row]:
     """Each machine's row for the score that it is ranked by, the best first."""
     rows = stored.rows(decisions.LABELLER_RANKINGS, role="machine")
+    on_a_class = [row for row in rows if row["label"] is not None]
     return sorted(
-        where(rows, metric="mean_error") or where(rows, metric="agreement"), key=lambda row: row["rank"]
+        on_a_class or where(rows, metric="mean_error") or where(rows, metric="agreement"),
+        key=lambda row: row["rank"],
     )
 
 
+def is_scale(stored: Stored) -> bool:
+    return bool(stored.rows(decisions.LABELLER_RANKINGS, metric="mean_error"))
+
+
 def form_of(row: Row) -> Format:
-    return percent if row["metric"] == "agreement" else decimal
+    return decimal if row["metric"] == "mean_error" else percent
 
 
 def best_estimate(rows: list[Row]) -> Row | None:
@@ -66,71 +74,129 @@ def _names(rows: list[Row], column: str = "labeller") -> str:
     return listed([f'"{row[column]}"' for row in rows])
 
 
+def _copies(stored: Stored, name: Callable[[str], str]) -> Iterator[Finding]:
+    rows = stored.rows(LEFT_OUT_ANNOTATORS, reason="copy")
+    for labeller in dict.fromkeys(row["labeller"] for row in rows):
+        own = where(rows, labeller=labeller)
+        yield _finding(
+            f'"{labeller}" and {listed([name(row["annotator_id"]) for row in own])} give labels that are too alike to '
+            "have been made apart.",
+            f"They match on {percent(own[0]['agreement'])} of {whole(own[0]['n'])} items, far more than two people do "
+            "here. Those votes would flatter it, so no machine is scored against them. Check whether its labels "
+            "were shown as suggestions, or whether it learnt from these items.",
+        )
+
+
 def _choice(stored: Stored, ranked: list[Row]) -> Finding:
-    best, name = ranked[0], _names(ranked[:1])
+    best, name, among = ranked[0], _names(ranked[:1]), f"of {len(ranked)} machine labellers"
     pairs = stored.rows(decisions.LABELLER_PAIRS, labeller=best["labeller"])
     verdicts = {row["other"]: row["verdict"] for row in where(pairs, other_role="machine")}
     rivals = [row for row in ranked[1:] if verdicts.get(row["labeller"]) != "better"]
-    reference, value = REFERENCES[best["reference"]], spelled_out(best, form=form_of(best))
-    is_share = best["metric"] == "agreement"
-    score = (
-        f"It matches {reference} on {value} of the items."
-        if is_share
-        else f"Its average distance from {reference}, in points of the scale, is {value}."
-    )
-    people = next(iter(where(pairs, other_role="pooled")), None)
-    if ahead := [row for row in rivals if verdicts.get(row["labeller"]) == "worse"]:
+    ahead = [row for row in rivals if verdicts.get(row["labeller"]) == "worse"]
+    costs = _costs(stored, best)
+    among += f" at {trade_offs.skill(best)}" if best["label"] else ""
+    if ahead:
         conclusion = (
             f"{name} ranks first on its own items, but is behind {_names(ahead)} on those that they share."
         )
     elif rivals:
-        close = f"the data cannot separate it from {_names(rivals)}"
-        conclusion = f"{name} ranks first of {len(ranked)} machine labellers, but {close}."
-    elif len(ranked) > 1 and _unanswered(stored, best):
+        conclusion = f"{name} ranks first {among}, but the data cannot separate it from {_names(rivals)}."
+    elif len(ranked) == 1:
+        conclusion = f"The machine labeller {name} was checked on {whole(_overall(stored, best)['n'])} items."
+    elif costs:
         conclusion = (
-            f"{name} is clearly the best of {len(ranked)} machine labellers, but only where it answers."
+            f"{name} ranks first {among}, but {_names(costs[:1], 'other')} "
+            f"{'is' if costs[0]['verdict'] == 'worse' else 'may be'} better at {trade_offs.skill(costs[0])}."
         )
-    elif len(ranked) > 1:
-        conclusion = f"Use {name}: it is clearly the best of {len(ranked)} machine labellers."
+    elif _unasked(stored, best):
+        conclusion = f"{name} is clearly the best {among}, but only where it answers."
     else:
-        conclusion = f"The machine labeller {name} was checked on {whole(best['n'])} items."
+        conclusion = f"Use {name}: it is clearly the best {among}."
     evidence = [
-        score,
-        _against_people(people),
-        _unanswered(stored, best),
+        _score(best),
+        _against_people(next(iter(where(pairs, other_role="pooled")), None)),
+        _non_answers(best),
+        _unasked(stored, best),
         _bias(stored, best),
         _better_order(stored, best),
-        _weak_spots(stored, best),
+        _trade_off(stored, best, costs[0]) if costs else _weak_spots(stored, best),
+        _without_the_careless(stored),
     ]
-    if rivals and not ahead:
+    if costs and not best["label"]:
+        evidence.append(
+            "If one class matters most, name it as `important_class` under [judging] in annomap.toml."
+        )
+    elif rivals and not ahead:
         evidence.append("Choose among these by cost, or have people label more items.")
     return _finding(conclusion, " ".join(filter(None, evidence)))
 
 
-def _unanswered(stored: Stored, best: Row) -> str | None:
-    """A machine that refuses the hard items, or puts them in a class of its own, scores well on the rest."""
+def _score(best: Row) -> str:
+    reference, value = REFERENCES[best["reference"]], spelled_out(best, form=form_of(best))
+    label = f'"{best["label"]}"'
+    return {
+        "agreement": f"It matches {reference} on {value} of the items.",
+        "mean_error": f"Its average distance from {reference}, in points of the scale, is {value}.",
+        "recall": f"It finds {value} of the items that are {label} by {reference}.",
+        "precision": f"When it says {label}, it matches {reference} {value} of the time.",
+        "f1": f"Its F1 for {label}, which counts both misses and false alarms against {reference}, is {value}.",
+    }[best["metric"]]
+
+
+def _costs(stored: Stored, best: Row) -> list[Row]:
+    """What another machine is better at. On a scale, near misses make exact matches of one step say little."""
+    if best["metric"] == "mean_error":
+        return []
+    return trade_offs.gaps(stored, best["labeller"], "worse", other_role="machine")
+
+
+def _trade_off(stored: Stored, best: Row, cost: Row) -> str:
+    gains = trade_offs.gaps(stored, best["labeller"], "better", other=cost["other"], other_role="machine")
+    gain = next(iter(where(gains, label=cost["label"]) or gains), None)
+    return " ".join(trade_offs.figures(row) for row in (cost, gain) if row)
+
+
+def _without_the_careless(stored: Stored) -> str | None:
+    if not (count := len(stored.rows(LEFT_OUT_ANNOTATORS, reason="careless"))):
+        return None
+    who = counted(count, "annotator who seems", "annotators who seem")
+    return f"Machines are judged without the votes of {who} to ignore the items."
+
+
+def _overall(stored: Stored, best: Row) -> Row:
+    return stored.rows(
+        decisions.LABELLER_RANKINGS, labeller=best["labeller"], role="machine", metric="agreement"
+    )[0]
+
+
+def _non_answers(best: Row) -> str | None:
+    if not best["non_answers"]:
+        return None
+    return (
+        f"On {counted(best['non_answers'], 'item')} it gave none of the classes, which counts as wrong. If such an "
+        "answer means a class, say so with `annomap add --map`."
+    )
+
+
+def _unasked(stored: Stored, best: Row) -> str | None:
+    """An empty cell may be an item that the machine never saw, or a hard one on which it failed."""
+    own = _overall(stored, best)
     checked = max(row["n"] for row in stored.rows(decisions.LABELLER_RANKINGS))
     voted = stored.first(decisions.PREVALENCES, estimator="humans", subgroup=None)
     if voted and best["reference"] == "votes":  # People have no score of their own on an item with one vote.
         checked = voted["n"]
-    if (lacking := checked - best["n"]) < MANY_UNANSWERED * checked:
+    if (lacking := checked - own["n"]) < MANY_UNANSWERED * checked:
         return None
     return (
-        f"Its score leaves out {whole(lacking)} of {whole(checked)} items, for which it gave no answer or one that no "
-        f"person used{_if_wrong(best, checked)}."
+        f"Its score leaves out {whole(lacking)} of {whole(checked)} items, for which the files hold nothing from it. "
+        f"If it failed on those, it matches about {percent(own['value'] * own['n'] / checked)}."
     )
-
-
-def _if_wrong(row: Row, checked: int) -> str:
-    if row["metric"] != "agreement":
-        return ""
-    return f". If those count as mistakes, it matches about {percent(row['value'] * row['n'] / checked)}"
 
 
 def _against_people(pair: Row | None) -> str | None:
     if pair is None:
         return None
-    form, unit = (points, "percentage points") if pair["metric"] == "agreement" else (decimal, "points")
+    form, unit = (decimal, "points") if pair["metric"] == "mean_error" else (points, "percentage points")
     if pair["verdict"] == "unclear":
         return (
             "There is too little data to say whether that is better or worse than a typical annotator: it may be "
@@ -178,19 +244,24 @@ def _replacement(stored: Stored, ranked: list[Row]) -> Iterator[Finding]:
     ]
     if passed := where(rows, verdict="passes"):
         margin = min(row["epsilon"] for row in passed)
-        first, *_ = passed = where(passed, epsilon=margin)
+        passed = where(passed, epsilon=margin)
+        lacks = {row["labeller"]: _lack(stored, row) for row in passed}
+        first, *_ = passed = [row for row in passed if not lacks[row["labeller"]]] or passed[:1]
         gap = stored.first(decisions.LABELLER_PAIRS, labeller=first["labeller"], other_role="pooled")
         despite = "It passes despite scoring below people. " if gap and gap["verdict"] == "worse" else ""
+        lack = lacks[first["labeller"]]
         yield _finding(
-            f"{_names(passed)} can replace an annotator, at a margin of {margin:g}.",
-            f"{_names([first])} was shown to match {percent(first['winning_rate'])} of the {first['annotators']} "
-            "annotators tested, and half is enough. The margin lets a machine lose "
+            f"{_names(passed)} passes the test for replacing an annotator, but {lack}."
+            if lack
+            else f"{_names(passed)} can replace an annotator, at a margin of {margin:g}.",
+            f"{_names([first])} was shown to match {percent(first['kept_winning_rate'])} of the "
+            f"{first['kept_annotators']} annotators tested, and half is enough. The margin lets a machine lose "
             f"{percent(margin)} more of the items than it wins, for being cheaper. It is the usual one for replacing "
             f"{MARGINS[margin]}{'' if margin == min(MARGINS) else ', and no machine passed a stricter one'}. "
             f"{despite}{first['warning'] or ''}".strip(),
         )
     elif undecided := where(rows, epsilon=max(MARGINS), verdict="open"):
-        row = max(undecided, key=lambda row: row["advantage_probability"])
+        row = max(undecided, key=lambda row: row["kept_advantage_probability"])
         yield _finding(
             "No machine is yet shown to be able to replace an annotator.",
             f"Take {_names([row])}. {row['conclusion']}",
@@ -208,19 +279,44 @@ def _replacement(stored: Stored, ranked: list[Row]) -> Iterator[Finding]:
         )
 
 
+def _lack(stored: Stored, test: Row) -> str | None:
+    """The test counts every item alike, so a machine can pass it and still miss a rare class."""
+    rows = stored.rows(
+        decisions.LABELLER_TRADE_OFFS,
+        labeller=test["labeller"],
+        other_role="pooled",
+        metric="recall",
+        verdict="worse",
+    )
+    row = min(rows, key=lambda row: row["lead"], default=None)
+    if row and row["lead"] < -test["epsilon"] and not is_scale(stored):
+        return (
+            f'it finds only {percent(row["value"])} of the items that are "{row["label"]}", where a person finds '
+            f"{percent(row['other_value'])}"
+        )
+    return "so would always giving the commonest label" if test["blind_passes"] else None
+
+
 def _accuracy(stored: Stored, labeller: str) -> Iterator[Finding]:
     """Only the latent class model adds to the ranking here, and exact matches say little about a scale."""
     row = best_estimate(stored.rows(LABELLER_EVALUATIONS, role="machine", labeller=labeller))
-    if row is None or row["estimator"] != "latent_class" or ranking(stored)[0]["metric"] != "agreement":
+    if row is None or row["estimator"] != "latent_class" or is_scale(stored):
+        return
+    if row["warning"]:
+        yield _finding(
+            f'Only an audit can say how often "{labeller}" is truly right.',
+            "The labellers here make their mistakes on the same items, so their agreement would overstate it. Start "
+            "with `annomap audit plan`.",
+            is_main=False,
+        )
         return
     right = f"is right about {percent(row['value'])} of the time"
     conclusion = f'Once people\'s own mistakes are allowed for, "{labeller}" {right}.'
     if row["ci_high"] - row["ci_low"] > WIDEST_USEFUL:
         conclusion = f'There is too little data to say how often "{labeller}" is truly right.'
-    doubt = "assumes" if row["warning"] is None else "is doubtful here, since it assumes"
     yield _finding(
         conclusion,
-        f"A model of everyone's labels gives {spelled_out(row, form=percent)}. That {doubt} that labellers make "
+        f"A model of everyone's labels gives {spelled_out(row, form=percent)}. That assumes that labellers make "
         "their mistakes on different items. To check, start with `annomap audit plan`.",
         is_main=False,
     )

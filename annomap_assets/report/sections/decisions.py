@@ -6,7 +6,15 @@ import polars as pl
 
 from annomap_assets.report.blocks import Block, Figure, Figures, Listing, Notice
 from annomap_assets.report.charts.rows import Mark, intervals
-from annomap_assets.report.findings.labellers import MARGINS, REFERENCES, form_of, ranking, weak_spots
+from annomap_assets.report.findings import trade_offs
+from annomap_assets.report.findings.labellers import (
+    MARGINS,
+    REFERENCES,
+    form_of,
+    is_scale,
+    ranking,
+    weak_spots,
+)
 from annomap_assets.report.findings.machine_labels import rule
 from annomap_assets.report.stored import Row, Stored, where
 from annomap_assets.report.view import View, link_to
@@ -15,6 +23,9 @@ from annomap_assets.store.tables import decisions as tables
 
 MOST_DRAWN_CLASSES, MOST_DOUBTS = 8, 50
 METRICS = {
+    "recall": "Recall",
+    "precision": "Precision",
+    "f1": "F1",
     "mean_error": "Mean error",
     "agreement": "Exact matches",
     "weighted_kappa": "Weighted kappa",
@@ -31,6 +42,7 @@ def blocks(view: View) -> Iterator[Block]:
     rows = [*ranked, *stored.rows(tables.LABELLER_RANKINGS, role="pooled", metric=ranked[0]["metric"])]
     yield Figures([_ranking_figure(rows), *_prevalence_figure(stored)])
     yield _ranking(stored, rows)
+    yield _trade_offs(stored, ranked[0])
     yield _weaknesses(stored, ranked)
     yield _replacement(stored, ranked)
     if (first := stored.first(tables.PREVALENCES)) and first["warning"]:
@@ -42,22 +54,29 @@ def _name(row: Row) -> str:
     return str(row["labeller"]) if row["role"] == "machine" else PEOPLE
 
 
+def _heading(row: Row) -> str:
+    return METRICS[row["metric"]] + (f' on "{row["label"]}"' if row["label"] else "")
+
+
 def _ranking_figure(rows: list[Row]) -> Figure:
-    is_share = rows[0]["metric"] == "agreement"
+    is_share = rows[0]["metric"] != "mean_error"
     ordered = sorted(rows, key=lambda row: row["value"], reverse=is_share)
     marks = [
         Mark(_name(row), row["value"], decimal(row["value"]), row["ci_low"], row["ci_high"], kind)
         for row in ordered
         for kind in ["machine" if row["role"] == "machine" else "people"]
     ]
-    title = "Share of exact matches" if is_share else "Mean error (lower is better)"
+    titles = {"agreement": "Share of exact matches", "mean_error": "Mean error (lower is better)"}
+    title = titles.get(rows[0]["metric"]) or _heading(rows[0])
     chart = intervals(marks, title, span=(marks[0].value, marks[0].value), series=["machine", "people"])
     caption = f"Against {REFERENCES[rows[0]['reference']]}. Lines are 95% intervals."
     return Figure("labeller-ranking", "The labellers, best first", caption, chart, tables.LABELLER_RANKINGS)
 
 
 def _ranking(stored: Stored, rows: list[Row]) -> Listing:
-    metrics = [metric for metric in METRICS if stored.rows(tables.LABELLER_RANKINGS, metric=metric)]
+    metrics = {
+        metric: row for metric in METRICS if (row := stored.first(tables.LABELLER_RANKINGS, metric=metric))
+    }
     words = {"better": "clearly better", "worse": "clearly worse", "unclear": "too little data"}
     best = rows[0]["labeller"]
 
@@ -66,7 +85,9 @@ def _ranking(stored: Stored, rows: list[Row]) -> Listing:
             own = stored.first(
                 tables.LABELLER_RANKINGS, labeller=row["labeller"], role=row["role"], metric=metric
             )
-            yield estimate(own, form=percent if metric == "agreement" else decimal)
+            yield estimate(
+                own, form=percent if metric == "agreement" or metrics[metric]["label"] else decimal
+            )
         for other in ({"other": best, "other_role": "machine"}, {"other_role": "pooled"}):
             pair = row["role"] == "machine" and stored.first(
                 tables.LABELLER_PAIRS, labeller=row["labeller"], **other
@@ -82,12 +103,12 @@ def _ranking(stored: Stored, rows: list[Row]) -> Listing:
         f"Each label is compared with {REFERENCES[rows[0]['reference']]} for the same item. The last two columns are "
         f"paired tests, corrected for their number. A machine that mostly errs on the same items as another is "
         f"easier to tell from it, so a small gap can be clear where a larger one is not."
-        f"{on_a_scale * (len(metrics) > 1)}",
+        f"{on_a_scale * ('mean_error' in metrics)}",
         [
             "Rank",
             "Labeller",
-            "Items answered",
-            *map(METRICS.__getitem__, metrics),
+            "Items scored",
+            *map(_heading, metrics.values()),
             "Against the first",
             "Against people",
         ],
@@ -96,11 +117,33 @@ def _ranking(stored: Stored, rows: list[Row]) -> Listing:
     )
 
 
+def _trade_offs(stored: Stored, best: Row) -> Listing:
+    return Listing(
+        f"What is {best['labeller']} better and worse at?",
+        "A score over all the items hides what happens on a rare class. These are its clear gaps on single classes, "
+        "and those in finding a class that are large but rest on few items.",
+        ["Against", "It is", "At", "Its score", "Theirs", "Items"],
+        [
+            [
+                row["other"] if row["other_role"] == "machine" else PEOPLE,
+                verdict if row["verdict"] == verdict else f"perhaps {verdict}",
+                trade_offs.skill(row),
+                percent(row["value"]),
+                percent(row["other_value"]),
+                whole(row["n"]),
+            ]
+            for verdict in ("worse", "better")
+            for row in trade_offs.gaps(stored, best["labeller"], verdict)
+        ],
+    )
+
+
 def _weaknesses(stored: Stored, ranked: list[Row]) -> Listing:
+    score = "mean error" if is_scale(stored) else "exact matches"
     return Listing(
         "Where is each one weak?",
         "The classes and topics on which a machine is clearly worse than elsewhere, by "
-        f"{METRICS[ranked[0]['metric']].lower()}. Where people are weak too, look at the guidelines before the prompt.",
+        f"{score}. Where people are weak too, look at the guidelines before the prompt.",
         ["Labeller", "Weak on", "There", "Elsewhere", "People there", "Usually says instead"],
         [
             [
@@ -122,7 +165,7 @@ def _replacement(stored: Stored, ranked: list[Row]) -> Block:
             return "too few items"
         more = f", needs about {whole(row['more_items'])} more items" if row["more_items"] else ""
         answer = {"passes": "yes", "fails": "no", "open": "too little data"}[row["verdict"]]
-        return f"{answer} ({percent(row['winning_rate'])}){more}"
+        return f"{answer} ({percent(row['kept_winning_rate'])}){more}"
 
     tests = [
         rows for each in ranked if (rows := stored.rows(tables.REPLACEMENT_TESTS, labeller=each["labeller"]))
@@ -137,7 +180,7 @@ def _replacement(stored: Stored, ranked: list[Row]) -> Block:
         f"shown to match, and half is a pass. {' '.join(warnings)}",
         ["Labeller", "Wins or ties", *margins],
         [
-            [rows[0]["labeller"], percent(rows[0]["advantage_probability"]), *map(cell, rows)]
+            [rows[0]["labeller"], percent(rows[0]["kept_advantage_probability"]), *map(cell, rows)]
             for rows in tests
         ],
         folds=False,

@@ -55,7 +55,7 @@ function votesPanel(item, tally, lines) {
   });
   const { who, label } = data.machineVotes;
   const machines = rowsOf(data.machineVotes, item).map((row) =>
-    element("p", { class: "caption" }, `Machine labeller "${data.labellers[who[row]]}": ${data.labels[label[row]]}`),
+    element("p", { class: "caption" }, `Machine labeller "${data.labellers[who[row]]}": ${data.labels[label[row]] ?? "no answer"}`),
   );
   return element("div", {}, element("h3", {}, "Votes"), entries, machines);
 }

@@ -14,6 +14,18 @@ _SCORE = Column(
     "mean_error on a scale, where lower is better, and else agreement.",
     one_of=("agreement", "mean_error"),
 )
+_CLASS_METRICS = ("recall", "precision", "f1")
+_IMPORTANT = Column(
+    "label", "VARCHAR", "`judging.important_class`, for a metric of that class.", nullable=True
+)
+_OTHER = (
+    Column("other", "VARCHAR", f'Another machine, or "{ALL_HUMANS}".'),
+    replace(_ROLE, name="other_role"),
+)
+_LEAD = Column("lead", "DOUBLE", "How much better the labeller scores than the other. Negative if worse.")
+_VERDICT = Column(
+    "verdict", "VARCHAR", "unclear where the interval holds zero.", one_of=("better", "worse", "unclear")
+)
 _VALUE = Column("value", "DOUBLE", "The estimate.")
 _N = Column("n", "BIGINT", "How many items it rests on.")
 _WARNING = Column("warning", "VARCHAR", "What in this dataset weakens the result.", nullable=True)
@@ -34,7 +46,12 @@ LABELLER_RANKINGS = Table(
     columns=(
         Column("labeller", "VARCHAR", f'The machine\'s name, or "{ALL_HUMANS}".'),
         _ROLE,
-        Column("rank", "INTEGER", "From 1, by mean_error on a scale and else by agreement.", nullable=True),
+        Column(
+            "rank",
+            "INTEGER",
+            "From 1: on the important class if one is named, else by mean_error on a scale, else by agreement.",
+            nullable=True,
+        ),
         Column(
             "reference",
             "VARCHAR",
@@ -46,12 +63,14 @@ LABELLER_RANKINGS = Table(
             "VARCHAR",
             "agreement is the share of exact matches. A scale also has mean_error, the mean distance; bias, the "
             "mean signed distance; quadratically weighted_kappa; and Spearman's rank_correlation.",
-            one_of=("agreement", "mean_error", "bias", "weighted_kappa", "rank_correlation"),
+            one_of=("agreement", "mean_error", "bias", "weighted_kappa", "rank_correlation", *_CLASS_METRICS),
         ),
         _VALUE,
         CI_LOW,
         CI_HIGH,
         _N,
+        _IMPORTANT,
+        Column("non_answers", "BIGINT", "On how many scored items it gave no class, which counts as wrong."),
     ),
 )
 
@@ -64,21 +83,46 @@ LABELLER_PAIRS = Table(
     key=("labeller", "other", "other_role"),
     columns=(
         _MACHINE,
-        Column("other", "VARCHAR", f'Another machine, or "{ALL_HUMANS}".'),
-        replace(_ROLE, name="other_role"),
-        _SCORE,
-        Column("lead", "DOUBLE", "How much better the labeller scores than the other. Negative if worse."),
+        *_OTHER,
+        replace(
+            _SCORE, description="What the machines are ranked by.", one_of=(*_SCORE.one_of, *_CLASS_METRICS)
+        ),
+        _LEAD,
         CI_LOW,
         CI_HIGH,
         _N,
         _share("p_value", "Against there being no difference."),
-        Column(
-            "verdict",
-            "VARCHAR",
-            "unclear where the interval holds zero.",
-            one_of=("better", "worse", "unclear"),
-        ),
+        _VERDICT,
         _WARNING,
+        _IMPORTANT,
+    ),
+)
+
+LABELLER_TRADE_OFFS = Table(
+    "labeller_trade_offs",
+    "One row per pair in `labeller_pairs`, class and metric: what each of the two is better and worse at. "
+    "Intervals are corrected for the number of classes, of which the 50 commonest are compared.",
+    scope=Scope.DATASET,
+    needs=("classes",),
+    key=("labeller", "other", "other_role", "label", "metric"),
+    columns=(
+        _MACHINE,
+        *_OTHER,
+        Column("label", "VARCHAR", "The class."),
+        Column(
+            "metric",
+            "VARCHAR",
+            "recall is the share of the class's items that it finds, and precision the share of those that it "
+            "puts in the class which belong there.",
+            one_of=("recall", "precision"),
+        ),
+        Column("value", "DOUBLE", "The labeller's score."),
+        Column("other_value", "DOUBLE", "The other's."),
+        _LEAD,
+        CI_LOW,
+        CI_HIGH,
+        _N,
+        _VERDICT,
     ),
 )
 
@@ -122,7 +166,7 @@ REPLACEMENT_TESTS = Table(
         ),
         _share(
             "winning_rate",
-            "The share of the annotators that it is shown to match, within the margin.",
+            "The share of all the annotators that it is shown to match, within the margin, as the paper has it.",
             nullable=True,
         ),
         _share(
@@ -130,7 +174,7 @@ REPLACEMENT_TESTS = Table(
             "How often it is as close to the others as an annotator is.",
             nullable=True,
         ),
-        Column("passed", "BOOLEAN", "Whether the winning rate is 0.5 or more.", nullable=True),
+        Column("passed", "BOOLEAN", "Whether `kept_winning_rate` is 0.5 or more.", nullable=True),
         Column(
             "verdict",
             "VARCHAR",
@@ -149,6 +193,19 @@ REPLACEMENT_TESTS = Table(
         ),
         Column("conclusion", "VARCHAR", "The verdict in plain words."),
         _WARNING,
+        Column(
+            "blind_passes",
+            "BOOLEAN",
+            "Whether it passes where always giving the commonest label would too.",
+            nullable=True,
+        ),
+        _share(
+            "kept_winning_rate",
+            "The winning rate without `left_out_annotators`, which decides.",
+            nullable=True,
+        ),
+        _share("kept_advantage_probability", "The advantage probability without them.", nullable=True),
+        Column("kept_annotators", "INTEGER", "How many of the others were tested."),
     ),
 )
 

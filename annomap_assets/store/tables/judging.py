@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from annomap_assets.store.schema import Column, Scope, Table
-from annomap_assets.store.tables.common import CI_HIGH, CI_LOW, ITEM_ID, REASON
+from annomap_assets.store.tables.common import ANNOTATOR_ID, CI_HIGH, CI_LOW, ITEM_ID, REASON
 
 ALL_HUMANS = "all humans"
 ESTIMATORS = ("gold", "corrected", "latent_class", "audit")
@@ -28,6 +28,30 @@ _METRIC = Column(
 )
 _WARNING = Column("warning", "VARCHAR", "What in this dataset weakens the estimate.", nullable=True)
 _N = Column("n", "BIGINT", "How many of the labels were scored. For an audit, those with an answer.")
+
+LEFT_OUT_ANNOTATORS = Table(
+    "left_out_annotators",
+    "One row per annotator whose votes are no yardstick for a machine labeller. Every table that judges machines, "
+    "or builds on their labels, goes by the other votes.",
+    scope=Scope.DATASET,
+    needs=("classes",),
+    key=("annotator_id",),
+    columns=(
+        ANNOTATOR_ID,
+        Column(
+            "reason",
+            "VARCHAR",
+            "careless: `annotator_reports` finds or suspects that they ignore the items. copy: their labels and a "
+            "machine's are too alike to have been made apart.",
+            one_of=("careless", "copy"),
+        ),
+        Column("labeller", "VARCHAR", "For a copy, the machine.", nullable=True),
+        Column(
+            "agreement", "DOUBLE", "How often the two give the same label.", nullable=True, between=(0, 1)
+        ),
+        Column("n", "BIGINT", "On how many items they were compared.", nullable=True),
+    ),
+)
 
 LABELLER_EVALUATIONS = Table(
     "labeller_evaluations",

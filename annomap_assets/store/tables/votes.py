@@ -73,7 +73,12 @@ MACHINE_LABELS = Table(
     columns=(
         ITEM_ID,
         Column("labeller", "VARCHAR", "The machine labeller's name."),
-        Column("label", "VARCHAR", "The class that it chose."),
+        Column(
+            "label",
+            "VARCHAR",
+            "The class that it chose. Null for an answer that is no class, which every score counts as wrong.",
+            nullable=True,
+        ),
         Column(
             "confidence", "DOUBLE", "How sure it was, where a column says. Higher is surer.", nullable=True
         ),

@@ -58,4 +58,12 @@ def test_an_item_that_the_machine_refused_stays_in_the_corpus(files):
         files.read(wide, **PEOPLE, machine="gpt"),
     ):
         assert found.tables["unvoted_items"].filter("is_machine_answered")["item_id"].to_list() == ["0", "5"]
-        assert len(found.rows("machine_labels")) == 3
+        assert [row[2] for row in found.rows("machine_labels")] == ["no", "yes", "yes", None]
+
+
+def test_a_blank_in_a_machines_own_row_is_a_non_answer_unless_it_tried_again(files):
+    side = files.write("gpt.csv", "item_id,answer\n0,no\n1,\n2,\n2,yes\n3,NA\n")
+    long = "item,annotator,label\n1,ann,yes\n2,ann,no\n0,gpt,no\n1,gpt,\n2,gpt,\n2,gpt,yes\n3,gpt,NA\n"
+    for found in (files.read(CLEAN, machine=side), files.read(long, machine="gpt")):
+        assert [row[2] for row in found.rows("machine_labels")] == ["no", None, "yes", None]
+        assert found.notes["machine_no_answer"] == 2

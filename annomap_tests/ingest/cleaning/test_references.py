@@ -127,6 +127,6 @@ def test_a_machines_decorations_are_merged_and_its_refusal_is_no_answer(
         f'{at},ann,{vote},"{answer}"\n' for at, (vote, answer) in enumerate(rows)
     )
     found = files.read(content, machine="llm", **settings)
-    assert found.tables["machine_labels"]["label"].to_list() == expected
+    assert found.tables["machine_labels"]["label"].to_list() == [*expected, None]
     assert found.notes["machine_no_answer"] == 1
     assert "I cannot help" in found.details["machine_no_answer"]
