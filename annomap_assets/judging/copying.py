@@ -27,7 +27,7 @@ def copies(panel: Panel) -> Iterator[dict[str, object]]:
     sizes, pairs = counts.sum(axis=1), counts.power(2).sum(axis=1) - counts.sum(axis=1)
     busy = np.flatnonzero(np.bincount(panel.vote_coder) >= FEWEST_ITEMS)
     level = FALSE_ALARMS / max(len(busy) * len(panel.machines), 1)
-    for votes in map(panel.votes_of, busy):
+    for votes in map(panel.votes_of, busy.tolist()):
         item, own = panel.vote_item[votes], panel.vote_label[votes]
         others, allies = sizes[item] - 1, counts[item, own] - 1
         for machine, labels in panel.machines.items():
