@@ -1,10 +1,12 @@
 """A dataset's copy of its Label Studio project, from which its files are written.
 
 Work that we push becomes a new task with the data of the item's own, so that the project's interface shows it.
-A few more fields say what it is for, and lead its answers back to the item.
+A few more fields say what it is for, and lead its answers back to the item. Label Studio offers a task to nobody who
+has skipped it, so a copy arrives as skipped by those who have voted on its item.
 """
 
 import json
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
@@ -13,7 +15,7 @@ import polars as pl
 from filelock import FileLock
 
 from annomap_assets.errors import AnnomapError
-from annomap_assets.label_studio.server import Server, Task
+from annomap_assets.label_studio.server import PAGE_SIZE, Queue, Server, Task
 from annomap_assets.project.atomic import write_text
 from annomap_assets.project.editing import editing
 from annomap_assets.project.folder import Project
@@ -29,6 +31,7 @@ class Mirror:
             Path("label-studio", f"{name}{end}") for end in (".json", ".reviews.json")
         )
         self._copy = project.hidden / "label-studio" / f"{name}.json"
+        self._pending = self._copy.with_suffix(".import")
         self._lock = FileLock(project.hidden / "locks" / "label-studio" / name)
 
     def pull(self) -> str:
@@ -36,45 +39,87 @@ class Mirror:
         with self._lock:
             before, live = self._stored(), self.server.tasks()
             deleted = self._store(before, live)
-        known = {each["id"] for task in before for each in task["annotations"]}
-        new = sum(each["id"] not in known for task in live for each in task["annotations"])
-        kept = (
-            f" {len(deleted):,} annotated tasks are deleted there, and their annotations are kept here."
-            if deleted
-            else ""
-        )
-        return f"{self.name}: pulled {len(live):,} tasks, with {new:,} new annotations.{kept}"
+        known = {each["id"] for task in before for each in _answers(task)}
+        new = {each["id"] for task in live for each in _answers(task)} - known
+        counted = {each["id"] for task in _votes([*deleted, *live]) for each in _answers(task)}
+        repeats = [each for task in live if task["data"].get(PURPOSE) == "vote" for each in _answers(task)]
+        said = f"{self.name}: pulled {len(live):,} tasks, with {len(new):,} new annotations."
+        if deleted:
+            said += (
+                f" {len(deleted):,} annotated tasks are deleted there, and their annotations are kept here."
+            )
+        if again := sum(each["id"] in new and each["id"] not in counted for each in repeats):
+            said += f" {again:,} of the new ones are by someone who had voted on the item, whose first vote stands."
+        return said
 
     def push(self, purpose: Purpose, items: pl.DataFrame) -> int:
-        """`items` has item_id, text and a note. Returns how many became tasks.
+        """`items` has item_id, text and a note. Returns how many became tasks, each for one more answer.
 
         One is passed over if it still waits for an annotator there, or has an answer that `items` cannot know of.
         """
         with self._lock:
-            known = {each["id"] for task in self._stored() for each in task["annotations"]}
-            live = self.server.tasks()
+            self._finish_import()
+            stored, queue, live = self._stored(), self.server.queue(), self.server.tasks()
+            known = {each["id"] for task in stored for each in _answers(task)}
             waiting = {
                 self._item_of(task)
                 for task in live
                 if task["data"].get(PURPOSE, "vote") == purpose
-                and (not task["annotations"] or any(each["id"] not in known for each in task["annotations"]))
+                and (_is_open(task) or any(each["id"] not in known for each in _answers(task)))
             }
             originals = {
-                self._item_of(task): task for task in (*self._stored(), *live) if PURPOSE not in task["data"]
+                self._item_of(task): task for task in (*stored, *live) if PURPOSE not in task["data"]
             }
-            data = [
-                (originals[item]["data"] if item in originals else {_text_field(originals): text or item})
-                | {
-                    PURPOSE: purpose,
-                    ITEM: item,
-                    TASK: originals[item]["id"] if item in originals else item,
-                    NOTE: note or "",
+            # Where a skipped task comes back to whoever skipped it, a skip would do the opposite of what is meant.
+            voters = self._voters([*stored, *live] if queue.after_a_skip != "REQUEUE_FOR_ME" else [])
+            tasks = [
+                {
+                    "data": (
+                        originals[item]["data"]
+                        if item in originals
+                        else {_text_field(originals): text or item}
+                    )
+                    | {
+                        PURPOSE: purpose,
+                        ITEM: item,
+                        TASK: originals[item]["id"] if item in originals else item,
+                        NOTE: note or "",
+                    },
+                    "annotations": [
+                        {"completed_by": voter, "was_cancelled": True, "ground_truth": False, "result": []}
+                        for voter in sorted(voters[item] if purpose == "vote" else ())
+                    ],
                 }
                 for item, text, note in items.iter_rows()
                 if item not in waiting
             ]
-            self.server.add(data)
-        return len(data)
+            for start in range(0, len(tasks), PAGE_SIZE):
+                if number := self.server.add(tasks[start : start + PAGE_SIZE]):
+                    write_text(self._pending, str(number))
+                    self._finish_import()
+            if queue.overlap > 1 or queue.after_a_skip == "IGNORE_SKIPPED":
+                self.server.set_overlaps(_overlaps(self.server.tasks() if tasks else live, queue))
+        return len(tasks)
+
+    def _finish_import(self) -> None:
+        """Until the server has run an import, its tasks are not listed, and would be sent again."""
+        if not self._pending.exists():
+            return
+        error = self.server.import_error(int(self._pending.read_text(encoding="utf-8")))
+        self._pending.unlink()
+        if error:
+            raise AnnomapError(
+                f"Label Studio at {self.server.address} could not import the tasks: {error}\n"
+                "Correct that there, and push again."
+            )
+
+    def _voters(self, tasks: Sequence[Task]) -> dict[str, set[int]]:
+        voters = defaultdict(set)
+        for task in tasks:
+            voters[self._item_of(task)] |= {
+                user for each in _answers(task) if (user := _user(each)) is not None
+            }
+        return voters
 
     def _item_of(self, task: Task) -> str:
         column = self.project.settings.tables[self.name].item
@@ -92,13 +137,10 @@ class Mirror:
     def _store(self, before: Sequence[Task], live: Sequence[Task]) -> list[Task]:
         """Returns the annotated tasks that the server no longer has."""
         there = {task["id"]: task for task in live}
-        deleted = [task for task in before if task["id"] not in there and task["annotations"]]
+        deleted = [task for task in before if task["id"] not in there and _answers(task)]
         tasks = sorted([*deleted, *there.values()], key=lambda task: task["id"])
         _write(self._copy, {self.server.address: tasks})
-        _write(
-            self.project.folder / self.votes_file,
-            [_as_original(each) for each in tasks if each["data"].get(PURPOSE) != "review"],
-        )
+        _write(self.project.folder / self.votes_file, list(_votes(tasks)))
         if reviews := [
             review
             for each in tasks
@@ -113,15 +155,25 @@ class Mirror:
         return deleted
 
     def _reviews(self, task: Task) -> Iterator[dict[str, object]]:
-        """As the rows of a filled-in review sheet."""
-        questions = self.project.settings.tables[self.name].label
-        for annotation in task["annotations"]:
-            for result in () if annotation.get("was_cancelled") else annotation.get("result", ()):
-                value, user = result.get("value", {}), annotation.get("completed_by")
-                answer = next(iter(value.get("choices", ())), value.get("rating", value.get("number")))
-                if answer is not None and (not questions or result.get("from_name") in questions):
-                    reviewer = user.get("email") or user["id"] if isinstance(user, dict) else user
-                    yield {"item_id": task["data"][ITEM], "reviewed_label": answer, "reviewer": reviewer}
+        """As the rows of a filled-in review sheet. The reviewer saw the project's own choices, as voters do."""
+        settings = self.project.settings.tables[self.name]
+        for annotation in _answers(task):
+            labels = [
+                label
+                for result in annotation.get("result", ())
+                if not settings.label or result.get("from_name") in settings.label
+                for label in _labels(result.get("value", {}))
+            ]
+            user = annotation.get("completed_by")
+            if labels or settings.present:
+                yield {
+                    "item_id": task["data"][ITEM],
+                    "reviewed_label": labels[0]
+                    if len(labels) == 1
+                    else json.dumps(labels, ensure_ascii=False),
+                    "reviewer": user.get("email") or user["id"] if isinstance(user, dict) else user,
+                    "written_as": "vote",
+                }
 
 
 def mirrors(project: Project, names: Sequence[str] = ()) -> list[Mirror]:
@@ -146,9 +198,50 @@ def pull_all(chosen: Sequence[Mirror], say: Callable[[str], None]) -> None:
         raise AnnomapError("\n\n".join(dict.fromkeys(problems)))
 
 
-def _as_original(task: Task) -> Task:
-    data = {key: value for key, value in task["data"].items() if key not in (PURPOSE, ITEM, TASK, NOTE)}
-    return task | {"id": task["data"].get(TASK, task["id"]), "data": data}
+def _answers(task: Task) -> list[Task]:
+    return [each for each in task["annotations"] if not each.get("was_cancelled")]
+
+
+def _user(annotation: Task) -> int | None:
+    user: Any = annotation.get("completed_by")
+    number: int | None = user["id"] if isinstance(user, dict) else user
+    return number
+
+
+def _is_open(task: Task) -> bool:
+    """A task of the project's own may be waiting for several people."""
+    return not _answers(task) or (PURPOSE not in task["data"] and task["is_labeled"] is False)
+
+
+def _overlaps(tasks: Sequence[Task], queue: Queue) -> dict[int, int]:
+    """For our open tasks that would go to more or fewer people than one. A skip may count as an annotation."""
+    wanted = (
+        (task, 1 + len(task["annotations"]) * (queue.after_a_skip == "IGNORE_SKIPPED"))
+        for task in tasks
+        if PURPOSE in task["data"] and _is_open(task)
+    )
+    return {task["id"]: overlap for task, overlap in wanted if task["overlap"] != overlap}
+
+
+def _votes(tasks: Sequence[Task]) -> Iterator[Task]:
+    """A copy becomes its item's own task, without the annotations of anyone who voted on that in another."""
+    voters: dict[object, set[int | None]] = defaultdict(set)
+    for task in sorted(tasks, key=lambda task: (PURPOSE in task["data"], task["id"])):
+        if task["data"].get(PURPOSE) == "review":
+            continue
+        own = task["data"].get(TASK, task["id"])
+        annotations = [each for each in task["annotations"] if _user(each) not in voters[own]]
+        voters[own] |= set(map(_user, _answers(task)))
+        data = {key: value for key, value in task["data"].items() if key not in (PURPOSE, ITEM, TASK, NOTE)}
+        yield {"id": own, "data": data, "annotations": annotations}
+
+
+def _labels(value: Task) -> list[object]:
+    """Spelled as those of votes are. Spans and free text have none."""
+    if "start" in value:
+        return []
+    single = (value[key] for key in ("selected", "rating", "number") if value.get(key) is not None)
+    return [*value.get("choices", ()), *(" > ".join(path) for path in value.get("taxonomy", ())), *single]
 
 
 def _text_field(tasks: Mapping[str, Task]) -> str:

@@ -13,6 +13,7 @@ from label_studio_sdk import LabelStudio
 from annomap_tests.support import background, free_port, small_project, wait_until
 
 TOKEN = "0123456789abcdef0123456789abcdef01234567"
+OWNER = {"Authorization": f"Token {TOKEN}"}
 INTERFACE = """<View><Text name="review" value="$review"/>
 <Choices name="tone" toName="review"><Choice value="kind"/><Choice value="rude"/></Choices></View>"""
 OFFLINE = {
@@ -47,8 +48,9 @@ def test_pull_analyse_push_annotate_and_pull_again(url, annomap, monkeypatch):
     monkeypatch.setenv("LABEL_STUDIO_API_KEY", TOKEN)
     monkeypatch.setattr("annomap_assets.label_studio.server.PAGE_SIZE", 10)
     client, rng = LabelStudio(base_url=url, api_key=TOKEN), random.Random(0)
-    project = client.projects.create(title="Synthetic", label_config=INTERFACE).id
-    users = [client.users.create(email=f"a{n}@example.org", username=f"a{n}").id for n in range(4)]
+    project = client.projects.create(title="Synthetic", label_config=INTERFACE, maximum_annotations=3).id
+    users = [client.users.whoami().id]
+    users += [client.users.create(email=f"a{n}@example.org", username=f"a{n}").id for n in range(3)]
     client.projects.import_tasks(project, request=[{"review": f"synthetic review {n}"} for n in range(25)])
 
     def annotate(task, user, label):
@@ -79,9 +81,22 @@ def test_pull_analyse_push_annotate_and_pull_again(url, annomap, monkeypatch):
     votes, reviews = tasks("vote"), tasks("review")
     assert (len(votes), len(reviews)) == (4, 3)  # The text that nobody has labelled is waiting there already.
 
+    assert {task.overlap for task in (*votes, *reviews)} == {1}
+
+    # The token's owner has voted on every item but one, so the queue offers them no copy that asks for a vote.
+    offered = []
+    while (reply := requests.get(f"{url}/api/projects/{project}/next", headers=OWNER, timeout=60)).ok:
+        offered.append(reply.json()["data"].get("annomap_purpose"))
+        client.annotations.create(reply.json()["id"], result=[], was_cancelled=True)
+    assert sorted(offered, key=str) == [None, "review", "review", "review"]
+    annomap("pull")
+    annomap("run")
+    assert "Sent 0 tasks" in annomap("push", "review-queue", "--budget", 3)
+
     for task in votes:
         annotate(task, users[3], "kind")
-    annotate(reviews[0], users[0], "rude")
+    assert all(task.is_labeled for task in tasks("vote"))
+    annotate(reviews[0], users[1], "rude")
     client.tasks.delete(str(originals[0].id))
     assert "5 new annotations. 1 annotated tasks are deleted" in annomap("pull")
     annomap("run")

@@ -245,7 +245,9 @@ class ReferenceReader:
             sheet, rows, items, reviewers.renamed(pseudonyms(reviewers.names)), Coded.of(column.cells)
         )
         votes = votes.take((votes.item.codes != BLANK) & (votes.label.codes != BLANK))
-        votes = relabel(votes, votes.label_counts(), self._reviewed_class)
+        # In a live project, reviewers answer the very question that the voters did.
+        read = self._reader([]) if sheet.find("written_as") else self._reviewed_class
+        votes = relabel(votes, votes.label_counts(), read)
         return latest(votes, sheet.export.time if sheet.export else None, self.notes).frame()
 
     def _reviewed_class(self, cell: str) -> str | None:
