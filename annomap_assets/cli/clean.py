@@ -14,7 +14,7 @@ from annomap_assets.store.catalog import folder_of, partition_of
 from annomap_assets.store.files import Store
 from annomap_assets.store.schema import Partition
 
-PER_PARTITION = ("tables", "work", "attempts", "charts", "models")
+PER_PARTITION = ("tables", "work", "attempts", "charts", "models", "requests")
 
 
 @click.command("clean")

@@ -8,10 +8,12 @@ import click
 from annomap_assets.cli.refresh import refresh
 from annomap_assets.cli.selection import open_with, select_tasks, steps_named
 from annomap_assets.cli.summary import no_dataset, print_summary
+from annomap_assets.engine.context import Context
 from annomap_assets.engine.step import Step
 from annomap_assets.errors import AnnomapError
-from annomap_assets.project.editing import editing, set_table
 from annomap_assets.project.folder import Project
+from annomap_assets.steps import state_of
+from annomap_assets.steps.cleaning import cleaning_scores, comparing_once
 from annomap_assets.store.files import Store
 from annomap_assets.store.schema import Scope
 
@@ -42,7 +44,7 @@ def command(
 ) -> None:
     """Build whatever is missing or out of date, and publish it to annomap.duckdb.
 
-    A built-in dataset or a preset that is named here joins annomap.toml. So does the choice of cleaning_scores.
+    A built-in dataset or a preset that is named here joins annomap.toml.
     """
     steps = steps_named(assets)
     if force and not assets:
@@ -50,7 +52,7 @@ def command(
     if no_training and any(step.scope is Scope.MODEL for step in steps):
         raise click.UsageError("That asset is partitioned by model. Leave out --no-training.")
     if "cleaning_scores" in assets:
-        _compare_cleaning(folder, models := models or ("quick",))
+        models = models or ("quick",)
     project = open_with(folder, datasets, models)
     tasks = select_tasks(project, datasets, models, steps, training=not no_training)
     # With no dataset left, a run still has the last one's rows to take out of the database.
@@ -59,22 +61,13 @@ def command(
     settings = project.settings
     if chosen := datasets or list(settings.tables):
         _require_work(project, settings.datasets_in(*chosen), models, steps)
-    refresh(project, tasks, forced=[task for task in tasks if force and task.step in steps], jobs=jobs)
+    forced = [task for task in tasks if force and task.step in steps]
+    compared = [task for task in tasks if task.step is cleaning_scores and task.step in steps]
+    forced += [task for task in compared if (stored := state_of(project)[task].stored) and stored.skipped]
+    with comparing_once([Context(project, task.partition) for task in compared]):
+        refresh(project, tasks, forced=forced, jobs=jobs)
     if not assets:
         print_summary(project, chosen)
-
-
-def _compare_cleaning(folder: Path, models: Sequence[str]) -> None:
-    """To ask for that asset by name is to opt in."""
-    open_with(folder, models=models)
-    with editing(folder) as document:
-        for name in models:
-            set_table(
-                document,
-                "models",
-                name,
-                {**document.get("models", {}).get(name, {}), "compare_cleaning": True},
-            )
 
 
 def _require_work(

@@ -114,7 +114,7 @@ class Mirror:
             )
 
     def _voters(self, tasks: Sequence[Task]) -> dict[str, set[int]]:
-        voters = defaultdict(set)
+        voters: dict[str, set[int]] = defaultdict(set)
         for task in tasks:
             voters[self._item_of(task)] |= {
                 user for each in _answers(task) if (user := _user(each)) is not None

@@ -55,7 +55,7 @@ class ModelSettings(Section):
     100 in all (200 for DisCo). From `defaults = 3` it is 12 for quick and 25 for disco, unless you change what their
     preset sets."""
     max_tokens: int = Field(256, ge=8)
-    """Texts are cut off at this many tokens."""
+    """Texts are cut off at this many tokens. Up to 256, a lower `max_seq_length` of the encoder's own comes first."""
     seed: int = Field(0, ge=0, lt=2**30)
     """The random seed."""
     seeds: int = Field(1, ge=1, le=100)
@@ -63,7 +63,7 @@ class ModelSettings(Section):
     controls: bool = False
     """Whether a Multi-GT model is also run with shuffled annotators and base rates. On for disco."""
     compare_cleaning: bool = False
-    """Whether to train it on cleaned labels too, for `cleaning_scores`. That takes about 15 times as long."""
+    """Whether every refresh trains it on cleaned labels too, for `cleaning_scores`. That takes 15 times as long."""
     device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
     """Where to train. auto takes CUDA or Apple's MPS where present."""
     precision: Literal["auto", "float32"] = "auto"

@@ -1,6 +1,9 @@
 """Training on cleaned labels, to see whether the cleaning helped."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -8,8 +11,10 @@ import polars as pl
 from annomap_assets.engine.context import Context
 from annomap_assets.engine.step import step
 from annomap_assets.errors import NotApplicable
+from annomap_assets.project.atomic import write_text
 from annomap_assets.steps.training import host_of, hyperparameters_of, same_result, training_settings
 from annomap_assets.steps.training_sets import NamedTrainingSet
+from annomap_assets.store.catalog import folder_of
 from annomap_assets.store.frames import Rows, frame_of
 from annomap_assets.store.tables.labels import MAJORITY_LABELS
 from annomap_assets.store.tables.maps import DATA_MAPS
@@ -22,20 +27,50 @@ from annomap_assets.training.run import Run
 FEWEST_SEEDS, FEWEST_HELD_OUT = 3, 20
 REGIONS = {"without_hard": ["easy", "ambiguous"], "ambiguous": ["ambiguous"], "easy": ["easy"]}
 _INPUTS = [ITEMS, CLASSES, ANNOTATIONS, MAJORITY_LABELS, REFERENCE_LABELS, INFERRED_LABELS, DATA_MAPS]
+_OPEN = "open"
+
+
+def _request(ctx: Context) -> Path:
+    """It exists once the scores have been asked for by name, which keeps them for as long as they hold."""
+    return ctx.project.hidden / "requests" / folder_of(ctx.partition) / CLEANING_SCORES.name
+
+
+@contextmanager
+def comparing_once(contexts: Sequence[Context]) -> Iterator[None]:
+    """Within this, the step trains its models. Afterwards, a change to its inputs only empties it."""
+    for ctx in contexts:
+        write_text(_request(ctx), _OPEN)
+    try:
+        yield
+    finally:
+        for ctx in contexts:
+            write_text(_request(ctx), "")
+
+
+def _settings(ctx: Context) -> object:
+    if ctx.model.compare_cleaning:
+        return [training_settings(ctx), ctx.model.seeds]
+    return _request(ctx).exists() and [training_settings(ctx), ctx.model.seeds, "on request"]
 
 
 @step(
     writes=[CLEANING_SCORES],
     reads=_INPUTS,
-    unused=lambda ctx: () if ctx.model.compare_cleaning else _INPUTS,
+    unused=lambda ctx: () if ctx.model.compare_cleaning or _request(ctx).exists() else _INPUTS,
     same_result=same_result,
-    settings=lambda ctx: ctx.model.compare_cleaning and [training_settings(ctx), ctx.model.seeds],
+    settings=_settings,
     trains=True,
 )
 def cleaning_scores(ctx: Context) -> Rows:
     """The model trained in several ways and with several seeds, each scored on the same held-out items."""
     if not ctx.model.compare_cleaning:
-        return ()
+        if not _request(ctx).exists():
+            return ()
+        if _request(ctx).read_text(encoding="utf-8") != _OPEN:
+            raise NotApplicable(
+                "The labels or the model have changed since the comparison. Make another with "
+                "`annomap run --asset cleaning_scores`."
+            )
     if ctx.model.is_multi_gt or ctx.model.log:
         raise NotApplicable(
             "Only a Single-GT model that is trained here, such as quick, can compare cleaning."
@@ -72,6 +107,8 @@ def cleaning_scores(ctx: Context) -> Rows:
             predictions[way].append(np.load(run.predictions)[held_out])
     trusted = codebook.label_of_each_item(ctx.read(REFERENCE_LABELS).filter(kind="trusted"))
     rows = cleaning_rows(predictions, votes.counts()[held_out], trusted[held_out])
+    if _request(ctx).exists():  # A command that was killed could not close its request.
+        write_text(_request(ctx), "")
     sizes = {way: int((~data.is_held_out).sum()) for way, data in ways.items()}
     return frame_of(
         CLEANING_SCORES, (row | {"training_items": sizes[str(row["trained_on"])]} for row in rows)

@@ -81,6 +81,8 @@ def encoder_files(ctx: Context, encoder: str | None = None, pools: bool = True) 
         # Only an unusual pooling is listed, so that what was stored without it stays current.
         if pools and conventions_of(folder).pooling != Conventions.pooling:
             paths += sorted(folder.glob("*/config.json"))
+        for _, place in conventions_of(folder).modules if pools else ():
+            paths += sorted(path for path in (folder / place).glob("*") if path.is_file())
     return paths
 
 

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,8 @@ from annomap_assets.errors import AnnomapError
 from annomap_assets.training.inputs import Array, Text
 
 PACKABLE = {"bert", "roberta", "xlm-roberta", "camembert"}
+USUAL_TOKENS = 256
+WEIGHTED = ("Dense", "LayerNorm")
 # Each mode, with the end of the flag that older files set for it. Several are joined in this order.
 _POOLINGS: dict[str, tuple[str, Callable[[Array, int], Array]]] = {
     "cls": ("cls_token", lambda x, start: x[start]),
@@ -34,6 +36,14 @@ class Conventions:
     lower_case: bool = False
     pooling: tuple[str, ...] = ("mean",)
     pools_prefix: bool = True
+    # The rest are kept out of the representation, which names the caches that exist.
+    max_tokens: int | None = field(default=None, repr=False)
+    modules: tuple[tuple[str, str], ...] = field(default=(), repr=False)
+    """The kind and folder of each module that turns the pooled vector in another direction."""
+
+    def token_limit(self, asked: int) -> int:
+        """To ask for more than is usual overrules the encoder's authors."""
+        return asked if asked > USUAL_TOKENS else min(asked, self.max_tokens or asked)
 
     def prepared(self, text: Text) -> Text:
         """What the tokenizer is given. A pair takes the prefix once."""
@@ -42,25 +52,24 @@ class Conventions:
         return (parts[0], parts[1]) if rest else parts[0]
 
     def pooled(self, states: Array, start: int) -> Array:
-        """One unit vector from the states [tokens, width], leaving out the first `start` tokens."""
-        vector: Array = np.concatenate(
+        """One vector from the states [tokens, width], leaving out the first `start` tokens."""
+        return np.concatenate(
             [_POOLINGS[mode][1](states, min(start, len(states) - 1)) for mode in self.pooling]
         )
-        return vector / float(np.linalg.norm(vector))
 
 
 def conventions_of(folder: Path) -> Conventions:
     """Refuses an encoder that cannot be used as its authors meant."""
-    modules = _modules(folder)
+    modules = modules_of(folder)
     config = read_json(folder / "config.json")
     # transformers would load an own class that borrows a known type as that type, with random weights.
     built_in = config.get("model_type", "").replace("_", "").replace("-", "") + "model"
     own_class = config.get("auto_map", {}).get("AutoModel", built_in).rpartition(".")[2]
     if own_class.lower() != built_in or not all(
-        name.startswith("sentence_transformers.") for name in modules
+        each["type"].startswith("sentence_transformers.") for each in read_json(folder / "modules.json")
     ):
         raise remote_code_refusal(folder)
-    place = next((path for name, path in modules.items() if name.endswith(".Pooling")), "1_Pooling")
+    place = next((path for kind, path in modules if kind == "Pooling"), "1_Pooling")
     pooling = read_json(folder / place / "config.json")
     flagged = [mode for mode, (flag, _) in _POOLINGS.items() if pooling.get(f"pooling_mode_{flag}")]
     named = pooling.get("pooling_mode") or flagged or "mean"
@@ -69,15 +78,20 @@ def conventions_of(folder: Path) -> Conventions:
         raise AnnomapError(
             f'The encoder in {folder} pools by "{unknown.pop()}", which annomap cannot do. Choose another `encoder`.'
         )
-    prefix = _prefix(folder, config)
-    lower_case = bool(read_json(folder / "sentence_bert_config.json").get("do_lower_case"))
-    return Conventions(prefix, lower_case, modes, pooling.get("include_prompt", True) or not prefix)
-
-
-def unapplied_modules(folder: Path) -> list[str]:
-    """The kinds of the encoder's sentence-transformers modules that annomap leaves out, such as Dense."""
-    kinds = (name.rpartition(".")[2] for name in _modules(folder))
-    return [kind for kind in kinds if kind not in ("Transformer", "Pooling", "Normalize", "Dropout")]
+    prefix = _prefix(folder)
+    saved = read_json(folder / "sentence_bert_config.json")
+    later = [each for each in modules if each[0] not in ("Transformer", "Pooling", "Dropout")]
+    while later and later[-1][0] == "Normalize":  # Every embedding gets unit length.
+        later.pop()
+    pools_prefix = pooling.get("include_prompt", True) or not prefix
+    return Conventions(
+        prefix,
+        bool(saved.get("do_lower_case")),
+        modes,
+        pools_prefix,
+        saved.get("max_seq_length"),
+        tuple(later),
+    )
 
 
 def remote_code_refusal(folder: Path) -> AnnomapError:
@@ -97,14 +111,22 @@ def read_json(path: Path) -> Any:
         ) from error
 
 
-def _modules(folder: Path) -> dict[str, str]:
-    return {module["type"]: module["path"] for module in read_json(folder / "modules.json")}
+def modules_of(folder: Path) -> list[tuple[str, str]]:
+    """The kind and the folder of each."""
+    return [(each["type"].rpartition(".")[2], each["path"]) for each in read_json(folder / "modules.json")]
 
 
-def _prefix(folder: Path, config: dict[str, Any]) -> str:
+def _prefix(folder: Path) -> str:
     saved = read_json(folder / "config_sentence_transformers.json")
     prompts = saved.get("prompts") or {}
-    name = folder.parents[1].name if folder.parent.name == "snapshots" else folder.name
-    by_name = "query: " if any(map(_E5.search, (name, config.get("_name_or_path", "")))) else ""
     given = map(prompts.get, (saved.get("default_prompt_name"), "classification", "Classification"))
-    return next(filter(None, given), by_name)
+    return next(filter(None, given), prefix_by_name(folder))
+
+
+def prefix_by_name(folder: Path) -> str:
+    name = folder.parents[1].name if folder.parent.name == "snapshots" else folder.name
+    return (
+        "query: "
+        if any(map(_E5.search, (name, read_json(folder / "config.json").get("_name_or_path", ""))))
+        else ""
+    )

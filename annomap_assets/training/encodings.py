@@ -12,7 +12,7 @@ import numpy as np
 
 from annomap_assets.training import hub
 from annomap_assets.training.cache import CachedRows, TextCache
-from annomap_assets.training.conventions import PACKABLE, Conventions, conventions_of, read_json
+from annomap_assets.training.conventions import PACKABLE, USUAL_TOKENS, Conventions, conventions_of, read_json
 from annomap_assets.training.inputs import Array, Host, Text
 
 _TOKENIZED_AT_ONCE = 4096
@@ -31,14 +31,15 @@ class _Output(NamedTuple):
 class Encodings:
     """`encoder` is an absolute path or a name on the Hub."""
 
-    def __init__(self, encoder: str, host: Host, max_tokens: int = 256) -> None:
+    def __init__(self, encoder: str, host: Host, max_tokens: int = USUAL_TOKENS) -> None:
         self.name, self.host, self.max_tokens = encoder, host, max_tokens
         self.folder = hub.locate(encoder)
         self.conventions = conventions_of(self.folder)
         # Plain encoders have no suffix, so that the caches which 0.1 made of them stay in use.
-        is_plain = self.conventions == Conventions() and not hub.was_misread_by_0_1(encoder)
+        is_plain = repr(self.conventions) == repr(Conventions()) and not hub.was_misread_by_0_1(encoder)
         suffix = "" if is_plain else "-" + hashlib.sha256(repr(self.conventions).encode()).hexdigest()[:8]
-        self._caches = host.cache / f"{hub.identity(self.folder)}-{max_tokens}{suffix}"
+        self._longest = self.conventions.token_limit(max_tokens)
+        self._caches = host.cache / f"{hub.identity(self.folder)}-{self._longest}{suffix}"
         self._config = config = read_json(self.folder / "config.json")
         self.is_bert_like = config.get("model_type") in PACKABLE and not config.get("is_decoder")
         self._is_quantized = host.quantize and self.is_bert_like and config.get("hidden_act") == "gelu"
@@ -53,7 +54,7 @@ class Encodings:
     def token_limit(self) -> int:
         from annomap_assets.training import pretrained
 
-        return min(self.max_tokens, pretrained.token_limit(self.folder, self.tokenizer))
+        return min(self._longest, pretrained.token_limit(self.folder, self.tokenizer))
 
     def tokens(self, texts: Sequence[Text]) -> CachedRows:
         """For each text, a token id and a segment id per token."""
@@ -80,9 +81,9 @@ class Encodings:
 
         The same pass can cache the `states` of models that train so many top layers, and the `lower_means`.
         """
-        pooled = _Output(
-            self._cache("embeddings"), -1, lambda rows: self.conventions.pooled(rows, self._unpooled_tokens)
-        )
+        modules = (self.folder / place for _, place in self.conventions.modules)
+        name = "-".join(["embeddings", *(hub.identity(each) for each in modules if each.is_dir())])
+        pooled = _Output(self._cache(name), -1, self._embedding)
         depth = self._config.get("num_hidden_layers", 0) if self.is_bert_like else 0
         beside = [self._states(depth - trained) for trained in set(trained_layers) if trained < depth]
         self._fill(texts, [pooled, *beside, *([self._lower_means()] if lower_means else [])])
@@ -93,6 +94,17 @@ class Encodings:
         output = self._lower_means()
         self._fill(texts, [output])
         return output.cache.matrix(texts)
+
+    def _embedding(self, states: Array) -> Array:
+        vector = self.conventions.pooled(states, self._unpooled_tokens)
+        vector = self._after_pooling(vector) if self.conventions.modules else vector
+        return vector / float(np.linalg.norm(vector))
+
+    @cached_property
+    def _after_pooling(self) -> Callable[[Array], Array]:
+        from annomap_assets.training.after_pooling import AfterPooling
+
+        return AfterPooling(self.folder, self.conventions.modules)
 
     def _states(self, layers: int) -> _Output:
         return _Output(self._cache(f"layer{layers}"), layers, lambda rows: rows)

@@ -8,10 +8,11 @@ import numpy as np
 import torch
 import transformers
 from safetensors.torch import load_file
+from tokenizers import Tokenizer, normalizers, pre_tokenizers, processors
 
 from annomap_assets.errors import AnnomapError
 from annomap_assets.training import hardware, pretrained
-from annomap_assets.training.conventions import PACKABLE
+from annomap_assets.training.conventions import PACKABLE, Conventions
 from annomap_assets.training.encodings import Encodings
 from annomap_assets.training.inputs import Array, Host, Hyperparameters, Text
 
@@ -70,5 +71,46 @@ class StoredModel:
         head = model.classifier if is_bert else model.classifier.out_proj
         head.load_state_dict({"weight": self.head[0] / _NEARLY_LINEAR, "bias": self.head[1]})
         model.save_pretrained(folder)
-        self.encodings.tokenizer.model_max_length = self.encodings.token_limit
-        self.encodings.tokenizer.save_pretrained(folder)
+        tokenizer = _preparing(self.encodings.tokenizer, self.encodings.conventions)
+        tokenizer.model_max_length = self.encodings.token_limit
+        tokenizer.save_pretrained(folder)
+
+
+def _preparing(tokenizer: Any, conventions: Conventions) -> Any:
+    """A tokenizer that adds the prefix and lowers the case itself, so that whoever loads the model need not know."""
+    if not (conventions.prefix or conventions.lower_case):
+        return tokenizer
+    backend = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
+    backend.no_truncation()
+    backend.no_padding()
+    steps: list[Any] = [normalizers.Lowercase()] if conventions.lower_case else []
+    words = conventions.prefix.rstrip()
+    if isinstance(backend.pre_tokenizer, pre_tokenizers.ByteLevel) and words != conventions.prefix:
+        steps.append(
+            normalizers.Prepend(conventions.prefix.removeprefix(words))
+        )  # There a space is part of a word.
+    prefix = backend.encode(words.lower() if conventions.lower_case else words, add_special_tokens=False)
+    special = {"prefix": {"id": "prefix", "ids": prefix.ids, "tokens": prefix.tokens}}
+
+    def template(probe: Any) -> list[str]:
+        """The tokenizer's own, as it shows in what it makes of some text, with the prefix before the first part."""
+        pieces = []
+        for number, token, part, segment in zip(
+            probe.ids, probe.tokens, probe.sequence_ids, probe.type_ids, strict=True
+        ):
+            if part is None:
+                special[f"token{number}"] = {"id": f"token{number}", "ids": [number], "tokens": [token]}
+                pieces.append(f"token{number}:{segment}")
+            elif (piece := f"${'AB'[part]}:{segment}") not in pieces:
+                pieces += [piece] if part else [f"prefix:{segment}", piece]
+        return pieces
+
+    single, pair = template(backend.encode("a")), template(backend.encode("a", "b"))
+    backend.post_processor = processors.TemplateProcessing(single, pair, list(special.values()))
+    backend.normalizer = normalizers.Sequence([*steps, *filter(None, [backend.normalizer])])
+    # A tokenizer of a named class would be put together anew when it is loaded, without these changes.
+    return transformers.PreTrainedTokenizerFast(
+        tokenizer_object=backend,
+        model_input_names=tokenizer.model_input_names,
+        **tokenizer.special_tokens_map,
+    )

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from annomap_assets.training.conventions import USUAL_TOKENS
 from annomap_assets.training.encodings import Encodings
 from annomap_assets.training.inputs import Text
 
@@ -19,8 +20,9 @@ def warn_if_unsuitable(encodings: Encodings, texts: Sequence[Text]) -> None:
     warn_if_not_english(encodings, texts)
     cut = (encodings.tokens(_sample(texts)).lengths >= encodings.token_limit).mean()
     if cut > _TRUNCATED_SHARE:
-        can_grow = encodings.token_limit == encodings.max_tokens
-        remedy = "Raise the model's `max_tokens`" if can_grow else "Choose a longer encoder"
+        can_grow = encodings.token_limit == encodings.conventions.token_limit(encodings.max_tokens)
+        beyond = f" above {USUAL_TOKENS}" if encodings.token_limit < encodings.max_tokens else ""
+        remedy = f"Raise the model's `max_tokens`{beyond}" if can_grow else "Choose a longer encoder"
         encodings.host.warn(
             f"{cut:.0%} of the texts are cut off at {encodings.token_limit} tokens. "
             f"{remedy} in annomap.toml if their ends matter."

@@ -76,7 +76,9 @@ def test_an_untrained_model_is_refused_with_the_command_that_trains_it(annomap, 
     assert "annomap run --dataset votes --model tiny" in message
 
 
-def test_naming_the_cleaning_asset_opts_in_and_the_findings_say_when_nothing_helped(annomap, tiny_encoder):
+def test_naming_the_cleaning_asset_trains_once_and_the_findings_say_when_nothing_helped(
+    annomap, tiny_encoder
+):
     small_project(annomap).configure(f'[models.quick]\nencoder = "{tiny_encoder}"\nepochs = 2')
     write_votes(annomap.folder / "votes.csv", items=200, noise=0)
     annomap("run", "--asset", "cleaning_scores", "--asset", "findings")
@@ -84,6 +86,13 @@ def test_naming_the_cleaning_asset_opts_in_and_the_findings_say_when_nothing_hel
     assert {"majority", "inferred", "soft", "easy"} <= {row["trained_on"] for row in rows}
     assert {row["seeds"] for row in rows} == {3}
     assert annomap.rows("from findings where sentence like 'No way of cleaning made the model quick%'")
+    assert "Training on" not in annomap("run")
+    assert annomap.rows("from cleaning_scores where metric = 'vote_accuracy'") == rows
+    write_votes(annomap.folder / "votes.csv", items=40)
+    assert "Training on" not in annomap("run")
+    assert "since the comparison" in annomap.rows("from status where asset = 'cleaning_scores'")[0]["reason"]
+    annomap("run", "--asset", "cleaning_scores")
+    assert "are held out" in annomap.rows("from status where asset = 'cleaning_scores'")[0]["reason"]
 
 
 def test_a_gain_counts_only_if_it_holds_over_items_and_seeds():

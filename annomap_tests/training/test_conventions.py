@@ -6,15 +6,20 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import torch
+import transformers
+from safetensors.torch import save_file
 
 from annomap_assets.errors import AnnomapError
 from annomap_assets.project.models import ARCHITECTURES, ModelSettings
+from annomap_assets.steps.same_results import trains_the_same
 from annomap_assets.steps.training_sets import NamedTrainingSet
 from annomap_assets.training import models
 from annomap_assets.training.conventions import conventions_of
 from annomap_assets.training.encodings import Encodings
 from annomap_assets.training.hub import was_misread_by_0_1
-from annomap_assets.training.inputs import Host
+from annomap_assets.training.inputs import Host, Hyperparameters
+from annomap_assets.training.stored import StoredModel
 from annomap_tests.training.corpora import WORDS, save_encoder
 from annomap_tests.training.test_encodings import stock_states
 
@@ -79,6 +84,73 @@ def test_a_saved_prompt_comes_before_each_text_and_can_be_left_out_of_the_mean(f
     assert_embeds_as(folder, states.mean(0))
     write(folder / "1_Pooling" / "config.json", include_prompt=False)
     assert_embeds_as(folder, states[3:].mean(0))
+
+
+def test_the_encoders_own_length_holds_unless_more_than_usual_is_asked(folder):
+    text = "good " * 300
+    encodings(folder).embeddings([text])
+    write(folder / "sentence_bert_config.json", max_seq_length=10)
+    host = encodings(folder).host
+    assert [Encodings(str(folder), host, most).tokens([text]).lengths[0] for most in (8, 256, 280)] == [
+        8,
+        10,
+        280,
+    ]
+
+
+def with_modules(folder, *kinds):
+    modules = [
+        {"type": f"sentence_transformers.models.{kind}", "path": f"{at}_{kind}"}
+        for at, kind in enumerate(kinds)
+    ]
+    (folder / "modules.json").write_text(json.dumps(modules))
+
+
+def test_dense_modules_are_applied_in_their_order(folder):
+    first, second, bias = torch.randn(16, 32) / 6, torch.randn(8, 16), torch.randn(16)
+    with_modules(folder, "Transformer", "Pooling", "Dense", "Normalize", "Dense", "Normalize")
+    write(folder / "2_Dense" / "config.json", activation_function="torch.nn.modules.activation.Tanh")
+    write(folder / "4_Dense" / "config.json", activation_function="torch.nn.modules.linear.Identity")
+    save_file({"linear.weight": first, "linear.bias": bias}, folder / "2_Dense" / "model.safetensors")
+    torch.save({"linear.weight": second}, folder / "4_Dense" / "pytorch_model.bin")
+    pooled = stock_states(folder, TEXT)[-1].mean(0)
+    assert_embeds_as(folder, second.numpy() @ np.tanh(first.numpy() @ pooled + bias.numpy()))
+    with_modules(folder, "Transformer", "LSTM", "Pooling")
+    with pytest.raises(AnnomapError, match="LSTM"):
+        encodings(folder).embeddings([TEXT])
+
+
+@pytest.mark.parametrize(
+    ("length", "module", "retrained"),
+    [(256, "Normalize", []), (128, "Normalize", ["quick", "disco"]), (384, "Dense", ["disco"])],
+)
+def test_an_upgrade_trains_again_only_where_the_encoder_now_gives_something_else(
+    folder, length, module, retrained
+):
+    write(folder / "sentence_bert_config.json", max_seq_length=length)
+    with_modules(folder, "Transformer", "Pooling", module)
+    contexts = {name: SimpleNamespace(model=ModelSettings(preset=name)) for name in ("quick", "disco")}
+    hashes = "578bb9c93a37e56d", "7beb830de05a7a9a"
+    assert [
+        name for name, ctx in contexts.items() if not trains_the_same(ctx, str(folder), *hashes)
+    ] == retrained
+
+
+def test_a_saved_model_prepares_its_texts_as_training_did(folder, tmp_path):
+    write(folder / "config_sentence_transformers.json", prompts={"q": "We thought "}, default_prompt_name="q")
+    write(folder / "sentence_bert_config.json", do_lower_case=True)
+    write(folder / "tokenizer_config.json", do_lower_case=False)
+    save_file({"head.weight": torch.randn(2, 32), "head.bias": torch.zeros(2)}, tmp_path / "weights")
+    model = StoredModel(
+        tmp_path / "weights", Hyperparameters("single_gt", str(folder), 0.1), encodings(folder).host
+    )
+    model.save(tmp_path / "saved", ["no", "yes"])
+    tokenizer = transformers.AutoTokenizer.from_pretrained(tmp_path / "saved")
+    for text in (("The food was GOOD",), ("Good", "bad food")):
+        [expected] = model.encodings.tokens([text if text[1:] else text[0]])
+        found = tokenizer(*text)
+        assert [found["input_ids"], found["token_type_ids"]] == expected.T.tolist()
+        assert WORDS[found["input_ids"][1]] == "we"
 
 
 @pytest.mark.parametrize(

@@ -1,60 +1,117 @@
+"""Against a stand-in for the Hugging Face Hub on loopback."""
+
+import hashlib
+import json
 import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
+from urllib.parse import unquote, urlsplit
 
 import huggingface_hub.constants
 import pytest
 
 from annomap_assets.errors import AnnomapError
-from annomap_assets.training.hub import locate
+from annomap_assets.project.models import MULTILINGUAL, PRESETS, ModelSettings
+from annomap_assets.training.conventions import conventions_of
+from annomap_assets.training.hub import REVISIONS, locate
 
 COMMIT = "a" * 40
+PLAIN = {"config.json": {}, "tokenizer.json": {}, "model.safetensors": "weights"}
+MODULES = {"Transformer": "", "Pooling": "1_Pooling", "Dense": "2_Dense"}
+SENTENCES = PLAIN | {
+    "modules.json": [{"type": f"sentence_transformers.models.{k}", "path": v} for k, v in MODULES.items()],
+    "1_Pooling/config.json": {"pooling_mode_cls_token": True},
+    "2_Dense/pytorch_model.bin": "dense",
+}
 
 
 @pytest.fixture
-def requests(tmp_path, monkeypatch):
-    """The paths asked of a hub on loopback, which has no models."""
-    paths = []
+def hub(tmp_path, monkeypatch):
+    """Every model has `files`, or does not exist while there are none."""
+    hub = SimpleNamespace(files={}, paths=[])
 
-    class Empty(BaseHTTPRequestHandler):
+    class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
-            paths.append(self.path)
-            self.send_error(404)
+            hub.paths.append(path := unquote(urlsplit(self.path).path))
+            revision, _, name = path.partition("/resolve/")[2].partition("/")
+            commit = next((each for each in REVISIONS.values() if each in path), COMMIT)
+            listing = [
+                {"type": "file", "path": k, "size": len(json.dumps(v)), "oid": k}
+                for k, v in hub.files.items()
+            ]
+            about = {"id": "some/encoder", "sha": commit, "siblings": [{"rfilename": k} for k in hub.files]}
+            content = hub.files.get(name) if revision else listing if "/tree/" in path else about
+            body = json.dumps(content).encode()
+            self.send_response(200 if hub.files and content is not None else 404)
+            self.send_header("X-Error-Code", "EntryNotFound" if hub.files else "RepoNotFound")
+            self.send_header("X-Repo-Commit", commit)
+            self.send_header("ETag", hashlib.sha256(body).hexdigest()[:40])
+            self.send_header("Content-Length", str(len(body)))
+            self.end_headers()
+            self.wfile.write(body if self.command == "GET" else b"")
 
-    with HTTPServer(("127.0.0.1", 0), Empty) as server:
+        do_HEAD = do_GET
+
+        def log_message(self, *_): ...
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
-        monkeypatch.setattr(huggingface_hub.constants, "ENDPOINT", f"http://127.0.0.1:{server.server_port}")
-        monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
-        monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", False)
-        yield paths
+        address, constants = f"http://127.0.0.1:{server.server_port}", huggingface_hub.constants
+        template = constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(constants.ENDPOINT, address)
+        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
+        monkeypatch.setattr(constants, "ENDPOINT", address)
+        monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
+        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+        yield hub
         server.shutdown()
 
 
-def downloaded(cache, *files):
-    model = cache / "models--some--encoder"
+def downloaded(cache, files, name="some/encoder"):
+    model = cache / f"models--{name.replace('/', '--')}"
     (model / "refs").mkdir(parents=True)
     (model / "refs" / "main").write_text(COMMIT)
-    (model / "snapshots" / COMMIT).mkdir(parents=True)
-    for name in files:
-        (model / "snapshots" / COMMIT / name).touch()
+    for file, content in files.items():
+        (path := model / "snapshots" / COMMIT / file).parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(content))
     return model / "snapshots" / COMMIT
 
 
-def test_a_downloaded_encoder_needs_no_request(requests, tmp_path):
-    folder = downloaded(tmp_path, "config.json", "tokenizer.json", "model.safetensors")
+@pytest.mark.parametrize("files", [PLAIN, SENTENCES], ids=["plain", "sentence-transformers"])
+def test_one_format_of_the_weights_is_downloaded_and_then_no_request_is_needed(hub, files):
+    hub.files = files | dict.fromkeys(["pytorch_model.bin", "tf_model.h5", "model.fp16.safetensors"], "other")
+    folder = locate("some/encoder")
+    assert {path.relative_to(folder).as_posix() for path in folder.rglob("*.*")} == set(files)
+    hub.paths.clear()
+    assert (locate("some/encoder"), hub.paths) == (folder, [])
 
+
+def test_a_copy_that_automodel_left_gets_its_pooling(hub, tmp_path):
+    hub.files = SENTENCES
+    folder = downloaded(tmp_path, PLAIN)
     assert locate("some/encoder") == folder
-    assert not requests
+    assert conventions_of(folder).pooling == ("cls",)
 
 
-@pytest.mark.parametrize("files", [(), ("config.json", "tokenizer.json")], ids=["absent", "cut short"])
-def test_an_encoder_that_cannot_be_downloaded_is_named_with_the_remedy(requests, tmp_path, files):
-    downloaded(tmp_path, *files)
+@pytest.mark.parametrize(
+    "files", [{}, {"config.json": {}}, PLAIN], ids=["absent", "cut short", "pooling unknown"]
+)
+def test_an_encoder_that_cannot_be_downloaded_is_named_with_the_remedy(hub, tmp_path, files):
+    downloaded(tmp_path, files)
     with pytest.raises(AnnomapError, match=r'(?s)"some/encoder" could not be downloaded.*folder'):
         locate("some/encoder")
-    assert requests
+    assert hub.paths
 
 
-def test_a_missing_folder_is_not_taken_for_a_name(requests, tmp_path):
+def test_every_presets_encoder_is_pinned_and_a_host_with_no_hub_keeps_its_own(hub, tmp_path):
+    models = [ModelSettings(preset=name).with_defaults(version) for name in PRESETS for version in (1, 3)]
+    assert {MULTILINGUAL, *(each.encoder or each.default_encoder for each in models)} == set(REVISIONS)
+    other = downloaded(tmp_path, SENTENCES, MULTILINGUAL)
+    assert locate(MULTILINGUAL) == other
+    hub.files = SENTENCES
+    assert locate(MULTILINGUAL).name == REVISIONS[MULTILINGUAL]
+
+
+def test_a_missing_folder_is_not_taken_for_a_name(hub, tmp_path):
     with pytest.raises(AnnomapError, match="does not exist"):
         locate(str(tmp_path / "gone"))
-    assert not requests
+    assert not hub.paths

@@ -104,7 +104,7 @@ EXCLUSION_CHANGES = Table(
 CLEANING_SCORES = Table(
     "cleaning_scores",
     "One row per way of cleaning and metric: how well the model does on the held-out items when trained that way. "
-    "Empty unless the model has `compare_cleaning = true`.",
+    "Empty unless it is asked for by name, or the model has `compare_cleaning = true`.",
     scope=Scope.MODEL,
     key=("trained_on", "metric"),
     columns=(

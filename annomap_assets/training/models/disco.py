@@ -12,7 +12,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import kl_div, linear, normalize, softsign
 
-from annomap_assets.training.conventions import unapplied_modules
 from annomap_assets.training.dropout import kept
 from annomap_assets.training.encodings import Encodings
 from annomap_assets.training.histograms import Histograms
@@ -159,8 +158,6 @@ def _encoded(data: TrainingSet, settings: Hyperparameters, host: Host) -> tuple[
         return data.embeddings, None
     encodings = Encodings(settings.encoder, host, settings.max_tokens)
     warn_if_unsuitable(encodings, data.texts)
-    if skipped := unapplied_modules(encodings.folder):
-        host.warn(f'Embeddings of "{encodings.name}" are taken before its {skipped[0]} module, not after it.')
     embeddings = encodings.embeddings(data.texts, lower_means=bool(settings.lower_layer))
     return embeddings, encodings.lower_means(data.texts) if settings.lower_layer else None
 
