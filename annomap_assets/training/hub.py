@@ -132,7 +132,7 @@ def _download(encoder: str) -> Path:
 
 
 def _fetch(encoder: str, revision: str | None) -> Path:
-    from huggingface_hub import list_repo_files, snapshot_download
+    from huggingface_hub import HfApi, snapshot_download
 
     def fetch(patterns: list[str]) -> Path:
         return Path(
@@ -142,9 +142,10 @@ def _fetch(encoder: str, revision: str | None) -> Path:
         )
 
     # Asked first, since with no connection `snapshot_download` passes off whatever is cached as whole.
-    has_modules = "modules.json" in list_repo_files(encoder, revision=revision)
+    files = HfApi().model_info(encoder, revision=revision).siblings or ()
     folder = fetch(_SMALL_FILES)
-    if not has_modules:  # This is how the Hub's cache records that a file does not exist.
+    if all(each.rfilename != "modules.json" for each in files):
+        # This is how the Hub's cache records that a file does not exist.
         (record := folder.parents[1] / ".no_exist" / folder.name).mkdir(parents=True, exist_ok=True)
         (record / "modules.json").touch()
     # Weights come last, so a download that was cut short never passes as whole.
