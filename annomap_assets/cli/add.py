@@ -7,18 +7,17 @@ from typing import Any
 
 import click
 
-from annomap_assets.cli.add_request import Request, checked, no_dataset
+from annomap_assets.cli.add_request import Reading, Request, checked, no_dataset
 from annomap_assets.cli.add_suggestions import with_suggestions
 from annomap_assets.cli.add_summary import print_log, print_reading
 from annomap_assets.cli.terminal import Terminal
 from annomap_assets.cli.text import printable
 from annomap_assets.errors import AnnomapError
-from annomap_assets.ingest.checks.plausibility import first_doubt
 from annomap_assets.ingest.reading import IngestedDataset, read_dataset
 from annomap_assets.ingest.training_logs.dynamics import read_dynamics
 from annomap_assets.ingest.unclear import Unclear
 from annomap_assets.label_studio.mirror import Mirror
-from annomap_assets.project.datasets import BUILT_IN_DATASETS, DatasetSettings
+from annomap_assets.project.datasets import BUILT_IN_DATASETS, JOINT, DatasetSettings
 from annomap_assets.project.editing import editing, set_table
 from annomap_assets.project.folder import Project
 from annomap_assets.store.tables.votes import ANNOTATIONS, CLASSES
@@ -27,7 +26,14 @@ from annomap_assets.store.tables.votes import ANNOTATIONS, CLASSES
 def _label_map(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
     if not all("=" in pair for pair in pairs):
         raise click.BadParameter("write OLD=NEW, or OLD= to drop the label.")
-    return dict(pair.rsplit("=", 1) for pair in pairs)
+    label_map = dict(pair.rsplit("=", 1) for pair in pairs)
+    if len(label_map) < len(set(pairs)):
+        raise click.BadParameter("one label is given two new names. Keep one of them.")
+    return label_map
+
+
+def _joint(_: click.Context, __: click.Parameter, columns: tuple[str, ...]) -> str | None:
+    return JOINT.join(dict.fromkeys(columns)) or None
 
 
 def _order(_: click.Context, __: click.Parameter, text: str | None) -> list[str]:
@@ -41,7 +47,13 @@ def _order(_: click.Context, __: click.Parameter, text: str | None) -> list[str]
 @click.command("add")
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
 @click.option("--name", required=True, help="The dataset's or the study's name.")
-@click.option("--item", metavar="COL", help="Item ids. With none, the text is the id.")
+@click.option(
+    "--item",
+    metavar="COL",
+    multiple=True,
+    callback=_joint,
+    help="Item ids. Repeat if it takes several. With none, the text is the id.",
+)
 @click.option("--text", metavar="COL", multiple=True, help="Texts. Repeat for pairs.")
 @click.option("--annotator", metavar="COL", multiple=True, help="Annotator ids. Repeat for vote slots.")
 @click.option("--label", metavar="COL", multiple=True, help="Labels, or a question. Repeat for a wide sheet.")
@@ -148,8 +160,8 @@ def command(
             reading = request.read(terminal.progressed)
     except Unclear as error:
         raise AnnomapError(with_suggestions(error, request)) from error
-    if not yes and request.chooses_votes and (doubt := first_doubt(reading.main)):
-        _confirm(doubt, request)
+    if not yes and (doubt := request.doubt(reading)):
+        _confirm(doubt, request, reading)
     with editing(project.folder) as document:
         set_table(document, "datasets", request.table, reading.values)
     is_replaced = bool(paths) and not reviewed and name in project.settings.names
@@ -161,9 +173,9 @@ def _read(project: Project, settings: DatasetSettings) -> IngestedDataset:
         return read_dataset(project, settings, terminal.progressed)
 
 
-def _confirm(doubt: Unclear, request: Request) -> None:
+def _confirm(doubt: Unclear, request: Request, reading: Reading) -> None:
     """Returns only if someone at the terminal says that the reading is right."""
-    message = with_suggestions(doubt, request, can_confirm=True)
+    message = with_suggestions(doubt, request, reading.main)
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise AnnomapError(message)
     click.echo(printable(message))

@@ -11,7 +11,7 @@ import click
 
 from annomap_assets.cli.add_request import Request
 from annomap_assets.cli.add_summary import counts_of
-from annomap_assets.ingest.checks.suggestions import working_changes
+from annomap_assets.ingest.checks.suggestions import refined, working_changes
 from annomap_assets.ingest.paths import is_file_name, matching
 from annomap_assets.ingest.reading import IngestedDataset
 from annomap_assets.ingest.unclear import Change, Unclear
@@ -19,28 +19,29 @@ from annomap_assets.ingest.unclear import Change, Unclear
 _MOST_READINGS_SHOWN = 3
 
 
-def with_suggestions(error: Unclear, request: Request, *, can_confirm: bool = False) -> str:
-    """The error's message, ending in a command that works if one was found."""
+def with_suggestions(error: Unclear, request: Request, doubted: IngestedDataset | None = None) -> str:
+    """The error's message, ending in a command that works if one was found. `doubted` can be confirmed."""
 
     def read(change: Change) -> IngestedDataset:
         return request.changed(change).read().main
 
-    if not can_confirm:
+    if not doubted:
         error = Unclear(str(error), *error.changes, *_with_subfolders(request))
     found = [
         (change, counts_of(dataset))
         for change, dataset in islice(working_changes(error, read), _MOST_READINGS_SHOWN)
     ]
     lines = [str(error)]
-    if can_confirm:
+    if doubted:
         lines.append("Nothing was stored. If it really is so, give --yes.")
     for change, counts in found[1:]:
         lines.append(f"Another reading, {shlex.join(_words(change))}, gives {counts}.")
     if found:
         change, counts = found[0]
         lines += [f"This command reads {counts}.", f"Run: {_command(request.changed(change))}"]
-    elif can_confirm:
-        lines.append(f"Run: {_command(request)} --yes")
+    elif doubted:
+        better, _ = refined(doubted, {}, read)
+        lines.append(f"Run: {_command(request.changed(better))} --yes")
     return "\n".join(lines)
 
 

@@ -28,6 +28,23 @@ COMMANDS = {
 }
 
 
+def _refuse_repeats(command: click.Command, args: list[str]) -> None:
+    """Of an option that takes one value and is given twice, click would keep the last in silence."""
+    ctx = click.Context(command, resilient_parsing=True)
+    _, rest, given = command.make_parser(ctx).parse_args(list(args))
+    for option in given:
+        if (
+            isinstance(option, click.Option)
+            and not (option.multiple or option.is_flag)
+            and given.count(option) > 1
+        ):
+            raise click.UsageError(
+                f"{option.opts[0]} takes one value, and was given twice. Keep one of them."
+            )
+    if isinstance(command, click.Group) and rest and (inner := command.get_command(ctx, rest[0])):
+        _refuse_repeats(inner, rest[1:])
+
+
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
@@ -41,6 +58,14 @@ class _Commands(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
             formatter.write_dl(list(COMMANDS.items()))
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, rest = super().resolve_command(ctx, args)
+        if command:
+            _refuse_repeats(command, rest)
+        return name, command, rest
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

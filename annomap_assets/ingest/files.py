@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import polars as pl
+
 from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest import limits
 from annomap_assets.ingest.formats.delimited import read_delimited
@@ -18,9 +20,11 @@ from annomap_assets.ingest.shapes.mappings import from_mapping
 from annomap_assets.ingest.shapes.nested import plain_table
 from annomap_assets.ingest.shapes.packed_cells import as_records
 from annomap_assets.ingest.sheet import Sheet
+from annomap_assets.ingest.spelling import clean, whole_ids
 from annomap_assets.ingest.tools import (
     appen,
     argilla,
+    batches,
     doccano,
     label_studio,
     labelbox,
@@ -30,17 +34,20 @@ from annomap_assets.ingest.tools import (
     potato,
     prodigy,
     qualtrics,
+    rayyan,
     sagemaker,
     toloka,
     zooniverse,
 )
+from annomap_assets.project.datasets import JOINT
 
 _NESTED_EXPORTS: list[Callable[[JsonRecords], Sheet | None]] = [
-    tool.from_records for tool in (label_studio, prodigy, lewidi, argilla, labelbox, sagemaker, potato)
+    tool.from_records
+    for tool in (label_studio, prodigy, lewidi, argilla, labelbox, sagemaker, potato, batches)
 ]
 _FLAT_EXPORTS: list[Callable[[Sheet], Sheet | None]] = [
     tool.from_table
-    for tool in (label_studio, mturk, toloka, appen, langfuse, zooniverse, qualtrics, doccano, potato)
+    for tool in (label_studio, mturk, toloka, appen, langfuse, zooniverse, qualtrics, doccano, potato, rayyan)
 ]
 # What only shows when all the files of a tool are seen together.
 _ACROSS_FILES = {tool.TOOL: tool.across_files for tool in (label_studio, prodigy, doccano)}
@@ -57,7 +64,8 @@ def read_sheets(paths: Sequence[Path], options: ReadOptions) -> list[Sheet]:
             for file in unpacked(path, path.absolute().relative_to(root).as_posix()):
                 try:
                     sheets += [
-                        _recognised(each, options) for each in _read(file, options.for_file(file.path))
+                        _with_joint_id(_recognised(each, options), options.item)
+                        for each in _read(file, options.for_file(file.path))
                     ]
                 except EmptyFile as error:
                     empty.append(error)
@@ -82,7 +90,7 @@ def _read(file: SourceFile, options: ReadOptions) -> Sequence[Sheet | JsonRecord
     if suffix in (*JSON, ".manifest") or (file.path.name.isdecimal() and _is_object(file)):
         return [read_json(file, options)]
     if suffix in PARQUET:
-        return [read_parquet(file)]
+        return [read_parquet(file, options)]
     if suffix in (".tar", ".tgz", ".bz2", ".xz", ".zst", ".7z", ".rar"):
         raise AnnomapError(
             f"{file.name} is packed, and only .gz and .zip files are read.\nUnpack it, and add the files or "
@@ -112,6 +120,16 @@ def _recognised(content: Sheet | JsonRecords, options: ReadOptions) -> Sheet:
         nested = _from_records(records, options)
         return replace(nested, ignored=nested.ignored + sheet.ignored, worksheet=sheet.worksheet)
     return sheet
+
+
+def _with_joint_id(sheet: Sheet, item: str) -> Sheet:
+    """Where several columns together tell the items apart, a column of their values joined by a slash."""
+    parts = [sheet.find(name) for name in item.split(JOINT)]
+    if len(parts) < 2 or None in parts or sheet.find(item):
+        return sheet
+    # A slash inside a part is escaped, so that a/b and c stay apart from a and b/c.
+    cells = (whole_ids(clean(sheet.rows[str(part)])).str.replace_all(r"[/\\]", r"\${0}") for part in parts)
+    return sheet.with_columns(pl.concat_str(map(pl.lit, cells), separator="/").alias(item))
 
 
 def _from_records(records: JsonRecords, options: ReadOptions) -> Sheet:

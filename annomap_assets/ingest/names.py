@@ -16,7 +16,7 @@ def _with_ids(*nouns: str) -> tuple[str, ...]:
 
 _THINGS = (
     "task example instance sample doc document text sentence comment post tweet review message "
-    "record article paper study pair hit inner"
+    "record article paper study pair hit inner custom"
 )
 ITEM = ("itemid", *(f"{thing}id" for thing in _THINGS.split()), "item", "guid", "uid", "id", "idx", "task")
 ANNOTATOR = _with_ids(
@@ -28,7 +28,7 @@ LABEL = (
     *("answer", "class", "category", "code", "choice", "sentiment", "score", "response"),
 )
 WINNER = ("winner", "preferred", "preference")
-PREDICTION = ("prediction", "predicted", "predictedlabel", "pred", "output")
+PREDICTION = ("prediction", "predicted", "predictedlabel", "pred", "output", "completion", "generation")
 TEXT = ("text", "sentence", "tweet", "post", "review", "utterance", "content", "body", "document", "abstract")
 TEXT_PAIRS = (
     *(("premise", "hypothesis"), ("sentence1", "sentence2"), ("text1", "text2"), ("texta", "textb")),
@@ -37,6 +37,7 @@ TEXT_PAIRS = (
 )
 TIME = ("updatedat", "timestamp", "submittedat", "annotatedat", "createdat", "datetime", "date", "time")
 TOPIC = ("topic",)
+BATCH_ID, OUTPUT = "custom_id", "machine_label"  # the columns that a model's batch file is read into
 ANSWER_KEYS = (
     "choices",
     "rating",
@@ -58,6 +59,12 @@ QUESTION = (
 
 KNOWN = frozenset((*ITEM, *ANNOTATOR, *LABEL, *TEXT, *TIME, *TOPIC, "reviewedlabel"))
 _PERSON = re.compile(r"(annotator|worker|rater|coder|labell?er|judge|expert)\w{0,20}|ann\d+|[^@]+@[^@]+\.\w+")
+# Claude, Gemma and Bert are also people, so those need a version or a model's name after them.
+_MACHINE = re.compile(
+    r"(?<![a-z])((chat)?gpt|llms?(?![a-z])|llama|gemini|mi[sx]tral|qwen|deepseek|openai|anthropic|deberta|distilbert"
+    r"|(claude|gemma|phi|grok|bert|roberta)[ _-]?(\d|opus|sonnet|haiku|base|large)|o[134][ _-](mini|pro|preview)"
+    r"|(model|machine|classifier|prediction|predicted)(?![a-z]))|^ai([ _-]|$)"
+)
 
 
 def named(columns: Iterable[str], keys: Sequence[str]) -> list[str]:
@@ -69,6 +76,11 @@ def named(columns: Iterable[str], keys: Sequence[str]) -> list[str]:
 def is_person(name: str) -> bool:
     """Whether an id reads as an annotator's, as `rater_3` and an email address do."""
     return bool(_PERSON.fullmatch(name_key(name)))
+
+
+def is_machine(name: str) -> bool:
+    """Whether a column, a file or an annotator is named as a model is."""
+    return "@" not in name and bool(_MACHINE.search(name.lower()))
 
 
 def is_sentence(text: str) -> bool:

@@ -10,20 +10,29 @@ from annomap_assets.errors import AnnomapError
 from annomap_assets.project.datasets import DatasetSettings
 
 JSON = (".json", ".jsonl", ".ndjson")
-PARQUET = (".parquet", ".pq")
+ARROW = (".arrow", ".feather")
+PARQUET = (".parquet", ".pq", *ARROW)
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 TABLES = (".csv", ".tsv", *JSON, *PARQUET, *WORKBOOKS)
 # Tools that write a folder, of which only these files matter. The first pattern tells the tool.
 _TOOL_FOLDERS = (
     ("user_state.json",),  # Potato
     ("worker-response/*/*/*.json", "manifests/output/output.manifest"),  # SageMaker Ground Truth
+    ("data-*-of-*.arrow",),  # Hugging Face's save_to_disk
 )
+# What Hugging Face and Rayyan write beside their data.
+_BOOKKEEPING = ("dataset_dict.json", "customizations_log.csv")
 AnyPath = TypeVar("AnyPath", bound=PurePath)
 
 
 def is_file_name(name: str) -> bool:
     """Options such as --gold take a column or a file, and tell them apart by the extension."""
-    return name.lower().removesuffix(".gz").endswith((*TABLES, ".zip"))
+    return unpacked_name(name).lower().endswith((*TABLES, ".zip"))
+
+
+def unpacked_name(name: str) -> str:
+    """Without .gz, or the .out that Bedrock adds to a batch's results."""
+    return re.sub(r"(?i)\.gz$|(?<=\.jsonl)\.out$", "", name)
 
 
 def is_array_name(name: str) -> bool:
@@ -32,7 +41,7 @@ def is_array_name(name: str) -> bool:
 
 def stem(path: PurePath) -> str:
     """`ann` for both ann.csv and ann.csv.gz."""
-    return PurePath(path.stem).stem if path.suffix.lower() == ".gz" else path.stem
+    return PurePath(unpacked_name(path.name)).stem
 
 
 def is_named(path: PurePath, name: str) -> bool:
@@ -63,6 +72,7 @@ def tables_among(files: list[AnyPath], folder: PurePath) -> list[AnyPath]:
     for patterns in _TOOL_FOLDERS:
         if any((folder / each).match(patterns[0]) for each in files):
             return [each for each in files if any(map((folder / each).match, patterns))]
+    files = [each for each in files if each.name not in _BOOKKEEPING]
     archives = [each for each in files if each.suffix.lower() == ".zip"]
     # An archive beside tables, or a packed copy of one, is a backup.
     backups = {*archives, *(each.with_name(f"{each.name}.gz") for each in files)}

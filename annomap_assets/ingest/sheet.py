@@ -64,6 +64,8 @@ class Sheet:
     """How many rows were taken out or are in doubt, by the kind of note that reports them."""
     shape: str | None = None
     """How the votes were laid out, if that was changed to a row for each."""
+    orders: Mapping[str, list[str]] = field(default_factory=dict)
+    """The values, lowest first, of each column whose type says that they are a scale."""
 
     @property
     def name(self) -> str:
@@ -96,6 +98,11 @@ class Sheet:
                 f"Give one of them as {option}, or correct the header."
             )
         return found
+
+    @property
+    def is_typed(self) -> bool:
+        """Whether its format has lists and names its own columns."""
+        return self.format.startswith(("JSON", "Parquet", "Arrow"))
 
     def starting(self, prefix: str) -> list[str]:
         return [column for column in self.columns if column.casefold().startswith(prefix)]
@@ -167,6 +174,7 @@ def combine(sheets: Sequence[Sheet]) -> Sheet:
         export,
         ignored=ignored,
         shape=first.shape,
+        orders=first.orders,
     )
 
 

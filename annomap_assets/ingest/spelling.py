@@ -13,6 +13,16 @@ _DECORATED = re.compile(
 )
 _NUMBER = re.compile(r"[-+]?(\d{1,18}([.,]\d{0,30})?|\.\d{1,30})(e[-+]?\d{1,2})?", re.ASCII)
 THOUSANDS_OR_DECIMAL = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_THOUGHT = "think|thinking|thought|thoughts|reasoning|scratchpad|analysis|seed:think"
+_THOUGHT_STARTS = re.compile(
+    rf"(?i)<(?:{_THOUGHT})>|\[think\]|◁think▷|<\|begin_of_thought\|>|<\|channel\|>analysis"
+)
+_THOUGHT_ENDS = re.compile(
+    rf"(?i)</(?:{_THOUGHT})>|\[/think\]|◁/think▷|<\|end_of_thought\|>|<\|channel\|>final<\|message\|>|assistantfinal"
+)
+_FENCED = re.compile(r"```(?:[\w-]*[ \t]*\r?\n|json)?(.*?)```", re.DOTALL)
+_SPECIAL_TOKEN = re.compile(r"<\|\w+\|>|</s>|<end_of_turn>|<eos>")
+NO_ANSWER = "(reasoning with no answer)"
 
 
 def clean(values: pl.Series) -> pl.Series:
@@ -70,6 +80,16 @@ def undecorated(label: str) -> str:
             break
         label = inner
     return label
+
+
+def without_reasoning(output: str) -> str:
+    """What a language model wrote outside its marked reasoning, and without the fence around it."""
+    *thoughts, rest = _THOUGHT_ENDS.split(output)
+    # The answer may come first. A chat template may also have opened the reasoning, so that only its end is here.
+    opened = (_THOUGHT_STARTS.split(each) for each in thoughts)
+    parts = [*(each[0] for each in opened if len(each) > 1), _THOUGHT_STARTS.split(rest)[0]]
+    text = _SPECIAL_TOKEN.sub("", "\n".join(parts))
+    return _FENCED.sub(r"\1", text).strip() or NO_ANSWER
 
 
 def joined_text(parts: Iterable[pl.Series]) -> pl.Series:

@@ -14,6 +14,8 @@ from annomap_assets.ingest.cleaning.cells import BadLabel, choices_in
 from annomap_assets.ingest.cleaning.kinds import SHORT_SCALE
 from annomap_assets.ingest.cleaning.labels import LabelReader
 from annomap_assets.ingest.cleaning.notes import Notes
+from annomap_assets.ingest.cleaning.tags import names_with_commas
+from annomap_assets.ingest.detection.forms import status_columns
 from annomap_assets.ingest.detection.layout import annotator_column, is_derived, unclear
 from annomap_assets.ingest.detection.questions import is_one_of, question_key
 from annomap_assets.ingest.detection.roles import Roles, detect_roles, vote_sheet
@@ -138,6 +140,9 @@ def _of_columns(sheet: Sheet, settings: DatasetSettings, wanted: Wanted) -> list
     item = sheet.find(settings.item or "") or next(iter(names.named(free, names.ITEM + names.TEXT)), None)
     item = item or next(filter(None, map(sheet.find, settings.text)), None)
     others = names.named(free, names.ITEM + names.TEXT + names.TIME + names.TOPIC + names.ANNOTATOR)
+    others += [
+        column for column in status_columns(sheet) if sheet.rows[column].is_in(["2", "Incomplete"]).any()
+    ]
     free = [
         c for c in free if c not in (*people, *others) and not is_derived(c) and _is_answer(sheet, c, people)
     ]
@@ -199,8 +204,12 @@ def _scale(roles: Roles, may_be_tags: bool) -> Values:
     numbers, keys = _numbers(cells), set(map(label_key, written))
     if settings.present or settings.pair or settings.label_map.keys() & set(written):
         return {}
-    if kind == "tags" or (not numbers and _hold_several(written, keys, always_split=may_be_tags)):
+    if kind == "tags" or (
+        not numbers and _hold_several(dict(cells.value_counts().rows()), always_split=may_be_tags)
+    ):
         return {"tags": tags_of(roles)}
+    if order := ordered_scale(roles):
+        return {"order": order}
     declared = set(map(label_key, settings.order))
     if (numbers and (settings.interval or settings.cut)) or 2 * len(keys & declared) > len(keys):
         return {}
@@ -211,7 +220,20 @@ def _scale(roles: Roles, may_be_tags: bool) -> Values:
     return {"order": []} if settings.model_fields_set & set(SCALE_SETTINGS) else {}
 
 
-def _hold_several(cells: Sequence[str], keys: set[str], *, always_split: bool) -> bool:
+def ordered_scale(roles: Roles) -> list[str]:
+    """The order that the label columns' own type declares, unless the settings say what kind of answer it is."""
+    settings, orders = (
+        roles.settings,
+        [roles.votes.sheet.orders.get(column) for column in roles.layout.labels],
+    )
+    if settings.model_fields_set & set(SCALE_SETTINGS) or any(order != orders[0] for order in orders):
+        return []
+    mapped = {label_key(old): new for old, new in settings.label_map.items()}
+    return list(dict.fromkeys(filter(None, (mapped.get(label_key(each), each) for each in orders[0] or ()))))
+
+
+def _hold_several(cells: dict[str, int], *, always_split: bool) -> bool:
+    keys = names_with_commas(cells) if always_split else set(map(label_key, cells))
     try:
         return any(len(choices_in(cell, keys, always_split=always_split)) > 1 for cell in cells)
     except BadLabel:

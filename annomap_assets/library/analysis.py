@@ -13,7 +13,6 @@ from typing import Any, Unpack
 from annomap_assets.cli.add_request import Request, checked
 from annomap_assets.cli.selection import require_known
 from annomap_assets.errors import AnnomapError
-from annomap_assets.ingest.checks.plausibility import first_doubt
 from annomap_assets.ingest.checks.suggestions import working_changes
 from annomap_assets.ingest.cleaning.notes import WARNINGS
 from annomap_assets.ingest.unclear import Unclear
@@ -92,7 +91,7 @@ def add(folder: Path, name: str, votes: Data, keywords: Mapping[str, Any]) -> No
             reading = request.read()
         except Unclear as error:
             raise AnnomapError(_with_suggestion(error, request)) from None
-        if not options.get("yes") and (doubt := first_doubt(reading.main)):
+        if not options.get("yes") and (doubt := request.doubt(reading)):
             raise AnnomapError(f"{_with_suggestion(doubt, request)}\nIf it really is so, give --yes.")
     with editing(folder) as document:
         set_table(document, "datasets", name, reading.values)

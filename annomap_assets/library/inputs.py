@@ -2,11 +2,14 @@
 
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from annomap_assets.errors import AnnomapError
 from annomap_assets.project.atomic import replacing
@@ -23,8 +26,10 @@ def as_file(data: Any, stem: Path, keyword: str) -> str:
     with replacing(path) as partial, partial.open("wb") as file:
         if is_array:
             np.save(file, _array(data, keyword))
+        elif isinstance(data, pl.LazyFrame | pl.DataFrame):
+            _without_objects(data.lazy().collect()).write_parquet(file)
         else:
-            _frame(data, keyword).write_parquet(file)
+            pq.write_table(_table(data, keyword), file)
     return str(path)
 
 
@@ -38,39 +43,35 @@ def _array(data: Any, keyword: str) -> Any:
         ) from None
 
 
-def _frame(data: Any, keyword: str) -> pl.DataFrame:
+def _without_objects(frame: pl.DataFrame) -> pl.DataFrame:
+    """Such as UUIDs, which polars holds but cannot write."""
+    objects = (cells for cells in frame if cells.dtype == pl.Object)
+    return frame.with_columns(
+        pl.Series(cells.name, [None if each is None else _spelled(each) for each in cells], pl.String)
+        for cells in objects
+    )
+
+
+def _table(data: Any, keyword: str) -> pa.Table:
+    """Its schema keeps what the reader needs: the names of classes, and the order of a scale."""
     library = {kind.__module__.partition(".")[0] for kind in type(data).__mro__}
     if "datasets" in library and isinstance(data, Mapping):
         raise AnnomapError(
             f"`{keyword}` has the splits {', '.join(data)}. Give one of them, or join them first."
         )
     if "datasets" in library and hasattr(data, "to_polars") and hasattr(data, "num_rows"):
-        return _with_class_names(data)
+        return data.with_format("arrow")[:].replace_schema_metadata(data.features.arrow_schema.metadata)
     if "pandas" in library and hasattr(data, "columns"):
         return _from_pandas(data, keyword)
-    if isinstance(data, pl.LazyFrame | pl.DataFrame):
-        return data.lazy().collect()
     if hasattr(data, "__arrow_c_stream__") and not hasattr(data, "dtype"):
-        return pl.DataFrame(data)
+        return pa.table(data)
     raise AnnomapError(
         f"`{keyword}` must be a polars, pandas or Arrow table, a Hugging Face dataset or a path, "
         f"but it is a {type(data).__name__}.\nMake a table of it, with a name for each column."
     )
 
 
-def _with_class_names(dataset: Any) -> pl.DataFrame:
-    """A ClassLabel column holds positions among its names, and -1 for no label."""
-    frame = pl.DataFrame(dataset.with_format("arrow")[:])
-    for column, feature in dataset.features.items():
-        inner = getattr(feature, "feature", feature)
-        if names := getattr(inner, "names", None):
-            cell = pl.col(column) if inner is feature else pl.element()
-            named = cell.replace_strict(dict(enumerate(names)), default=None, return_dtype=pl.String)
-            frame = frame.with_columns(named if inner is feature else pl.col(column).list.eval(named))
-    return frame
-
-
-def _from_pandas(frame: Any, keyword: str) -> pl.DataFrame:
+def _from_pandas(frame: Any, keyword: str) -> pa.Table:
     """A named index is a column, as after `pivot`. So is one of texts, which are then the items' ids."""
     index = frame.index
     if index.names == [None] and index.inferred_type == "string":
@@ -82,17 +83,25 @@ def _from_pandas(frame: Any, keyword: str) -> pl.DataFrame:
     ]
     if repeated := [name for name in names if names.count(name) > 1]:
         raise AnnomapError(f'`{keyword}` has two columns named "{repeated[0]}". Rename or drop one of them.')
-    return pl.DataFrame([_column(frame.iloc[:, at]).alias(name) for at, name in enumerate(names)])
+    return pa.table([_column(frame.iloc[:, at]) for at in range(len(names))], names)
 
 
-def _column(cells: Any) -> pl.Series:
-    import pyarrow as pa
+def _column(cells: Any) -> pa.Array:
+    """Periods, intervals, UUIDs and other objects are spelled as pandas shows them."""
+    if cells.dtype == "category":
+        names = pa.array([_spelled(each) for each in cells.cat.categories], pa.string())
+        codes = pa.array(cells.cat.codes.to_numpy(), mask=cells.isna().to_numpy())
+        return pa.DictionaryArray.from_arrays(codes, names, ordered=cells.cat.ordered)
+    # It may mix numbers and words, as a spreadsheet's column can.
+    with suppress(pa.ArrowException, OverflowError):
+        if not isinstance((array := pa.array(cells, from_pandas=True)).type, pa.BaseExtensionType):
+            return array
+    return pa.array(
+        [_spelled(each) for each in cells.astype(object)], pa.string(), mask=cells.isna().to_numpy()
+    )
 
-    try:
-        return pl.Series(pa.array(cells, from_pandas=True))
-    except (pa.ArrowInvalid, pa.ArrowTypeError):  # It mixes numbers and words, as a spreadsheet's column can.
-        cells = cells.astype(object)
-        spelled = (
-            str(int(each) if isinstance(each, float) and each.is_integer() else each) for each in cells
-        )
-        return pl.Series([None if gone else each for each, gone in zip(spelled, cells.isna(), strict=True)])
+
+def _spelled(cell: object) -> str:
+    if isinstance(cell, bool | np.bool):
+        return str(cell).lower()
+    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)

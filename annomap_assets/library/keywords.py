@@ -14,6 +14,7 @@ import numpy as np
 from annomap_assets.cli.add import command
 from annomap_assets.errors import AnnomapError
 from annomap_assets.library.inputs import as_file, is_data
+from annomap_assets.project.datasets import JOINT
 
 Names: TypeAlias = str | Sequence[str]
 Data: TypeAlias = Any
@@ -23,7 +24,7 @@ Data: TypeAlias = Any
 class Options(TypedDict, total=False):
     """`annomap add --help` describes each."""
 
-    item: str
+    item: Names
     text: Names
     annotator: Names
     label: Names
@@ -111,6 +112,8 @@ def _parsed(keyword: str, value: Any, folder: Path) -> Any:
     values = _plain_values(keyword, value)
     if keyword == "order":
         return list(map(_label, values))
+    if keyword == "item":
+        return JOINT.join(map(str, values))
     if option.multiple:
         return tuple(values if keyword.endswith("cut") else map(str, values))
     if len(values) != 1:

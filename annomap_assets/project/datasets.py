@@ -19,6 +19,8 @@ _ONE_OR_MORE = BeforeValidator(lambda value: value if isinstance(value, list | t
 Strings = Annotated[list[str], _ONE_OR_MORE]
 CutPoints = Annotated[list[float], _ONE_OR_MORE]
 
+JOINT = " + "  # between the columns of an id that takes several
+
 # The settings of a dataset that can name no annotator and quote no text.
 IMPERSONAL = ("builtin", "cut", "gold_cut", "order", "present", "keep", "anonymize", "held_out", "interval")
 # These say what kind of answer a label is.
@@ -48,7 +50,7 @@ class DatasetSettings(Section):
     description: str = ""
     """Shown at the top of the report."""
     item: str | None = None
-    """The column of item ids. With no such column, the text is the id."""
+    """The column of item ids. With no such column, the text is the id. `doc + sentence` is two together."""
     text: Strings = []
     """The column of texts, or two for pairs."""
     annotator: Strings = []
@@ -169,6 +171,7 @@ class DatasetSettings(Section):
         about = (self.item, self.time, self.round, self.topic, self.split)
         return [
             *filter(None, (*about, self.gold, self.trusted, self.corrected)),
+            *(self.item.split(JOINT) if self.item and JOINT in self.item else ()),
             *self.vectors,
             *self.text,
             *self.target,

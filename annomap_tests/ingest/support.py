@@ -11,7 +11,9 @@ import krippendorff
 import numpy as np
 import polars as pl
 import pytest
+from click.testing import CliRunner
 
+from annomap_assets.cli.main import main
 from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest.reading import read_dataset
 from annomap_assets.project.datasets import DatasetSettings
@@ -90,6 +92,24 @@ class Files:
         """What `annomap add` prints. Paths are relative to the project."""
         with contextlib.chdir(self.folder):
             return Annomap(self.folder)("add", *options, "--name", "mine", fails=fails)
+
+    def study(self):
+        """Each dataset of annomap.toml by its tag, question or name."""
+        project = Project.load(self.folder)
+        datasets = project.settings.datasets
+        return {
+            getattr(each, "title", name): Result(read_dataset(project, each))
+            for name, each in datasets.items()
+        }
+
+    def add_as_told(self, *options):
+        """Adds the files, by the suggested command if they are refused."""
+        with contextlib.chdir(self.folder):
+            result = CliRunner().invoke(
+                main, ["add", *map(str, options), "--name", "mine"], catch_exceptions=False
+            )
+        if result.exit_code:
+            assert "--yes" not in self.suggested(*options)
 
     def added(self):
         """The dataset as a run reads it from annomap.toml."""

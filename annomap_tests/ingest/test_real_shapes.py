@@ -27,6 +27,18 @@ def test_each_shape_gives_its_known_counts_and_alpha(files, corpora, case):
     assert all(found.texts.values()) != has_no_texts
 
 
+@pytest.mark.parametrize("case", [case for case in CASES if case["options"]], ids=lambda case: case["case"])
+def test_with_its_options_left_out_a_shape_is_read_right_or_its_command_is_suggested(files, corpora, case):
+    paths = [corpora / "shapes" / path for path in case["paths"].split()]
+    files.add_as_told(*paths)
+    unaided = files.study().values()
+    files.add(*paths, *shlex.split(case["options"]))
+    found = files.added()
+    assert (found.votes, found.rows("machine_labels")) in [
+        (e.votes, e.rows("machine_labels")) for e in unaided
+    ]
+
+
 @pytest.mark.parametrize(
     ("path", "options", "label", "votes"),
     [
@@ -42,6 +54,8 @@ def test_shapes_without_an_alpha_have_their_known_labels(files, corpora, path, o
 def test_a_real_rubric_is_not_collapsed_to_its_last_criterion(files, corpora):
     options = (corpora / "judges" / "summeval.csv", "--item", "item")
     assert 'The column "question" tells them apart' in files.add(*options, fails=True)
-    assert files.suggested(*options) == "--item item --question-column question"
+    assert files.suggested(*options).startswith(
+        "--item item --question-column question --machine gemini_flash"
+    )
     files.add(*options, "--where", "question=coherence")
     assert len(files.added().texts) == 1600

@@ -48,7 +48,7 @@ def idle_options(dataset: IngestedDataset, given: Mapping[str, Any], files: Sequ
         yield "--split does not decide what is held out, until you remove held_out from annomap.toml."
     if "rows" in given and sheet.export:
         yield f"--rows has no effect on a {sheet.export.tool} export."
-    if "no_header" in given and sheet.format.startswith(("JSON", "Parquet")):
+    if "no_header" in given and sheet.is_typed:
         yield f"--no-header has no effect on {sheet.format}."
 
 

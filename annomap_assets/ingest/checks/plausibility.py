@@ -5,6 +5,7 @@ from collections import Counter
 import polars as pl
 
 from annomap_assets.ingest import names
+from annomap_assets.ingest.checks.refinements import kind_of_answer, machines_apart
 from annomap_assets.ingest.detection.file_names import shared_names
 from annomap_assets.ingest.detection.guesses import header_is_data, vote_rows
 from annomap_assets.ingest.detection.slots import matching_slots
@@ -14,9 +15,10 @@ from annomap_assets.ingest.sheet import SOURCE
 from annomap_assets.ingest.spelling import number
 from annomap_assets.ingest.unclear import Change, Unclear
 from annomap_assets.project.studies import Member
-from annomap_assets.store.tables.votes import ANNOTATIONS, ITEMS, MACHINE_LABELS
+from annomap_assets.store.tables.votes import ANNOTATIONS, CLASSES, ITEMS, MACHINE_LABELS
 
 _FEWEST_ITEMS = 3  # Fewer show nothing.
+_LONGEST_SCALE = 30  # whose points anyone would want as classes
 _DROPPED = ("skipped", "draft", "rejected", "control_task", "preview")
 
 
@@ -32,6 +34,7 @@ def first_doubt(dataset: IngestedDataset) -> Unclear | None:
         _one_class,
         _counts,
         _many_labels,
+        _missing_codes,
         _most_dropped,
         _garbled,
     )
@@ -167,7 +170,7 @@ def _split_files(dataset: IngestedDataset) -> Unclear | None:
 
 def _one_vote(dataset: IngestedDataset) -> Unclear | None:
     items = dataset.tables[ITEMS].height
-    if items < _FEWEST_ITEMS or _labellers(dataset).height > items:
+    if items < _FEWEST_ITEMS or _labellers(dataset).height > items or dataset.roles.settings.pair:
         return None
     column = dataset.roles.votes.key
     cause = f", or does {quote(column)} number the votes and not the items" if column else ""
@@ -216,7 +219,37 @@ def _many_labels(dataset: IngestedDataset) -> Unclear | None:
         f"there are {len(labels):,} different labels for {items:,} items, such as {quote_all(labels.sort().head(3))}. "
         f"Are the labels really in {quote_all(dataset.roles.layout.labels, 5)}, and not ids or remarks?"
     )
-    return _asking(dataset, question, *_other_columns(dataset, "label"))
+    return _other_kind(dataset) or _asking(dataset, question, *_other_columns(dataset, "label"))
+
+
+def _other_kind(dataset: IngestedDataset) -> Unclear | None:
+    if not (kind := kind_of_answer(dataset)):
+        return None
+    meaning = {"interval": "numbers on a scale", "tags": "sets of tags", "pair": "the winners of pairs"}
+    labels = dataset.tables[ANNOTATIONS]["label"].n_unique()
+    question = f"the {labels:,} labels look like {meaning[next(iter(kind))]}. Is each really a class?"
+    return _asking(dataset, question, kind, *_other_columns(dataset, "label"))
+
+
+def _missing_codes(dataset: IngestedDataset) -> Unclear | None:
+    if not (codes := sorted(dataset.notes.doubtful_codes)):
+        return None
+    question = (
+        f"{quote_all(codes)} lies apart from the other labels, as a code for a missing answer does. Is it really "
+        f"an answer?\nIf not, leave it out with --map {codes[0]}=."
+    )
+    return _asking(dataset, question, {"label_map": dict.fromkeys(codes, "")})
+
+
+def doubt_of_guess(dataset: IngestedDataset) -> Unclear | None:
+    """For a reading that was wholly guessed. Whoever names the columns has looked at what is in them."""
+    if not (change := machines_apart(dataset)):
+        return _other_kind(dataset) if dataset.tables[CLASSES].height > _LONGEST_SCALE else None
+    question = (
+        f"{quote_all(change['machine'], 8)} would be counted among the people. Are they not machine labellers?\n"
+        "Give each as --machine, to have it judged against the people."
+    )
+    return _asking(dataset, question, change)
 
 
 def _most_dropped(dataset: IngestedDataset) -> Unclear | None:

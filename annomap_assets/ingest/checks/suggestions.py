@@ -2,9 +2,11 @@
 
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 
 from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest.checks.plausibility import first_doubt
+from annomap_assets.ingest.checks.refinements import kind_of_answer, machines_apart
 from annomap_assets.ingest.reading import IngestedDataset
 from annomap_assets.ingest.unclear import Change, Unclear
 from annomap_assets.store.tables.votes import ANNOTATIONS
@@ -39,8 +41,20 @@ def working_changes(
                 continue
             if doubt and depth < _LONGEST_CHAIN:
                 yield from follow(doubt, change, depth + 1)
-            elif not doubt and (votes := int(dataset.tables[ANNOTATIONS].hash_rows().sum())) not in seen:
-                seen.add(votes)
-                yield change, dataset
+            elif not doubt:
+                best, dataset = refined(dataset, change, read)
+                if (votes := int(dataset.tables[ANNOTATIONS].hash_rows().sum())) not in seen:
+                    seen.add(votes)
+                    yield best, dataset
 
     return follow(error, {}, 1)
+
+
+def refined(
+    dataset: IngestedDataset, change: Change, read: Callable[[Change], IngestedDataset]
+) -> tuple[Change, IngestedDataset]:
+    """With the further options that a working reading needs to be right."""
+    if better := kind_of_answer(dataset) | machines_apart(dataset):
+        with suppress(AnnomapError):
+            return change | better, read(change | better)
+    return change, dataset

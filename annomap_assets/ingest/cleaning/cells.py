@@ -4,6 +4,7 @@ from collections.abc import Container
 from typing import Any
 
 from annomap_assets.ingest import limits, names
+from annomap_assets.ingest.cleaning.tags import SEPARATORS, split_at, split_tags
 from annomap_assets.ingest.shapes.literals import parse_literal
 from annomap_assets.ingest.spelling import label_key, number
 from annomap_assets.ingest.unclear import Change
@@ -20,17 +21,19 @@ class BadLabel(Exception):
 
 
 def choices_in(cell: str, alone: Container[str], *, always_split: bool) -> list[str]:
-    """The labels in a cell. `alone` has the keys of the column's cells, which tell `a|b` from a label with a bar."""
+    """The labels in a cell. `alone` has the keys of labels that are known to be whole.
+
+    Unless the cell is said to hold tags, it is only split if its parts are labels elsewhere, as in `a|b`.
+    """
     if (structure := parse_literal(cell)) is not None:
-        return _flatten(structure)
-    if not always_split and number(cell) is not None:
-        return [cell]
-    for separator in "|;#\n,":
-        parts = [part.strip() for part in cell.split(separator)]
-        if len(parts) > 1 and all(parts):
-            known = [label_key(part) in alone for part in parts]
-            if always_split or all(known) or (any(known) and separator not in ",\n"):
-                return parts
+        return _flatten(structure) if structure else []
+    if always_split:
+        return split_tags(cell, alone)
+    for separator in SEPARATORS if number(cell) is None else ():
+        pieces = split_at(separator, cell)
+        known = [label_key(piece) in alone for piece in pieces]
+        if len(pieces) > 1 and (all(known) or (any(known) and separator not in ",\n")):
+            return pieces
     return [cell]
 
 

@@ -8,9 +8,8 @@ import polars as pl
 from annomap_assets.ingest.cleaning.cells import BadLabel
 from annomap_assets.ingest.cleaning.items import ItemIndex
 from annomap_assets.ingest.detection.columns import Column
-from annomap_assets.ingest.detection.pairs import GIVEN_ID, LEFT, RIGHT
+from annomap_assets.ingest.detection.pairs import GIVEN_ID, LEFT, RIGHT, side_named
 from annomap_assets.ingest.detection.roles import Roles
-from annomap_assets.ingest.names import name_key
 from annomap_assets.ingest.spelling import THOUSANDS_OR_DECIMAL, number, undecorated
 from annomap_assets.store.frames import frame_of, schema_of
 from annomap_assets.store.schema import Table
@@ -20,18 +19,10 @@ from annomap_assets.store.tables.studies import PAIRS, RATINGS
 SIDES = ("left", "tie", "right")
 SHORT_SCALE = 11  # 0 to 10 is the longest scale on which people are asked for one exact point.
 _MOST_STEPS = 5
-_SIDE_WORDS = {
-    "left": "left a modela responsea answera outputa systema first model1 response1 aisbetter leftisbetter",
-    "right": "right b modelb responseb answerb outputb systemb second model2 response2 bisbetter rightisbetter",
-    "tie": "tie tied draw equal same both neither bothbad bothgood tie(bothbad) nopreference =",
-}
 
 
 def side_of(label: str, pair: Sequence[str]) -> str:
-    """A side may also be named by its column."""
-    sides = {word: side for side, words in _SIDE_WORDS.items() for word in words.split()}
-    sides |= {name_key(pair[0]): "left", name_key(pair[1]): "right"}
-    if side := sides.get(name_key(undecorated(label))):
+    if side := side_named(label, pair):
         return side
     raise BadLabel(
         'is not "left", "right", "tie" or the name of one of its two systems.\n'

@@ -13,10 +13,12 @@ from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest import limits
 from annomap_assets.ingest.cleaning.cells import EMPTY, BadLabel, choices_in
 from annomap_assets.ingest.cleaning.kinds import SHORT_SCALE, SIDES, rating_of, side_of
+from annomap_assets.ingest.cleaning.missing_codes import MissingCodes, is_code
 from annomap_assets.ingest.cleaning.notes import Notes
+from annomap_assets.ingest.cleaning.tags import names_with_commas
 from annomap_assets.ingest.quoting import quote, quote_all
 from annomap_assets.ingest.spelling import THOUSANDS_OR_DECIMAL, label_key, number, undecorated
-from annomap_assets.ingest.unclear import Unclear
+from annomap_assets.ingest.unclear import Change, Unclear
 from annomap_assets.project.datasets import DatasetSettings
 
 PRESENCE = ("absent", "present")
@@ -46,6 +48,42 @@ class LabelReader:
         for label in [*settings.order, *self._map.values()]:
             self._spelling.setdefault(label_key(label), label.strip())
         self._notes = notes
+        voted = {key for key in self._spellings if key not in self._map and not _MISSING.fullmatch(key)}
+        is_declared = bool(self._declared) and not settings.cut
+        self.codes = MissingCodes(
+            self._declared if is_declared else voted - {*_MAYBE_MISSING, EMPTY},
+            is_declared=is_declared,
+            are_amounts=bool(settings.interval or settings.cut),
+        )
+
+    @cached_property
+    def _whole(self) -> set[str]:
+        """The tags that are not to be cut, whatever separators they hold."""
+        listed = [*self.settings.tags, *self.settings.tag, self.settings.present or ""]
+        return {*map(label_key, listed), *self._map, *names_with_commas(self._cells)}
+
+    def is_missing_code(self, cell: str) -> bool:
+        key = label_key(cell)
+        return key not in self._map and self.codes.verdict(key) == "missing"
+
+    def is_label(self, cell: str) -> bool:
+        """Whether all of a text from elsewhere is one of the labels, or a list of the tags."""
+        settings, key = self.settings, label_key(bare := undecorated(cell))
+        if key in self._map or key in self._known or label_key(cell) in self._known:
+            return True
+        try:
+            if settings.pair:
+                return bool(side_of(cell, settings.pair))
+            if settings.interval or settings.cut or self._is_numeric:
+                return number(bare.removesuffix("%")) is not None
+            choices = self.choices(cell) if cell and (settings.present or cell.startswith("[")) else [cell]
+        except BadLabel:
+            return False
+        return all(label_key(undecorated(each)) in self._known for each in choices)
+
+    @cached_property
+    def _known(self) -> set[str]:
+        return {*self._voted_keys, *map(label_key, self.scale), *(["none"] if self.settings.present else [])}
 
     @property
     def commonest_first(self) -> list[str]:
@@ -98,7 +136,11 @@ class LabelReader:
             return []
         if key in self._map or key in self._declared or (present and key == label_key(present)):
             return [cell]
-        return choices_in(self._plain(cell) if present else cell, self._alone, always_split=bool(present))
+        if not present:
+            return choices_in(cell, self._alone, always_split=False)
+        # In "a", "b" the marks belong to each tag, and in "a, b" to the whole answer.
+        is_each_marked = not cell[:1].isalnum() and cell[:1] in undecorated(cell)[1:]
+        return choices_in(cell if is_each_marked else self._plain(cell), self._whole, always_split=True)
 
     def labels_in(self, cell: str, votes: int = 0) -> dict[str, tuple[str, str]]:
         """By its key, each label that a cell holds once it is mapped, and how it was written."""
@@ -140,7 +182,10 @@ class LabelReader:
         if is_missing and key not in self._declared:
             self._notes.add("missing_value", votes, [quote(label)])
             return None
-        return label
+        if verdict := self.codes.verdict(key):
+            self._notes.add(f"{verdict}_code", votes, [quote(label)])
+            self._notes.doubtful_codes.update([key] if verdict == "doubtful" and votes else [])
+        return None if verdict == "missing" else label
 
     def _classify(self, label: str, written: str, votes: int) -> str:
         if self.settings.interval:
@@ -151,7 +196,7 @@ class LabelReader:
             return self.scale[cut_position(label, self.settings.cut)]
         key = label_key(label)
         if self._declared and key not in self._declared:
-            raise not_a_class(self.scale)
+            raise not_a_class(self.scale, *([{"label_map": {key: ""}}] if is_code(key) else []))
         if len(label) > limits.LABEL_CHARACTERS:
             raise BadLabel(
                 f"is over the limit of {limits.LABEL_CHARACTERS} characters.\nCheck that --label names the labels."
@@ -163,10 +208,11 @@ class LabelReader:
         return spelling
 
 
-def not_a_class(classes: Sequence[str]) -> BadLabel:
+def not_a_class(classes: Sequence[str], *changes: Change) -> BadLabel:
     return BadLabel(
         f"is not one of {quote_all(classes, 12)}.\n"
-        "Correct the file, or map it with --map OLD=NEW (label_map in annomap.toml). --map OLD= drops it."
+        "Correct the file, or map it with --map OLD=NEW (label_map in annomap.toml). --map OLD= drops it.",
+        *changes,
     )
 
 

@@ -19,6 +19,7 @@ _HAPPENED = {
     "preview": "Previews and tests of the survey, left out",
     "not_selected": "Rows that --where does not select, left out",
     "not_asked": "Rows in which the question was not asked, going by another answer",
+    "unfilled_form": "Rows with nothing ticked on a form that was not filled in, which are not votes",
     "empty_file": "Files of users who labelled nothing, ignored",
     "separate_install": (
         "Files from separate installs of Label Studio, each read as the annotator that it is named after"
@@ -56,6 +57,8 @@ _DOUBTED = {
     "other_column": "Columns whose values are unlike the labels of the others, not read as votes",
     "possible_typo": "Rare labels that look like another, kept apart (merge one with --map TYPO=LABEL)",
     "possible_blank": "Labels that may mean no answer, kept as a class (drop one with --map LABEL=)",
+    "missing_code": "Codes for a missing answer, which lie far from the answers, left out (--map CODE=CODE keeps one)",
+    "doubtful_code": "Numbers that may be codes for a missing answer, counted as votes (--map CODE= drops one)",
     "stray_label": "Rare words among numbers, kept as a class (rename or drop one with --map)",
     "rounded_id": "Ids such as 1.23E+18, which a spreadsheet rounded and may have merged (export them as text)",
     "possible_scores": "Different numbers, each kept as a class (if they are a scale, give --interval)",
@@ -88,6 +91,7 @@ class Notes:
         self._examples: defaultdict[str, set[str]] = defaultdict(set)
         self.mapped: set[str] = set()
         """The keys of label_map that some label had."""
+        self.doubtful_codes: set[str] = set()
 
     def count(self, *kinds: str) -> int:
         return sum(self._counts[kind] for kind in kinds)

@@ -26,10 +26,12 @@ class KeyedSheet:
 class Column:
     table: KeyedSheet
     name: str
+    read: pl.Series | None = None
+    """Its cells, once what is no label has been taken out of them."""
 
     @property
     def cells(self) -> pl.Series:
-        return self.table.sheet.rows[self.name]
+        return self.table.sheet.rows[self.name] if self.read is None else self.read
 
 
 def find_column(tables: Sequence[KeyedSheet], name: str) -> Column | None:

@@ -7,8 +7,11 @@ from functools import cache
 import polars as pl
 
 from annomap_assets.ingest import names
+from annomap_assets.ingest.detection.forms import status_columns
 from annomap_assets.ingest.detection.layout import SAMPLE_ROWS, is_derived
 from annomap_assets.ingest.detection.matrices import has_numbered_columns, matrix_columns, row_names
+from annomap_assets.ingest.detection.pairs import pair_columns
+from annomap_assets.ingest.shapes.choice_columns import choice_groups, is_choice
 from annomap_assets.ingest.sheet import Sheet
 from annomap_assets.ingest.spelling import label_key
 from annomap_assets.ingest.unclear import Change
@@ -23,6 +26,8 @@ _WHO = re.compile("annot|author|worker|rater|coder|judge|labell?er|review|person
 def likely_readings(sheet: Sheet, settings: DatasetSettings) -> list[Change]:
     """Likeliest first."""
     free = [column for column in sheet.columns if column not in map(sheet.find, settings.other_columns)]
+    if comparisons := _comparisons(sheet, settings, free):
+        return comparisons
     has_annotator = any(map(names.is_person, names.named(free, names.ANNOTATOR)))
     is_long = settings.label or settings.annotator or settings.rows or has_annotator
     columns = [] if is_long else matrix_columns(sheet, free)
@@ -41,7 +46,33 @@ def likely_readings(sheet: Sheet, settings: DatasetSettings) -> list[Change]:
         ):
             is_likelier = len(columns) > sheet.rows.height or all(map(names.is_person, first))
             matrices.insert(0 if is_likelier else 1, {"rows": "annotators"})
-    return [*vote_rows(sheet, settings), *matrices]
+    return [*_tick_boxes(sheet, settings, free), *vote_rows(sheet, settings), *matrices]
+
+
+def _comparisons(sheet: Sheet, settings: DatasetSettings, free: list[str]) -> list[Change]:
+    """Where a column says which of two systems won, no other reading is likely."""
+    if settings.label or settings.pair:
+        return []
+    found = {column: pair for column in free[:_MOST_COLUMNS] if (pair := pair_columns(sheet, column))}
+    if len(found) > 1 and not names.named(free, names.ANNOTATOR):  # a column for each annotator
+        return [{"pair": next(iter(found.values())), "label": list(found)}]
+    usual = names.named(found, names.WINNER + names.LABEL)
+    return [{"pair": found[column], "label": [column]} for column in usual or found]
+
+
+def _tick_boxes(sheet: Sheet, settings: DatasetSettings, free: list[str]) -> list[Change]:
+    """Several yes-or-no columns on each annotator's row are tags."""
+    if settings.label or settings.tag or not (settings.annotator or names.named(free, names.ANNOTATOR)):
+        return []
+    statuses = status_columns(sheet)
+    rest = [
+        c for c in free if names.name_key(c) not in names.KNOWN and c not in (*statuses, *settings.annotator)
+    ]
+    groups = [list(each) for each in choice_groups(sheet, rest).values()]
+    boxes = [column for column in rest if sheet.rows[column].count() and is_choice(sheet, column, column)]
+    if names.named(free, names.LABEL) or len(boxes) < 2:
+        return []
+    return [{"tag": columns} for columns in groups or [boxes]]
 
 
 def header_is_data(sheet: Sheet) -> bool:
@@ -60,6 +91,12 @@ def header_is_data(sheet: Sheet) -> bool:
     return foreign in ([], sheet.columns[:1]) and len(foreign) < len(sheet.columns)
 
 
+def _may_be_slider(cells: pl.Series) -> bool:
+    values = cells.drop_nulls().cast(pl.Float64, strict=False)
+    is_named = names.name_key(cells.name).endswith("id") or names.named([cells.name], names.TIME)
+    return not (is_named or values.has_nulls() or values.is_sorted())
+
+
 def vote_rows(sheet: Sheet, settings: DatasetSettings) -> list[Change]:
     """Columns that would make each row a vote: items and annotators that recur, but never together."""
     if len(settings.label) > 1 or settings.rows or sheet.rows.height < 4:
@@ -72,7 +109,9 @@ def vote_rows(sheet: Sheet, settings: DatasetSettings) -> list[Change]:
     usable = [
         c for c, count in counts.items() if 1 < count < 0.9 * rows.height and not names.named([c], names.TIME)
     ]
-    codes = {column: rows[column].hash() for column in usable[:_MOST_COLUMNS]}
+    # A slider's numbers may hardly recur, though they are neither items nor annotators.
+    sliders = [c for c in counts if c not in usable and _may_be_slider(rows[c])]
+    codes = {column: rows[column].hash() for column in [*usable, *sliders][:_MOST_COLUMNS]}
 
     @cache
     def together(first: str, second: str) -> int:
@@ -96,7 +135,7 @@ def vote_rows(sheet: Sheet, settings: DatasetSettings) -> list[Change]:
         (item, who)
         for item in items
         for who in people
-        if item != who and not is_text(who) and never_together(item, who)
+        if item != who and not {item, who} & set(sliders) and not is_text(who) and never_together(item, who)
     ]
     pairs.sort(
         key=lambda pair: (

@@ -2,16 +2,52 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import product
 
 import polars as pl
 
 from annomap_assets.errors import AnnomapError
+from annomap_assets.ingest import names
 from annomap_assets.ingest.detection.columns import KeyedSheet
+from annomap_assets.ingest.detection.layout import SAMPLE_ROWS
 from annomap_assets.ingest.quoting import quote
 from annomap_assets.ingest.sheet import Sheet
-from annomap_assets.ingest.spelling import clean, label_key, undecorated, whole_ids
+from annomap_assets.ingest.spelling import clean, label_key, undecorated, whole_ids, without_reasoning
 
 LEFT, RIGHT, GIVEN_ID = "\0left", "\0right", "\0given_id"
+_SIDE_WORDS = {
+    "left": "left a modela responsea answera outputa systema assistanta optiona first model1 response1 "
+    "aisbetter leftisbetter",
+    "right": "right b modelb responseb answerb outputb systemb assistantb optionb second model2 response2 "
+    "bisbetter rightisbetter",
+    "tie": "tie tied draw equal same both neither bothbad bothgood tie(bothbad) nopreference =",
+}
+_SIDES = {word: side for side, words in _SIDE_WORDS.items() for word in words.split()}
+_SIDE_MARKS = (("left", "right"), ("a", "b"), ("1", "2"), ("x", "y"), ("first", "second"))
+
+
+def side_named(label: str, pair: Sequence[str]) -> str | None:
+    """Left, right or tie. A side may also be named by its column."""
+    key = names.name_key(undecorated(label))
+    return {names.name_key(pair[0]): "left", names.name_key(pair[1]): "right"}.get(key) or _SIDES.get(key)
+
+
+def pair_columns(sheet: Sheet, label: str) -> list[str]:
+    """The columns of the two systems, such as `model_a` and `model_b`, if the label says which of them won."""
+    keys, sample = {names.name_key(c): c for c in sheet.columns if c != label}, sheet.rows.head(SAMPLE_ROWS)
+    answers = sample[label].drop_nulls()
+    for (first, second), (key, left) in product(_SIDE_MARKS, keys.items()):
+        others = [key.removesuffix(first) + second] if key.endswith(first) else []
+        others += [second + key.removeprefix(first)] if key.startswith(first) else []
+        for right in filter(None, map(keys.get, others)):
+            systems = {*sample[left].drop_nulls(), *sample[right].drop_nulls()}
+            sides = [each in systems or side_named(each, (left, right)) for each in answers]
+            # Two annotators' columns often agree, whereas no system meets itself. Two responses never recur.
+            are_rivals = 10 * (sample[left] == sample[right]).sum() < sample.height
+            are_names = all(len(each) < 100 for each in systems) and len(systems) < 1.5 * sample.height
+            if are_rivals and are_names and 5 * sum(map(bool, sides)) > 4 * len(sides):
+                return [left, right]
+    return []
 
 
 def with_sides(
@@ -44,7 +80,7 @@ def with_sides(
 
 
 def _keys(cells: pl.Series) -> pl.Series:
-    keys = {cell: label_key(undecorated(cell.strip())) for cell in cells.drop_nulls().unique()}
+    keys = {cell: label_key(undecorated(without_reasoning(cell))) for cell in cells.drop_nulls().unique()}
     return cells.replace_strict(keys, default=None, return_dtype=pl.String)
 
 

@@ -5,6 +5,7 @@ from itertools import chain
 
 from annomap_assets.ingest import names
 from annomap_assets.ingest.detection.counts import counted_votes
+from annomap_assets.ingest.detection.forms import status_columns
 from annomap_assets.ingest.detection.layout import Reshaped, annotator_column, unclear, with_columns_named
 from annomap_assets.ingest.detection.matrices import (
     annotator_rows,
@@ -58,7 +59,8 @@ def _by_shape(sheet: Sheet, settings: DatasetSettings) -> Reshaped:
 
 def _choice_columns(sheet: Sheet, settings: DatasetSettings, free: list[str]) -> Reshaped:
     """Yes-or-no columns are one question if each row ticks at most one, or --present or --label says so."""
-    rest = [column for column in free if names.name_key(column) not in names.KNOWN]
+    statuses = status_columns(sheet)
+    rest = [c for c in free if names.name_key(c) not in names.KNOWN and c not in statuses]
     groups = {
         question: each
         for question, each in choice_groups(sheet, rest).items()

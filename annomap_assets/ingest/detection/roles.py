@@ -11,6 +11,7 @@ from annomap_assets.ingest import names
 from annomap_assets.ingest.detection.columns import Column, KeyedSheet, find_column, require_column
 from annomap_assets.ingest.detection.confidences import confidence_columns
 from annomap_assets.ingest.detection.file_names import annotators_of_files
+from annomap_assets.ingest.detection.forms import filled_forms
 from annomap_assets.ingest.detection.guesses import header_is_data, likely_readings
 from annomap_assets.ingest.detection.items import guess_item, guess_texts, named_texts
 from annomap_assets.ingest.detection.layout import Layout, choose_layout, unclear, with_columns_named
@@ -20,9 +21,11 @@ from annomap_assets.ingest.detection.reshaping import reshaped
 from annomap_assets.ingest.detection.rows import control_rows, selected_rows, voting_rows
 from annomap_assets.ingest.detection.side_tables import (
     attribute_columns,
+    check_no_machine_files,
     is_about,
     keyed_by_item,
     label_column,
+    without_prefix,
 )
 from annomap_assets.ingest.paths import is_file_name, label_files
 from annomap_assets.ingest.quoting import quote
@@ -93,6 +96,7 @@ def vote_sheet(sheets: list[Sheet], settings: DatasetSettings) -> Sheet:
 def detect_roles(sheets: list[Sheet], side: Mapping[str, list[Sheet]], settings: DatasetSettings) -> Roles:
     """`sheets` are of the dataset's own files. `side` has the sheets of each other path in the settings."""
     parts, about_items, about_people = _parted(sheets, settings)
+    check_no_machine_files(parts, settings)
     about_items += [sheet for path in settings.item_files for sheet in side[path]]
     about_people += [sheet for path in settings.annotator_files for sheet in side[path]]
     others = {path: voting_rows(combine(side[path]), settings) for path in label_files(settings)}
@@ -100,8 +104,9 @@ def detect_roles(sheets: list[Sheet], side: Mapping[str, list[Sheet]], settings:
     selected = rubric_rows(selected_rows(combine(parts), settings.where), settings, holds_votes=True)
     votes = voting_rows(selected, settings)
     try:
-        votes, settings = reshaped(votes, settings)
+        given_votes, (votes, settings) = votes, reshaped(votes, settings)
         layout = choose_layout(votes, settings, len(parts))
+        votes = filled_forms(votes, given_votes, layout.labels, settings)
         votes = asked_rows(votes, layout.labels[0], settings.asked_if)
         taken = {*layout.annotators, *layout.labels, *map(votes.find, settings.other_columns)}
         keyed, texts = _items(votes, layout, taken, settings, has_side_texts=bool(about_items))
@@ -124,7 +129,8 @@ def detect_roles(sheets: list[Sheet], side: Mapping[str, list[Sheet]], settings:
 
     def labels(name: str, role: str) -> Column:
         if is_file_name(name):
-            column = label_column(keyed_by_item(others[name], keyed.key, texts), role, layout.labels)
+            table = without_prefix(keyed_by_item(others[name], keyed.key, texts), keyed.ids)
+            column = label_column(table, role, layout.labels)
             return _on_the_same_pairs(column, keyed, settings.pair)
         return require_column(tables, name, f"--{role}")
 

@@ -1,15 +1,22 @@
 """Tables that describe items or annotators, and the columns that are taken from them."""
 
+import re
 from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import polars as pl
 
 from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest import names
 from annomap_assets.ingest.detection.columns import Column, KeyedSheet, require_column
 from annomap_assets.ingest.detection.items import named_texts
 from annomap_assets.ingest.detection.layout import Layout
+from annomap_assets.ingest.names import BATCH_ID, OUTPUT
 from annomap_assets.ingest.quoting import quote_all
 from annomap_assets.ingest.sheet import Sheet
-from annomap_assets.ingest.spelling import joined_text
+from annomap_assets.ingest.spelling import clean, joined_text, whole_ids
+from annomap_assets.ingest.unclear import Unclear
 from annomap_assets.project.datasets import DatasetSettings
 
 
@@ -23,6 +30,46 @@ def keyed_by_item(sheet: Sheet, item: str | None, texts: Sequence[str]) -> Keyed
     raise AnnomapError(f'{sheet.name} has no column of item ids.\nName one "item_id".')
 
 
+def without_prefix(table: KeyedSheet, voted: pl.Series) -> KeyedSheet:
+    """A batch's ids are often the items' with a word in front, such as `task-`."""
+    ids, known = clean(table.ids), whole_ids(clean(voted)).unique()
+    prefix = re.match(r"[^\W\d]+[-_:]", ids[0] or "") if table.key == BATCH_ID and len(ids) else None
+    if not prefix or ids.is_in(known.implode()).any():
+        return table
+    bare = ids.str.strip_prefix(prefix[0])
+    numbers = bare.unique().cast(pl.Int64, strict=False).sort()
+    # request-1, request-2 and so on may count the rows and not be the ids, unless they are all of the ids.
+    may_count_rows = not numbers.has_nulls() and numbers[0] <= 1 and (numbers.diff().drop_nulls() == 1).all()
+    fits = set(bare) == set(known) if may_count_rows else bare.is_in(known.implode()).any()
+    return replace(table, ids=bare) if fits else table
+
+
+def check_no_machine_files(parts: Sequence[Sheet], settings: DatasetSettings) -> None:
+    """A model's output in the folder of votes, told by its format or else by its name and its lack of annotators."""
+
+    def has_annotator(sheet: Sheet) -> bool:
+        return bool(
+            sheet.export
+            or any(map(sheet.find, settings.annotator))
+            or names.named(sheet.columns, names.ANNOTATOR)
+        )
+
+    are_named = any(map(has_annotator, parts))
+    found = [
+        sheet
+        for sheet in parts
+        if sheet.columns == [BATCH_ID, OUTPUT]
+        or (are_named and not has_annotator(sheet) and names.is_machine(sheet.name))
+    ]
+    if found:
+        paths = [str(sheet.path).removeprefix(f"{Path.cwd()}/") for sheet in found]
+        raise Unclear(
+            f"{found[0].name} holds a machine labeller's answers, and no people's votes.\n"
+            "Give it as --machine, beside the files of votes.",
+            *([{"machine": paths}] if len(found) < len(parts) else []),
+        )
+
+
 def label_column(table: KeyedSheet, role: str, voted: Sequence[str]) -> Column:
     """The labels of a file that was given as --machine, --gold and so on, which `role` names."""
     sheet = table.sheet
@@ -32,7 +79,19 @@ def label_column(table: KeyedSheet, role: str, voted: Sequence[str]) -> Column:
         if c != table.key and not names.named([c], (*names.TEXT, *names.TIME, "confidence"))
     ]
     usual = (f"{role}label", role, *names.PREDICTION, "label", *map(names.name_key, voted))
-    found = names.named(rest, usual)[:1] or names.named(rest, names.LABEL) or rest
+    # A model's own column may stand beside a copy of the people's label.
+    own = [
+        c
+        for c in rest
+        if role == "machine" and names.is_machine(c) and names.name_key(c).endswith(names.LABEL)
+    ]
+    found = (
+        names.named(rest, usual[:2])[:1]
+        or own[:1]
+        or names.named(rest, usual)[:1]
+        or names.named(rest, names.LABEL)
+        or rest
+    )
     if len(found) != 1:
         raise AnnomapError(
             f"{sheet.name}: which of {quote_all(sheet.columns)} holds the labels is not clear.\n"

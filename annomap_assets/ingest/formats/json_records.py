@@ -3,9 +3,9 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -40,6 +40,7 @@ class JsonRecords:
     format: str
     read: Callable[[], Iterable[JsonObject]]
     locate: Callable[[int], str]
+    orders: Mapping[str, list[str]] = field(default_factory=dict)
 
     @cached_property
     def head(self) -> list[JsonObject]:
@@ -70,7 +71,7 @@ class JsonRecords:
                 frames.append(pl.DataFrame(batch, schema))
                 batch = []
         table = pl.concat([*frames, pl.DataFrame(batch, schema)], how="diagonal")
-        return Sheet(table, self.path, self.format, self.locate)
+        return Sheet(table, self.path, self.format, self.locate, orders=self.orders)
 
 
 def _cells(row: JsonObject, prefix: str = "", depth: int = 1) -> Iterator[tuple[str, str | None]]:

@@ -15,7 +15,7 @@ from typing import IO, Any, TextIO
 
 from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest import limits
-from annomap_assets.ingest.paths import tables_among
+from annomap_assets.ingest.paths import tables_among, unpacked_name
 
 _BLOCK = 1 << 20
 
@@ -36,7 +36,7 @@ class SourceFile:
 
     @property
     def suffix(self) -> str:
-        return Path(self.path.name.lower().removesuffix(".gz")).suffix
+        return Path(unpacked_name(self.path.name)).suffix.lower()
 
     @contextmanager
     def open_text(self, encoding: str) -> Iterator[TextIO]:

@@ -18,6 +18,9 @@ class ReadOptions:
     """The settings, where the files hold a dataset's votes and are not joined to them."""
     by_file: Sequence[tuple[str, str, str]] = ()
     """`encoding` or `sheet`, the file that it is for, and its value."""
+    wants_numbers: bool = False
+    """Whether the settings speak of the labels as numbers, so that a file's names for those numbers are not used."""
+    item: str = ""
 
     @classmethod
     def of(cls, settings: DatasetSettings, *, holds_votes: bool) -> "ReadOptions":
@@ -31,6 +34,9 @@ class ReadOptions:
             [*settings.other_columns, *settings.annotator, *settings.label],
             settings if holds_votes else None,
             [(key, file, value) for key, file, value in given if file],
+            bool(settings.cut or settings.interval)
+            or any(map(str.isdecimal, [*settings.order, *settings.label_map])),
+            settings.item or "",
         )
 
     @property

@@ -11,9 +11,15 @@ from annomap_assets.ingest.sheet import Kind, Sheet
 from annomap_assets.ingest.spelling import label_key, number, undecorated
 
 _TICKED = frozenset(("true", "1", "x", "on", "yes", "y", "✓", "✔", "checked", "selected"))
-_UNTICKED = frozenset(("false", "0", "off", "no", "n", "", "unchecked", "nan", "na"))
+_UNTICKED = frozenset(("false", "0", "off", "no", "n", "", "unchecked", "nan", "na", "-99"))
 _SAMPLE_ROWS = 5_000
-_QUESTION_AND_CHOICE = (r"(.+?) ?\[(.+)\]", r"(.+)[.:] ?([^.:]+)", r"([^_]+)_(.+)")
+_QUESTION_AND_CHOICE = (
+    r"(.+?)___(.+)",
+    r"(.+?) \(choice=(.+)\)",
+    r"(.+?) ?\[(.+)\]",
+    r"(.+)[.:] ?([^.:]+)",
+    r"([^_]+)_(.+)",
+)
 
 Choices = dict[str, str]
 """The choice that each of a question's columns stands for."""

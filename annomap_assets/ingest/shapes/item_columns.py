@@ -11,11 +11,11 @@ import polars as pl
 
 from annomap_assets.ingest import names
 from annomap_assets.ingest.sheet import Sheet
-from annomap_assets.ingest.spelling import label_key
+from annomap_assets.ingest.spelling import label_key, number
 
 ITEM, TEXT, LABEL = "item_id", "text", "label"
 _SAMPLE_ROWS = 500
-_NO_ANSWER = frozenset(("", "na", "nan", "n/a", "null"))
+_NO_ANSWER = frozenset(("", "na", "nan", "n/a", "null", "-99"))
 _CONSENT = re.compile(r"yes\b.*|.*\b(i agree|consent|accept)\b.*|true")
 
 
@@ -33,6 +33,16 @@ def sharing_answers(sheet: Sheet, headings: Mapping[str, str]) -> list[str]:
                 (shared.union(*(keys for keys, _ in linked)), [*chain(*(each for _, each in linked)), column])
             )
     main = max((set(columns) for _, columns in groups), key=len, default=set[str]())
+    # Sliders seldom share an answer, but those of one grid share its question.
+    grids: dict[str, list[str]] = {}
+    for column, counts in answers.items():
+        if counts and None not in map(number, counts):
+            grids.setdefault(re.split(r" - | \[", re.sub(r"\d+", "0", headings[column]))[0], []).append(
+                column
+            )
+    for grid in sorted(grids.values(), key=len, reverse=True):
+        if len(grid) > 1 and (not main or main.intersection(grid)):
+            main.update(grid)
     # An item on which all agree may share its answer with no other.
     forms = {_form(headings[column]) for column in main or headings}
     for column, counts in answers.items():

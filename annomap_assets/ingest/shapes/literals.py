@@ -1,4 +1,4 @@
-"""A list or object written out in a cell: as JSON, or as Python or NumPy prints it."""
+"""A list or object written out in a cell: as JSON, or as Python, NumPy or R prints it."""
 
 import ast
 import json
@@ -11,10 +11,19 @@ _STRING = r""" '(?:[^'\\]|\\.)*' | "(?:[^"\\]|\\.)*" """
 _TOKEN = re.compile(rf"""({_STRING} | [\w.+-]+ | [\]}}]) (\s+(?=['"\[{{\w-]))?""", re.VERBOSE)
 _WRAPPER = re.compile(r"\b(?:UUID|array|np\.\w+)\(([^()]*?)(?:,\s*dtype=[^()]+)?\)")
 _LONGEST_PYTHON = 100_000
+EMPTY_SETS = ("[]", "{}", "()", "set()", "frozenset()", "character(0)")
+# Python's sets and tuples, NumPy's arrays and R's vectors. Without quotes, (1, 2) may be a class.
+_COLLECTION = re.compile(
+    r"""(?:set|frozenset|array)\(([\[{].*[\]}])(?:,\s*dtype=.*)?\)|c?\(((?:['"]|np\.str_).*)\)""", re.DOTALL
+)
 
 
 def parse_literal(cell: str) -> Any:
     """None for a cell that is plain text. JSON's numbers stay as they were written."""
+    if cell in EMPTY_SETS:
+        return {} if cell == "{}" else []
+    if cell.endswith(")") and (found := _COLLECTION.fullmatch(cell)):
+        cell = found[1] or f"[{found[2]}]"
     if not cell.startswith(("[", "{")):
         return None
     with suppress(ValueError, RecursionError):

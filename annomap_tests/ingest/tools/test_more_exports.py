@@ -286,3 +286,24 @@ def test_a_qualtrics_response_may_be_about_one_item_or_name_the_columns_that_are
     export = "RecordedDate,ResponseId,stimulus,Q1,Q2\n,R_1,s1,a,b\n,R_2,s1,b,b\n"
     assert files.read(export, item="stimulus", label="Q1").votes == [("s1", "R_1", "a"), ("s1", "R_2", "b")]
     assert files.read(export, label="Q2").votes == [("Q2", "R_1", "b"), ("Q2", "R_2", "b")]
+
+
+def test_rayyan_counts_the_latest_stage_and_keeps_undecided_articles(files):
+    notes = [
+        'Cited by: 2 | RAYYAN-INCLUSION: {"Old"=>"Included"} | '
+        'RAYYAN-INCLUSION: {"Ann, B." => "Maybe", "Zoë"=>"Excluded"}',
+        'RAYYAN-INCLUSION: {"Zoë"=>"Included"} | RAYYAN-LABELS: {x} | USER-NOTES: {"Zoë"=>["Excluded"]}',
+        "",
+    ]
+    rows = [
+        ("key", "title", "abstract", "notes"),
+        *((f"r{at}", f"T{at}", "", n) for at, n in enumerate(notes)),
+    ]
+    files.write(
+        "export/customizations_log.csv", "created_at,user_email,article_id,key,value\n1,a,1,included,1\n"
+    )
+    files.write("export/articles.csv", delimited(rows))
+    found = files.read(files="export")
+    assert found.votes == [("r0", "Ann, B.", "Maybe"), ("r0", "Zoë", "Excluded"), ("r1", "Zoë", "Included")]
+    assert found.tables["unvoted_items"]["text"].to_list() == ["T2"]
+    assert "line 2" in files.refusal(delimited([rows[0], ("r", "T", "", 'RAYYAN-INCLUSION: {"Ann"=>"Inc')]))
