@@ -4,9 +4,11 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from annomap_assets.engine import settling
 from annomap_tests.support import Annomap, make_tiny_encoder, require_program
 
 os.environ["LOKY_MAX_CPU_COUNT"] = "1"  # The tests share the cores already, so a run keeps to one process.
+settling.QUIET_SECONDS = 0  # A test runs as soon as it has written its files.
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
 

@@ -215,6 +215,7 @@ class Request:
         kinds = {key for key in SCALE_SETTINGS if self.options.get(key)}
         only_cuts = kinds <= {"cut", "order"}
         replaced = set(SCALE_SETTINGS) - ({"cut", "order"} if only_cuts else set()) if kinds else set()
+        replaced |= {"seen_tags"} if "tags" in replaced else set()
         if any(map(self.options.get, ("question", "all_questions", "question_column"))):
             has_rubric = "question_column" in before or "question_column" in self.given
             replaced |= {"questions"} if has_rubric else {"questions", "label"}
@@ -238,7 +239,7 @@ class Request:
             values = with_questions(sources, values, wanted)
         elif wanted.tags:
             question = self.member.question
-            own = values["questions"][question] | {"tags": tags_of_question(sources, question)}
+            own = values["questions"][question] | tags_of_question(sources, question)
             values = values | {"questions": values["questions"] | {question: own}}
         reading = self._read_as(sources, values)
         for told in _told_by_the_files(reading) if self.chooses_votes and not reading.is_study else ():

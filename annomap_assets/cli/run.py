@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from annomap_assets.cli.refresh import refresh
+from annomap_assets.cli.refresh import refresh, with_new_datasets
 from annomap_assets.cli.selection import open_with, select_tasks, steps_named
 from annomap_assets.cli.summary import no_dataset, print_summary
 from annomap_assets.engine.context import Context
@@ -53,7 +53,7 @@ def command(
         raise click.UsageError("That asset is partitioned by model. Leave out --no-training.")
     if "cleaning_scores" in assets:
         models = models or ("quick",)
-    project = open_with(folder, datasets, models)
+    project = with_new_datasets(open_with(folder, datasets, models), datasets)
     tasks = select_tasks(project, datasets, models, steps, training=not no_training)
     # With no dataset left, a run still has the last one's rows to take out of the database.
     if not project.settings.datasets and not (tasks if assets else Store(folder).root.exists()):

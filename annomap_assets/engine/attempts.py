@@ -47,7 +47,7 @@ class Attempts:
     def last(self) -> Attempt | None:
         try:
             return Attempt.model_validate_json(self._path.read_bytes())
-        except FileNotFoundError:
+        except (FileNotFoundError, ValueError):
             return None
 
     def begin(self, fingerprint: str | None) -> None:

@@ -15,6 +15,7 @@ import polars as pl
 from annomap_assets.engine.attempts import Attempts, is_held
 from annomap_assets.engine.context import Context
 from annomap_assets.engine.pipeline import Pipeline
+from annomap_assets.engine.settling import wait_until_written
 from annomap_assets.engine.state import ProjectState, stored_provenance, why_rebuild
 from annomap_assets.engine.task import Task, fingerprint
 from annomap_assets.errors import AnnomapError, NotApplicable
@@ -85,6 +86,7 @@ def execute(
             ctx.log, ctx.progress = log, progress
             recipe = None
             try:
+                wait_until_written(project, lambda: task.step.files(ctx), log)
                 sources = {path: file_state(path) for path in task.step.files(ctx)}
                 recipe = task.recipe(ctx)
                 reason = why_rebuild(task, ctx, recipe, stored_provenance(task, catalog))
@@ -150,7 +152,7 @@ def _build(task: Task, ctx: Context, recipe: Recipe, store: Store, sources: File
 
 
 def _require_readable(ctx: Context) -> None:
-    """A file that is damaged before its footer passes as current, until a step reads its rows."""
+    """The first release's files have no checksum, so a damaged one passes until a step reads its rows."""
     for file in chain.from_iterable(ctx.inputs.values()):
         try:
             pl.scan_parquet(file.path, glob=False).select(pl.all().hash().max()).collect(engine="streaming")

@@ -86,7 +86,10 @@ def read_dataset(
     project: Project, settings: DatasetSettings, progress: Progress = lambda *_: None
 ) -> IngestedDataset:
     if isinstance(settings, Member):
-        return _of_study(project, settings, progress).read(settings)
+        sources = study_sources(project, settings.study, progress)
+        if settings == list(project.settings.members_of(settings.study).values())[-1]:
+            _open.clear()
+        return sources.read(settings)
     sources = Sources(project, settings, progress)
     return sources.read(sources.settings)
 
@@ -95,17 +98,13 @@ def read_dataset(
 _open: dict[str, Sources] = {}
 
 
-def _of_study(project: Project, member: Member, progress: Progress) -> Sources:
-    study, members = (
-        project.settings.studies[member.study],
-        project.settings.members_of(member.study).values(),
-    )
+def study_sources(project: Project, name: str, progress: Progress = lambda *_: None) -> Sources:
+    study, members = project.settings.studies[name], project.settings.members_of(name).values()
     patterns = dict.fromkeys([*study.files, *(each for other in members for each in side_patterns(other))])
     key = repr(
         [study, [(path, file_state(path)) for each in patterns for path in matching(project.folder, each)]]
     )
-    sources = _open.pop(key, None) or Sources(project, study, progress)
-    _open.clear()
-    if member != list(members)[-1]:
-        _open[key] = sources
-    return sources
+    if key not in _open:
+        _open.clear()
+        _open[key] = Sources(project, study, progress)
+    return _open[key]

@@ -52,7 +52,7 @@ def with_questions(sources: Sources, values: Values, wanted: Wanted) -> Values:
     if not (
         wanted.questions or wanted.all_questions or (settings.question_column and not settings.questions)
     ):
-        return values | {"tags": tags_of(_roles(sources, settings, None))} if wanted.tags else values
+        return values | tags_of_question(sources, None) if wanted.tags else values
     sheet = vote_sheet(sources.sheets, settings)
     asked = (
         _of_rubric(sheet, settings, wanted)
@@ -60,32 +60,72 @@ def with_questions(sources: Sources, values: Values, wanted: Wanted) -> Values:
         else _of_columns(sheet, settings, wanted)
     )
     _check_limit(sheet, asked, "questions")
-    _check_references(sources, sheet, asked)
-    study = settings.model_copy(update={"questions": {question: {} for question in asked}})
-    questions = {each: _scale(_roles(sources, study, each), wanted.tags) for each in asked}
+    questions = _described(sources, sheet, asked, may_be_tags=wanted.tags)
+    values = {key: value for key, value in values.items() if key not in ("questions", "seen_questions")}
     if wanted.tags and not any("tags" in own for own in questions.values()):
         raise AnnomapError(
             f"{sheet.name}: no answer to {quote_all(asked)} holds several labels.\nDrop --tags."
         )
-    if settings.question_column:
-        return values | {"questions": questions}
-    if len(asked) == 1:
-        shared = {key: value for key, value in values.items() if key != "questions"}
-        return shared | {"label": asked[0]} | questions[asked[0]]
-    for question, conditions in _conditions(sheet, questions):
+    if len(asked) == 1 and not settings.question_column:
+        return values | {"label": asked[0]} | questions[asked[0]]
+    return values | ({} if wanted.questions else {"seen_questions": asked}) | {"questions": questions}
+
+
+def tags_of_question(sources: Sources, question: str | None) -> Values:
+    return _all_tags(_roles(sources, sources.settings, question))
+
+
+def _all_tags(roles: Roles) -> Values:
+    return dict.fromkeys(("tags", "seen_tags"), tags_of(roles))
+
+
+def gained(sources: Sources) -> dict[tuple[str, ...], Any]:
+    """The settings that take in what the files hold and never did before, by their place in the study's table."""
+    study, changes = sources.settings, dict[tuple[str, ...], Any]()
+    asked: list[str | None] = [*study.questions] or [None]
+    for question in asked:
+        own = study.questions[question] if question else study.model_dump()
+        if own.get("tags") and own.get("seen_tags"):
+            listed, seen = (member := _member(study, question)).tags, member.seen_tags
+            known = set(map(label_key, [*listed, *seen]))
+            if new := [
+                tag for tag in tags_of(_roles(sources, study, question)) if label_key(tag) not in known
+            ]:
+                place = ("questions", question) if question else ()
+                changes |= {(*place, "tags"): [*listed, *new], (*place, "seen_tags"): [*seen, *new]}
+    if study.seen_questions:
+        sheet = vote_sheet(sources.sheets, study)
+        known = set(map(question_key, [*study.questions, *study.seen_questions]))
+        found = (_of_rubric if study.question_column else _of_columns)(sheet, study, Wanted())
+        if new := [question for question in found if question_key(question) not in known]:
+            _check_limit(sheet, [*study.questions, *new], "questions")
+            questions = _described(sources, sheet, [*study.questions, *new], may_be_tags=False)
+            changes |= {("questions", each): questions[each] for each in new}
+            changes["seen_questions",] = [*study.seen_questions, *new]
+    return changes
+
+
+def _described(
+    sources: Sources, sheet: Sheet, asked: Sequence[str], *, may_be_tags: bool
+) -> dict[str, Values]:
+    """Each question's own settings."""
+    _check_references(sources, sheet, asked)
+    study = sources.settings.model_copy(update={"questions": {question: {} for question in asked}})
+    questions = {each: _scale(_roles(sources, study, each), may_be_tags) for each in asked}
+    for question, conditions in () if study.question_column else _conditions(sheet, questions):
         questions[question]["asked_if"] = conditions
-    return values | {"questions": questions}
+    return questions
 
 
-def tags_of_question(sources: Sources, question: str) -> list[str]:
-    return tags_of(_roles(sources, sources.settings, question))
-
-
-def _roles(sources: Sources, study: DatasetSettings, question: str | None) -> Roles:
+def _member(study: DatasetSettings, question: str | None) -> Member:
     # What is only joined to the votes is left for the reading itself, which may find it wanting.
     alone: Values = {"reviews": [], "gold": None, "gold_cut": [], "trusted": None, "corrected": None}
     place = {"study": "", "question": question, "question_name": ""}
-    member = Member.model_validate(question_values(study, question) | alone | place)
+    return Member.model_validate(question_values(study, question) | alone | place)
+
+
+def _roles(sources: Sources, study: DatasetSettings, question: str | None) -> Roles:
+    member = _member(study, question)
     return detect_roles(sources.sheets, sources.side(member), member)
 
 
@@ -207,7 +247,7 @@ def _scale(roles: Roles, may_be_tags: bool) -> Values:
     if kind == "tags" or (
         not numbers and _hold_several(dict(cells.value_counts().rows()), always_split=may_be_tags)
     ):
-        return {"tags": tags_of(roles)}
+        return _all_tags(roles)
     if order := ordered_scale(roles):
         return {"order": order}
     declared = set(map(label_key, settings.order))

@@ -107,6 +107,10 @@ class DatasetSettings(Section):
     questions: dict[str, dict[str, Any]] = {}
     """A table for each question, under its column or its value in `question_column`. Each is a dataset,
     NAME.QUESTION, and may have a scale, `label_map`, `asked_if` and reference labels of its own."""
+    seen_questions: Strings = []
+    """The questions that the files have held. A run takes any other into `questions`. Without it, none."""
+    seen_tags: Strings = []
+    """The same for `tags`. So one that you delete from those stays out."""
     asked_if: Strings = []
     """The question was shown only after one of these answers, each `QUESTION=ANSWER`. Other blanks are no votes."""
     machine: Strings = []

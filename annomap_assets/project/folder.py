@@ -1,6 +1,7 @@
 """A project: a folder, its settings, and where things are kept in it."""
 
 import os
+import re
 import secrets
 from dataclasses import dataclass
 from functools import cached_property
@@ -69,4 +70,9 @@ class Project:
         with FileLock(self.hidden / "locks" / "secret"):
             if not path.exists():
                 write_text(path, secrets.token_hex(32), mode=0o600)
-        return bytes.fromhex(path.read_text(encoding="utf-8"))
+        if not re.fullmatch(rb"([0-9a-fA-F]{2})+", text := path.read_bytes().strip()):
+            raise AnnomapError(
+                f"{path} is damaged.\nPut it back from a backup. If you delete it, "
+                "anonymized annotators get new pseudonyms."
+            )
+        return bytes.fromhex(text.decode())

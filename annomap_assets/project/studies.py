@@ -17,6 +17,7 @@ from annomap_assets.project.section import MAX_NAME_LENGTH
 QUESTION_SETTINGS = (
     *SCALE_SETTINGS,
     *("asked_if", "label_map", "machine", "gold", "gold_cut", "trusted", "corrected", "description"),
+    "seen_tags",
 )
 _HASH_LENGTH = 6
 

@@ -11,6 +11,8 @@ from annomap_assets.ingest.cleaning.notes import WARNINGS
 from annomap_assets.ingest.corpora.catalog import local_files
 from annomap_assets.ingest.paths import source_files
 from annomap_assets.project.datasets import IMPERSONAL
+from annomap_assets.project.studies import Member
+from annomap_assets.steps.growth import take_in_new
 from annomap_assets.store.frames import Rows
 from annomap_assets.store.schema import Table
 from annomap_assets.store.tables import studies, votes
@@ -25,7 +27,9 @@ def _source_files(ctx: Context) -> list[Path]:
 
 def _settings(ctx: Context) -> object:
     """The name of a file or its folder can be an annotator's, so renaming one changes the votes."""
-    own = ctx.dataset.model_dump(exclude={"description", "encoder"}, exclude_defaults=True)
+    own = ctx.dataset.model_dump(
+        exclude={"description", "encoder", "seen_questions", "seen_tags"}, exclude_defaults=True
+    )
     if "held_out" in ctx.dataset.model_fields_set:  # Even at its default, it overrules a split.
         own["held_out"] = ctx.dataset.held_out
     if ctx.dataset.anonymize:
@@ -63,6 +67,11 @@ def ingest(ctx: Context) -> Mapping[Table, Rows]:
     from annomap_assets.ingest.cleaning.annotators import without_names
     from annomap_assets.ingest.reading import read_dataset
 
+    if (
+        isinstance(ctx.dataset, Member)
+        and ctx.dataset_name == ctx.project.settings.datasets_in(ctx.dataset.study)[0]
+    ):
+        take_in_new(ctx.project, ctx.dataset.study, ctx.log)  # The sensor then starts on the new datasets.
     try:
         tables = read_dataset(ctx.project, ctx.dataset, ctx.progress).tables
     except AnnomapError as error:

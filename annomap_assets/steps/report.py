@@ -5,24 +5,21 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import polars as pl
-
 from annomap_assets.engine.context import Context
 from annomap_assets.engine.step import step
 from annomap_assets.ingest.corpora.catalog import CORPORA
-from annomap_assets.project.atomic import replacing, write_text
+from annomap_assets.project.atomic import write_text
 from annomap_assets.project.report import ReportSettings
 from annomap_assets.project.studies import Member
 from annomap_assets.report import paths
 from annomap_assets.report.findings import findings as find
 from annomap_assets.report.privacy import Privacy
 from annomap_assets.report.stored import Stored
+from annomap_assets.steps.register import numbered_annotators
 from annomap_assets.store.catalog import folder_of
-from annomap_assets.store.files import Store
 from annomap_assets.store.frames import Rows, frame_of
 from annomap_assets.store.record import Exhibit
 from annomap_assets.store.schema import Partition, Table
-from annomap_assets.store.sql import run_sql, stream_sql
 from annomap_assets.store.tables import (
     consensus,
     decisions,
@@ -111,26 +108,7 @@ def findings(ctx: Context) -> Rows:
 
 @step(writes=[PSEUDONYMS], reads=[votes.ANNOTATIONS])
 def pseudonyms(ctx: Context) -> Rows:
-    # Nobody can work out the votes' digest from a report, so a list of the annotators does not give their order.
-    salt = ctx.inputs[votes.ANNOTATIONS][0].record.digest
-    if not isinstance(ctx.dataset, Member):
-        earlier = ctx.previous(
-            PSEUDONYMS, if_lost="annotators may have other numbers than in earlier reports"
-        )
-        return stream_sql("report/pseudonyms", ctx.sources() | {"earlier": earlier}, salt=salt)
-    # A study's questions are built apart, and share a register so that each person has one name in all of them.
-    path = ctx.project.hidden / "pseudonyms" / f"{ctx.dataset.study}.parquet"
-    with Store(ctx.project.folder).lock("pseudonyms"):
-        try:
-            earlier = pl.read_parquet(path.read_bytes()) if path.exists() else ctx.previous(PSEUDONYMS)
-        except pl.exceptions.PolarsError:  # The questions' own tables hold the same numbers.
-            questions = ctx.project.settings.datasets_in(ctx.dataset.study)
-            stored = (Context(ctx.project, Partition(name)).previous(PSEUDONYMS) for name in questions)
-            earlier = pl.concat(stored).unique("annotator_id")
-        rows = run_sql("report/pseudonyms", ctx.sources() | {"earlier": earlier}, salt=salt)
-        with replacing(path) as partial:
-            pl.concat([earlier, rows], how="vertical_relaxed").unique("annotator_id").write_parquet(partial)
-    return rows
+    return numbered_annotators(ctx)
 
 
 def _shared_settings(ctx: Context) -> dict[str, Any]:

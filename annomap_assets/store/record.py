@@ -1,9 +1,10 @@
 """What a partition file says about itself, in its Parquet footer."""
 
+import zlib
 from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import polars as pl
 from pydantic import BaseModel
@@ -14,6 +15,7 @@ from annomap_assets.store.schema import Partition
 
 FORMAT_KEY = "annomap_format"
 RECORD_KEY = "annomap"
+_BLOCK = 1 << 20
 
 
 class Recipe(BaseModel):
@@ -62,6 +64,8 @@ class Record(BaseModel):
     """Of the rows, in any order. A rebuild that gives the same rows leaves what follows it current."""
     first_digest: str | None = None
     """The same without the columns that were added since the first release, if there are any."""
+    checksum: tuple[int, int] | None = None
+    """How many bytes come before the footer, and their CRC-32."""
 
     def has_digest(self, digest: str | None) -> bool:
         return digest is not None and digest in (self.digest, self.first_digest)
@@ -77,7 +81,18 @@ def _read_footer(path: Path, _state: tuple[int, ...]) -> Record | None:
     try:
         with path.open("rb") as file:
             footer = pl.read_parquet_metadata(file)
-        check_format(int(footer[FORMAT_KEY]), path)
-        return Record.model_validate_json(footer[RECORD_KEY])
+            check_format(int(footer[FORMAT_KEY]), path)
+            record = Record.model_validate_json(footer[RECORD_KEY])
+            is_whole = not record.checksum or checksum_of(file, record.checksum[0]) == record.checksum
+        return record if is_whole else None
     except (FileNotFoundError, KeyError, ValueError, pl.exceptions.ComputeError):
         return None
+
+
+def checksum_of(file: BinaryIO, size: int) -> tuple[int, int]:
+    """Of a file's first bytes. Without one, a changed byte is more often read as another value than refused."""
+    file.seek(0)
+    done = total = 0
+    while block := file.read(min(_BLOCK, size - done)):
+        done, total = done + len(block), zlib.crc32(block, total)
+    return done, total

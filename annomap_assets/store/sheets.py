@@ -1,5 +1,6 @@
 """Files that people open in a spreadsheet."""
 
+import re
 from pathlib import Path
 
 import polars as pl
@@ -9,6 +10,8 @@ from annomap_assets.errors import AnnomapError
 from annomap_assets.project.atomic import replacing
 
 EXCEL_ROWS = 1_048_575
+EXCEL_CELL = 32_767  # Excel counts an emoji as two characters.
+_CONTINUED = re.compile(r"(.+) \(continued \d+\)")
 # A spreadsheet runs a CSV cell that starts with one of these as a formula. A plain number is harmless.
 _FORMULA = r"^'*[=+\-@\t\r]"
 _NUMBER = r"^[+-]?\d+(\.\d+)?$"
@@ -18,7 +21,7 @@ def write_sheet(frame: pl.DataFrame, path: Path) -> None:
     """Writes .xlsx, or else CSV. Text stays text in both."""
     with replacing(path) as partial:
         if path.suffix.lower() == ".xlsx":
-            _write_excel(_flat(frame), partial)
+            _write_excel(_continued(_flat(frame)), partial)
         else:
             # The byte order mark tells Excel that the file is UTF-8.
             as_csv_cells(frame).write_csv(partial, include_bom=True)
@@ -41,6 +44,37 @@ def escape_formula(text: pl.Expr) -> pl.Expr:
 def unescape_formula(text: pl.Expr) -> pl.Expr:
     """Undoes `escape_formula`, for a sheet that comes back filled in."""
     return text.str.replace(r"^'('*[=+\-@\t\r])", "${1}")
+
+
+def _continued(frame: pl.DataFrame) -> pl.DataFrame:
+    """A text that no cell can hold goes on in further columns, such as `text (continued 1)`."""
+    columns = []
+    for column in frame:
+        if column.dtype != pl.String or not (column.str.len_bytes() > EXCEL_CELL).any():
+            columns.append(column)
+            continue
+        pieces = pl.Series([_pieces(text) if text else [text] for text in column], dtype=pl.List(pl.String))
+        for at in range(max(pieces.list.len())):
+            name = f"{column.name} (continued {at})" if at else column.name
+            columns.append(pieces.list.get(at, null_on_oob=True).alias(name))
+    return pl.DataFrame(columns)
+
+
+def _pieces(text: str) -> list[str]:
+    pieces = []
+    while text:
+        pieces.append(text[:EXCEL_CELL].encode("utf-16-le")[: 2 * EXCEL_CELL].decode("utf-16-le", "ignore"))
+        text = text[len(pieces[-1]) :]
+    return pieces
+
+
+def rejoined(frame: pl.DataFrame) -> pl.DataFrame:
+    """With the long texts of a sheet that comes back in one piece again."""
+    for name in frame.columns:
+        if (found := _CONTINUED.fullmatch(name)) and found[1] in frame.columns:
+            whole = (frame[found[1]] + frame[name].fill_null("")).alias(found[1])
+            frame = frame.with_columns(whole).drop(name)
+    return frame
 
 
 def _write_excel(frame: pl.DataFrame, path: Path) -> None:

@@ -49,7 +49,7 @@ class Snapshot:
         """What was published here, whatever a user has done to it since."""
         try:
             return self._read_manifest().contents
-        except FileNotFoundError:
+        except (FileNotFoundError, ValueError):
             return None
 
     def contents(self) -> Contents | None:
@@ -57,7 +57,7 @@ class Snapshot:
         try:
             manifest = self._read_manifest()
             is_untouched = manifest.header == self._header() and not any(self.folder.glob("*.wal*"))
-        except FileNotFoundError:
+        except (FileNotFoundError, ValueError):
             return None
         return manifest.contents if is_untouched else None
 

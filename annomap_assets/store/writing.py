@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 from annomap_assets.project.atomic import flush_to_disk
 from annomap_assets.store.format import FORMAT_VERSION
 from annomap_assets.store.frames import Rows, scan_table, schema_of
-from annomap_assets.store.record import FORMAT_KEY, RECORD_KEY, Provenance, Record
+from annomap_assets.store.record import FORMAT_KEY, RECORD_KEY, Provenance, Record, checksum_of
 from annomap_assets.store.schema import Partition, Table
 from annomap_assets.store.sql import BATCH_ROWS
 from annomap_assets.store.validation import check_key, check_values, key_hashes
@@ -27,7 +27,7 @@ def write_rows(
     added = [column.name for column in table.columns if column.is_added]
     count, total, first_total, hashes = 0, 0, 0, []
     with (
-        path.open("wb") as file,
+        path.open("w+b") as file,
         pq.ParquetWriter(file, schema.to_frame().to_arrow().schema, compression="zstd") as writer,
     ):
         for given in _batches(rows):
@@ -39,7 +39,13 @@ def write_rows(
             first_total += int(batch.drop(added).hash_rows().to_numpy().sum()) if added else 0
             writer.write_table(batch.to_arrow())
         first = _digest(count, first_total) if added else None
-        record = Record(provenance=provenance(), rows=count, digest=_digest(count, total), first_digest=first)
+        record = Record(
+            provenance=provenance(),
+            rows=count,
+            digest=_digest(count, total),
+            first_digest=first,
+            checksum=checksum_of(file, file.tell()),
+        )
         writer.add_key_value_metadata({FORMAT_KEY: str(FORMAT_VERSION), RECORD_KEY: record.model_dump_json()})
     if count:
         check_key(table, hashes, scan_table(table, [path]))

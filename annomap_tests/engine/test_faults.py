@@ -6,8 +6,10 @@ import signal
 import subprocess
 import sys
 
+import polars as pl
 import pytest
 
+from annomap_assets.store.record import read_record
 from annomap_tests.support import Annomap, analyst, edit_settings, small_project, write_votes
 
 MAP = ("run", "--asset", "data_maps")
@@ -239,14 +241,27 @@ def test_a_damaged_file_of_a_step_that_reads_its_last_result(annomap):
     assert items_in(annomap, "refresh_history") == 3
 
 
-def test_a_file_damaged_before_its_footer_is_named_with_the_remedy(annomap):
-    small_project(annomap)("run", "--asset", "annotations")
+def test_a_stored_file_with_any_byte_of_its_rows_changed_is_built_again(annomap):
+    small_project(annomap)(*LEVELS)
     (path,) = annomap.folder.rglob("annotations.parquet")
-    path.write_bytes(bytes(300) + path.read_bytes()[300:])
-    assert "annotations.parquet is damaged.\nDelete it" in annomap(*LEVELS, fails=True)
-    path.unlink()
-    annomap(*LEVELS)
-    assert items_in(annomap) == 30
+    whole, before = path.read_bytes(), pl.read_parquet(path)
+    for at in range(len(whole) - int.from_bytes(whole[-8:-4], "little") - 8):
+        (copy := annomap.folder / f"{at}.parquet").write_bytes(
+            whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :]
+        )
+        assert read_record(copy) is None
+    copy.replace(path)
+    assert "✓ votes: ingest" in annomap(*LEVELS)
+    assert pl.read_parquet(path).equals(before)
+
+
+def test_a_source_file_with_a_hole_is_refused(grown):
+    path = grown.folder / "votes.csv"
+    whole = path.read_bytes()
+    start, end = whole.index(b"room", 200), whole.index(b"room", 900)
+    path.write_bytes(whole[:start] + bytes(end - start) + whole[end:])
+    assert "votes.csv, line 7: the file is damaged" in grown(*LEVELS, fails=True)
+    assert items_in(grown) == 30
 
 
 def test_status_gives_the_remedy_for_a_deleted_database(annomap):

@@ -137,7 +137,7 @@ def test_tables_in_memory_serve_where_the_command_takes_files(votes):
         ({"models": "quik"}, 'Did you mean "quick"'),
         ({"trusted": [1, 0]}, "`trusted` must be a polars"),
         ({"where": {"annotator": "a0"}}, 'such as where="split=train"'),
-        ({"item": ["item", "text"]}, "item= takes one value"),
+        ({"topic": ["item", "text"]}, "topic= takes one value"),
         ({"order": {"no", "yes"}}, "a set has none"),
         ({"logs": "folder"}, "a name for each model"),
     ],

@@ -5,6 +5,7 @@ import pytest
 from annomap_assets.ingest import reading
 from annomap_assets.project.folder import Project
 from annomap_tests.studies.support import add, built, mixed_rows, values, write
+from annomap_tests.support import edit_settings
 
 PAIR = ("--pair", "model_a", "--pair", "model_b")
 
@@ -71,11 +72,42 @@ def test_tick_boxes_and_lists_are_the_same_tags(annomap):
     assert votes(annomap, "s.rude") == votes(annomap, "t.rude")
 
 
-def test_a_tag_that_comes_later_is_pointed_out(annomap):
+def datasets_after_a_run(annomap):
+    annomap("run", "--asset", "annotations")
+    return [row["dataset"] for row in annomap.rows("select distinct dataset from annotations order by all")]
+
+
+def test_a_tag_that_comes_later_is_taken_in_and_one_that_was_deleted_stays_out(annomap):
     rows = ["item,annotator,labels", "1,a,rude;spam", "1,b,rude"]
     add(annomap, write(annomap, "v.csv", rows), "--tags")
+    edit_settings(annomap, '\ntags = ["rude", "spam"]', '\ntags = ["rude"]')
+    assert datasets_after_a_run(annomap) == ["s.rude"]
     write(annomap, "v.csv", [*rows, "2,a,threat"])
-    assert '"threat"' in built(annomap, "ingest_notes").filter(kind="new_tag")["detail"][0]
+    assert datasets_after_a_run(annomap) == ["s.rude", "s.threat"]
+    assert [label for *_, label in votes(annomap, "s.threat")] == ["absent", "absent", "present"]
+    assert annomap.rows("from ingest_notes") == []
+
+
+@pytest.mark.parametrize(
+    ("options", "new"), [([], ["s.tone"]), (["--question", "fit", "--question", "wit"], [])]
+)
+def test_a_rubrics_new_question_is_taken_in_unless_some_were_chosen(annomap, options, new):
+    rows = [
+        "item,annotator,aspect,label",
+        *(f"1,{who},{aspect},x" for who in "ab" for aspect in ("fit", "wit")),
+    ]
+    add(annomap, write(annomap, "v.csv", rows), "--question-column", "aspect", *options)
+    write(annomap, "v.csv", [*rows, "1,a,tone,y"])
+    assert datasets_after_a_run(annomap) == sorted(["s.fit", "s.wit", *new])
+
+
+def test_a_new_column_and_a_questions_new_tag_are_taken_in_by_the_step_that_the_ui_runs(annomap):
+    header, *rows = mixed_rows()
+    add(annomap, write(annomap, "v.csv", [header, *rows]), "--all-questions")
+    later = [(*row[:-1], row[-1].replace("age;", "class;"), "ab"[at % 2]) for at, row in enumerate(rows)]
+    write(annomap, "v.csv", [(*header, "spam"), *later])
+    built(annomap, "annotations")
+    assert {"s.spam", "s.targets.class"} < Project.load(annomap.folder).settings.datasets.keys()
 
 
 def test_a_slider_keeps_its_exact_numbers_and_is_suggested(annomap):

@@ -157,7 +157,7 @@ class LabelReader:
         present, choices, labels = self.settings.present, self.choices(cell), self.labels_in(cell, votes)
         if present:
             if known := set(map(label_key, self.settings.tags)):
-                for key in labels.keys() - known:
+                for key in labels.keys() - known - set(map(label_key, self.settings.seen_tags)):
                     self._notes.add("new_tag", votes, [quote(labels[key][0])])
             wanted = {label_key(present), label_key(undecorated(present))}
             return PRESENCE[bool(wanted & labels.keys())] if labels or not choices else None

@@ -26,9 +26,9 @@ class MissingCodes:
         numbers = {key: float(value) for key in keys if (value := number(key)) is not None}
         answers = {value for key, value in numbers.items() if is_declared or not is_code(key)}
         self._are_words = not answers and len(keys) - len(numbers) > 1
-        for value in (8, 9):
-            if value in numbers.values() and value - 1 in answers:
-                answers.add(value)
+        for point in (8, 9):
+            if point in numbers.values() and point - 1 in answers:
+                answers.add(point)
         self._answers = sorted(answers)
         self._negatives = {value for key, value in numbers.items() if _SHORT.fullmatch(key) and value < 0}
 

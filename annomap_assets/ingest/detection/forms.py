@@ -77,11 +77,12 @@ def filled_forms(votes: Sheet, given: Sheet, labels: Sequence[str], settings: Da
 
 def _unfilled(sheet: Sheet, boxes: Sequence[str]) -> pl.Series:
     unfilled = pl.repeat(False, sheet.rows.height, eager=True)
-    if len(boxes) > 1:  # Where the file writes 0 for a box that was left unticked, blanks are boxes not seen.
-        cells = pl.DataFrame([clean(sheet.rows[column]) for column in boxes])
-        is_written = cells.select(pl.all().is_not_null())
-        if (is_written.to_numpy() & ~ticks(sheet, {column: column for column in boxes}).to_numpy()).any():
-            unfilled = ~is_written.select(pl.any_horizontal(pl.all())).to_series()
+    if len(boxes) > 1:
+        is_written = pl.DataFrame([clean(sheet.rows[column]).is_not_null() for column in boxes]).to_numpy()
+        is_ticked = ticks(sheet, {column: column for column in boxes}).to_numpy()
+        # Where a row of zeros says that nothing applies, a row of blanks is a form that was not seen.
+        if (is_written & ~is_ticked).all(axis=1).any():
+            unfilled = pl.Series(is_written.sum(axis=1) == 0)
     # Each of a project's forms ends in a status of its own.
     found = [column for column in status_columns(sheet) if column not in boxes]
     start = sheet.columns.index(boxes[0]) if boxes[0] in sheet.columns else 0

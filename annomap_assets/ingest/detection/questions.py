@@ -40,7 +40,7 @@ def rubric_rows(sheet: Sheet, settings: DatasetSettings, *, holds_votes: bool) -
             f"{sheet.name}: no row has {quote(settings.question)} in {quote(cells.name)}, which holds "
             f"{quote_all(cells.drop_nulls().unique().sort())}.\nCorrect --question, or add the files again."
         )
-    is_listed = is_one_of(cells, [settings.question, *settings.other_questions])
+    is_listed = is_one_of(cells, [settings.question, *settings.other_questions, *settings.seen_questions])
     return own.noting("new_question", int((~is_listed).sum()) if holds_votes else 0)
 
 

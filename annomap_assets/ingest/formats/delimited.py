@@ -21,6 +21,7 @@ from annomap_assets.ingest.sheet import ROW, Sheet
 SEPARATORS = ",\t;|"
 LONGEST_ROW = 16 * limits.TEXT_CHARACTERS
 LONG_CELL = 30
+_HOLE = "\0" * 8
 
 
 @dataclass(frozen=True)
@@ -163,6 +164,7 @@ def _read_rows(dialect: Dialect, skipped: int, width: int, named: int, wordy: se
         raise AnnomapError(f"{dialect.file.name} could not be read as a table.\nExport it again.") from error
     finally:
         source.close()
+    _check_undamaged(dialect, table)
     if _may_hide_rows(table, dialect.file):
         _check_rows(dialect, skipped, width)
     return pl.DataFrame({name: (_decoded if name in wordy else pl.Series)(table[name]) for name in schema})
@@ -185,15 +187,30 @@ def _without_padding(dialect: Dialect, skipped: int) -> io.BytesIO:
     return io.BytesIO(text.getvalue().encode())
 
 
+def _contents(table: pa.Table) -> Iterator[bytes]:
+    chunks = (chunk for column in table.columns for chunk in column.chunks)
+    return (getattr(chunk, "dictionary", chunk).buffers()[2].to_pybytes() for chunk in chunks)
+
+
+def _check_undamaged(dialect: Dialect, table: pa.Table) -> None:
+    """A crash or a broken copy leaves a run of zero bytes, which may join two rows into one that looks whole."""
+    if any(_HOLE.encode() in content for content in _contents(table)):
+        line = next(
+            (start for start, _, cells in dialect.records() if any(_HOLE in cell for cell in cells)), 1
+        )
+        raise AnnomapError(
+            f"{dialect.file.name}, line {line}: the file is damaged, and holds zero bytes in place of text.\n"
+            "Copy or export it again."
+        )
+
+
 def _may_hide_rows(table: pa.Table, source: SourceFile) -> bool:
     """Arrow lets an unclosed quote swallow the next rows, or run to the end of a file that was cut short."""
     with source.open() as file:
         file.seek(source.size - 1)
         if file.read() not in b"\r\n":
             return True
-    chunks = (chunk for column in table.columns for chunk in column.chunks)
-    contents = (getattr(chunk, "dictionary", chunk).buffers()[2].to_pybytes() for chunk in chunks)
-    return any(b"\n" in content or b"\r" in content for content in contents)
+    return any(b"\n" in content or b"\r" in content for content in _contents(table))
 
 
 def _check_rows(dialect: Dialect, skipped: int, width: int) -> None:

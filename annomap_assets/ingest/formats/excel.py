@@ -21,6 +21,7 @@ from annomap_assets.ingest.formats.options import ReadOptions
 from annomap_assets.ingest.quoting import quote, quote_all
 from annomap_assets.ingest.sheet import ROW, Sheet
 from annomap_assets.ingest.unclear import Unclear
+from annomap_assets.store.sheets import rejoined
 
 
 def read_workbook(file: SourceFile, options: ReadOptions) -> list[Sheet]:
@@ -83,7 +84,8 @@ def _table(file: SourceFile, content: bytes, name: str, grid: pl.DataFrame, opti
     if any(column.has_nulls() for column in grid.slice(at + 1)):
         grid = _unmerged(grid, content, name, at)
     sheet = Sheet(grid.with_row_index(ROW).slice(at + 1), file.path, "Excel", locate, worksheet=name)
-    return with_header(sheet, head[: at + 1], locate(at))
+    sheet = with_header(sheet, head[: at + 1], locate(at))
+    return replace(sheet, rows=rejoined(sheet.rows))
 
 
 def _unmerged(grid: pl.DataFrame, content: bytes, name: str, header: int) -> pl.DataFrame:

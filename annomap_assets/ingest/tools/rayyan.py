@@ -13,6 +13,7 @@ _MARK = "RAYYAN-INCLUSION:"
 _STRING = r'"((?:[^"\\]|\\.)*)"'
 _DECISION = re.compile(rf"{_STRING}\s*(?:=>|:)\s*{_STRING}")
 _DECISIONS = re.compile(rf"{_MARK}\s*\{{((?:\s*{_DECISION.pattern}\s*,?)*)\s*\}}")
+_UNDECIDED = [(None, None)]
 
 
 def from_table(sheet: Sheet) -> Sheet | None:
@@ -21,7 +22,7 @@ def from_table(sheet: Sheet) -> Sheet | None:
         return None
     decisions = [_decisions(sheet, row, cell or "") for row, cell in enumerate(sheet.rows[notes])]
     votes = pl.DataFrame(
-        [(row, *each) for row, found in enumerate(decisions) for each in found or [(None, None)]],
+        [(row, *each) for row, found in enumerate(decisions) for each in found or _UNDECIDED],
         {"row": pl.UInt32, "reviewer": pl.String, "decision": pl.String},
         orient="row",
     )
