@@ -155,6 +155,8 @@ def export(folder: Path, /, path: Path, dataset: str | None, new: bool, **given:
         design = draw(design, sampling.agreements, sampling.disagreements, sampling.seed)
         frame = files.frame(ctx.sources(), design, is_new=is_new)
         sheet = blind_sheet(frame, panel.classes)
+        if ctx.dataset.pair and "text" in sheet.columns:  # A pair's id may name its systems.
+            sheet = sheet.drop("item_id")
         # The sheet comes first: one that cannot be written must not leave an audit behind.
         if sheet.height:
             write_sheet(sheet, path)

@@ -6,9 +6,11 @@ from pathlib import Path
 
 import click
 
+from annomap_assets.cli.refresh import erase_ui_records
 from annomap_assets.errors import AnnomapError
 from annomap_assets.project.folder import Project
 from annomap_assets.project.layout import SETTINGS_FILE
+from annomap_assets.steps.erasing import erase_texts
 from annomap_assets.steps.status import publish_project
 from annomap_assets.store.catalog import folder_of, partition_of
 from annomap_assets.store.files import Store
@@ -23,7 +25,8 @@ PER_PARTITION = ("tables", "work", "attempts", "charts", "models", "requests")
 def command(folder: Path, yes: bool) -> None:
     """Delete the stored results of datasets and models that are no longer in annomap.toml.
 
-    Until then, putting one back in annomap.toml brings its results back. Audits and reports are never deleted.
+    A dataset's reports, cached texts and records in the UI go too. Its own files and audits are never deleted.
+    Until then, putting one back in annomap.toml brings its results back.
     """
     if not (folder / SETTINGS_FILE).exists():
         raise AnnomapError(
@@ -36,15 +39,18 @@ def command(folder: Path, yes: bool) -> None:
         return
     click.echo("Stored, but not in annomap.toml: " + ", ".join(map(str, removed)))
     if not yes:
-        click.confirm("Delete these results?", abort=True)
+        click.confirm("Delete these results, with their reports?", abort=True)
     with store.lock("files"):
+        if datasets := [each.names[0] for each in removed if each.model is None]:
+            erase_texts(project, store.catalog(is_locked=True), datasets)
         for path in (
             store.hidden / area / folder_of(partition) for area in PER_PARTITION for partition in removed
         ):
             if path.exists():
                 shutil.rmtree(path)
-    for notice in [*publish_project(project), "Deleted."]:
-        click.echo(notice)
+    notices = publish_project(project)
+    erase_ui_records(project)
+    click.echo("\n".join([*notices, "Deleted."]))
 
 
 def _removed(project: Project, area: str) -> Iterator[Partition]:

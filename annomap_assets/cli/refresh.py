@@ -21,6 +21,7 @@ from annomap_assets.judging.audit_files import AuditFiles
 from annomap_assets.project.folder import Project
 from annomap_assets.steps import pipeline, state_of
 from annomap_assets.steps.consensus import consensus, hidden_votes
+from annomap_assets.steps.erasing import ui_records_to_erase
 from annomap_assets.steps.growth import take_in_new
 from annomap_assets.steps.ingest import ingest
 from annomap_assets.steps.labels import silhouettes
@@ -122,3 +123,14 @@ def _has_texts(state: ProjectState, task: Task) -> bool:
 def _publish(project: Project, terminal: Terminal) -> None:
     for notice in publish_project(project):
         terminal.console.print(notice)
+    erase_ui_records(project)
+
+
+def erase_ui_records(project: Project) -> None:
+    """A cluster's records may be out of this command's reach, so its sensor erases them."""
+    if not project.settings.cluster and any(ui_records_to_erase(project).glob("*")):
+        from annomap_assets.orchestration.erasing import erase_records
+        from annomap_assets.orchestration.instance import open_instance
+
+        with open_instance(project) as instance:
+            erase_records(project, instance)

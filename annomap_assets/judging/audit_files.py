@@ -102,9 +102,9 @@ class AuditFiles:
     def add_answers(self, answers: pl.DataFrame, sheets: Sequence[Path]) -> None:
         version = self._next_version()
         rows = answers.with_columns(version=version).select(ANSWERS.names()).cast(ANSWERS)
-        self._write(
-            f"{self._number():04}-{version:06}.answers", rows, {"sheets": [path.name for path in sheets]}
-        )
+        is_anonymized = self.project.settings.datasets[self.dataset].anonymize
+        names = [] if is_anonymized else [path.name for path in sheets]
+        self._write(f"{self._number():04}-{version:06}.answers", rows, {"sheets": names})
 
     def _number(self) -> int:
         return max((int(path.name[:4]) for path in self._all("design")), default=0)

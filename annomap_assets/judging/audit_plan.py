@@ -81,10 +81,10 @@ def forecast(panel: Panel, design: pl.DataFrame, sample: AuditSample, wanted: li
             by_item["is_agreement"],
         )
     )
-    items, probabilities = class_probabilities(panel, np.random.default_rng(0))
     answered = np.flatnonzero(sample.truth != MISSING)
     parts = []
-    for labels in panel.machines.values():
+    for machine, labels in panel.machines.items():
+        items, probabilities = class_probabilities(panel, machine, np.random.default_rng(0))
         guessed = _sums(sample, labels, items, probabilities)
         seen = _sums(sample, labels, answered, np.eye(len(panel.classes))[sample.truth[answered]])
         blend = FORECAST_ANSWERS * guessed[:3] / np.maximum(guessed[3], 1) + seen[:3]

@@ -66,9 +66,9 @@ def from_latent_class(panel: Panel, machine: str, rng: np.random.Generator) -> E
     return Estimator(tally, warnings, unknown_classes, coders_alone=len(patterns.names) - 2)
 
 
-def class_probabilities(panel: Panel, rng: np.random.Generator) -> tuple[Ints, Floats]:
+def class_probabilities(panel: Panel, machine: str, rng: np.random.Generator) -> tuple[Ints, Floats]:
     """Some items (all, unless they are many) and their likely classes, identified or not."""
-    patterns = _patterns(panel, list(panel.machines), rng)
+    patterns = _patterns(panel, [machine], rng)
     mixture, parameters = _fit(patterns, len(panel.classes), 0, rng)
     items = np.flatnonzero(patterns.of_item != MISSING)
     return items, mixture.expect(parameters)[0][patterns.of_item[items], :, 0]

@@ -10,6 +10,7 @@ from annomap_assets.engine.state import ProjectState
 from annomap_assets.errors import AnnomapError
 from annomap_assets.orchestration.assets import PLANNED_TAG
 from annomap_assets.orchestration.display import correct, note_disturbed
+from annomap_assets.orchestration.erasing import erase_records
 from annomap_assets.orchestration.liveness import fail_dead_runs
 from annomap_assets.orchestration.partitions import key_of, partition_of_run, tasks_of_run
 from annomap_assets.orchestration.refresher import Refresher, Request, open_refresh
@@ -77,6 +78,7 @@ def refresh_sensor(folder: Path, jobs: list[Job]) -> dg.SensorDefinition:
             return dg.SensorResult(
                 skip_reason=f"Nothing runs until this is corrected. {error}", cursor=context.cursor
             )
+        erase_records(state.project, context.instance)
         cursor = _follow_failures(state, context)
         refresher = Refresher(state)
         refresher.open_changed()

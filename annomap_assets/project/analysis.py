@@ -15,4 +15,4 @@ class AnalysisSettings(Section):
     count_single_votes: bool = False
     """Give an item with one vote an agreement of 1.0, as the paper does, instead of leaving it out."""
     min_group_annotators: int = Field(default=5, ge=5)
-    """The figures of a demographic group with fewer annotators than this are withheld."""
+    """The name, members and figures of a demographic group with fewer annotators than this are withheld."""

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 OVERVIEW_PAGE = "index.html"
-_COPIES = {(True, False): "real-names", (False, True): "no-texts", (True, True): "real-names-no-texts"}
+COPIES = {(True, False): "real-names", (False, True): "no-texts", (True, True): "real-names-no-texts"}
 
 
 def page_path(reports: Path, dataset: str) -> Path:
@@ -17,9 +17,9 @@ def figures_folder(reports: Path, dataset: str) -> Path:
 
 def copy_path(reports: Path, dataset: str, *, real_names: bool, no_texts: bool) -> Path:
     """A copy has a place of its own, so that no refresh puts the texts back into a page meant to be sent."""
-    return reports / _COPIES[real_names, no_texts] / f"{dataset}.html"
+    return reports / COPIES[real_names, no_texts] / f"{dataset}.html"
 
 
 def remove_copies(reports: Path, dataset: str) -> None:
-    for real_names, no_texts in _COPIES:
+    for real_names, no_texts in COPIES:
         copy_path(reports, dataset, real_names=real_names, no_texts=no_texts).unlink(missing_ok=True)

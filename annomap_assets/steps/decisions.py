@@ -21,7 +21,7 @@ from annomap_assets.store.schema import Table
 from annomap_assets.store.sql import Source
 from annomap_assets.store.tables import decisions as tables
 from annomap_assets.store.tables.judging import LEFT_OUT_ANNOTATORS
-from annomap_assets.store.tables.votes import CLASSES, UNVOTED_ITEMS
+from annomap_assets.store.tables.votes import CLASSES, MACHINE_LABELS, UNVOTED_ITEMS
 
 _INPUTS = [*PANEL_TABLES, UNVOTED_ITEMS]
 
@@ -81,6 +81,11 @@ def labeller_rankings(ctx: Context) -> Mapping[Table, Rows]:
 
     corpus = _corpus(ctx)
     reference, labellers = scored_labellers(corpus, _audit(ctx, corpus))
+    if unchecked := sorted(set(ctx.read(MACHINE_LABELS)["labeller"]) - set(corpus.machines)):
+        ctx.warn(
+            f"People labelled none of the items of {quote_all(unchecked)}, so nothing here uses those labels. Have "
+            "people label a sample of them."
+        )
     goal = Goal(*named) if (named := _goal(ctx, corpus)) else Goal.usual(corpus)
     ranked = frame_of(tables.LABELLER_RANKINGS, ranking.rankings(labellers, goal))
     if not ranked["rank"].count():

@@ -19,12 +19,19 @@ def _min_annotators(ctx: Context) -> int:
 
 def _means(ctx: Context, scores_sql: str, name: str) -> list[dict[str, object]]:
     from annomap_assets.analysis.agreement.groups import group_means
+    from annomap_assets.analysis.agreement.small_groups import withholding_small_groups
     from annomap_assets.analysis.bootstrap import BLOCKS
 
-    totals = run_sql("groups/group_totals", {**ctx.sources(), "scores": ctx.query(scores_sql)}, blocks=BLOCKS)
+    scores = ctx.query(scores_sql)
+    # A group that is large enough may have few members with anything to measure.
+    groups = withholding_small_groups(
+        ctx.read(ANNOTATOR_ATTRIBUTES), scores["annotator_id"].drop_nulls(), _min_annotators(ctx)
+    )
+    sources = {**ctx.sources(), "scores": scores, ANNOTATOR_ATTRIBUTES.name: groups}
+    totals = run_sql("groups/group_totals", sources, blocks=BLOCKS)
     if totals.is_empty():
         raise NotApplicable("There are no demographics, topics or targets with anything to measure.")
-    return group_means(totals, name, _min_annotators(ctx))
+    return group_means(totals, name)
 
 
 @step(

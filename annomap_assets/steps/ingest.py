@@ -10,8 +10,10 @@ from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest.cleaning.notes import WARNINGS
 from annomap_assets.ingest.corpora.catalog import local_files
 from annomap_assets.ingest.paths import source_files
+from annomap_assets.project.analysis import AnalysisSettings
 from annomap_assets.project.datasets import IMPERSONAL
 from annomap_assets.project.studies import Member
+from annomap_assets.steps.erasing import names_people, note_names_to_erase
 from annomap_assets.steps.growth import take_in_new
 from annomap_assets.store.frames import Rows
 from annomap_assets.store.schema import Table
@@ -37,6 +39,10 @@ def _settings(ctx: Context) -> object:
     paths = _source_files(ctx)
     # Relative to their common folder, so that a project which is moved stays current.
     root = Path(os.path.commonpath([path.parent for path in paths] or [Path()]))
+    if (
+        fewest := ctx.project.settings.analysis.min_group_annotators
+    ) != AnalysisSettings().min_group_annotators:
+        own["min_group_annotators"] = fewest
     return [own, [ctx.anonymized(path.relative_to(root).as_posix()) for path in paths]]
 
 
@@ -64,6 +70,7 @@ def _settings(ctx: Context) -> object:
     files=_source_files,
 )
 def ingest(ctx: Context) -> Mapping[Table, Rows]:
+    from annomap_assets.analysis.agreement.small_groups import withholding_small_groups
     from annomap_assets.ingest.cleaning.annotators import without_names
     from annomap_assets.ingest.reading import read_dataset
 
@@ -82,7 +89,14 @@ def ingest(ctx: Context) -> Mapping[Table, Rows]:
         for kind, count, detail in tables[votes.INGEST_NOTES].rows():
             if kind in WARNINGS:
                 ctx.warn(f"{detail} ({count:,})")
-        return tables
+        if ctx.dataset.anonymize and names_people(ctx.previous(votes.ANNOTATIONS).lazy()):
+            note_names_to_erase(ctx.project, ctx.dataset_name)
+        attributes = withholding_small_groups(
+            tables[votes.ANNOTATOR_ATTRIBUTES],
+            tables[votes.ANNOTATIONS]["annotator_id"],
+            ctx.project.settings.analysis.min_group_annotators,
+        )
+        return {**tables, votes.ANNOTATOR_ATTRIBUTES: attributes}
     # Raised out here so that the original is not logged as its cause.
     raise AnnomapError(
         f"{message}\nNames are kept out of the log. `annomap add --name {ctx.dataset_name}` shows them."

@@ -11,6 +11,7 @@ from annomap_assets.engine.unchanged import look, note_publication
 from annomap_assets.errors import AnnomapError
 from annomap_assets.project.folder import Project
 from annomap_assets.steps import pipeline, state_of
+from annomap_assets.steps.erasing import erase_names
 from annomap_assets.store.disk import naming_a_full_disk
 from annomap_assets.store.files import Store
 from annomap_assets.store.frames import frame_of
@@ -61,6 +62,7 @@ def publish_project(project: Project) -> list[str]:
         # A long run must not take out a dataset that was added, and published, since it began.
         with suppress(AnnomapError):
             project = Project.load(project.folder)
+        erase_names(project)
         seen, state = None if project.is_scratch else look(project, pipeline()), state_of(project)
         store.replace(Partition(), {STATUS: frame_of(STATUS, status_rows(state))}, _provenance)
         replaced = publish(store, shown_partitions(project))

@@ -56,7 +56,10 @@ class NamedTrainingSet:
         if len(np.unique(votes.label[~is_held_out[votes.item]])) < 2:
             raise NotApplicable("One class is not enough to train on: the training items need two or more.")
         labels = ctx.read(CLASSES).sort("position")["label"]
-        texts = [_parts(text, start) for text, start in items.select("text", "second_text_start").iter_rows()]
+        texts = [
+            parts_of_text(text, start)
+            for text, start in items.select("text", "second_text_start").iter_rows()
+        ]
         return cls(
             TrainingSet(texts, is_held_out, len(labels), votes, embeddings),
             items["item_id"],
@@ -95,5 +98,5 @@ class NamedTrainingSet:
         return [slice(start, start + size) for start in range(0, len(array), size)]
 
 
-def _parts(text: str, second_start: int | None) -> Text:
+def parts_of_text(text: str, second_start: int | None) -> Text:
     return text if second_start is None else (text[:second_start].rstrip("\n"), text[second_start:])

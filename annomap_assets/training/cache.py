@@ -6,7 +6,7 @@ import tempfile
 import weakref
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -132,3 +132,14 @@ class CachedRows:
 
 def _key(text: Text) -> bytes:
     return hashlib.blake2b(ascii(text).encode(), digest_size=16).digest()
+
+
+def forget(folder: Path, texts: Iterable[Text] | None, kept: Iterable[Text]) -> None:
+    """Overwrites these texts, or with None all but the kept ones, in every cache under the folder."""
+    keeping, chosen = set(map(_key, kept)), None if texts is None else set(map(_key, texts))
+    for path in folder.rglob("*.sqlite"):
+        with closing(sqlite3.connect(path, timeout=_LOCK_SECONDS)) as connection, connection:
+            connection.execute("pragma secure_delete = on")
+            stored = {key for (key,) in connection.execute("select key from arrays")}
+            gone = (stored if chosen is None else stored & chosen) - keeping
+            connection.executemany("delete from arrays where key = ?", [(key,) for key in gone])

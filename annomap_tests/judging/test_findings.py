@@ -96,6 +96,9 @@ def claims(stored, best):
             labellers.ranking(stored)[0]["n"]
             < stored.first(tables.PREVALENCES, estimator="humans", subgroup=None)["n"]
         ),
+        "another is better at telling the items apart.* But (\\S+) is better": lambda other: (
+            best not in other
+        ),
         "cannot separate it from": lambda: sum(row["ci_low"] > 0 for row in rivals) < others,
         "That is better than a typical": lambda: people[0]["ci_low"] > 0,
         "That is worse than a typical": lambda: people[0]["ci_high"] < 0,
@@ -182,7 +185,8 @@ def reviews(annomap):
 
 
 def test_one_file_gives_the_three_answers(reviews):
-    shown = " ".join(reviews("run").partition("Findings for")[2].split())
+    log, _, shown = " ".join(reviews("run").split()).partition("Findings for ")
+    assert '"unchecked"' in log
     assert re.match(
         r'r - Use "good".* - "good" can replace an annotator.* - Of all 1,500 items.* can be left to', shown
     )

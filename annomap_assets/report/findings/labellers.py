@@ -108,6 +108,8 @@ def _choice(stored: Stored, ranked: list[Row]) -> Finding:
             f"{name} ranks first {among}, but {_names(costs[:1], 'other')} "
             f"{'is' if costs[0]['verdict'] == 'worse' else 'may be'} better at {trade_offs.skill(costs[0])}."
         )
+    elif _better_order(stored, best):
+        conclusion = f"{name} ranks first {among}, but another is better at telling the items apart."
     elif _unasked(stored, best):
         conclusion = f"{name} is clearly the best {among}, but only where it answers."
     else:

@@ -7,7 +7,7 @@ from annomap_assets.report.charts import style
 from annomap_assets.report.charts.rows import Mark, intervals
 from annomap_assets.report.stored import Row, Stored, where
 from annomap_assets.report.view import View
-from annomap_assets.report.wording import counted, decimal
+from annomap_assets.report.wording import counted, decimal, listed
 from annomap_assets.store.tables.labels import GROUP_AGREEMENTS, GROUP_KEY
 from annomap_assets.store.tables.maps import GROUP_CONFIDENCES
 
@@ -27,9 +27,9 @@ def section(view: View) -> Section:
         blocks.append(
             Notice(f"The table group_agreements holds {len(splits) - MOST_FIGURES} more groupings.")
         )
-    if withheld := len(where(rows, is_suppressed=True)):
+    if withheld := [f'"{row["attribute"]}"' for row in where(rows, is_suppressed=True)]:
         blocks.append(
-            Notice(f"Withheld, as too small to keep their members unknown: {counted(withheld, 'group')}.")
+            Notice(f"Groups by {listed(withheld)} are withheld where they could single someone out.")
         )
     if not stored.files(GROUP_AGREEMENTS):
         blocks.append(missing(stored, GROUP_AGREEMENTS, "The groups"))
@@ -49,7 +49,6 @@ def section(view: View) -> Section:
 
 
 def _figure(stored: Stored, rows: list[Row]) -> Figure | None:
-    """A withheld group is not even named, as a rare value can point to a person."""
     groups = sorted((row for row in rows if not row["is_suppressed"]), key=lambda row: -(row["n"] or 0))
     largest = sorted(groups[:MOST_GROUPS], key=lambda row: row["group_name"])
     marks = [mark for group in largest for mark in _marks(stored, group)]

@@ -17,7 +17,9 @@ GROUP_COLUMNS = (
     Column("attribute", "VARCHAR", "The demographic attribute. Null for items.", nullable=True),
     Column("group_name", "VARCHAR", "The attribute's value, the topic or the target."),
     Column(
-        "is_suppressed", "BOOLEAN", "Whether the figures are withheld, as the group has too few annotators."
+        "is_suppressed",
+        "BOOLEAN",
+        "Whether this row stands for the groups that are withheld, and has no figures.",
     ),
     Column("annotators", "BIGINT", "The annotators in a demographic group.", nullable=True),
     Column("n", "BIGINT", "The votes or items behind the figure.", nullable=True),

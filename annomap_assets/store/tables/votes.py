@@ -3,6 +3,8 @@
 from annomap_assets.store.schema import Column, Scope, Table
 from annomap_assets.store.tables.common import ANNOTATOR_ID, ITEM_ID
 
+WITHHELD = "(withheld)"
+
 ITEMS = Table(
     "items",
     "One row per item that has at least one vote.",
@@ -53,7 +55,11 @@ ANNOTATOR_ATTRIBUTES = Table(
     columns=(
         ANNOTATOR_ID,
         Column("attribute", "VARCHAR", "The attribute, such as gender."),
-        Column("value", "VARCHAR", "The annotator's value for it."),
+        Column(
+            "value",
+            "VARCHAR",
+            f"The annotator's value for it, or {WITHHELD} where that could single someone out.",
+        ),
     ),
 )
 
