@@ -11,10 +11,10 @@ RELEASE_0_1 = "1"
 # For each step that trains, the hashes of its code that give the same rows. A hash that is not listed is
 # taken to give other rows, so forgetting this list costs time and never a correction.
 SAME_RESULTS = (
-    {RELEASE_0_1, "578bb9c93a37e56d", "7beb830de05a7a9a", "84c0aeefb0a11049"},  # epoch_probabilities
-    {RELEASE_0_1, "40b9878869b2cca8", "5838e781ffbf5358", "29c2ff99550343fe"},  # control_probabilities
-    {RELEASE_0_1, "4b1fd002d6a4135f", "88829d3a4cba5f2d", "fe8e0eb10a1ea5f9"},  # seed_probabilities
-    {"e9f993137f7f7e54", "9d0783451c8a8da3", "af51d999299c6bbe"},  # cleaning_scores
+    {RELEASE_0_1, "578bb9c93a37e56d", "7beb830de05a7a9a", "bfd10a5c33f08bf8"},  # epoch_probabilities
+    {RELEASE_0_1, "40b9878869b2cca8", "5838e781ffbf5358", "3afe1da85d7b2de1"},  # control_probabilities
+    {RELEASE_0_1, "4b1fd002d6a4135f", "88829d3a4cba5f2d", "37baa0d7b791c27b"},  # seed_probabilities
+    {"e9f993137f7f7e54", "9d0783451c8a8da3", "c122a22a32db6b4f"},  # cleaning_scores
 )
 # Those of them that ignored `max_seq_length` and Dense modules, and trusted a download that lacked the pooling.
 _BEFORE_DENSE = {
