@@ -9,6 +9,7 @@ import polars as pl
 from annomap_assets.project.atomic import replacing, write_text
 from annomap_assets.project.folder import Project
 from annomap_assets.project.layout import DATABASE
+from annomap_assets.project.pseudonyms import pseudonym
 from annomap_assets.report import paths
 from annomap_assets.steps.training_sets import parts_of_text
 from annomap_assets.store.catalog import Catalog, StoredFile, folder_of
@@ -58,10 +59,17 @@ def erase_names(project: Project) -> None:
             _erase_what_is_shared(project, catalog, [note.name])
         shutil.rmtree(project.hidden / "attempts" / folder_of(partition), ignore_errors=True)
         with store.lock("pseudonyms"):
-            if (register := _register(project, study)).exists():
-                with replacing(register) as partial:
-                    pl.read_parquet(register.read_bytes()).filter(_IS_PSEUDONYM).write_parquet(partial)
+            _erase_from_register(project, _register(project, study))
         note.unlink()
+
+
+def _erase_from_register(project: Project, path: Path) -> None:
+    """One that release 0.1 wrote holds names, until its study's annotators are next numbered."""
+    if path.exists() and names_people((rows := pl.read_parquet(path.read_bytes())).lazy()):
+        named = rows.filter(~_IS_PSEUDONYM)["annotator_id"]
+        keyed = pl.col("annotator_id").replace({each: pseudonym(project.secret(), each) for each in named})
+        with replacing(path) as partial:
+            rows.with_columns(keyed).write_parquet(partial)
 
 
 def erase_texts(project: Project, catalog: Catalog, removed: Collection[str]) -> None:

@@ -7,9 +7,10 @@ from sklearn import metrics
 
 from annomap import analyze
 from annomap_assets.judging.copying import copies
-from annomap_assets.judging.panel import MISSING
+from annomap_assets.judging.evaluation import evaluate
+from annomap_assets.judging.panel import MISSING, NO_ANSWER
 from annomap_tests.judging.corpora import LLMS, read_judges
-from annomap_tests.judging.studies import answers, panel_of
+from annomap_tests.judging.studies import answers, audited, panel_of
 from annomap_tests.judging.test_replacement import PUBLISHED
 
 pytestmark = pytest.mark.filterwarnings("ignore:Machine answers that are no class", "ignore:No item has two")
@@ -91,6 +92,15 @@ def test_a_non_answer_is_wrong_in_every_score(rng):
             row[:2]: row[2] for row in scores.filter(estimator=estimator)["label", "metric", "value"].rows()
         }
         assert {key: found[key] for key in expected} == pytest.approx(expected, abs=0.001)
+
+
+def test_an_audit_counts_a_non_answer_as_wrong_too(rng):
+    truth = rng.integers(2, size=1000)
+    said = np.where(rng.random(1000) < 0.2, NO_ANSWER, answers(truth, 0.9, 2, rng))
+    panel = panel_of([answers(truth, 0.9, 2, rng)], {"llm": said})
+    rows, _ = evaluate(panel, audited(panel, truth, agreements=0.5))
+    found = rows.filter(labeller="llm", estimator="audit", metric="agreement").row(-1, named=True)
+    assert found["ci_low"] < np.mean(said == truth) < found["ci_high"] < found["ci_low"] + 0.07
 
 
 def test_a_non_answer_on_a_scale_is_as_wrong_as_can_be_and_no_bias():

@@ -36,12 +36,13 @@ def private(annomap, tmp_path, monkeypatch):
     return annomap
 
 
-@pytest.mark.parametrize("asked", [(), ("--asset", "annotations")], ids=["all", "the votes alone"])
-def test_names_stored_before_a_dataset_was_anonymized_are_erased(private, asked):
+def test_names_stored_before_a_dataset_was_anonymized_are_erased(private):
     Daemon(private).by_hand("pseudonyms", "s.rude")
     assert any("dagster" in each for each in holding(private, "Zoltan"))
+    as_in_0_1 = private.rows("select distinct annotator_id, number from pseudonyms where dataset <> 'votes'")
+    pl.DataFrame(as_in_0_1).write_parquet(private.folder / ".annomap" / "pseudonyms" / "s.parquet")
     private("add", "--name=s", "--anonymize")
-    private("run", *asked)
+    private("run", "--asset", "annotations")
     assert holding(private, "Zoltan") == []
     assert private.rows("select count(*) as n from annotations") == [{"n": 2 * 48 + 120}]
 

@@ -144,7 +144,11 @@ class ReferenceReader:
 
     def _blanks(self, own: Codes, filled: Codes, labeller: str) -> pl.DataFrame:
         """A machine that has a row of its own for an item was asked. An empty list of tags is no failure, though."""
-        blank = own[:0] if self.labels.settings.present else np.setdiff1d(own, np.append(filled, BLANK))
+        blank = (
+            own[:0]
+            if self.labels.settings.present or not len(filled)
+            else np.setdiff1d(own, np.append(filled, BLANK))
+        )
         self.notes.add("machine_no_answer", len(blank), ['""'])
         return self.items.ids.gather(blank).to_frame("item_id").with_columns(annotator_id=pl.lit(labeller))
 
