@@ -73,10 +73,10 @@ class Codebook:
         return values
 
     def class_rows(self, labels: Integers, **columns: Floats) -> Iterator[pl.DataFrame]:
-        """A row per item and class. `is_top` goes by `probability`, and between equals to the item's label."""
+        """A row per item and class. `is_top` marks each item's class in `labels`."""
         classes = np.arange(len(self.labels))
         for rows in slices(len(labels), len(classes)):
-            top = (columns["probability"][rows] + 1e-6 * (classes == labels[rows, None])).argmax(axis=1)
+            top = labels[rows]
             yield pl.DataFrame(
                 {
                     "item_id": self.item_ids.gather(np.arange(rows.start, rows.stop).repeat(len(classes))),

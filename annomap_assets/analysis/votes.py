@@ -62,9 +62,10 @@ class Votes:
         """A sparse matrix of ones, by item and annotator."""
         return self.by_item(self.annotator, self.n_annotators)
 
-    def by_item(self, columns: Integers, width: int) -> Any:
-        """A sparse matrix with a row for each item, and a one in each vote's column."""
-        return sparse.csr_array((np.ones(len(self)), columns, self.starts), (self.n_items, width))
+    def by_item(self, columns: Integers, width: int, weights: Floats | None = None) -> Any:
+        """A sparse matrix with a row for each item, and a one or its weight in each vote's column."""
+        values = np.ones(len(self)) if weights is None else weights
+        return sparse.csr_array((values, columns, self.starts), (self.n_items, width))
 
     def where(self, keep: Flags) -> Self:
         """Some of the votes, on the same items."""
@@ -117,3 +118,12 @@ def tally(rows: Integers, columns: Integers, shape: tuple[int, int], weights: Fl
 def sample(length: int, at_most: int) -> Flags:
     """Marks the same random `at_most` of `length` rows on every run."""
     return np.random.default_rng(0).permutation(length) < at_most
+
+
+def with_answers(probabilities: Floats, answers: Integers) -> Floats:
+    """By item and class, with all of an item's probability on its answer, unless that is NO_LABEL."""
+    known = np.flatnonzero(answers != NO_LABEL)
+    if len(known):
+        probabilities = probabilities.copy()
+        probabilities[known] = answers[known, None] == np.arange(probabilities.shape[1])
+    return probabilities

@@ -19,9 +19,7 @@ def explorer_data(view: View) -> dict[str, Any]:
     labels, is_interval = view.stored.labels, view.stored.kind == "interval"
     if is_interval:
         votes, machine_votes = _exact(view, "vote", "annotator_id"), _exact(view, "machine", "labeller")
-        numbers = pl.concat(
-            [votes["label"], machine_votes["label"], view.items["inferred_label"].alias("label")]
-        )
+        numbers = pl.concat([votes["label"], machine_votes["label"], view.items["label"]])
         labels = sorted({*labels, *numbers.drop_nulls()}, key=float)
     are_known = view.stored.kind != "count"
     names = {each: view.privacy.name(each) if are_known else "" for each in votes["annotator_id"].unique()}
@@ -78,7 +76,6 @@ def _items(items: pl.DataFrame, lists: Mapping[str, list[str]]) -> dict[str, lis
         topic=_place("topic", lists["topics"]),
         isHeldOut=pl.col("is_held_out").cast(pl.Int8),
         label=_place("label", lists["labels"]),
-        inferred=_place("inferred_label", lists["labels"]),
         agreement=_thousandths("agreement"),
         wrong=_thousandths("probability_error"),
         verdict=_place("verdict", lists["verdicts"]),

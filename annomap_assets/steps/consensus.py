@@ -22,8 +22,6 @@ from annomap_assets.store.tables.votes import (
     CLASSES,
     ITEM_EMBEDDINGS,
     ITEMS,
-    REFERENCE_LABELS,
-    REVIEWS,
     VOTE_TIMES,
 )
 
@@ -32,14 +30,7 @@ MOST_VOTES_TESTED = 1_000_000
 
 
 def _settings(ctx: Context) -> object:
-    return embedding_settings(ctx), ctx.project.settings.consensus
-
-
-def certain_labels(ctx: Context) -> pl.DataFrame:
-    """The trusted labels that stand whatever the votes: an expert's, and a reviewer's if the settings say so."""
-    trusted = ctx.read(REFERENCE_LABELS).filter(kind="trusted")
-    is_final = ctx.project.settings.consensus.reviewer_accuracy == 1
-    return trusted if is_final else trusted.join(ctx.read(REVIEWS), on="item_id", how="anti")
+    return embedding_settings(ctx), ctx.project.settings.consensus.model_dump(exclude={"reviewer_accuracy"})
 
 
 @step(
@@ -50,8 +41,6 @@ def certain_labels(ctx: Context) -> pl.DataFrame:
         ITEM_EMBEDDINGS,
         CLASSES,
         MAJORITY_LABELS,
-        REFERENCE_LABELS,
-        REVIEWS,
         VOTE_TIMES,
     ],
     settings=_settings,
@@ -67,8 +56,7 @@ def consensus(ctx: Context) -> dict[Table, Rows]:
     embeddings = item_embeddings(ctx, warns=True)
     codebook = codebook_of(ctx.scan(ANNOTATIONS), ctx.read(ITEMS), ctx.read(CLASSES), embeddings)
     votes = codebook.encode(ctx.scan(ANNOTATIONS))
-    trusted = codebook.label_of_each_item(ctx.read(REFERENCE_LABELS).filter(kind="trusted"))
-    found = estimate(votes, codebook.content, trusted)
+    found = estimate(votes, codebook.content)
     found = found.for_everyone() if ctx.project.settings.consensus.crowd == "everyone" else found
     if votes.per_item.max() == 1:
         ctx.warn(
@@ -76,10 +64,7 @@ def consensus(ctx: Context) -> dict[Table, Rows]:
             "Its ranking is of use, but its probabilities are not calibrated."
         )
     majority = codebook.label_of_each_item(ctx.read(MAJORITY_LABELS))
-    is_certain = codebook.item_ids.is_in(certain_labels(ctx)["item_id"].implode()).to_numpy()
-    probabilities, risks = item_tables(
-        found, codebook, majority, is_certain, ctx.project.settings.consensus.reviewers
-    )
+    probabilities, risks = item_tables(found, codebook, majority, ctx.project.settings.consensus.reviewers)
     reports, camps = annotator_tables(
         found, codebook, codebook.by_vote(votes, ctx.scan(VOTE_TIMES), "voted_at")
     )

@@ -1,5 +1,6 @@
 """Each item's right answer, and the review queue that follows from it."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import polars as pl
@@ -7,8 +8,9 @@ import polars as pl
 from annomap_assets.engine.context import Context
 from annomap_assets.engine.step import step
 from annomap_assets.errors import NotApplicable
-from annomap_assets.steps.consensus import BUDGETS, certain_labels
+from annomap_assets.steps.consensus import BUDGETS
 from annomap_assets.store.frames import Rows, frame_of
+from annomap_assets.store.schema import Table
 from annomap_assets.store.tables.consensus import (
     ANNOTATOR_REPORTS,
     CONSENSUS,
@@ -18,7 +20,13 @@ from annomap_assets.store.tables.consensus import (
 )
 from annomap_assets.store.tables.labels import MAJORITY_LABELS
 from annomap_assets.store.tables.studies import ITEM_SCORES, OUTLYING_VOTES, RATINGS
-from annomap_assets.store.tables.truth import CONFUSIONS, INFERENCE_SCORES, INFERRED_LABELS, VOTE_ERRORS
+from annomap_assets.store.tables.truth import (
+    CONFUSIONS,
+    FINAL_LABELS,
+    INFERENCE_SCORES,
+    INFERRED_LABELS,
+    VOTE_ERRORS,
+)
 from annomap_assets.store.tables.votes import (
     ANNOTATIONS,
     CLASSES,
@@ -30,36 +38,46 @@ from annomap_assets.store.tables.votes import (
 
 if TYPE_CHECKING:
     from annomap_assets.analysis.codebook import Codebook
-    from annomap_assets.analysis.truth.inference import Observations
+    from annomap_assets.analysis.votes import Floats, Votes
 
 _INPUTS = [ANNOTATIONS, ITEMS, CLASSES, MAJORITY_LABELS, CONSENSUS, REFERENCE_LABELS, REVIEWS, CONTROL_VOTES]
 
 
-def _reviewer_accuracy(ctx: Context) -> float:
-    return ctx.project.settings.consensus.reviewer_accuracy
-
-
-def _observations(ctx: Context) -> "tuple[Codebook, Observations]":
+def _from_the_votes(ctx: Context) -> "tuple[Codebook, Votes, Floats]":
     from annomap_assets.analysis.codebook import codebook_of
-    from annomap_assets.analysis.truth.inference import Observations, control_tasks, evidence_of
+    from annomap_assets.analysis.truth.inference import Observations, control_tasks, infer
 
     codebook = codebook_of(ctx.scan(ANNOTATIONS), ctx.read(ITEMS), ctx.read(CLASSES))
-    reviews = ctx.scan(REVIEWS)
-    votes = codebook.encode(ctx.scan(ANNOTATIONS).join(reviews, on=REVIEWS.key, how="anti"))
-    trusted = codebook.label_of_each_item(certain_labels(ctx))
-    evidence = evidence_of(trusted, codebook.encode(reviews), _reviewer_accuracy(ctx))
-    choice = codebook.by_item_and_class(ctx.scan(CONSENSUS), "probability_wins")
-    return codebook, Observations(votes, choice, evidence, control_tasks(ctx.read(CONTROL_VOTES), codebook))
+    votes = codebook.encode(ctx.scan(ANNOTATIONS))
+    opinions = (
+        codebook.by_item_and_class(ctx.scan(CONSENSUS), name) for name in ("probability", "probability_wins")
+    )
+    next_vote, choice = opinions
+    seen = Observations(votes, next_vote, choice, control_tasks(ctx.read(CONTROL_VOTES), codebook))
+    return codebook, votes, infer(seen)
 
 
-@step(writes=[INFERRED_LABELS], reads=_INPUTS, settings=_reviewer_accuracy)
+@step(
+    writes=[INFERRED_LABELS],
+    reads=_INPUTS,
+    settings=lambda ctx: ctx.project.settings.consensus.reviewer_accuracy,
+)
 def inferred_labels(ctx: Context) -> Rows:
     """The chance of each class being an item's right answer."""
-    from annomap_assets.analysis.truth.inference import TruthModel
+    from annomap_assets.analysis.truth.answers import corrected, settled
 
-    codebook, seen = _observations(ctx)
-    majority = codebook.label_of_each_item(ctx.read(MAJORITY_LABELS))
-    return codebook.class_rows(majority, probability=TruthModel().infer(seen))
+    codebook, votes, probabilities = _from_the_votes(ctx)
+    # Between equals, the majority's lot decides, so that no class is favoured by its place.
+    probabilities[range(votes.n_items), codebook.label_of_each_item(ctx.read(MAJORITY_LABELS))] += 1e-9
+    answers = codebook.label_of_each_item(ctx.read(REFERENCE_LABELS).filter(kind="trusted"))
+    reviews = replace(codebook, annotator_ids=ctx.read(REVIEWS)["annotator_id"].unique()).encode(
+        ctx.scan(REVIEWS)
+    )
+    accuracy = ctx.project.settings.consensus.reviewer_accuracy
+    probabilities, labels = settled(
+        corrected(probabilities, votes, answers), votes, answers, reviews, accuracy
+    )
+    return codebook.class_rows(labels, probability=probabilities)
 
 
 @step(writes=[VOTE_ERRORS], reads=[ANNOTATIONS, INFERRED_LABELS])
@@ -82,36 +100,38 @@ def confusions(ctx: Context) -> Rows:
     return (part.filter(pl.col("annotator_id").is_null()) for part in rows) if ctx.dataset.count else rows
 
 
-@step(writes=[INFERENCE_SCORES], reads=_INPUTS, settings=_reviewer_accuracy)
+@step(writes=[INFERENCE_SCORES], reads=_INPUTS)
 def inference_scores(ctx: Context) -> Rows:
-    """The inferred labels beside the majority, on the trusted labels."""
+    """The final labels beside the majority, on the trusted labels."""
     from annomap_assets.analysis.truth.scores import FEWEST_TRUSTED, score_rows
 
-    # A review is also a vote, and its item was picked for its doubtful label, so it would be no fair test.
+    # A reviewed item was picked for its doubtful label, so it would be no fair test.
     trusted = ctx.read(REFERENCE_LABELS).filter(pl.col("kind") == "trusted")
     trusted = trusted.join(ctx.read(REVIEWS), on="item_id", how="anti")
     if trusted.height < FEWEST_TRUSTED:
         raise NotApplicable(
-            f"To check the inferred labels, give an expert's labels for {FEWEST_TRUSTED} items or more "
+            f"To check the final labels, give an expert's labels for {FEWEST_TRUSTED} items or more "
             "with `annomap add --trusted`."
         )
-    codebook, seen = _observations(ctx)
-    rows = score_rows(seen, *map(codebook.label_of_each_item, (trusted, ctx.read(MAJORITY_LABELS))))
+    codebook, votes, probabilities = _from_the_votes(ctx)
+    answers, majority = map(codebook.label_of_each_item, (trusted, ctx.read(MAJORITY_LABELS)))
+    rows = score_rows(probabilities, votes, answers, majority)
     return frame_of(INFERENCE_SCORES, rows)
 
 
-_OF_CLASSES = [LABEL_RISKS, CONSENSUS, INFERRED_LABELS, ANNOTATOR_REPORTS, ANNOTATIONS, ITEMS, REVIEWS]
+_OF_CLASSES = [LABEL_RISKS, CONSENSUS, INFERRED_LABELS, ANNOTATOR_REPORTS, REFERENCE_LABELS]
 _OF_NUMBERS = [RATINGS, ITEM_SCORES, OUTLYING_VOTES]
 
 
 @step(
-    writes=[REVIEW_QUEUE],
-    reads=[*_OF_CLASSES, *_OF_NUMBERS],
+    writes=[REVIEW_QUEUE, FINAL_LABELS],
+    reads=[ANNOTATIONS, ITEMS, CLASSES, REVIEWS, *_OF_CLASSES, *_OF_NUMBERS],
     unused=lambda ctx: _OF_CLASSES if ctx.dataset.interval else _OF_NUMBERS,
 )
-def review_queue(ctx: Context) -> Rows:
-    """What to review first, and why."""
-    return ctx.sql("scales/review_queue" if ctx.dataset.interval else "truth/review_queue")
+def review_queue(ctx: Context) -> dict[Table, Rows]:
+    """Each item's label, what to review first, and why."""
+    rows = ctx.query("scales/review_queue" if ctx.dataset.interval else "truth/review_queue")
+    return {REVIEW_QUEUE: rows, FINAL_LABELS: rows.with_columns(probability=1 - pl.col("probability_error"))}
 
 
 @step(writes=[REVIEW_YIELDS], reads=[REVIEW_QUEUE])

@@ -36,4 +36,6 @@ def scan_table(table: Table, paths: Sequence[Path]) -> pl.LazyFrame:
     schema = schema_of(table.all_columns)
     if not paths:
         return pl.LazyFrame(schema=schema)
-    return pl.scan_parquet(list(paths), schema=schema, glob=False, missing_columns="insert")
+    return pl.scan_parquet(
+        list(paths), schema=schema, glob=False, missing_columns="insert", extra_columns="ignore"
+    )

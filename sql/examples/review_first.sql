@@ -1,5 +1,5 @@
 -- Which labels should I review first, and why?
-select dataset, rank, item_id, label, inferred_label, probability_error, verdict, reason, items.text
+select dataset, rank, item_id, label, probability_error, verdict, reason, items.text
 from review_queue
 join items using (dataset, item_id)
 where rank <= 20

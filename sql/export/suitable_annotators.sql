@@ -1,4 +1,4 @@
--- One row per annotator who could take more work: nobody suspects them, they are not only a reviewer, and they
+-- One row per annotator who could take more work: nobody suspects them, and they
 -- worked in one of the last two rounds. Their weight grows with how much they do and how often they are right.
 with recent as (
     select distinct annotator_id
@@ -9,7 +9,6 @@ with recent as (
 work as (
     select annotator_id, count(*) as votes
     from annotations
-    anti join reviews using (dataset, item_id, annotator_id)
     where dataset = $dataset
     group by annotator_id
 ),

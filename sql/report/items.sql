@@ -14,16 +14,14 @@ with described as (
         end as text,
         items.topic,
         items.is_held_out,
-        majority_labels.label,
+        review_queue.label,
         agreement_levels.votes,
         agreement_levels.agreement,
         review_queue.rank,
-        review_queue.inferred_label,
         review_queue.probability_error,
         review_queue.verdict,
         review_queue.reason
     from items
-    join majority_labels using (item_id)
     join agreement_levels using (item_id)
     left join review_queue using (item_id)
 ),
@@ -51,7 +49,6 @@ select
     is_held_out,
     label,
     agreement,
-    inferred_label,
     probability_error,
     verdict,
     reason

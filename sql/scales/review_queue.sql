@@ -1,4 +1,4 @@
--- One row per item of an interval question: its place in the review queue, what kind of case it is, and why.
+-- One row per item of an interval question: its final label, its place in the review queue, what kind of case it is, and why.
 with scale as (
     select max(value) - min(value) as width, greatest(0, 2 - floor(log10(nullif(width, 0))))::integer as places
     from ratings
@@ -24,7 +24,12 @@ outliers as (
 verdicts as (
     select
         *,
-        format('{:g}', round(score, places) + 0) as label,
+        format('{:.12g}', if(is_trusted, score, least(greatest(round(score, places), lowest), highest)) + 0) as label,
+        case
+            when item_id in (select item_id from reviews) then 'review'
+            when is_trusted then 'trusted'
+            else 'votes'
+        end as source,
         case
             when is_trusted then 'settled'
             when outlier is not null then 'minority vote suspect'
@@ -34,6 +39,7 @@ verdicts as (
         end as verdict
     from item_scores
     join ranges using (item_id)
+    join (select item_id, split from items) using (item_id)
     left join outliers using (item_id)
     cross join scale
 )
@@ -42,10 +48,8 @@ select
     item_id,
     row_number() over queue as rank,
     label,
-    label as consensus_label,
-    probability_off as probability_wrong,
-    sum(probability_off) over (queue rows unbounded preceding) as expected_changes,
-    label as inferred_label,
+    source,
+    split,
     probability_off as probability_error,
     sum(probability_off) over (queue rows unbounded preceding) as expected_errors,
     verdict,
@@ -66,5 +70,5 @@ select
         end
     ) as reason
 from verdicts
-window queue as (order by round(probability_off, 9) desc, is_trusted, item_id)
+window queue as (order by is_trusted, round(probability_off, 9) desc, item_id)
 order by rank

@@ -1,8 +1,28 @@
--- One row per item: its place in the review queue, what kind of case it is, and why.
-with risks as (
-    select label_risks.*, 1 - inferred_labels.probability as probability_error
-    from label_risks
-    join inferred_labels using (item_id, label)
+-- One row per item: its final label, its place in the review queue, what kind of case it is, and why.
+with label_counts as (
+    select item_id, label, count(*) as votes
+    from annotations
+    group by item_id, label
+),
+
+finals as (
+    select
+        item_id,
+        inferred_labels.label,
+        1 - probability as probability_error,
+        case
+            when item_id in (select item_id from reviews) then 'review'
+            when is_answered then 'trusted'
+            else 'votes'
+        end as source,
+        coalesce(is_answered, false) as is_answered,
+        probability_overturned,
+        split
+    from inferred_labels
+    join label_risks using (item_id)
+    join items using (item_id)
+    left join (select item_id, true as is_answered from reference_labels where kind = 'trusted') using (item_id)
+    where is_top
 ),
 
 -- One row per item and camp. Annotators in no camp form one more group.
@@ -11,12 +31,12 @@ blocs as (
         annotations.item_id,
         voters.camp,
         count(*) as votes,
-        count_if(annotations.label <> risks.label) as against,
-        count_if(annotations.label <> risks.label and voters.is_spammer) as spam_against,
-        count_if(annotations.label = risks.label and voters.is_spammer) as spam_for,
-        count_if(annotations.label <> risks.label and voters.topic = items.topic) as dissent_against
+        count_if(annotations.label <> finals.label) as against,
+        count_if(annotations.label <> finals.label and voters.is_spammer) as spam_against,
+        count_if(annotations.label = finals.label and voters.is_spammer) as spam_for,
+        count_if(annotations.label <> finals.label and voters.topic = items.topic) as dissent_against
     from annotations
-    join label_risks as risks using (item_id)
+    join finals using (item_id)
     join items using (item_id)
     left join (
         select annotator_id, camp, topic, verdict in ('random', 'constant') as is_spammer
@@ -39,87 +59,65 @@ tallies as (
     group by item_id
 ),
 
--- Items whose most frequent labels are level, so that the majority label was picked by a hash.
-ties as (
-    select item_id
-    from (
-        select item_id, count(*) as votes
-        from annotations
-        group by item_id, label
-        qualify votes = max(votes) over (partition by item_id)
-    )
+-- The most votes that any other label has.
+rivals as (
+    select item_id, max(votes) as rival_votes
+    from label_counts
+    anti join finals using (item_id, label)
     group by item_id
-    having count(*) > 1
 ),
 
 verdicts as (
     select
         *,
+        votes - against as support,
+        -- On a scale, the label can lie between the votes. Only a majority of them is then overruled.
+        rival_votes > support and (2 * rival_votes > votes or not (select bool_and(is_ordinal) from classes)) as overrules,
         case
-            when is_trusted and probability_error < 0.25 then 'settled'
-            when splits_camps then 'honest disagreement'
-            when probability_error > 0.6 then 'majority label suspect'
-            when against = 0 then if(probability_error < 0.05 or votes >= 10, 'settled', 'too few votes')
+            when is_answered then 'settled'
+            when source = 'review' or splits_camps then 'honest disagreement'
+            when overrules then 'majority label suspect'
+            when against = 0 then if(probability_error < 0.1 and votes > 1 or votes >= 10, 'settled', 'too few votes')
             when probability_error > 0.25 then if(votes >= 10, 'honest disagreement', 'too few votes')
-            when probability_wrong > 0.1 then 'honest disagreement'
+            when probability_overturned > 0.1 and spam_against < against then 'honest disagreement'
             else 'minority vote suspect'
         end as verdict
-    from risks
+    from finals
     join tallies using (item_id)
-),
-
--- Likely mistakes lead. A review does not settle honest disagreement, however doubtful its label is.
-ranks as (
-    select
-        item_id,
-        row_number() over queue as rank,
-        sum(probability_wrong) over (queue rows unbounded preceding) as expected_changes,
-        sum(probability_error) over (queue rows unbounded preceding) as expected_errors
-    from verdicts
-    window queue as (
-        order by
-            verdict in ('majority label suspect', 'too few votes') and probability_error > 0.25 desc,
-            probability_error desc,
-            is_trusted,
-            item_id
-    )
+    left join rivals using (item_id)
 )
 
 select
     item_id,
-    rank,
+    row_number() over queue as rank,
     verdicts.label,
-    crowd.label as consensus_label,
-    probability_wrong,
-    expected_changes,
-    inferred.label as inferred_label,
     probability_error,
-    expected_errors,
+    sum(probability_error) over (queue rows unbounded preceding) as expected_errors,
+    source,
+    split,
     verdict,
     concat_ws(
         ' ',
         case
             when votes = 1 and against = 0 then format('The only vote is for "{}".', verdicts.label)
-            else format(
-                '{} of {} votes {} for "{}".', votes - against, votes, if(votes - against = 1, 'is', 'are'), verdicts.label
-            )
+            else format('{} of {} votes {} for "{}".', support, votes, if(support = 1, 'is', 'are'), verdicts.label)
         end,
         case
-            when is_trusted and item_id in (select item_id from reviews) then 'A reviewer chose it.'
-            when is_trusted then 'It is a trusted label.'
-            when item_id in (select item_id from ties) then 'It is a tie, settled by lot.'
+            when source = 'review' then if(is_answered, 'A reviewer chose it.', 'The reviewers differ, so ask one more.')
+            when source = 'trusted' then 'It is a trusted label.'
+            when support = 0 then 'It lies between the votes.'
+            when support = rival_votes then 'It is a tie, settled by who voted and by the item.'
         end,
         case
-            when verdict = 'settled' then null
+            when verdict = 'settled' or source = 'review' then null
             when splits_camps then 'The vote divides along the camps.'
-            when verdict = 'majority label suspect' and inferred.label <> verdicts.label then format(
-                'Going by {} and by the item, the right answer is most likely "{}".',
-                if(exists (from annotator_reports), 'who voted', 'the usual mistakes'),
-                inferred.label
+            when verdict = 'majority label suspect' then format(
+                'Going by {} and by the item, the majority is probably mistaken.',
+                if(exists (from annotator_reports), 'who voted', 'the usual mistakes')
             )
             when verdict = 'minority vote suspect' then 'The label is probably right, and the rest are slips.'
             when verdict = 'honest disagreement' then format(
-                'More annotators would be split too: about {:.0f}% would choose "{}".', 100 * crowd.probability, crowd.label
+                'More annotators would be split too: about {:.0f}% would choose it.', 100 * consensus.probability
             )
             else 'More votes, or a review, are needed to tell.'
         end,
@@ -128,7 +126,6 @@ select
         if(spam_against > 0, format('Likely spammers cast {} of the votes against "{}".', spam_against, verdicts.label), null)
     ) as reason
 from verdicts
-join ranks using (item_id)
-join (select item_id, label, probability from consensus where is_top) as crowd using (item_id)
-join (select item_id, label from inferred_labels where is_top) as inferred using (item_id)
+join consensus using (item_id, label)
+window queue as (order by is_answered, round(probability_error, 9) desc, item_id)
 order by rank

@@ -1,4 +1,4 @@
-"""From votes, texts and trusted labels to a fitted consensus, and what it says about each item."""
+"""From votes and texts to a fitted consensus, and what it says about each item."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -7,14 +7,13 @@ from math import comb
 from typing import Self
 
 import numpy as np
-from scipy.optimize import minimize
 
 from annomap_assets.analysis.codebook import Content
 from annomap_assets.analysis.consensus.fitting import fit_crowd, no_covariates
 from annomap_assets.analysis.consensus.item_response import Crowd, normalise
 from annomap_assets.analysis.consensus.states import States, states_for
 from annomap_assets.analysis.consensus.text import FEWEST_ITEMS, predict_from_text
-from annomap_assets.analysis.votes import NO_LABEL, Flags, Floats, Integers, Votes, sample
+from annomap_assets.analysis.votes import Floats, Integers, Votes
 from annomap_assets.errors import NotApplicable
 
 # An annotator's colleagues are padded with this many votes from the whole crowd.
@@ -24,7 +23,7 @@ MANY_VOTES = 30
 # An item is contested if its second class has over this share of its first's votes.
 CONTESTED_RATIO = 1 / 3
 MOST_CELLS = 300_000_000
-# In the vote of all annotators, someone with this many votes has half a voice, and nobody more than one.
+# In the vote of all annotators, someone with this many votes has half a voice.
 HALF_VOICE = 10
 # A class wins that vote with a chance that goes with this power of its share.
 DECISIVENESS = 5
@@ -35,7 +34,7 @@ class Forecast:
     """For each item: its class probabilities, and the risks to a label of it."""
 
     probabilities: Floats
-    wrong: Floats
+    overturned: Floats
     outvoted: Floats
     contested: Floats
 
@@ -46,8 +45,6 @@ class Consensus:
     crowd: Crowd
     covariates: Floats
     colleagues: Floats  # annotator, class, state: how those who share their items vote
-    trusted: Integers  # item: a class, or NO_LABEL
-    offsets: Floats  # class: how the trusted labels lean against the crowd
 
     def posteriors(self) -> Iterator[tuple[slice, Votes, Floats]]:
         for rows, block in self.votes.blocks(self.crowd.signal.size):
@@ -60,57 +57,46 @@ class Consensus:
         pooled = voters @ self.colleagues.reshape(votes.n_annotators, -1)
         own = count**2.0 / (count**2.0 + MANY_VOTES**2)
         shares = (1 - own) * pooled.reshape(-1, *self.colleagues.shape[1:]) + own * votes.counts()[:, :, None]
-        shares = np.multiply(shares.transpose(1, 0, 2), np.exp(self.offsets)[:, None, None], order="C")
+        shares = np.ascontiguousarray(shares.transpose(1, 0, 2))
         return np.asarray(shares / shares.sum(axis=0))
 
     def for_everyone(self) -> Self:
         """The same fit, speaking for the whole crowd on every item."""
         everyone = self.crowd.shares(self.votes.by_annotator.sum(axis=1)).T
         colleagues = np.broadcast_to(everyone.astype(np.float32), self.colleagues.shape).copy()
-        pooled = replace(self, colleagues=colleagues, offsets=np.zeros_like(self.offsets))
-        return replace(pooled, offsets=_offsets(pooled))
+        return replace(self, colleagues=colleagues)
 
     def crowd_choice(self) -> Floats:
-        """By item and class, the chance of winning a vote of all annotators, in which the busiest have no more say."""
+        """By item and class, the chance of winning a vote of all annotators.
+
+        The busiest have no more say than the rest, and those who hardly follow the items have hardly any.
+        """
         workload = self.votes.by_annotator.sum(axis=1)
-        wins = normalise(
-            DECISIVENESS * np.log(self.crowd.shares(workload / (workload + HALF_VOICE)) + 1e-12)
-        )[0]
+        voices = workload / (workload + HALF_VOICE) * self.crowd.parameters.slopes.clip(1e-3, 1) ** 2
+        wins = normalise(DECISIVENESS * np.log(self.crowd.shares(voices) + 1e-12))[0]
         return np.vstack([posterior @ wins for _, _, posterior in self.posteriors()])
 
-    def forecast(self, labels: Integers, reviewers: Integers, is_certain: Flags | None = None) -> Forecast:
-        """`labels` and `reviewers` give each item's label, and the size of the panel that would review it.
-
-        The labels of the items marked `is_certain` stand, whatever the votes.
-        """
+    def forecast(self, labels: Integers, reviewers: Integers) -> Forecast:
+        """`labels` and `reviewers` give each item's label, and the size of the panel that would review it."""
         probabilities = np.empty((self.votes.n_items, self.votes.n_classes))
         risks = np.empty((3, self.votes.n_items))
         for rows, block, posterior in self.posteriors():
             shares = self.shares(block)
             probabilities[rows] = np.einsum("kig,ig->ik", shares, posterior)
             risks[:, rows] = (_risks(shares, labels[rows], reviewers[rows]) * posterior).sum(axis=2)
-        if is_certain is not None:
-            probabilities[is_certain] = labels[is_certain, None] == np.arange(self.votes.n_classes)
-            risks[:2, is_certain] = 0
         return Forecast(probabilities, *np.clip(risks, 0, 1))
 
 
-def estimate(votes: Votes, content: Content, trusted: Integers | None = None) -> Consensus:
-    """Fits the crowd without the texts, learns from the texts what it found, and fits it again.
-
-    Trusted labels only move the thresholds between classes. Reviewed items were picked for their votes,
-    so a fit that explained those votes by the trusted label would learn the picking.
-    """
+def estimate(votes: Votes, content: Content) -> Consensus:
+    """Fits the crowd without the texts, learns from the texts what it found, and fits it again."""
     if votes.n_classes < 2:
         raise NotApplicable("There is only one class, so there is nothing to disagree about.")
     states = states_for(votes)
     _check_size(votes, states)
-    trusted = np.full(votes.n_items, NO_LABEL) if trusted is None else trusted
     has_text = not content.is_empty and votes.n_items >= FEWEST_ITEMS
     from_text = partial(_text_covariate, votes, content) if has_text else None
     crowd, covariates = fit_crowd(votes, states, from_text)
-    found = Consensus(votes, crowd, covariates, _colleagues(crowd, votes), trusted, np.zeros(votes.n_classes))
-    return replace(found, offsets=_offsets(found))
+    return Consensus(votes, crowd, covariates, _colleagues(crowd, votes))
 
 
 def _check_size(votes: Votes, states: States) -> None:
@@ -145,31 +131,6 @@ def _colleagues(crowd: Crowd, votes: Votes) -> Floats:
         others = np.maximum(voters.T @ (voters @ choices) - workload[:, None] * choices, 0)
         own[:, :, state] = (others + STRANGERS * everyone[:, state]) / company[:, None]
     return own
-
-
-def _offsets(consensus: Consensus) -> Floats:
-    """The shift of the class logits that best predicts the trusted labels, under a normal prior."""
-    keep = consensus.trusted != NO_LABEL
-    keep[keep] = sample(int(keep.sum()), 5_000_000 // consensus.crowd.signal.size)
-    if not keep.any():
-        return consensus.offsets
-    votes, labels, covariates = (
-        consensus.votes.on_items(keep),
-        consensus.trusted[keep],
-        consensus.covariates[keep],
-    )
-    posterior = consensus.crowd.posterior(votes, covariates)[0]
-    log_shares = np.log(consensus.shares(votes) + 1e-12)
-
-    def loss(offsets: Floats) -> tuple[float, Floats]:
-        shares = normalise(log_shares + offsets[:, None, None], axis=0)[0]
-        joint = posterior * shares[labels, np.arange(len(labels))]
-        evidence = joint.sum(axis=1)
-        expected = np.einsum("kig,ig->k", shares, joint / evidence[:, None])
-        gradient = offsets + expected - np.bincount(labels, minlength=len(offsets))
-        return float(offsets @ offsets / 2 - np.log(evidence).sum()), gradient
-
-    return np.asarray(minimize(loss, consensus.offsets, jac=True, method="L-BFGS-B").x)
 
 
 def _risks(shares: Floats, labels: Integers, reviewers: Integers) -> Floats:

@@ -43,7 +43,7 @@ class HiddenVotes:
 
     def predict(self, consensus: Consensus, reviewers: int) -> Prediction:
         forecast = consensus.forecast(self.majority, np.full(self.visible.n_items, reviewers))
-        return Prediction(forecast.probabilities, forecast.wrong)
+        return Prediction(forecast.probabilities, forecast.overturned)
 
     def baselines(self) -> dict[str, Prediction]:
         shares = self.visible.counts() / self.visible.per_item[:, None]
@@ -103,7 +103,7 @@ class HiddenVotes:
 
     def yield_rows(self, consensus: Consensus, ours: Prediction, budgets: Sequence[float]) -> list[Row]:
         """The queue's forecast for panels of the size of each item's hidden one, and what they did."""
-        forecast = consensus.forecast(self.majority, np.clip(self.hidden.per_item, 1, 99)).wrong
+        forecast = consensus.forecast(self.majority, np.clip(self.hidden.per_item, 1, 99)).overturned
         ranked = np.flatnonzero(self.is_ranked)
         queue = ranked[np.argsort(-ours.suspicion[ranked], kind="stable")]
         tops = {budget: queue[: int(np.ceil(round(budget * len(queue), 6)))] for budget in budgets}

@@ -7,26 +7,26 @@ import polars as pl
 
 from annomap_assets.analysis.codebook import Codebook
 from annomap_assets.analysis.consensus.estimate import Consensus
-from annomap_assets.analysis.votes import NO_LABEL, Flags, Integers
+from annomap_assets.analysis.votes import Integers
 
 
 def item_tables(
-    consensus: Consensus, codebook: Codebook, majority: Integers, is_certain: Flags, reviewers: int
+    consensus: Consensus, codebook: Codebook, majority: Integers, reviewers: int
 ) -> tuple[Iterator[pl.DataFrame], pl.DataFrame]:
     """The rows of `consensus` and of `label_risks`."""
-    is_trusted = consensus.trusted != NO_LABEL
-    labels = np.where(is_trusted, consensus.trusted, majority)
-    forecast = consensus.forecast(labels, np.full(len(labels), reviewers), is_certain)
+    forecast = consensus.forecast(majority, np.full(len(majority), reviewers))
     risks = pl.DataFrame(
         {
             "item_id": codebook.item_ids,
-            "label": codebook.labels.gather(labels),
-            "is_trusted": is_trusted,
-            "probability_wrong": forecast.wrong,
+            "label": codebook.labels.gather(majority),
+            "probability_overturned": forecast.overturned,
             "probability_outvoted": forecast.outvoted,
             "probability_contested": forecast.contested,
         }
     )
+    # Between equals, the majority's class is on top.
+    is_majority = np.arange(len(codebook.labels)) == majority[:, None]
+    top = (forecast.probabilities + 1e-6 * is_majority).argmax(axis=1)
     return codebook.class_rows(
-        labels, probability=forecast.probabilities, probability_wins=consensus.crowd_choice()
+        top, probability=forecast.probabilities, probability_wins=consensus.crowd_choice()
     ), risks

@@ -1,27 +1,26 @@
-"""How often the inferred labels and the majority are right, judged by the user's own trusted labels."""
-
-from dataclasses import replace
+"""How often the final labels and the majority are right, judged by the user's own trusted labels."""
 
 import numpy as np
 
 from annomap_assets.analysis.bootstrap import Bootstrap, Row, interval
-from annomap_assets.analysis.truth.inference import Observations, TruthModel
-from annomap_assets.analysis.votes import NO_LABEL, Floats, Integers
+from annomap_assets.analysis.truth.answers import corrected, possible_labels
+from annomap_assets.analysis.votes import NO_LABEL, Floats, Integers, Votes
 
 FOLDS = 5
 FEWEST_TRUSTED = 20
 
 
-def score_rows(seen: Observations, trusted: Integers, majority: Integers) -> list[Row]:
-    """Each trusted label is predicted by a fit that did not see it."""
+def score_rows(probabilities: Floats, votes: Votes, trusted: Integers, majority: Integers) -> list[Row]:
+    """Each trusted label is predicted by a correction of `probabilities` that did not see it."""
     known = np.flatnonzero(trusted != NO_LABEL)
     folds = np.random.default_rng(0).permutation(len(known)) % FOLDS
-    inferred = np.empty((len(known), seen.votes.n_classes))
+    inferred = np.empty((len(known), votes.n_classes))
     for fold in range(FOLDS):
-        hidden, evidence = known[folds == fold], seen.evidence.copy()
-        evidence[hidden] = 1
-        inferred[folds == fold] = TruthModel().infer(replace(seen, evidence=evidence), is_quick=True)[hidden]
-    counts = seen.votes.counts()[known]
+        hidden, shown = known[folds == fold], trusted.copy()
+        shown[hidden] = NO_LABEL
+        inferred[folds == fold] = corrected(probabilities, votes, shown)[hidden]
+    final = np.where(possible_labels(votes)[known], inferred, -1).argmax(axis=1)
+    counts = votes.counts()[known]
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     bootstrap, truth = Bootstrap(known), trusted[known]
 
@@ -32,7 +31,7 @@ def score_rows(seen: Observations, trusted: Integers, majority: Integers) -> lis
             "brier": bootstrap.mean((misses**2).sum(axis=1)),
         }
 
-    ours, theirs = scores(inferred.argmax(axis=1), inferred), scores(majority[known], shares)
+    ours, theirs = scores(final, inferred), scores(majority[known], shares)
     return [
         {"metric": metric, "n": len(known), **row}
         for metric in ours

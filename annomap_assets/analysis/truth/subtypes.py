@@ -28,7 +28,7 @@ class SubtypeModel:
     habit: float = 0.5
     """How far that average annotator has the crowd's own confusions, as against errors that favour no class."""
 
-    def predict(self, votes: Votes, start: Floats, evidence: Floats, is_quick: bool = False) -> Floats:
+    def predict(self, votes: Votes, start: Floats, evidence: Floats) -> Floats:
         """Class probabilities by item, without the item's own `evidence`: the likelihood of other labels.
 
         They are the mean of this fit, a coarser one and a finer one, so that no constant matters much.
@@ -41,7 +41,7 @@ class SubtypeModel:
             self,
             SubtypeModel(self.subtypes * 2, self.prior_votes / 2, habit=1),
         ]
-        if is_quick or affordable < sum(model.subtypes for model in models):
+        if affordable < sum(model.subtypes for model in models):
             models = [replace(self, subtypes=int(np.clip(affordable, 1, self.subtypes)))]
         return np.asarray(sum(model._fit(votes, start, evidence, rounds) for model in models) / len(models))
 

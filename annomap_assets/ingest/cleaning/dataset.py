@@ -19,7 +19,7 @@ from annomap_assets.ingest.cleaning.items import ItemIndex, item_frame, note_rou
 from annomap_assets.ingest.cleaning.kinds import pair_frame, with_ratings
 from annomap_assets.ingest.cleaning.labels import LabelReader, check_not_scores, classes_of, note_doubts
 from annomap_assets.ingest.cleaning.notes import EXAMPLES, Notes
-from annomap_assets.ingest.cleaning.references import ReferenceReader, with_reviews
+from annomap_assets.ingest.cleaning.references import ReferenceReader
 from annomap_assets.ingest.cleaning.rounds import round_frame
 from annomap_assets.ingest.cleaning.splits import with_split
 from annomap_assets.ingest.cleaning.timestamps import moments
@@ -61,6 +61,7 @@ def clean_dataset(
         described, votes, answered, notes, is_always_asked=not settings.asked_if
     )
     reviews = reader.reviews(roles, pseudonyms, votes.annotator.names).join(items, on="item_id", how="semi")
+    notes.add("reviewed", reviews.height)
     about_items = {
         tables.ITEM_TARGETS: target_frame(index, roles.targets),
         tables.REFERENCE_LABELS: reader.reference_labels(reviews, roles),
@@ -74,7 +75,7 @@ def clean_dataset(
         tables.ITEM_EMBEDDINGS: embedding_frame(index, roles, items["item_id"], folder),
         tables.MACHINE_LABELS: machine_labels.sort(tables.MACHINE_LABELS.key),
         tables.CLASSES: classes,
-        tables.ANNOTATIONS: with_reviews(votes.frame(), reviews, notes) if reviews.height else votes.frame(),
+        tables.ANNOTATIONS: votes.frame(),
         tables.ANNOTATOR_ATTRIBUTES: attribute_frame(roles.attributes, voters, pseudonyms, notes),
         **{table: _of_items(frame, items, table) for table, frame in about_items.items()},
         tables.REVIEWS: reviews,

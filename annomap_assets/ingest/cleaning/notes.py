@@ -38,7 +38,7 @@ _HAPPENED = {
     "excluded": "Votes of excluded annotators, which count for nothing",
     "repeated_text": "Items whose text is also under another id, kept apart",
     "changed_attribute": "Attributes on which an annotator's rows differ, where the commonest value is kept",
-    "reviewed": "Reviewed labels, added as votes and as trusted labels",
+    "reviewed": "Reviewed labels, which settle their items",
 }
 _DOUBTED = {
     "status_unknown": (

@@ -279,15 +279,6 @@ class ReferenceReader:
         return PRESENCE[wanted in given]
 
 
-def with_reviews(annotations: pl.DataFrame, reviews: pl.DataFrame, notes: Notes) -> pl.DataFrame:
-    """A review replaces the same person's earlier vote."""
-    key = ["item_id", "annotator_id"]
-    replaced = annotations.join(reviews, on=key).filter(pl.col("label") != pl.col("label_right"))
-    notes.add("superseded", replaced.height)
-    notes.add("reviewed", reviews.height)
-    return pl.concat([annotations.join(reviews, on=key, how="anti"), reviews]).sort(key)
-
-
 def _verdicts(reviews: pl.DataFrame, notes: Notes) -> pl.DataFrame:
     """The label that most of an item's reviewers chose."""
     counts = reviews.group_by("item_id", "label").len()

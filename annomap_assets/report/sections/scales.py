@@ -70,7 +70,7 @@ def _least_certain(view: View) -> Listing:
             [
                 whole(item["number"]),
                 link_to(item),
-                item["inferred_label"],
+                item["label"],
                 percent(item["probability_error"]),
                 item["reason"],
             ]

@@ -30,12 +30,12 @@ function itemView(item) {
 }
 
 function itemFacts(item) {
-  const { name, number, text, topic, isHeldOut, wrong, inferred } = data.items;
+  const { name, number, text, topic, isHeldOut, wrong, label } = data.items;
   return [
     !text[item]?.startsWith(name[item]) || name[item].length < 12 ? `Item ${name[item]}` : null,
     wrong[item] != null && `Rank ${whole(number[item])} in the queue`,
     wrong[item] != null && `Chance that the ${data.isInterval ? "score is far off" : "label is wrong"}: ${Math.round(wrong[item] / 10)}%`,
-    inferred[item] != null && `${data.isInterval ? "Score" : "Likeliest answer"}: ${data.labels[inferred[item]]}`,
+    label[item] != null && `${data.isInterval ? "Score" : "Label"}: ${data.labels[label[item]]}`,
     topic[item] != null && `Topic: ${data.topics[topic[item]]}`,
     isHeldOut[item] && "Held out of training",
   ].filter(Boolean);

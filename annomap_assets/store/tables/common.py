@@ -9,6 +9,18 @@ ANNOTATOR_ID = Column(
 CI_LOW = Column("ci_low", "DOUBLE", "The lower end of the 95% interval.", nullable=True)
 CI_HIGH = Column("ci_high", "DOUBLE", "The upper end of the 95% interval.", nullable=True)
 REASON = Column("reason", "VARCHAR", "Why the value is null, where it is.", nullable=True)
+ITEM_VERDICT = Column(
+    "verdict",
+    "VARCHAR",
+    "What kind of case the item is.",
+    one_of=(
+        "settled",
+        "majority label suspect",
+        "minority vote suspect",
+        "honest disagreement",
+        "too few votes",
+    ),
+)
 DIFFERENCE_INTERVAL = (
     Column("difference_ci_low", "DOUBLE", "The lower end of its paired 95% interval.", nullable=True),
     Column("difference_ci_high", "DOUBLE", "The upper end of its paired 95% interval.", nullable=True),

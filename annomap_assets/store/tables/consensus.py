@@ -7,17 +7,11 @@ from annomap_assets.store.tables.common import (
     CI_LOW,
     DIFFERENCE_INTERVAL,
     ITEM_ID,
+    ITEM_VERDICT,
     REASON,
     probability,
 )
 
-ITEM_VERDICTS = (
-    "settled",
-    "majority label suspect",
-    "minority vote suspect",
-    "honest disagreement",
-    "too few votes",
-)
 ANNOTATOR_VERDICTS = (
     "reliable",
     "strict",
@@ -32,15 +26,6 @@ ANNOTATOR_VERDICTS = (
 )
 ACCUSING_VERDICTS = ("random", "constant", "gave up")
 
-_CURRENT_LABEL = Column(
-    "label", "VARCHAR", "The majority label, or the trusted or reviewed label where there is one."
-)
-_PROBABILITY_WRONG = probability(
-    "probability_wrong",
-    "The chance that the label would not stand: that more than half of a fresh panel of "
-    "`consensus.reviewers` annotators would choose one other label. 0 for a trusted label.",
-)
-
 CONSENSUS = Table(
     "consensus",
     "One row per item and class: how the whole crowd would vote, given the votes, the voters and the text.",
@@ -52,27 +37,32 @@ CONSENSUS = Table(
         Column("label", "VARCHAR", "The class."),
         probability(
             "probability",
-            "The chance that one more annotator would choose this class. 1 for a trusted label.",
+            "The chance that one more annotator would choose this class.",
         ),
-        Column("is_top", "BOOLEAN", "Whether this is the item's most probable class. One class per item is."),
+        Column(
+            "is_top", "BOOLEAN", "Whether this is the likeliest vote. The item's label is in `final_labels`."
+        ),
         probability(
             "probability_wins",
-            "The chance that it would win if all annotators voted, with an equal say.",
+            "The chance that it would win if all annotators voted, each who follows the items with an equal say.",
         ),
     ),
 )
 
 LABEL_RISKS = Table(
     "label_risks",
-    "One row per item: how safe its label is. The review queue is built from this.",
+    "One row per item: how further votes would treat its majority label. The verdicts draw on this.",
     scope=Scope.DATASET,
     needs=("classes",),
     key=("item_id",),
     columns=(
         ITEM_ID,
-        _CURRENT_LABEL,
-        Column("is_trusted", "BOOLEAN", "Whether the label is a trusted or reviewed one."),
-        _PROBABILITY_WRONG,
+        Column("label", "VARCHAR", "The majority label."),
+        probability(
+            "probability_overturned",
+            "The chance that more than half of a fresh panel of `consensus.reviewers` annotators would choose "
+            "one other label.",
+        ),
         probability("probability_outvoted", "The chance that the whole crowd would prefer another class."),
         probability(
             "probability_contested",
@@ -84,22 +74,20 @@ LABEL_RISKS = Table(
 
 REVIEW_QUEUE = Table(
     "review_queue",
-    "One row per item, ranked by the chance that its label is not the right answer, except that suspect and "
-    "undecided labels come before honest disagreement. An interval question goes by that chance alone: "
-    "the label is the score, and wrong means off by over a tenth of the votes' range.",
+    "One row per item, ranked by the chance that its final label is wrong. Those that a reviewer or a trusted "
+    "label has settled come last. On a slider, wrong means off by over a tenth of the votes' range.",
     scope=Scope.DATASET,
     key=("item_id",),
     columns=(
         ITEM_ID,
         Column("rank", "BIGINT", "The item's place in the queue. Review 1 first."),
-        _CURRENT_LABEL,
-        Column("consensus_label", "VARCHAR", "The consensus's most probable class."),
-        _PROBABILITY_WRONG,
-        Column("expected_changes", "DOUBLE", "The sum of `probability_wrong` down to this rank."),
-        Column("verdict", "VARCHAR", "What kind of case the item is.", one_of=ITEM_VERDICTS),
+        Column("label", "VARCHAR", "The final label."),
+        ITEM_VERDICT,
         Column("reason", "VARCHAR", "The evidence for the verdict, in plain words. It names no annotator."),
-        Column("inferred_label", "VARCHAR", "The class that is most probably the right answer."),
-        probability("probability_error", "The chance that the label is not the right answer."),
+        probability(
+            "probability_error",
+            "The chance that it is wrong: 1 less `final_labels.probability`.",
+        ),
         Column("expected_errors", "DOUBLE", "How many wrong labels the queue should hold down to this rank."),
     ),
 )
@@ -112,15 +100,13 @@ REVIEW_YIELDS = Table(
     columns=(
         probability("budget", "The share of the items reviewed, from the top of the queue."),
         Column("items", "BIGINT", "How many items that is, rounded up."),
-        Column(
-            "expected_changes",
-            "DOUBLE",
-            "How many of their labels a panel from the same crowd should change.",
-        ),
         CI_LOW,
         CI_HIGH,
-        Column("expected_changes_at_random", "DOUBLE", "The same for as many items picked at random."),
-        Column("expected_errors", "DOUBLE", "How many of their labels are probably not the right answer."),
+        Column(
+            "expected_errors",
+            "DOUBLE",
+            "How many of their labels are probably wrong. The interval is of this.",
+        ),
         Column("expected_errors_at_random", "DOUBLE", "The same for as many items picked at random."),
     ),
 )
@@ -220,12 +206,12 @@ HIDDEN_VOTE_SCORES = Table(
 
 HIDDEN_VOTE_YIELDS = Table(
     "hidden_vote_yields",
-    "One row per review budget: the changes that the queue predicted, with hidden votes as the reviewers.",
+    "One row per review budget: how many majority labels the consensus expected hidden votes to overturn.",
     scope=Scope.DATASET,
     needs=("classes",),
     key=("budget",),
     columns=(
-        probability("budget", "The share of the scored items reviewed, from the top of the queue."),
+        probability("budget", "The share of the scored items, the likeliest to be overturned first."),
         Column("items", "BIGINT", "How many items that is, rounded up."),
         Column("expected_changes", "DOUBLE", "How many of their labels the hidden votes should overturn."),
         Column("observed_changes", "BIGINT", "How many they did overturn."),

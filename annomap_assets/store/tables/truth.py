@@ -7,7 +7,31 @@ from annomap_assets.store.tables.common import (
     CI_LOW,
     DIFFERENCE_INTERVAL,
     ITEM_ID,
+    ITEM_VERDICT,
     probability,
+)
+
+FINAL_LABELS = Table(
+    "final_labels",
+    "One row per item: the label to use. Every export and page shows this one.",
+    scope=Scope.DATASET,
+    key=("item_id",),
+    columns=(
+        ITEM_ID,
+        Column(
+            "label",
+            "VARCHAR",
+            "The reviewer's or the trusted label. Else the likeliest of those that somebody gave the item or, on "
+            "a scale or a slider, of those within the range of its votes.",
+        ),
+        probability(
+            "probability",
+            "The chance that it is right. On a slider, that it is within a tenth of the votes' range.",
+        ),
+        Column("source", "VARCHAR", "What settled it.", one_of=("review", "trusted", "votes")),
+        ITEM_VERDICT,
+        Column("split", "VARCHAR", "The item's part in your own split, if you gave one.", nullable=True),
+    ),
 )
 
 INFERRED_LABELS = Table(
@@ -19,7 +43,7 @@ INFERRED_LABELS = Table(
         ITEM_ID,
         Column("label", "VARCHAR", "The class."),
         probability("probability", "The chance that it is the right answer. 1 for a trusted label."),
-        Column("is_top", "BOOLEAN", "Whether this is the item's most probable class. One class per item is."),
+        Column("is_top", "BOOLEAN", "Whether this is the item's final label."),
     ),
 )
 
@@ -62,7 +86,7 @@ INFERENCE_SCORES = Table(
     scope=Scope.DATASET,
     key=("method", "metric"),
     columns=(
-        Column("method", "VARCHAR", "`inferred_labels`, or the majority.", one_of=("inferred", "majority")),
+        Column("method", "VARCHAR", "The final labels, or the majority.", one_of=("inferred", "majority")),
         Column(
             "metric",
             "VARCHAR",
@@ -73,7 +97,7 @@ INFERENCE_SCORES = Table(
         Column("value", "DOUBLE", "The score."),
         CI_LOW,
         CI_HIGH,
-        Column("difference", "DOUBLE", "The inferred labels' score less the majority's.", nullable=True),
+        Column("difference", "DOUBLE", "The final labels' score less the majority's.", nullable=True),
         *DIFFERENCE_INTERVAL,
         Column("n", "BIGINT", "How many trusted labels there are."),
     ),

@@ -141,7 +141,7 @@ REFERENCE_LABELS = Table(
 
 REVIEWS = Table(
     "reviews",
-    "One row per answer on a filled-in review sheet. Each is among the votes too.",
+    "One row per answer on a filled-in review sheet. A review is no vote: it settles its item in `final_labels`.",
     scope=Scope.DATASET,
     key=("item_id", "annotator_id"),
     columns=(ITEM_ID, ANNOTATOR_ID, Column("label", "VARCHAR", "The class that the reviewer chose.")),

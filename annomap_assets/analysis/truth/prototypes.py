@@ -1,0 +1,53 @@
+"""Two confusion matrices that all annotators share, each annotator being a mixture of them (PTBCC: arXiv 2508.02123).
+
+It sees the mistakes that a whole crowd makes, even if each annotator has few votes. The constants are the paper's.
+"""
+
+import numpy as np
+from scipy.special import digamma, softmax
+
+from annomap_assets.analysis.votes import Floats, Integers, Votes, with_answers
+
+# How much likelier than another class the right one is at the start, for the careful and the careless prototype.
+ODDS = (5, 1 / 1.35)
+# The priors are these shares of the counts that the majority gives, so the fit does not stray far from it.
+MIXTURE_PRIOR, CONFUSION_PRIOR = 0.4, 0.5
+ROUNDS, FEWEST_ROUNDS, MOST_WORK, SETTLED = 60, 5, 1_000_000_000, 1e-3
+
+
+def prototype_model(votes: Votes, answers: Integers) -> Floats:
+    """Class probabilities by item, by variational inference. The items with `answers` keep those."""
+    classes = votes.n_classes
+    truth = with_answers(votes.counts() / votes.per_item[:, None], answers)
+    first = 1 + (np.array(ODDS)[:, None, None] - 1) * np.eye(classes)  # prototype, given label, true class
+    kinds = _by_vote(votes, truth, first / first.sum(axis=1, keepdims=True))  # prototype, vote
+
+    def counts(kinds: Floats, truth: Floats) -> tuple[Floats, Floats]:
+        mixtures = [np.bincount(votes.annotator, each, votes.n_annotators) for each in kinds]
+        confusions = [votes.by_item(votes.label, classes, each).T @ truth for each in kinds]
+        return np.stack(mixtures), np.stack(confusions)
+
+    mixtures, confusions = counts(kinds, truth)
+    priors = MIXTURE_PRIOR * mixtures + 1e-3, CONFUSION_PRIOR * confusions + 1e-3, truth.sum(axis=0) + 1e-3
+    kinds /= kinds.sum(axis=0)
+    for _ in range(int(np.clip(MOST_WORK // (len(votes) * classes), FEWEST_ROUNDS, ROUNDS))):
+        mixtures, confusions = counts(kinds, truth)
+        rates = _expected_log(priors[1] + confusions, axis=1)
+        own = _expected_log(priors[0] + mixtures, axis=0)[:, votes.annotator]
+        kinds = softmax(own + _by_vote(votes, truth, rates), axis=0)
+        logits = _expected_log(priors[2] + truth.sum(axis=0), axis=0)
+        for shares, each in zip(kinds, rates, strict=True):
+            logits = logits + votes.by_item(votes.label, classes, shares) @ each
+        before, truth = truth, with_answers(softmax(logits, axis=1), answers)
+        if np.abs(truth - before).max() < SETTLED:
+            break
+    return truth
+
+
+def _by_vote(votes: Votes, truth: Floats, rates: Floats) -> Floats:
+    """By prototype and vote, the mean of the vote's rates over its item's classes."""
+    return np.stack([(truth @ each.T).take(votes.cells) for each in rates])
+
+
+def _expected_log(dirichlet: Floats, axis: int) -> Floats:
+    return np.asarray(digamma(dirichlet) - digamma(dirichlet.sum(axis=axis, keepdims=True)))
