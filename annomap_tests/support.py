@@ -33,7 +33,11 @@ class Annomap:
         return result.output
 
     def rows(self, query):
-        return json.loads(self("sql", query, "--format", "json"))
+        result = CliRunner().invoke(
+            main, self._arguments(["sql", query, "--format", "json"]), catch_exceptions=False
+        )
+        assert result.exit_code == 0, result.output
+        return json.loads(result.stdout)
 
     def configure(self, text):
         """Appends to annomap.toml."""

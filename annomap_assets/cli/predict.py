@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 import polars as pl
 
-from annomap_assets.cli.export import check_replaceable
+from annomap_assets.cli.exports.kinds import check_replaceable
 from annomap_assets.cli.selection import only_one, require_known
 from annomap_assets.cli.terminal import Terminal
 from annomap_assets.errors import AnnomapError

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 import polars as pl
 
-from annomap_assets.cli.export import DEFAULT_TOP, Export
+from annomap_assets.cli.exports.request import DEFAULT_TOP, Export
 from annomap_assets.cli.pull import live_projects
 from annomap_assets.cli.selection import only_one
 from annomap_assets.engine.task import Task

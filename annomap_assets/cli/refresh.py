@@ -9,6 +9,7 @@ import click
 import polars as pl
 
 from annomap_assets.cli.parallel import Builder, builder
+from annomap_assets.cli.selection import select_tasks
 from annomap_assets.cli.terminal import Terminal
 from annomap_assets.cli.text import printable
 from annomap_assets.engine.context import Context
@@ -29,7 +30,7 @@ from annomap_assets.steps.operations import refresh_history
 from annomap_assets.steps.status import publish_project
 from annomap_assets.steps.training import epoch_probabilities
 from annomap_assets.store.disk import naming_a_full_disk
-from annomap_assets.store.schema import Partition, Scope
+from annomap_assets.store.schema import Partition, Scope, Table
 from annomap_assets.store.tables.votes import ITEMS
 
 ENCODING = (consensus, hidden_votes, silhouettes)
@@ -78,6 +79,27 @@ def with_new_datasets(project: Project, names: Sequence[str] = ()) -> Project:
 
 def _say(message: str) -> None:
     click.echo(printable(message), err=True)
+
+
+def update(
+    project: Project, tables: Iterable[Table], dataset: str | None = None, model: str | None = None
+) -> None:
+    """Builds and publishes these tables, with whatever has fed them before. It starts no model that never ran."""
+    state, steps = state_of(project), pipeline().makers_of(tables)
+    needed, feeding = pipeline().with_needs(steps), pipeline().with_inputs(steps, lambda _: True)
+
+    def is_due(task: Task) -> bool:
+        if task.step not in needed:
+            return task.step in feeding and state[task].stored is not None
+        return (
+            task.partition.model is None
+            or state[Task(epoch_probabilities, task.partition)].stored is not None
+        )
+
+    # A tag is exported with the other tags of its question.
+    members = project.settings.members_of(dataset or "").values()
+    datasets = [each.question_name for each in members] or [*filter(None, [dataset])]
+    refresh(project, [*filter(is_due, select_tasks(project, datasets, [*filter(None, [model])]))])
 
 
 def _build(

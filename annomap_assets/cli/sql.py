@@ -12,9 +12,9 @@ from typing import Any
 import click
 import duckdb
 
-from annomap_assets.cli.text import print_table
+from annomap_assets.cli.text import print_table, printable
 from annomap_assets.errors import AnnomapError
-from annomap_assets.store.reading import open_database
+from annomap_assets.steps.freshness import database_for
 
 TABLE_ROWS = 200
 FETCH_ROWS = 10_000
@@ -29,13 +29,15 @@ FETCH_ROWS = 10_000
 def command(folder: Path, query: str, form: str) -> None:
     """Run a read-only QUERY on annomap.duckdb, or the queries in the file of that name.
 
-    As a table, every result is shown. As CSV or JSON, the last one is.
+    As a table, every result is shown. As CSV or JSON, the last one is. Tables that are out of date are named on stderr.
     """
     if os.path.isfile(query):  # noqa: PTH113 (Path.is_file raises for a query too long to be a name)
         query = Path(query).read_text(encoding="utf-8-sig")
     elif query.lower().endswith(".sql"):
         raise AnnomapError(f"There is no file {query}.")
-    with open_database(folder) as connection:
+    with database_for(folder, query) as (connection, notices):
+        for notice in notices:
+            click.echo(printable(f"Warning: {notice}"), err=True)
         try:
             statements = connection.extract_statements(query)
             if not statements:

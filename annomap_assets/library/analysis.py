@@ -24,6 +24,8 @@ from annomap_assets.project.editing import editing, set_table
 from annomap_assets.project.folder import Project
 from annomap_assets.project.layout import HIDDEN, SCRATCH, SETTINGS_FILE
 from annomap_assets.project.models import PRESETS
+from annomap_assets.steps import state_of
+from annomap_assets.steps.freshness import notices
 from annomap_assets.store.tables.votes import INGEST_NOTES
 
 INPUTS = "inputs"
@@ -69,13 +71,16 @@ def analyze(
 
 
 def open(project: str | os.PathLike[str] = ".") -> Result:
-    """The tables that `annomap run` has stored in a project's folder. Nothing is built or changed."""
+    """The tables that `annomap run` has stored in a project's folder. It warns of those that are out of date."""
     folder = Path(project).expanduser()
     if not (folder / SETTINGS_FILE).is_file():
         raise AnnomapError(
             f"{folder} is not an annomap project: it has no {SETTINGS_FILE}.\nGive the folder that has."
         )
-    return Result(Project.load(folder), builds=False, trains=False)
+    project = Project.load(folder)
+    for notice in notices(state_of(project)):
+        warnings.warn(notice, stacklevel=2)
+    return Result(project, builds=False, trains=False)
 
 
 def add(folder: Path, name: str, votes: Data, keywords: Mapping[str, Any]) -> None:

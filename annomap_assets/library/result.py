@@ -2,6 +2,7 @@
 
 import html
 import os
+import re
 import sys
 import time
 import warnings
@@ -14,23 +15,27 @@ from typing import TYPE_CHECKING
 import duckdb
 import polars as pl
 
+from annomap_assets.cli.exports.kinds import export
+from annomap_assets.cli.refresh import update
 from annomap_assets.cli.selection import only_one, require_known, select_tasks
 from annomap_assets.engine.context import Context
 from annomap_assets.engine.execution import Listener, Outcome, execute_due
+from annomap_assets.engine.state import ProjectState
 from annomap_assets.engine.step import Step
 from annomap_assets.engine.task import Task, partitions_of
 from annomap_assets.errors import AnnomapError
 from annomap_assets.library.collector import collecting_rarely
+from annomap_assets.library.ids import with_own_ids
 from annomap_assets.library.keywords import naming_keywords, reworded
 from annomap_assets.project.atomic import write_text
 from annomap_assets.project.folder import Project
 from annomap_assets.steps import pipeline, state_of
+from annomap_assets.steps.freshness import database_for, notices
 from annomap_assets.steps.ingest import ingest
 from annomap_assets.steps.report import overview, page_of, report
 from annomap_assets.steps.status import publish_project
 from annomap_assets.steps.studies import study_page, study_reports
 from annomap_assets.store.frames import scan_table
-from annomap_assets.store.reading import open_database
 from annomap_assets.store.schema import Partition, Scope, Table
 from annomap_assets.store.tables.operations import STATUS
 from annomap_assets.store.tables.report import FINDINGS
@@ -62,10 +67,12 @@ class Result:
         require_known("table", [table], list(self))
         if table == STATUS.name:
             return self.sql("from status")
+        self._reload()
         wanted = self._tables[table]
         self._build([wanted])
         partitions = partitions_of(self._project, wanted.scope, Partition())
-        files = state_of(self._project).catalog.current(wanted, partitions)
+        state = self._state([table])
+        files = state.catalog.current(wanted, partitions)
         if not files:
             raise AnnomapError(
                 f"{table} is not built, or is out of date. Build it with `annomap run --asset {table}`."
@@ -75,7 +82,7 @@ class Result:
             if reason := made.left_empty.get(table, made.skipped):
                 reason = reworded(reason) if self._builds else reason
                 warnings.warn(f"{table} is empty. {reason}", stacklevel=2)
-        return scan_table(wanted, [file.path for file in files]).collect()
+        return self._with_own_ids(scan_table(wanted, [file.path for file in files]).collect())
 
     def sql(self, query: str) -> pl.DataFrame:
         """The rows of a read-only DuckDB query over the tables."""
@@ -85,9 +92,15 @@ class Result:
                 named = {name for rest in words for name in self._tables if _starts_with(rest, name)}
                 self._build(self._tables[name] for name in named)
                 publish_project(self._project)
-            with open_database(self._project.folder) as connection:
+            with database_for(self._project.folder, query) as (connection, outdated):
+                for notice in () if self._builds else outdated:
+                    warnings.warn(notice, stacklevel=2)
                 rows = connection.sql(query)
-                return pl.DataFrame() if rows is None else pl.DataFrame(rows.to_arrow_table())
+                return (
+                    pl.DataFrame()
+                    if rows is None
+                    else self._with_own_ids(pl.DataFrame(rows.to_arrow_table()))
+                )
         except duckdb.Error as error:
             raise AnnomapError(str(error)) from None
 
@@ -102,6 +115,49 @@ class Result:
         else:
             page = page_of(self._context(report, Partition(name)), settings.report).html()
         write_text(target := Path(path).expanduser().absolute(), page)
+        return target
+
+    def export(
+        self,
+        what: str,
+        path: str | os.PathLike[str],
+        *,
+        dataset: str | None = None,
+        model: str | None = None,
+        top: int | None = None,
+        region: str | None = None,
+        budget: int | None = None,
+        overwrite: bool = False,
+    ) -> Path:
+        """Writes what `annomap export` would, such as "training-set" or "review-sheet", from up-to-date tables."""
+        options = {"dataset": dataset, "model": model, "top": top, "region": region, "budget": budget}
+        for name in ("top", "budget"):
+            if not (options[name] is None or (isinstance(count := options[name], int) and count > 0)):
+                raise AnnomapError(f"{name}= must be a whole number above zero.")
+
+        self._reload()
+
+        def up_to_date(tables: list[Table]) -> None:
+            if not self._builds:
+                return update(self._project, tables, dataset, model)
+            self._build(tables)
+            publish_project(self._project)
+            return None
+
+        target = Path(path).expanduser().absolute()
+        try:
+            export(
+                self._project,
+                what,
+                target,
+                update=up_to_date,
+                say=lambda _: None,
+                overwrite=overwrite,
+                **options,
+            )
+        except AnnomapError as error:
+            message = re.sub(rf"(?<= )--({'|'.join(options)})\b|^--(\w+)", r"\1\2=", str(error))
+            raise AnnomapError(message.replace("--overwrite", "overwrite=True")) from None
         return target
 
     def charts(self, dataset: str | None = None) -> dict[str, str]:
@@ -127,6 +183,20 @@ class Result:
         # Notebooks would typeset what stands between two dollar signs.
         return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
 
+    def _reload(self) -> None:
+        """An open project's settings may have changed since it was opened."""
+        if not self._builds:
+            self._project = Project.load(self._project.folder)
+
+    def _state(self, tables: list[str] | None) -> ProjectState:
+        state = state_of(self._project)
+        for notice in () if self._builds else notices(state, tables):
+            warnings.warn(notice, stacklevel=3)
+        return state
+
+    def _with_own_ids(self, rows: pl.DataFrame) -> pl.DataFrame:
+        return with_own_ids(rows, self._project) if self._builds else rows
+
     def _chosen(self, dataset: str | None, among: list[str]) -> str:
         with naming_keywords():
             name = only_one("dataset", dataset, among)
@@ -147,8 +217,9 @@ class Result:
         }
 
     def _context(self, page: Step, partition: Partition) -> Context:
+        self._reload()
         self._build(filter(self._is_read, page.inputs))
-        state, task = state_of(self._project), Task(page, partition)
+        state, task = self._state(None), Task(page, partition)
         if lacking := state.lacking(task):
             raise AnnomapError(f"{lacking[0]} is not built, or is out of date. Build it with `annomap run`.")
         return task.context(self._project, state.catalog)

@@ -25,8 +25,8 @@ def _json_lines(batches: Batches, path: Path) -> None:
             batch.write_ndjson(file)
 
 
-def _parquet(batches: Batches, path: Path) -> None:
-    first = next(batches).to_arrow()
+def write_parquet(batches: Batches, path: Path, metadata: dict[str, str] | None = None) -> None:
+    first = next(batches).to_arrow().replace_schema_metadata(metadata)
     with replacing(path) as partial, pq.ParquetWriter(partial, first.schema) as writer:
         if first.num_rows:
             writer.write_table(first)
@@ -44,7 +44,7 @@ def _excel(batches: Batches, path: Path) -> None:
 WRITERS: dict[str, Callable[[Batches, Path], None]] = {
     ".csv": _csv,
     ".jsonl": _json_lines,
-    ".parquet": _parquet,
+    ".parquet": write_parquet,
     ".xlsx": _excel,
 }
 

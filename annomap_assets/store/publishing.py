@@ -2,7 +2,7 @@
 
 import hashlib
 import shutil
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from pathlib import Path
 
 import duckdb
@@ -120,22 +120,3 @@ def _create(table: Table, schema: str) -> str:
 
 def _literal(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
-
-
-def add_newer_columns(connection: duckdb.DuckDBPyConnection, tables: Iterable[Table]) -> set[str]:
-    """Lets today's queries read a database that an older release published, with nulls for what it lacks.
-
-    Returns the tables that it lacks altogether, which read as empty.
-    """
-    query = "select table_name, column_name, database_name from duckdb_columns() where schema_name = 'main'"
-    found = connection.execute(f"{query} and not internal").fetchall()
-    columns, places = {row[:2] for row in found}, {table: database for table, _, database in found}
-    absent = set()
-    for table in tables:
-        name = table.name
-        if newer := [each for each in table.all_columns if (name, each.name) not in columns]:
-            nulls = ", ".join(f'null::{each.type} as "{each.name}"' for each in newer)
-            rows = f'*, {nulls} from "{places[name]}".main."{name}"' if name in places else f"{nulls} limit 0"
-            connection.execute(f'create temp view "{name}" as select {rows}')
-            absent |= {name} - places.keys()
-    return absent

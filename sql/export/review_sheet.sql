@@ -1,7 +1,7 @@
 -- One row per item at the top of the review queue, or of those with one $verdict or among $items, with empty
 -- columns for the reviewer.
 with top_items as (
-    select item_id, rank, label, consensus_label, probability_wrong, inferred_label, probability_error, verdict, reason
+    select item_id, rank, label, probability_error, verdict, reason
     from review_queue
     where dataset = $dataset and verdict = coalesce($verdict::varchar, verdict)
         and ($items::varchar[] is null or item_id in (select unnest($items::varchar[])))
@@ -37,12 +37,9 @@ select
     null::varchar as reviewed_label,
     null::varchar as reviewer,
     label,
-    consensus_label,
     votes,
-    round(probability_wrong, 3) as probability_wrong,
     verdict,
     reason,
-    inferred_label,
     round(probability_error, 3) as probability_error
 from top_items
 join tallies using (item_id)

@@ -72,7 +72,7 @@ verdicts as (
         *,
         votes - against as support,
         -- On a scale, the label can lie between the votes. Only a majority of them is then overruled.
-        rival_votes > support and (2 * rival_votes > votes or not (select bool_and(is_ordinal) from classes)) as overrules,
+        rival_votes > support and (2 * rival_votes > votes or not is_ordinal) as overrules,
         case
             when is_answered then 'settled'
             when source = 'review' or splits_camps then 'honest disagreement'
@@ -84,6 +84,7 @@ verdicts as (
         end as verdict
     from finals
     join tallies using (item_id)
+    join classes using (label)
     left join rivals using (item_id)
 )
 

@@ -4,7 +4,8 @@ from annomap_assets.store.schema import Column, Scope, Table
 
 STATUS = Table(
     "status",
-    "One row per asset and partition: its state when this database was published, and how it was made.",
+    "One row per asset and partition: its state, and how it was made. `annomap sql` and `annomap.open` give "
+    "the state now. Other programs see it as it was when the database was published.",
     scope=Scope.PROJECT,
     key=("dataset", "model", "asset"),
     columns=(

@@ -1,0 +1,1 @@
+"""What `annomap export` and `Result.export` write."""

@@ -1,0 +1,120 @@
+"""Work to hand out: items to review, to talk over, or to vote on."""
+
+import json
+import shlex
+from xml.sax.saxutils import quoteattr
+
+import polars as pl
+
+from annomap_assets.cli.exports.request import Export
+from annomap_assets.cli.exports.task_sheet import can_be_read_back, own_sheet
+from annomap_assets.errors import AnnomapError
+from annomap_assets.project.atomic import write_text
+from annomap_assets.report.wording import counted
+from annomap_assets.store.sheets import as_csv_cells, write_sheet
+
+
+def review_sheet(export: Export) -> None:
+    write_sheet(export.review_sheet(), export.path)
+    members = export.members().values()
+    if any(member.tags or member.tag for member in members):
+        export.say('For tags, list all that apply, parted by ";", or write "none".')
+    columns = 'the "reviewed" columns that you can judge' if members else "reviewed_label"
+    export.say(f"Fill in {columns}, and reviewer if you like. Then add the sheet back with:")
+    export.say(f"  {_adding_back(export, str(export.path))}")
+    export.say(
+        "The likeliest mistakes come first. For the items that need clearer guidelines, export guideline-sheet."
+    )
+
+
+def guideline_sheet(export: Export) -> None:
+    datasets = export.project.settings.datasets_in(export.one_name())
+    rows = pl.concat(
+        export.review_rows(each, export.top, "honest disagreement").with_columns(dataset=pl.lit(each))
+        for each in datasets
+    )
+    write_sheet(
+        rows.select(*["dataset"] * (len(datasets) > 1), "item_id", "text", "votes", "reason"), export.path
+    )
+
+
+def label_studio(export: Export) -> None:
+    members = export.members()
+    asked = {each.review_column: name for name, each in members.items()} or {
+        "reviewed_label": export.one_dataset()
+    }
+    choices, controls = {}, [f'<Text name="reason" value="${"check" if members else "reason"}"/>']
+    for at, (column, dataset) in enumerate(asked.items()):
+        settings, key = export.project.settings.datasets[dataset], f"choices{at or ''}"
+        tags = settings.tags or settings.tag
+        labels = [*tags, "none"] if tags else export.classes(dataset)
+        choices[key] = [{"value": label} for label in labels]
+        controls += [f"<Header value={quoteattr(column)}/>"] if members else []
+        choice = "multiple" if tags else "single"
+        controls.append(
+            f'<Number name={quoteattr(column)} toName="text"/>'
+            if settings.interval
+            else f'<Choices name={quoteattr(column)} toName="text" value="${key}" choice="{choice}"/>'
+        )
+    rows = (
+        export.review_sheet()
+        .drop(*asked, "reviewer")
+        .with_columns(pl.col("text").fill_null(pl.col("item_id")))
+    )
+    tasks = [{"data": row | choices} for row in rows.to_dicts()]
+    write_text(export.path, json.dumps(tasks, ensure_ascii=False, indent=1))
+    interface = "\n  ".join(["<View>", '<Text name="text" value="$text"/>', *controls]) + "\n</View>"
+    export.say(f"Import it into a Label Studio project with this labelling interface:\n{interface}")
+    export.say(f"Then add Label Studio's JSON export back with:\n  {_adding_back(export, 'EXPORT.json')}")
+
+
+def next_tasks(export: Export) -> None:
+    tasks, dataset, settings = export.next_tasks(), export.one_dataset(), export.project.settings
+    if export.path.suffix.lower() == ".json":
+        write_text(
+            export.path, json.dumps([{"data": row} for row in tasks.to_dicts()], ensure_ascii=False, indent=1)
+        )
+    elif can_be_read_back(settings, dataset):
+        sheet = own_sheet(tasks, settings.datasets[dataset], export.table("pairs", dataset))
+        ids = sheet.to_series().to_frame()
+        if export.path.suffix.lower() == ".csv" and not as_csv_cells(ids).equals(ids):
+            raise AnnomapError(
+                f'Some values of "{ids.columns[0]}" start like a formula, so a CSV file would change them and '
+                "their votes would go to other items.\nWrite .xlsx instead."
+            )
+        write_sheet(sheet, export.path)
+        if tasks.height:
+            export.say("Have the labels filled in, and put the sheet among the dataset's files.")
+        if settings.datasets[dataset].pair:
+            export.say("It names the two systems, so hide those columns from the annotators.")
+    else:
+        write_sheet(tasks, export.path)
+        export.say(
+            "Collect these votes as you did the others. The sheet is only a list of the items: "
+            "it would not be read rightly among the dataset's files."
+        )
+    if tasks.is_empty():
+        is_interval = settings.datasets[dataset].interval
+        why = (
+            "the scores are trusted, or all alike"
+            if is_interval
+            else "each is settled, or one on which people honestly disagree"
+        )
+        export.say(f"No item needs another vote: {why}.")
+        return
+    export.say(f"One more vote would help on {counted(tasks.height, 'item')}.")
+    if (unassigned := tasks["annotator"].null_count()) and not settings.datasets[dataset].count:
+        export.say(f"Every suitable annotator has seen {unassigned:,} of them, so those need someone new.")
+
+
+def _adding_back(export: Export, file: str) -> str:
+    return shlex.join(
+        [
+            "annomap",
+            "add",
+            file,
+            "--name",
+            export.project.settings.names_of(next(iter(export.members()), export.one_name()))[0],
+            "--reviewed",
+        ]
+    )
