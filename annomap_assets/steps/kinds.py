@@ -9,7 +9,7 @@ from annomap_assets.project.studies import Member
 from annomap_assets.store.frames import Rows, frame_of
 from annomap_assets.store.schema import Table
 from annomap_assets.store.tables import studies as tables
-from annomap_assets.store.tables.votes import ANNOTATIONS, MACHINE_LABELS
+from annomap_assets.store.tables.votes import ANNOTATIONS, CLASSES, MACHINE_LABELS, VOTE_TIMES
 
 MOST_SYSTEMS = 2_000
 
@@ -25,7 +25,10 @@ def questions(ctx: Context) -> Rows:
     return frame_of(tables.QUESTIONS, [_place(ctx)])
 
 
-@step(writes=[tables.ITEM_SCORES, tables.OUTLYING_VOTES, tables.RATER_SCALES], reads=[tables.RATINGS])
+@step(
+    writes=[tables.ITEM_SCORES, tables.OUTLYING_VOTES, tables.RATER_SCALES],
+    reads=[tables.RATINGS, ANNOTATIONS, CLASSES, VOTE_TIMES],
+)
 def item_scores(ctx: Context) -> dict[Table, Rows]:
     from annomap_assets.analysis.scales import raters, scores
 
@@ -38,9 +41,25 @@ def item_scores(ctx: Context) -> dict[Table, Rows]:
         ),
         tables.OUTLYING_VOTES: scores.outlier_frame(ratings, found),
         tables.RATER_SCALES: frame_of(
-            tables.RATER_SCALES, raters.rater_rows(ratings, found, given.filter(role="machine"))
+            tables.RATER_SCALES,
+            raters.rater_rows(ratings, found, given.filter(role="machine"), _attention(ctx)),
         ),
     }
+
+
+def _attention(ctx: Context) -> dict[str, dict[str, object]]:
+    """Who ignores the items, judged as on a scale of classes, from the rounded votes."""
+    from annomap_assets.analysis.annotators.reports import annotator_tables
+    from annomap_assets.analysis.codebook import codebook_of
+    from annomap_assets.analysis.consensus.estimate import estimate
+
+    items = ctx.scan(ANNOTATIONS).select(pl.col("item_id").unique(), text=None, topic=None).collect()
+    codebook = codebook_of(ctx.scan(ANNOTATIONS), items, ctx.read(CLASSES))
+    if (votes := codebook.encode(ctx.scan(ANNOTATIONS))).n_classes < 2:
+        return {}
+    times = codebook.by_vote(votes, ctx.scan(VOTE_TIMES), "voted_at")
+    reports, _ = annotator_tables(estimate(votes, codebook.content), codebook, times)
+    return {str(row["annotator_id"]): row for row in reports}
 
 
 @step(

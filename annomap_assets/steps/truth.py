@@ -18,7 +18,7 @@ from annomap_assets.store.tables.consensus import (
     REVIEW_QUEUE,
     REVIEW_YIELDS,
 )
-from annomap_assets.store.tables.labels import MAJORITY_LABELS
+from annomap_assets.store.tables.labels import AGREEMENT_COEFFICIENTS, MAJORITY_LABELS
 from annomap_assets.store.tables.studies import ITEM_SCORES, OUTLYING_VOTES, RATINGS
 from annomap_assets.store.tables.truth import (
     CONFUSIONS,
@@ -125,7 +125,7 @@ _OF_NUMBERS = [RATINGS, ITEM_SCORES, OUTLYING_VOTES]
 
 @step(
     writes=[REVIEW_QUEUE, FINAL_LABELS],
-    reads=[ANNOTATIONS, ITEMS, CLASSES, REVIEWS, *_OF_CLASSES, *_OF_NUMBERS],
+    reads=[ANNOTATIONS, ITEMS, CLASSES, REVIEWS, AGREEMENT_COEFFICIENTS, *_OF_CLASSES, *_OF_NUMBERS],
     unused=lambda ctx: _OF_CLASSES if ctx.dataset.interval else _OF_NUMBERS,
 )
 def review_queue(ctx: Context) -> dict[Table, Rows]:

@@ -12,19 +12,12 @@ from contextlib import redirect_stdout
 import numpy as np
 from cleanlab.multiannotator import get_active_learning_scores
 
-from annomap_assets.analysis.consensus.estimate import estimate
-from annomap_assets.analysis.truth.inference import Observations, TruthModel
 from annomap_assets.analysis.truth.next_votes import BUDGETS, VoteModel
-from annomap_tests.analysis.consensus.crowds import no_content
+from annomap_tests.analysis.consensus.crowds import inferred
 from annomap_tests.benchmarks.consensus_peers import crowdlab, print_table, wide_frame
 from annomap_tests.benchmarks.truth import EBCC, TruthSet
 
 ROUNDS = 8
-
-
-def infer(votes):
-    choice = estimate(votes, no_content(votes)).crowd_choice()
-    return TruthModel().infer(Observations(votes, choice, np.ones_like(choice)))
 
 
 def shares(votes):
@@ -33,10 +26,12 @@ def shares(votes):
 
 
 def by_annomap(votes, forecasts, left):
-    truth = infer(votes)
+    truth = inferred(votes)
     model = VoteModel.of(votes, truth)
     curve = list(model.curve(truth, votes.per_item, np.ones(votes.n_items, bool)))
-    forecasts.append(curve[BUDGETS.index(2 * left / ROUNDS)]["expected_accuracy"])
+    forecasts.append(
+        (truth, curve[BUDGETS.index(2 * left / ROUNDS)]["expected_accuracy"] - curve[0]["expected_accuracy"])
+    )
     return model.gains(truth, votes.per_item)
 
 
@@ -46,7 +41,7 @@ def by_activelab(votes, *_):
 
 
 def replay(data, turns, priority, rng):
-    """The votes that were bought, and the forecast of the final accuracy at each round."""
+    """The votes that were bought, and at each round the labels so far and the gain that was forecast."""
     votes, cast, forecasts = data.votes, np.ones(data.votes.n_items, int), []
     for left in range(ROUNDS, 0, -1):
         scores = priority(votes.where(turns < cast[votes.item]), forecasts, left)
@@ -63,18 +58,20 @@ def measure(data, seed):
     theirs = replay(data, turns, by_activelab, rng)[0]
     at_random = replay(data, turns, lambda some, *_: rng.random(some.n_items), rng)[0]
     results = {
-        "annomap, 3 votes": infer(ours),
+        "annomap, 3 votes": inferred(ours),
         "Majority of 5": shares(votes.where(turns < 5)),
         "ActiveLab with CROWDLAB, 3 votes": crowdlab(theirs, shares(theirs)),
-        "ActiveLab with annomap's labels, 3 votes": infer(theirs),
+        "ActiveLab with annomap's labels, 3 votes": inferred(theirs),
         "Random with the majority, 3 votes": shares(at_random),
-        "Random with annomap's labels, 3 votes": infer(at_random),
+        "Random with annomap's labels, 3 votes": inferred(at_random),
     }
     scores = {name: data.score(result)[0] for name, result in results.items()}
     reached = scores["annomap, 3 votes"]
-    return scores | {
-        f"Forecast less reached, from {1 + at / 4:g} votes": forecasts[at] - reached for at in (0, 2, 4)
-    }
+    for at in (0, 2, 4, 6):
+        so_far, forecast = forecasts[at]
+        scores[f"Gain from {1 + at / 4:g} votes, forecast"] = forecast
+        scores[f"Gain from {1 + at / 4:g} votes, reached"] = reached - data.score(so_far)[0]
+    return scores
 
 
 def main(seeds):

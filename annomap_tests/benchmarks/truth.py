@@ -1,13 +1,14 @@
-"""The inferred labels and the verdicts against experts' labels, beside crowd-kit and cleanlab.
+"""The final labels and the verdicts against experts' labels, beside crowd-kit and cleanlab.
 
 python -m annomap_tests.benchmarks.truth [--no-peers]
 
-The ten sets are read from $ANNOMAP_CORPORA/truth, and go through the pipeline's own steps.
+The twelve sets are read from $ANNOMAP_CORPORA, and go through the pipeline's own steps.
 """
 
 import os
 import sys
 import tempfile
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
@@ -17,12 +18,12 @@ from crowdkit.aggregation import GLAD, MACE, DawidSkene
 from sklearn.metrics import average_precision_score
 
 from annomap_assets.analysis.codebook import codebook_of
-from annomap_assets.analysis.truth.inference import Observations, TruthModel
-from annomap_assets.analysis.truth.subtypes import SubtypeModel
+from annomap_assets.analysis.truth.answers import possible_labels
 from annomap_assets.engine.execution import execute
 from annomap_assets.project.folder import Project
 from annomap_assets.steps import pipeline
 from annomap_assets.steps.truth import review_queue
+from annomap_tests.analysis.consensus.crowds import crowd, inferred
 from annomap_tests.benchmarks.consensus_peers import crowdlab, fit_crowd_kit, print_table
 
 # Accuracy as Li, Rubinstein and Cohn (2019) publish it.
@@ -30,8 +31,9 @@ EBCC = {
     "cf": 0.883, "cf_amt": 0.857, "music": 0.787, "zen_all": 0.862, "zen_in": 0.781,
     "zen_us": 0.912, "bird": 0.861, "rte": 0.931, "trec": 0.704, "face": 0.635,
 }  # fmt: skip
-LATENT_MODELS = [SubtypeModel(*each) for each in product((3, 6, 10), (2, 4, 8))]
-CONFIDENCES = (0.35, 0.5, 0.65, 0.8)
+SCALES = ("web", "valence5")
+# Items, annotators and votes per item.
+DESIGNS = [(100, 3, 3), (1000, 300, 3), (1000, 30, 5), (300, 20, 15)]
 
 
 def run_pipeline(settings):
@@ -44,10 +46,28 @@ def run_pipeline(settings):
         return {file.table.name: pl.read_parquet(file.path) for each in outcomes for file in each.files}
 
 
+def score(votes, truth, probabilities):
+    """Accuracy (a tie shared out), Brier score, confidence less accuracy, and precision for wrong votes."""
+    known = truth >= 0
+    chances, answers = probabilities[known], truth[known]
+    candidates = np.where(possible_labels(votes)[known], chances, -1)
+    is_top = candidates >= candidates.max(axis=1, keepdims=True) - 1e-12
+    accuracy = (is_top[np.arange(len(answers)), answers] / is_top.sum(axis=1)).mean()
+    brier = ((chances - np.eye(chances.shape[1])[answers]) ** 2).sum(axis=1).mean()
+    votes = votes.where(known[votes.item])
+    is_wrong, doubt = votes.label != truth[votes.item], 1 - probabilities[votes.item, votes.label]
+    return accuracy, brier, candidates.max(axis=1).mean() - accuracy, average_precision_score(is_wrong, doubt)
+
+
 class TruthSet:
-    def __init__(self, name):
-        folder = Path(os.environ["ANNOMAP_CORPORA"]).resolve() / "truth" / name
+    def __init__(self, name, has_order=False):
+        folder = (
+            Path(os.environ["ANNOMAP_CORPORA"]).resolve()
+            / ("truth_scales" if name in SCALES else "truth")
+            / name
+        )
         columns = 'item = "item"\nannotator = "annotator"\nlabel = "label"'
+        columns += '\norder = ["0", "1", "2", "3", "4"]' * has_order
         self.tables = tables = run_pipeline(f'files = "{folder}/votes.csv"\n{columns}')
         self.codebook = codebook = codebook_of(
             tables["annotations"].lazy(), tables["items"], tables["classes"]
@@ -60,19 +80,7 @@ class TruthSet:
         return self.codebook.by_item_and_class(self.tables[table].lazy(), column)
 
     def score(self, probabilities):
-        """Accuracy (a tie shared out), Brier score, confidence less accuracy, and precision for wrong votes."""
-        known, votes = self.truth >= 0, self.votes.where(self.truth[self.votes.item] >= 0)
-        chances, truth = probabilities[known], self.truth[known]
-        is_top = chances >= chances.max(axis=1, keepdims=True) - 1e-9
-        accuracy = (is_top[np.arange(len(truth)), truth] / is_top.sum(axis=1)).mean()
-        brier = ((chances - np.eye(chances.shape[1])[truth]) ** 2).sum(axis=1).mean()
-        is_wrong, doubt = votes.label != self.truth[votes.item], 1 - probabilities[votes.item, votes.label]
-        return (
-            accuracy,
-            brier,
-            chances.max(axis=1).mean() - accuracy,
-            average_precision_score(is_wrong, doubt),
-        )
+        return score(self.votes, self.truth, probabilities)
 
     def methods(self, with_peers):
         shares = self.votes.counts() / self.votes.per_item[:, None]
@@ -83,30 +91,33 @@ class TruthSet:
             }
             # With no texts there is no classifier, so CROWDLAB is given the vote's shares in its place.
             found["CROWDLAB"] = crowdlab(self.votes, shares)
-        return found | {
-            "annomap: consensus": self.matrix("consensus"),
-            "annomap": self.matrix("inferred_labels"),
-        }
-
-    def grid(self):
-        """The scores under every choice of the constants."""
-        choice = self.matrix("consensus", "probability_wins")
-        seen = Observations(self.votes, choice, np.ones_like(choice))
-        latents = [model.predict(self.votes, choice, seen.evidence) for model in LATENT_MODELS]
-        return [
-            self.score(TruthModel(confidence=confidence).pool(seen, latent))
-            for latent, confidence in product(latents, CONFIDENCES)
-        ]
+        return found | {"annomap": self.matrix("inferred_labels")}
 
 
-def leaving_one_out(sets):
-    """Each set's scores under the constants with the best Brier score on the other nine."""
-    grid = np.array([each.grid() for each in sets])  # set, constants, metric
-    means = grid[..., 0].mean(axis=0)
-    print(
-        f"Mean accuracy over all {len(means)} choices of constants: {means.min():.3f} to {means.max():.3f}\n"
+def synthetic():
+    rows = []
+    for kind in ("equal", "skill", "spam", "shared", "one-sided", "ordinal"):
+        gains, gaps, by_order = [], [], []
+        for seed, ((items, people, per_item), classes, is_skewed) in enumerate(
+            product(DESIGNS, (3, 5, 9) if kind == "ordinal" else (2, 5, 20), (False, True))
+        ):
+            votes, truth = crowd(kind, items, people, classes, per_item, is_skewed, seed)
+            ours, gap = score(votes, truth, inferred(votes))[::2]
+            gains.append(ours - score(votes, truth, votes.counts())[0])
+            gaps.append(gap)
+            if kind == "ordinal":
+                plain = replace(votes, is_ordinal=False)
+                by_order.append(ours - score(plain, truth, inferred(plain))[0])
+        rows.append([kind, _ranged(gains), _ranged(gaps)])
+    rows.append(["ordinal, against the same votes without their order", _ranged(by_order), ""])
+    print_table(
+        ["Synthetic crowds, 24 designs each", "Accuracy less the majority's", "Confidence less accuracy"],
+        rows,
     )
-    return [own[np.delete(grid, at, axis=0)[..., 1].mean(axis=0).argmin()] for at, own in enumerate(grid)]
+
+
+def _ranged(values):
+    return f"{np.mean(values):+.3f} ({min(values):+.3f} to {max(values):+.3f})"
 
 
 def verdicts(sets):
@@ -151,24 +162,33 @@ def varierr():
 
 
 def main(with_peers):
-    sets = [TruthSet(name) for name in EBCC]
-    found = [{name: each.score(result) for name, result in each.methods(with_peers).items()} for each in sets]
+    named = {name: TruthSet(name) for name in (*EBCC, *SCALES)}
+    sets = list(named.values())
+    named |= {f"{name}, ordered": TruthSet(name, has_order=True) for name in SCALES}
+    found = [
+        {name: each.score(result) for name, result in each.methods(with_peers).items()}
+        for each in named.values()
+    ]
     scores = {name: np.array([each[name] for each in found]) for name in found[0]}
-    scores["annomap, constants chosen without the set"] = np.array(leaving_one_out(sets))
-    accuracies = {"EBCC, as published": np.array(list(EBCC.values()))} | {
-        k: v[:, 0] for k, v in scores.items()
-    }
+    rows = {name: values[:, 0] for name, values in scores.items()}
+    rows["annomap: confidence less accuracy"] = scores["annomap"][:, 2]
     print_table(
-        ["Accuracy", *EBCC, "Mean"],
+        ["Accuracy", *named, "Mean of the ten"],
+        [[name, *(f"{each:.3f}" for each in (*values, values[:10].mean()))] for name, values in rows.items()],
+    )
+    print_table(
         [
-            [name, *(f"{each:.3f}" for each in (*values, values.mean()))]
-            for name, values in accuracies.items()
+            "The twelve sets",
+            "Mean Brier score",
+            "Median miss of confidence",
+            "Mean precision for wrong votes",
+        ],
+        [
+            [name, *(f"{each:.3f}" for each in (brier.mean(), np.median(abs(gap)), precision.mean()))]
+            for name, (_, brier, gap, precision) in ((name, values[:12].T) for name, values in scores.items())
         ],
     )
-    print_table(
-        ["Mean", "Brier score", "Confidence less accuracy", "Average precision for wrong votes"],
-        [[name, *(f"{each:.3f}" for each in values.mean(axis=0)[1:])] for name, values in scores.items()],
-    )
+    synthetic()
     verdicts(sets)
     varierr()
 

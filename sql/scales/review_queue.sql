@@ -33,7 +33,12 @@ verdicts as (
         case
             when is_trusted then 'settled'
             when outlier is not null then 'minority vote suspect'
-            when votes >= 3 and spread > width / 5 then 'honest disagreement'
+            -- Where nobody is seen to agree beyond chance, votes that lie apart may be mere noise.
+            when votes >= 3 and spread > width / 5 then if(
+                exists (from agreement_coefficients where coefficient = 'alpha_interval' and ci_low > 0),
+                'honest disagreement',
+                'too few votes'
+            )
             when probability_off > 0.25 then 'too few votes'
             else 'settled'
         end as verdict

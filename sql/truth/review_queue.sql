@@ -67,18 +67,27 @@ rivals as (
     group by item_id
 ),
 
+-- Where nobody is seen to agree beyond chance, a split vote may be mere noise.
+signal as (
+    select
+        exists (from agreement_coefficients where coefficient like 'alpha%' and ci_low > 0)
+        or exists (from annotator_reports where verdict in ('reliable', 'strict', 'lenient')) as is_telling
+),
+
 verdicts as (
     select
         *,
         votes - against as support,
+        votes - spam_for - spam_against as careful_votes,
         -- On a scale, the label can lie between the votes. Only a majority of them is then overruled.
         rival_votes > support and (2 * rival_votes > votes or not is_ordinal) as overrules,
         case
             when is_answered then 'settled'
             when source = 'review' or splits_camps then 'honest disagreement'
+            when against > 0 and not is_telling then 'too few votes'
             when overrules then 'majority label suspect'
             when against = 0 then if(probability_error < 0.1 and votes > 1 or votes >= 10, 'settled', 'too few votes')
-            when probability_error > 0.25 then if(votes >= 10, 'honest disagreement', 'too few votes')
+            when probability_error > 0.25 then if(careful_votes >= 10, 'honest disagreement', 'too few votes')
             when probability_overturned > 0.1 and spam_against < against then 'honest disagreement'
             else 'minority vote suspect'
         end as verdict
@@ -86,6 +95,7 @@ verdicts as (
     join tallies using (item_id)
     join classes using (label)
     left join rivals using (item_id)
+    cross join signal
 )
 
 select

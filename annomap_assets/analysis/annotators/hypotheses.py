@@ -27,6 +27,8 @@ PRIOR_ANNOTATORS = 20
 # Someone who gave up has at least this many votes before that point, and as many after it.
 FEWEST_ON_A_SIDE = 10
 TURNING_POINTS = 20
+# The share of those who follow the items whose use of the classes is more than a lean, such as round numbers only.
+OWN_HABITS = 0.2
 SLOPES = np.array([0.7, 1.0, 1.5, 2.2, -0.8, -1.5])
 SLOPE_PRIOR = np.array([0.2, 0.35, 0.3, 0.15])
 FORWARD, BACKWARD = slice(0, 4), slice(4, 6)
@@ -47,7 +49,6 @@ class AnnotatorVotes:
     expected: Floats  # vote, class: the crowd's shares, judged without this vote
     topics: Integers  # vote; negative where there is none
     direction: Floats  # class: which way a positive lean goes
-    other_biases: Floats  # class: their other preferences, such as for round numbers, in logits
     is_timed: bool = False
 
 
@@ -87,7 +88,7 @@ def weigh(record: AnnotatorVotes, crowd_shares: Floats) -> Weighing:
     counts = np.bincount(record.labels, minlength=len(crowd_shares))
     turning_point, quit_evidence = _giving_up(by_vote, record, crowd_shares)
     evidence = {
-        "follows": float(follows_evidence),
+        "follows": _with_any_habits(record, counts, float(follows_evidence)),
         "loose": _log_mean(half_random),
         "topic": topic_evidence,
         "reversed": _log_mean(total[BACKWARD]),
@@ -106,11 +107,30 @@ _FORWARD_PRIOR = np.log(np.outer(SLOPE_PRIOR, LEAN_PRIOR))
 
 def _label_chances(record: AnnotatorVotes) -> Floats:
     tempered = np.maximum(record.expected, 1e-4)[:, None, :] ** SLOPES[:, None]  # vote, slope, class
-    leaning = np.exp(record.other_biases[:, None] + np.outer(record.direction, LEANS))  # class, lean
+    leaning = np.exp(np.outer(record.direction, LEANS))  # class, lean
     given = tempered[np.arange(len(tempered)), :, record.labels][:, :, None] * leaning[record.labels][:, None]
     normalisers = (tempered.reshape(-1, len(leaning)) @ leaning).reshape(given.shape)
     # Anyone can slip, so no single vote is damning.
     return np.asarray(0.99 * given / normalisers + 0.01 / len(leaning))
+
+
+def _with_any_habits(record: AnnotatorVotes, counts: Integers, leaning: float) -> float:
+    """The evidence for following the items, with a lean or with odds of one's own.
+
+    Such odds cost here what they cost someone who votes at random, so an odd habit is never evidence of that.
+    """
+    if len(counts) == 2:
+        return leaning
+    used = np.flatnonzero(counts)
+    tempered = np.maximum(record.expected[:, used], 1e-4) ** SLOPES[FORWARD, None, None]  # slope, vote, class
+    chances = tempered / tempered.sum(axis=2, keepdims=True)
+    for _ in range(10):  # Until each class is expected as often as they chose it.
+        chances *= counts[used] / chances.sum(axis=1, keepdims=True)
+        chances /= chances.sum(axis=2, keepdims=True)
+    given = chances[:, np.arange(len(record.labels)), np.searchsorted(used, record.labels)]
+    gains = np.log(0.99 * given * counts.sum() / counts[record.labels] + 0.01).sum(axis=1)
+    own = _own_odds(counts) + normalise(gains + np.log(SLOPE_PRIOR))[1]
+    return float(np.logaddexp(leaning + np.log(1 - OWN_HABITS), own + np.log(OWN_HABITS)))
 
 
 def _log_mean(grid: Floats) -> float:
@@ -149,10 +169,14 @@ def _giving_up(by_vote: Floats, record: AnnotatorVotes, crowd_shares: Floats) ->
 
 def _random(counts: Integers, crowd_shares: Floats) -> float:
     """They ignore the item, and draw labels evenly, or as the crowd does, or by odds of their own."""
-    classes = len(counts)
-    own = gammaln(2 * classes) - gammaln(2 * classes + counts.sum()) + gammaln(2 + counts).sum()
-    ways = np.array([-counts.sum() * np.log(classes), counts @ np.log(crowd_shares), own])
+    ways = np.array([-counts.sum() * np.log(len(counts)), counts @ np.log(crowd_shares), _own_odds(counts)])
     return float(normalise(ways + np.log([0.5, 0.25, 0.25]))[1])
+
+
+def _own_odds(counts: Integers) -> float:
+    return float(
+        gammaln(2 * len(counts)) - gammaln(2 * len(counts) + counts.sum()) + gammaln(2 + counts).sum()
+    )
 
 
 def _constant(counts: Integers) -> float:

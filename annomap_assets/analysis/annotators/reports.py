@@ -52,19 +52,17 @@ def _reports(consensus: Consensus, codebook: Codebook, camps: Camps, times: Floa
     for annotator, rows in enumerate(weighed):
         bias = consensus.crowd.bias[annotator]
         direction, is_strict_along = _lean(votes, bias, shares, labels)
-        centred = direction - direction.mean()
-        other_biases = bias - centred * (bias @ centred) / (centred @ centred)
         is_timed = bool(times[rows[0]] < times[rows[-1]])  # NaN sorts last, and fails this.
         record = AnnotatorVotes(
             votes.label[rows],
             expected[rows],
             topics.of_item[votes.item[rows]],
             direction,
-            other_biases,
             is_timed,
         )
         sides = bool(camps.is_partisan[annotator]), bool(is_in_camp[annotator])
-        cases.append(Case(record, weigh(record, shares), is_strict_along, *sides))
+        shared = int((votes.per_item[votes.item[rows]] > 1).sum())
+        cases.append(Case(record, weigh(record, shares), is_strict_along, *sides, shared))
     priors = learn_priors([case.weighing for case in cases])
     chances = [case.weighing.chances(priors) for case in cases]
     allies = siding_together(
@@ -110,7 +108,8 @@ def _describe_camps(votes: Votes, numbers: Integers, p_value: float) -> list[Row
 
 def _expected_without_each_vote(consensus: Consensus) -> Floats:
     crowd, votes = consensus.crowd, consensus.votes
-    shares = crowd.shares(votes.by_annotator.sum(axis=1))
+    # Those who hardly follow the items are no yardstick, however many they are.
+    shares = crowd.shares(votes.by_annotator.sum(axis=1) * crowd.care(enough=0.5))
     return np.vstack(
         [
             (crowd.without_each_vote(block, posterior) @ shares).astype(np.float32)

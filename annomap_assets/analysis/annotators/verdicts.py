@@ -15,6 +15,8 @@ SURE = 0.9
 SURE_OF_SPAM = 0.95
 # From here on, someone is worth a look, and no more. Amid camps, whose members look alike, it takes SURE.
 SUSPECT = 0.6
+# Nobody is called reliable whose chance of ignoring the items is higher.
+UNCLEARED = 0.15
 VOTES_TO_CHECK = 10
 # The share of loose annotators who are careless, and do not hold a view of their own. Only a camp can tell
 # which, so it is higher where there is none.
@@ -42,6 +44,7 @@ class Case:
     is_strict_along: bool  # whether a lean along the record's direction is strict, not lenient
     is_partisan: bool  # whether their camp's departures clearly predict their own
     is_in_camp: bool
+    shared_votes: int  # on items that someone else labelled too
 
 
 def judge(case: Case, setting: Setting) -> Row:
@@ -107,7 +110,8 @@ def _verdict(
     if dissents >= SURE:
         return "dissents", dissents
     # To be cleared, the votes must cut the prior chance of ignoring the items to a third.
-    if ignores > (setting.priors["random"] + setting.priors["constant"]) / 3 or chances["follows"] < 0.5:
+    is_doubted = ignores > (setting.priors["random"] + setting.priors["constant"]) / 3 or spam > UNCLEARED
+    if is_doubted or chances["follows"] < 0.5 or case.shared_votes < FEWEST_VOTES:
         return "too few votes", None
     lenient, strict = case.weighing.leaning[:: 1 if case.is_strict_along else -1]
     chance, verdict = max((1 - strict - lenient, "reliable"), (strict, "strict"), (lenient, "lenient"))
@@ -145,7 +149,7 @@ def _finding(verdict: str, chances: dict[str, float], case: Case, matches: Flags
             f"match the other evidence, and then stopped: {matches[point:].mean():.0%} of the rest match."
         )
     if verdict != "dissents":
-        return _FINDINGS[verdict]
+        return FINDINGS[verdict]
     if chances["reversed"] > chances["loose"]:
         return "They track the items but reverse the crowd. Check that they read the labels the same way."
     if case.is_partisan:
@@ -154,12 +158,13 @@ def _finding(verdict: str, chances: dict[str, float], case: Case, matches: Flags
 
 
 _LEANS = "They follow the items, but choose one class more readily than the others do."
-_FINDINGS = {
+FINDINGS = {
     "reliable": "They follow the items, with no clear lean.",
     "strict": _LEANS,
     "lenient": _LEANS,
     "random": "Their votes do not depend on the item.",
     "constant": "They give one label whatever the item.",
+    "gave up": "They followed the items at first, and then stopped.",
     "probably random": "Their votes probably do not depend on the item, but that is not certain.",
     "probably careless": "They probably skip reading some of the items, though they may hold a view of their own.",
     "too few votes": "Their votes are too few, or tell too little, to single out one explanation.",

@@ -72,7 +72,7 @@ class Consensus:
         The busiest have no more say than the rest, and those who hardly follow the items have hardly any.
         """
         workload = self.votes.by_annotator.sum(axis=1)
-        voices = workload / (workload + HALF_VOICE) * self.crowd.parameters.slopes.clip(1e-3, 1) ** 2
+        voices = workload / (workload + HALF_VOICE) * self.crowd.care(enough=1)
         wins = normalise(DECISIVENESS * np.log(self.crowd.shares(voices) + 1e-12))[0]
         return np.vstack([posterior @ wins for _, _, posterior in self.posteriors()])
 

@@ -68,6 +68,10 @@ class Crowd:
     def bias(self) -> Floats:
         return self.parameters.biases @ contrasts(self.signal.shape[1])  # annotator, class
 
+    def care(self, enough: float) -> Floats:
+        """By annotator, from nearly 0 for one who ignores the items to 1 for any whose slope is `enough`."""
+        return (self.parameters.slopes / enough).clip(1e-3, 1) ** 2
+
     @cached_property
     def log_normalisers(self) -> Floats:
         return np.vstack([self.choices(rows)[1] for rows in self.annotator_blocks()])

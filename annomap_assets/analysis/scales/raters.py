@@ -1,6 +1,6 @@
 """How each annotator and machine uses an interval scale, beside the other votes on the same items."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -8,7 +8,13 @@ import polars as pl
 from scipy.special import expit, logit, logsumexp
 from scipy.stats import t as student
 
-from annomap_assets.analysis.annotators.verdicts import FEWEST_VOTES, SURE_OF_SPAM
+from annomap_assets.analysis.annotators.verdicts import (
+    ACCUSING,
+    FEWEST_VOTES,
+    FINDINGS,
+    SURE_OF_SPAM,
+    SUSPECTING,
+)
 from annomap_assets.analysis.bootstrap import Row
 from annomap_assets.analysis.scales.scores import Fit, Ratings
 
@@ -19,8 +25,13 @@ ERRATIC = 1.75  # times the usual noise
 _CLOSENESS = np.array([0.4, 0.6, 0.8, 1, 1.2, 1.6, 2.4, -1])
 
 
-def rater_rows(ratings: Ratings, found: Fit, machines: pl.DataFrame) -> Iterator[Row]:
-    """The rows of `rater_scales`. `machines` has item_id, rater and value."""
+def rater_rows(
+    ratings: Ratings, found: Fit, machines: pl.DataFrame, attention: Mapping[str, Row]
+) -> Iterator[Row]:
+    """The rows of `rater_scales`. `machines` has item_id, rater and value.
+
+    `attention` has each annotator's verdict on the rounded votes, which weighs their habits too.
+    """
     values = ratings.value - found.biases[ratings.annotator]
     people = ratings.frame.with_columns(others=pl.Series(ratings.of_the_others(values)).fill_nan(None))
     means = pl.DataFrame(
@@ -36,6 +47,7 @@ def rater_rows(ratings: Ratings, found: Fit, machines: pl.DataFrame) -> Iterator
         "distance": (value - others).abs().mean(),
         "correlation": pl.corr(value, others).fill_nan(None),
         "values": value.n_unique(),
+        "commonest": value.unique_counts().max(),
     }
     usual = people.select(**measures).row(0, named=True)
     for role, votes in compared.items():
@@ -43,30 +55,38 @@ def rater_rows(ratings: Ratings, found: Fit, machines: pl.DataFrame) -> Iterator
             if row["spread"] is not None:
                 # One vote spreads more than a mean does, so the yardstick is the usual annotator.
                 row["spread"] /= usual["spread"] or 1
-            yield _judged(row, usual, float(np.ptp(ratings.value))) | {"role": role}
+            rounded = attention.get(row["rater"]) if role == "annotator" else None
+            yield _judged(row, usual, float(np.ptp(ratings.value)), rounded) | {"role": role}
 
 
-def _judged(row: dict[str, Any], usual: dict[str, Any], width: float) -> Row:
+def _judged(row: dict[str, Any], usual: dict[str, Any], width: float, rounded: dict[str, Any] | None) -> Row:
     n, spam = row["votes"], _spam_probability(row["votes"], row["correlation"], usual["correlation"])
+    if rounded and _is_hidden_by_rounding(row, rounded["verdict"]):
+        rounded = None
+    spam = rounded["spam_probability"] if rounded else spam
     if n < FEWEST_VOTES:
         evidence = "They share too few items with others to tell."
         return row | {"verdict": "too few votes", "spam_probability": spam, "evidence": evidence}
     margin = student.ppf(0.975, n - 1) * row["noise"] / n**0.5
     if row["values"] == 1 and spam > 0.5:
         verdict, finding = "constant", "They give one number whatever the item."
-    elif spam >= SURE_OF_SPAM:
+    elif rounded and rounded["verdict"] in ACCUSING + SUSPECTING:
+        verdict, finding = rounded["verdict"], FINDINGS[rounded["verdict"]]
+    elif spam >= SURE_OF_SPAM and not rounded:
         verdict, finding = "random", "Their numbers do not depend on the item."
     elif (row["correlation"] or 0) < -3 / n**0.5:
         verdict, finding = (
             "reversed",
             "They rate high what others rate low. Check which way they read the scale.",
         )
-    elif spam > SPAM_PRIOR:
+    elif (rounded["verdict"] == "too few votes" if rounded else spam > SPAM_PRIOR) or (
+        row["correlation"] or 0
+    ) < 1 / n**0.5:
         verdict, finding = (
             "too few votes",
             "Their votes tell too little to say whether they follow the items.",
         )
-    elif row["noise"] > (ERRATIC + 2 / n**0.5) * usual["noise"]:
+    elif row["noise"] > (ERRATIC + 2 / n**0.5) * usual["noise"] or _is_loose(row, usual):
         verdict, finding = "erratic", "They follow the items, but stray much further than is usual."
     elif abs(row["bias"]) > max(margin, CLEAR_BIAS * width):
         verdict = "rates high" if row["bias"] > 0 else "rates low"
@@ -79,6 +99,22 @@ def _judged(row: dict[str, Any], usual: dict[str, Any], width: float) -> Row:
     )
     limits = {"ci_low": row["bias"] - margin, "ci_high": row["bias"] + margin}
     return row | limits | {"verdict": verdict, "spam_probability": spam, "evidence": evidence}
+
+
+def _is_hidden_by_rounding(row: dict[str, Any], verdict: str) -> bool:
+    """Someone who keeps to a narrow part of the scale seems to ignore the items, once their votes are rounded."""
+    if verdict == "constant":
+        return bool(row["commonest"] < 0.9 * row["votes"])
+    return (
+        verdict in (*ACCUSING, *SUSPECTING, "too few votes")
+        and (row["correlation"] or 0) * row["votes"] ** 0.5 > 3
+    )
+
+
+def _is_loose(row: dict[str, Any], usual: dict[str, Any]) -> bool:
+    """Whether they follow the others far less than is usual, and chance does not explain it."""
+    own, typical = np.arctanh(np.clip([row["correlation"] or 0, usual["correlation"] or 0], -0.999, 0.999))
+    return bool(own < min(typical / 2, typical - 2 / (row["votes"] - 3) ** 0.5))
 
 
 def _spam_probability(votes: int, correlation: float | None, usual: float | None) -> float:

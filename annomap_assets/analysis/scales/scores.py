@@ -122,9 +122,13 @@ class Uncertainty:
         total = np.maximum(votes * self.spread + self.noise, np.finfo(float).tiny)
         return np.asarray(self.noise * self.spread / total)
 
-    def chance_off(self, votes: Integers) -> Floats:
-        limit = TOLERANCE * self.width / np.maximum(np.sqrt(self.variance(votes)), 1e-100)
-        return np.asarray(2 * student.sf(limit, self.freedom) * (self.width > 0))
+    def chance_off(self, votes: Integers, moved: Floats | float = 0) -> Floats:
+        """For a score that has been moved so far from the estimate."""
+        error = np.maximum(np.sqrt(self.variance(votes)), 1e-100)
+        tails = (
+            student.sf((TOLERANCE * self.width + side * moved) / error, self.freedom) for side in (-1, 1)
+        )
+        return np.asarray(sum(tails) * (self.width > 0)).clip(0, 1)
 
 
 def score_frame(ratings: Ratings, found: Fit, trusted: pl.DataFrame) -> pl.DataFrame:
@@ -133,7 +137,15 @@ def score_frame(ratings: Ratings, found: Fit, trusted: pl.DataFrame) -> pl.DataF
     low, high = float(ratings.value.min()), float(ratings.value.max())
     error = np.sqrt(uncertainty.variance(n))
     margin = student.ppf(0.975, uncertainty.freedom) * error if n.max() > 1 else np.full(len(n), np.nan)
-    estimates = {"score": found.scores, "ci_low": found.scores - margin, "ci_high": found.scores + margin}
+    # However biased its annotators, an item gets no score outside the range of its votes.
+    scores = found.scores.clip(
+        *(each.reduceat(ratings.value, n.cumsum() - n) for each in (np.minimum, np.maximum))
+    )
+    estimates = {
+        "score": scores,
+        "ci_low": np.minimum(found.scores - margin, scores),
+        "ci_high": np.maximum(found.scores + margin, scores),
+    }
     value, given = pl.col("value"), pl.col("value").is_not_null()
     return (
         ratings.frame.group_by("item_id", maintain_order=True)
@@ -141,7 +153,9 @@ def score_frame(ratings: Ratings, found: Fit, trusted: pl.DataFrame) -> pl.DataF
         .with_columns(
             *(pl.Series(name, each.clip(low, high)).fill_nan(None) for name, each in estimates.items()),
             # With no second vote anywhere, nothing is known of the noise.
-            probability_off=pl.Series(uncertainty.chance_off(n) if n.max() > 1 else np.full(len(n), 0.5)),
+            probability_off=pl.Series(
+                uncertainty.chance_off(n, scores - found.scores) if n.max() > 1 else np.full(len(n), 0.5)
+            ),
         )
         .join(trusted.select("item_id", "value"), on="item_id", how="left")
         .with_columns(

@@ -19,12 +19,36 @@ def headline_alpha(stored: Stored) -> Row | None:
     return ordinal if is_ordinal else stored.first(AGREEMENT_COEFFICIENTS, coefficient=other)
 
 
+def can_tell(stored: Stored) -> bool:
+    """Unless the votes agree beyond chance, they cannot show which labels are wrong, or whom to trust."""
+    alpha = headline_alpha(stored)
+    return alpha is None or side(alpha) > 0
+
+
+def unmeasured(alpha: Row) -> Finding | None:
+    """What to say in place of a figure that would mean nothing."""
+    cannot = "The votes cannot show which labels are wrong, or whom to trust."
+    if alpha["value"] is None:
+        return Finding(
+            "agreement",
+            "Agreement beyond chance cannot be measured.",
+            f"{alpha['reason']} {cannot} Have a varied sample of the items labelled by several annotators.",
+        )
+    if side(alpha) == 0 and (alpha["ci_high"] is None or alpha["ci_high"] >= TENTATIVE_ALPHA):
+        return Finding(
+            "agreement",
+            "There are too few items to tell how well the annotators agree.",
+            f"{cannot} Have more items labelled by several annotators.",
+        )
+    return None
+
+
 def findings(stored: Stored) -> Iterator[Finding]:
     if not (alpha := headline_alpha(stored)):
         return
     rows = {row["coefficient"]: row for row in stored.rows(AGREEMENT_COEFFICIENTS)}
-    if alpha["value"] is None:
-        yield Finding("agreement", "Agreement beyond chance cannot be measured.", alpha["reason"])
+    if instead := unmeasured(alpha):
+        yield instead
         return
     how_well, advice = reading(alpha)
     yield Finding(
@@ -39,7 +63,7 @@ def findings(stored: Stored) -> Iterator[Finding]:
 def reading(alpha: Row) -> tuple[str, str]:
     if side(alpha) < 0:
         return "less often than chance", "Check that everyone reads the labels the same way round."
-    if side(alpha) == 0 and (alpha["ci_low"] is not None or alpha["value"] <= 0):
+    if side(alpha) == 0:
         return "no better than chance, as far as these votes show", "Do not rely on these labels yet."
     if alpha["value"] >= FIRM_ALPHA and (alpha["ci_low"] or 0) < TENTATIVE_ALPHA:
         return "well so far", "That rests on few items. Have more labelled twice before you rely on it."

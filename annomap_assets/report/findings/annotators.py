@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from math import floor
 from statistics import fmean
 
+from annomap_assets.report.findings.agreement import can_tell
 from annomap_assets.report.findings.finding import Finding
 from annomap_assets.report.stored import Row, Stored, where
 from annomap_assets.report.wording import counted, listed, p_value, percent, whole
@@ -14,7 +15,8 @@ SUSPECT_VERDICTS = ("probably random", "probably careless")
 
 
 def findings(stored: Stored, name: Callable[[str], str]) -> Iterator[Finding]:
-    if rows := stored.rows(ANNOTATOR_REPORTS):
+    rows = stored.rows(ANNOTATOR_REPORTS)
+    if rows and (can_tell(stored) or any(row["verdict"] in SPAM_VERDICTS for row in rows)):
         yield _attention(rows, name)
     if camps := stored.rows(CAMPS):
         within, between = camps[0]["agreement_within"], camps[0]["agreement_between"]

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import groupby
 
+from annomap_assets.report.findings.agreement import can_tell
 from annomap_assets.report.findings.annotators import SPAM_VERDICTS
 from annomap_assets.report.findings.finding import Finding
 from annomap_assets.report.stored import Row, Stored
@@ -30,13 +31,13 @@ CONFUSED = 0.1
 
 
 def findings(stored: Stored, texts: bool) -> Iterator[Finding]:
-    if yields := stored.rows(REVIEW_YIELDS):
+    if can_tell(stored) and (yields := stored.rows(REVIEW_YIELDS)):
         yield _mistakes(min(yields, key=lambda row: abs(row["budget"] - REVIEW_BUDGET)), stored)
     if majority := stored.first(INFERENCE_SCORES, method="majority", metric="accuracy"):
-        yield _which_to_believe(
+        yield _on_trusted_labels(
             stored.rows(INFERENCE_SCORES, method="inferred", metric="accuracy")[0], majority
         )
-    if pairs := confused_pairs(stored, EXAMPLES):
+    if can_tell(stored) and (pairs := confused_pairs(stored, EXAMPLES)):
         yield _confusions(pairs, texts)
 
 
@@ -59,40 +60,41 @@ def _mistakes(row: Row, stored: Stored) -> Finding:
         if expected >= 0.5
         else f"A review of {first} would probably find no wrong label."
     )
+    if SUSPECT in verdicts:
+        advice += f" The final label already overrules the majority on {counted(verdicts[SUSPECT], 'item')}."
     if DISAGREEMENT in verdicts:
         advice += (
-            f" People honestly disagree on {counted(verdicts[DISAGREEMENT], 'item')}. Clearer guidelines will do "
-            "more there than a review."
+            f" People honestly disagree on {counted(verdicts[DISAGREEMENT], 'item')}, where clearer guidelines "
+            "would keep the dispute from coming back."
         )
+    whole_queue = max(stored.rows(REVIEW_YIELDS), key=lambda row: row["budget"])
+    wrong = round(whole_queue["expected_errors"])
     return Finding(
         "review",
-        f"The majority label is suspect on {counted(verdicts[SUSPECT], 'item')}."
-        if SUSPECT in verdicts
-        else "No majority label is clearly suspect.",
-        advice,
+        f"About {wrong:,} of the {whole_queue['items']:,} final labels {'is' if wrong == 1 else 'are'} probably wrong."
+        if wrong
+        else "Probably no final label is wrong.",
+        f"That leaves out mistakes that all the annotators share. {advice}",
     )
 
 
-def _which_to_believe(inferred: Row, majority: Row) -> Finding:
+def _on_trusted_labels(final: Row, majority: Row) -> Finding:
     conclusion, advice = {
-        1: (
-            "Believe the inferred labels over the majority.",
-            "Take your labels from the table inferred_labels.",
-        ),
+        1: ("The final labels are right more often than the majority.", "Use the table final_labels."),
         0: (
-            "Your trusted labels do not show whether the inferred labels or the majority are better.",
-            "More trusted labels would tell. On public data, the inferred labels are usually the better.",
+            "Your trusted labels show no clear gap between the final labels and the majority.",
+            "Use the table final_labels. On public data it is usually the better.",
         ),
         -1: (
-            "Believe the majority over the inferred labels.",
-            "Take your labels from the table majority_labels.",
+            "The majority matches your trusted labels more often than the final labels do.",
+            "Give more trusted labels, on items picked at random, so that the final labels can learn from them.",
         ),
     }[side(majority, "difference_")]
     return Finding(
         "review",
         conclusion,
-        f"On {counted(majority['n'], 'trusted label')}, each hidden in its turn, the inferred label is right "
-        f"{percent(inferred['value'])} of the time and the majority {percent(majority['value'])}. The gap is "
+        f"On {counted(majority['n'], 'trusted label')}, each hidden in its turn, the final label is right "
+        f"{percent(final['value'])} of the time and the majority {percent(majority['value'])}. The gap is "
         f"{points(majority['difference'])} percentage points"
         f"{interval(majority, points, 'difference_', LEAD)}. {advice}",
     )

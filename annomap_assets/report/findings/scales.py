@@ -5,7 +5,8 @@ from statistics import fmean
 
 import polars as pl
 
-from annomap_assets.report.findings.agreement import reading
+from annomap_assets.report.findings.agreement import can_tell, reading, unmeasured
+from annomap_assets.report.findings.annotators import SUSPECT_VERDICTS
 from annomap_assets.report.findings.finding import Finding
 from annomap_assets.report.stored import Row, Stored, where
 from annomap_assets.report.wording import counted, decimal, listed, rating, spelled_out
@@ -19,7 +20,7 @@ def findings(stored: Stored, name: Callable[[str], str]) -> Iterator[Finding]:
     usual = fmean([row["distance"] for row in people], [row["votes"] for row in people]) if people else None
     if alpha := stored.first(AGREEMENT_COEFFICIENTS, coefficient="alpha_interval"):
         yield _agreement(stored, alpha, usual)
-    if people:
+    if people and can_tell(stored):
         yield _review(stored)
         yield _annotators(people, name)
     if usual is not None and (
@@ -36,8 +37,8 @@ def findings(stored: Stored, name: Callable[[str], str]) -> Iterator[Finding]:
 
 
 def _agreement(stored: Stored, alpha: Row, distance: float | None) -> Finding:
-    if alpha["value"] is None:
-        return Finding("agreement", "Agreement beyond chance cannot be measured.", alpha["reason"])
+    if instead := unmeasured(alpha):
+        return instead
     of_mean = stored.rows(AGREEMENT_COEFFICIENTS, coefficient="icc_1k")[0]
     usual = (
         ""
@@ -45,7 +46,9 @@ def _agreement(stored: Stored, alpha: Row, distance: float | None) -> Finding:
         else f"A vote lies {rating(distance)} from the mean of the others, on average. "
     )
     advice = (
-        "The scores in item_scores are steady enough to use."
+        reading(alpha)[1]
+        if not can_tell(stored)
+        else "The scores in final_labels are steady enough to use."
         if (of_mean["value"] or 0) >= 0.8
         else "Collect more votes on each item, or anchor the scale with examples."
     )
@@ -90,6 +93,10 @@ def _annotators(people: list[Row], name: Callable[[str], str]) -> Finding:
     sentences = [
         f"The numbers of {listed(blind)} do not rise and fall with the others'. Read some before you act."
     ] * bool(blind)
+    if suspects := named(*SUSPECT_VERDICTS):
+        sentences.append(
+            f"Some or all of the numbers of {listed(suspects)} are probably random, but that is not certain."
+        )
     if reverse := named("reversed"):
         sentences.append(f"Check which way round the scale was read by {listed(reverse)}.")
     if erratic := named("erratic"):
@@ -106,6 +113,10 @@ def _annotators(people: list[Row], name: Callable[[str], str]) -> Finding:
     conclusion = (
         "No annotator can be judged."
         if unjudged == len(people)
+        else f"{counted(len(suspects), 'annotator')} may be ignoring the items."
+        if suspects
+        else "No annotator is shown to ignore the items, but many cannot be judged."
+        if 2 * unjudged >= len(people)
         else "No annotator seems to ignore the items."
     )
     return Finding(

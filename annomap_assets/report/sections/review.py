@@ -16,21 +16,6 @@ from annomap_assets.store.tables.consensus import HIDDEN_VOTE_SCORES, REVIEW_QUE
 from annomap_assets.store.tables.truth import CONFUSIONS, INFERENCE_SCORES
 
 QUEUE_ROWS = 50
-LISTS = {
-    SUSPECT: (
-        "The majority label is suspect",
-        "Have these reviewed first. `annomap export review-sheet` writes the first 100 of the queue, or as many "
-        "as you ask for with --top.",
-    ),
-    "too few votes": (
-        "The votes are too few to tell",
-        "Have these reviewed next, or get more votes on them.",
-    ),
-    DISAGREEMENT: (
-        "People honestly disagree",
-        "A review will not settle these, but clearer guidelines may. `annomap export guideline-sheet` writes them.",
-    ),
-}
 MOST_CLASSES_DRAWN, EXAMPLES = 12, 5
 METHODS = {"consensus": "This consensus", "vote_share": "Vote share", "dawid_skene": "Dawid-Skene"}
 
@@ -41,9 +26,23 @@ def section(view: View) -> Section:
     if verdicts := stored.counts(REVIEW_QUEUE, "verdict"):
         blocks = [
             Figures([verdict_figure(verdicts), *_yields(stored), *_confusions(stored)]),
-            *(
-                _items(title, view.items.filter(verdict=verdict), verdicts.get(verdict, 0), advice)
-                for verdict, (title, advice) in LISTS.items()
+            _items(
+                "The top of the queue",
+                view.items,
+                sum(verdicts.values()),
+                "`annomap export review-sheet` writes the first 100, or as many as you ask for with --top.",
+            ),
+            _items(
+                "The final label overrules the majority",
+                view.items.filter(verdict=SUSPECT),
+                verdicts.get(SUSPECT, 0),
+                "Read a few, to see whether you agree.",
+            ),
+            _items(
+                "People honestly disagree",
+                view.items.filter(verdict=DISAGREEMENT),
+                verdicts.get(DISAGREEMENT, 0),
+                "Use these to sharpen the guidelines. `annomap export guideline-sheet` writes them all.",
             ),
             _confused_pairs(view),
             _trusted(stored),
@@ -82,7 +81,7 @@ def _items(title: str, items: pl.DataFrame, total: int, advice: str) -> Listing:
     return Listing(
         title,
         f"This lists {min(items.height, QUEUE_ROWS)} of {counted(total, 'item')}. {advice}",
-        ["Rank", "Item", "Label", "Chance that it is wrong", "Why"],
+        ["Rank", "Item", "Final label", "Chance that it is wrong", "Why"],
         [
             [
                 whole(item["number"]),
@@ -129,7 +128,7 @@ def _confused_pairs(view: View) -> Listing:
 
 
 def _trusted(stored: Stored) -> Listing:
-    names = {"inferred": "The inferred labels", "majority": "The majority"}
+    names = {"inferred": "The final labels", "majority": "The majority"}
     return Listing(
         "Which labels are right more often?",
         "Each of your trusted labels was hidden in its turn, and compared with what was inferred without it.",

@@ -61,7 +61,9 @@ ITEM_SCORES = Table(
     key=("item_id",),
     columns=(
         ITEM_ID,
-        Column("score", "DOUBLE", "The estimate, with annotators' biases taken out, or the trusted number."),
+        Column(
+            "score", "DOUBLE", "The trusted number, or the estimate within the range of the item's votes."
+        ),
         CI_LOW,
         CI_HIGH,
         Column("mean", "DOUBLE", "The plain mean of the votes."),
@@ -97,6 +99,9 @@ SCALE_VERDICTS = (
     "reversed",
     "random",
     "constant",
+    "gave up",
+    "probably random",
+    "probably careless",
     "too few votes",
 )
 RATER_SCALES = Table(
@@ -115,7 +120,12 @@ RATER_SCALES = Table(
         Column("spread", "DOUBLE", "Their standard deviation over the others'. 1 is usual.", nullable=True),
         Column("distance", "DOUBLE", "Their mean distance from the others' mean.", nullable=True),
         Column("correlation", "DOUBLE", "Pearson's r with the others' mean.", nullable=True),
-        Column("verdict", "VARCHAR", "random and constant ignore the item.", one_of=SCALE_VERDICTS),
+        Column(
+            "verdict",
+            "VARCHAR",
+            "As in `annotator_reports`, or how they use the scale.",
+            one_of=SCALE_VERDICTS,
+        ),
         probability("spam_probability", "The chance that their votes ignore the item."),
         Column("evidence", "VARCHAR", "The grounds for the verdict, in plain words."),
     ),

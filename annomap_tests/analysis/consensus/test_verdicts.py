@@ -129,8 +129,8 @@ def test_where_all_vote_at_random_nobody_is_called_reliable(votes, tmp_path):
 )
 def test_the_evidence_for_a_topic_does_not_contradict_it(topic, evidence):
     labels, expected = np.repeat([1, 0], [6, 14]), np.tile([0.7, 0.3], (20, 1))
-    record = AnnotatorVotes(labels, expected, np.repeat([0, 1], 10), np.array([-0.5, 0.5]), np.zeros(2))
+    record = AnnotatorVotes(labels, expected, np.repeat([0, 1], 10), np.array([-0.5, 0.5]))
     weighing = Weighing(dict.fromkeys(PRIORS, -100.0) | {"topic": 0.0}, (0.0, 0.0), topic, 0)
-    case = Case(record, weighing, is_strict_along=True, is_partisan=False, is_in_camp=False)
+    case = Case(record, weighing, is_strict_along=True, is_partisan=False, is_in_camp=False, shared_votes=20)
     setting = Setting(["no", "yes"], ["food", "rooms"], PRIORS, has_camps=False)
     assert judge(case, setting)["evidence"].startswith(evidence)
