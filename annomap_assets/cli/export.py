@@ -8,7 +8,7 @@ import click
 
 from annomap_assets.cli.exports.kinds import REGIONS, export
 from annomap_assets.cli.exports.request import DEFAULT_TOP
-from annomap_assets.cli.refresh import update
+from annomap_assets.cli.refresh import update, with_new_datasets
 from annomap_assets.project.folder import Project
 
 
@@ -40,7 +40,7 @@ def command(folder: Path, /, what: str, path: Path, overwrite: bool, **options: 
       dataset-card     how the labels were made, for a paper or the Hugging Face Hub: .md
       td-metrics       a map as cartography's td_metrics.jsonl
     """
-    project = Project.load(folder)
+    project = with_new_datasets(Project.load(folder))
     needed = partial(update, project, dataset=options["dataset"], model=options["model"])
     export(project, what, path, update=needed, say=click.echo, overwrite=overwrite, **options)
     click.echo(f"Wrote {path}.")

@@ -14,11 +14,12 @@ from annomap_assets.errors import AnnomapError
 from annomap_assets.project.atomic import write_text
 from annomap_assets.project.folder import Project
 from annomap_assets.report import paths
-from annomap_assets.report.stored import run_command
-from annomap_assets.steps import state_of
+from annomap_assets.steps import pipeline, state_of
+from annomap_assets.steps.freshness import notices
 from annomap_assets.steps.report import overview, page_of, report
 from annomap_assets.steps.studies import study_annotators, study_page, study_reports, tag_agreements
 from annomap_assets.store.schema import Partition
+from annomap_assets.store.tables.maps import DATA_MAPS
 
 
 @click.command("report")
@@ -32,7 +33,7 @@ from annomap_assets.store.schema import Partition
 @click.option("--no-texts", is_flag=True, help="Write a copy without the texts and item ids.")
 @click.pass_obj
 def command(folder: Path, datasets: tuple[str, ...], opens: bool, real_names: bool, no_texts: bool) -> None:
-    """Write each dataset's HTML report from what is stored, and print where it is. Nothing is trained.
+    """Write each dataset's HTML report, and print where it is. Old tables are rebuilt, but nothing is trained.
 
     To make --real-names or --no-texts the rule, set real_names or texts under [report] in annomap.toml.
     """
@@ -43,12 +44,8 @@ def command(folder: Path, datasets: tuple[str, ...], opens: bool, real_names: bo
         raise AnnomapError(no_dataset(folder))
     refresh(project, _tasks(project, names))
     state = state_of(project)
-    tasks = [Task(report, Partition(name)) for name in names]
-    for name, task in zip(names, tasks, strict=True):
-        if not state[task].is_settled:
-            click.echo(
-                f"{name} has changed since its tables were built. Update them with `{run_command(name)}`."
-            )
+    for notice in notices(state, [DATA_MAPS.name], built_only=True):
+        click.echo(f"Warning: {notice}", err=True)
     shown = dict.fromkeys(name if name in datasets else settings.names_of(name)[0] for name in names)
     pages = [_page(state, name, real_names, no_texts) for name in shown]
     if len(pages) > 1 and not (real_names or no_texts):
@@ -59,13 +56,13 @@ def command(folder: Path, datasets: tuple[str, ...], opens: bool, real_names: bo
 
 
 def _tasks(project: Project, datasets: list[str]) -> list[Task]:
-    """The pages, and the few tables that no page can do without. Stored ones are taken as they are."""
-    state, pages = state_of(project), (report, study_reports, overview)
-    return [
-        task
-        for task in select_tasks(project, datasets, steps=[*pages, study_annotators, tag_agreements])
-        if task.step in pages or not state.has_rows(task)
-    ]
+    """The pages, the few tables that no page can do without, and all that was built before, but for the models."""
+    state, needed = (
+        state_of(project),
+        pipeline().with_needs([report, study_reports, overview, study_annotators, tag_agreements]),
+    )
+    tasks = select_tasks(project, datasets, training=False)
+    return [task for task in tasks if task.step in needed or state[task].stored]
 
 
 def _page(state: ProjectState, name: str, real_names: bool, no_texts: bool) -> Path:

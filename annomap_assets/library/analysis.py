@@ -78,7 +78,7 @@ def open(project: str | os.PathLike[str] = ".") -> Result:
             f"{folder} is not an annomap project: it has no {SETTINGS_FILE}.\nGive the folder that has."
         )
     project = Project.load(folder)
-    for notice in notices(state_of(project)):
+    for notice in notices(state_of(project), built_only=True):
         warnings.warn(notice, stacklevel=2)
     return Result(project, builds=False, trains=False)
 

@@ -16,7 +16,7 @@ import duckdb
 import polars as pl
 
 from annomap_assets.cli.exports.kinds import export
-from annomap_assets.cli.refresh import update
+from annomap_assets.cli.refresh import update, with_new_datasets
 from annomap_assets.cli.selection import only_one, require_known, select_tasks
 from annomap_assets.engine.context import Context
 from annomap_assets.engine.execution import Listener, Outcome, execute_due
@@ -135,7 +135,8 @@ class Result:
             if not (options[name] is None or (isinstance(count := options[name], int) and count > 0)):
                 raise AnnomapError(f"{name}= must be a whole number above zero.")
 
-        self._reload()
+        if not self._builds:
+            self._project = with_new_datasets(Project.load(self._project.folder))
 
         def up_to_date(tables: list[Table]) -> None:
             if not self._builds:
@@ -190,7 +191,7 @@ class Result:
 
     def _state(self, tables: list[str] | None) -> ProjectState:
         state = state_of(self._project)
-        for notice in () if self._builds else notices(state, tables):
+        for notice in () if self._builds else notices(state, tables, built_only=True):
             warnings.warn(notice, stacklevel=3)
         return state
 

@@ -22,12 +22,14 @@ from annomap_assets.store.tables.operations import STATUS
 MOST_NOTICES = 5
 
 
-def notices(state: ProjectState, tables: Collection[str] | None = None) -> list[str]:
-    """One for each cause of these tables not being current. Without tables, of any that was built."""
+def notices(
+    state: ProjectState, tables: Collection[str] | None = None, *, built_only: bool = False
+) -> list[str]:
+    """One for each cause of these tables, or of any, not being current."""
     affected: dict[str, dict[str, None]] = defaultdict(dict)
     for task in state.tasks:
         names = [each.name for each in task.step.writes if tables is None or each.name in tables]
-        if not names or state[task].is_settled or (tables is None and not state[task].stored):
+        if not names or state[task].is_settled or (built_only and not state[task].stored):
             continue
         first = state[task].awaits or task
         why = state[first].reason or "It is being built now."

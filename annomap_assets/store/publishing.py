@@ -6,6 +6,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 import duckdb
+import polars as pl
 
 from annomap_assets.store.catalog import Catalog, StoredFile, parse_key
 from annomap_assets.store.files import Store
@@ -57,11 +58,16 @@ def _contents(catalog: Catalog, partitions: Collection[Partition]) -> Contents:
     return Contents(
         layout=hashlib.sha256(_layout().encode()).hexdigest(),
         files={
-            key: (CURRENT if catalog.is_current(file) else STALE, file.record.digest)
+            key: (CURRENT if catalog.is_current(file) and not _retired(file) else STALE, file.record.digest)
             for key, file in catalog.files.items()
             if file.partition in partitions and file.record.rows
         },
     )
+
+
+def _retired(file: StoredFile) -> list[str]:
+    stored = pl.read_parquet_schema(file.path) if file.table.retired else {}
+    return [name for name in file.table.retired if name in stored]
 
 
 def _copy(previous: Snapshot | None, new: Snapshot, layout: str) -> dict[str, tuple[str, str]] | None:
@@ -93,9 +99,12 @@ def _patch(
             connection.execute(_create(table, STALE))
         rows = scan(connection, [files[key].path])
         rows.create_view("annomap_rows")
-        columns_in_both = ", ".join(
-            f'"{each.name}"' for each in table.all_columns if each.name in rows.columns
-        )
+        names = [each.name for each in table.all_columns if each.name in rows.columns]
+        for name in _retired(files[key]):
+            kind = rows.types[rows.columns.index(name)]
+            connection.execute(f'alter table {STALE}."{table.name}" add column if not exists "{name}" {kind}')
+            names.append(name)
+        columns_in_both = ", ".join(f'"{name}"' for name in names)
         connection.execute(
             f'insert into {schema}."{table.name}" by name select {columns_in_both} from annomap_rows'
         )

@@ -53,6 +53,8 @@ class Table:
     """The rows record the past, so they do not go stale when the data changes."""
     needs: tuple[Need, ...] = ()
     """For a kind of question that lacks one of these, the table is empty and says why."""
+    retired: tuple[str, ...] = ()
+    """Columns that a release stored. A file that has them is published whole under `stale`, until it is rebuilt."""
 
     @property
     def all_columns(self) -> tuple[Column, ...]:

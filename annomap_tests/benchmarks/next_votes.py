@@ -12,12 +12,18 @@ from contextlib import redirect_stdout
 import numpy as np
 from cleanlab.multiannotator import get_active_learning_scores
 
+from annomap_assets.analysis.truth.answers import possible_labels
 from annomap_assets.analysis.truth.next_votes import BUDGETS, VoteModel
 from annomap_tests.analysis.consensus.crowds import inferred
 from annomap_tests.benchmarks.consensus_peers import crowdlab, print_table, wide_frame
 from annomap_tests.benchmarks.truth import EBCC, TruthSet
 
 ROUNDS = 8
+
+
+def final(votes, probabilities=None):
+    """With nothing left for a class that cannot be the item's label."""
+    return (inferred(votes) if probabilities is None else probabilities) * possible_labels(votes)
 
 
 def shares(votes):
@@ -29,9 +35,8 @@ def by_annomap(votes, forecasts, left):
     truth = inferred(votes)
     model = VoteModel.of(votes, truth)
     curve = list(model.curve(truth, votes.per_item, np.ones(votes.n_items, bool)))
-    forecasts.append(
-        (truth, curve[BUDGETS.index(2 * left / ROUNDS)]["expected_accuracy"] - curve[0]["expected_accuracy"])
-    )
+    gain = curve[BUDGETS.index(2 * left / ROUNDS)]["expected_accuracy"] - curve[0]["expected_accuracy"]
+    forecasts.append((final(votes, truth), gain))
     return model.gains(truth, votes.per_item)
 
 
@@ -58,16 +63,16 @@ def measure(data, seed):
     theirs = replay(data, turns, by_activelab, rng)[0]
     at_random = replay(data, turns, lambda some, *_: rng.random(some.n_items), rng)[0]
     results = {
-        "annomap, 3 votes": inferred(ours),
+        "annomap, 3 votes": final(ours),
         "Majority of 5": shares(votes.where(turns < 5)),
         "ActiveLab with CROWDLAB, 3 votes": crowdlab(theirs, shares(theirs)),
-        "ActiveLab with annomap's labels, 3 votes": inferred(theirs),
+        "ActiveLab with annomap's labels, 3 votes": final(theirs),
         "Random with the majority, 3 votes": shares(at_random),
-        "Random with annomap's labels, 3 votes": inferred(at_random),
+        "Random with annomap's labels, 3 votes": final(at_random),
     }
     scores = {name: data.score(result)[0] for name, result in results.items()}
     reached = scores["annomap, 3 votes"]
-    for at in (0, 2, 4, 6):
+    for at in (0, 4, 6):
         so_far, forecast = forecasts[at]
         scores[f"Gain from {1 + at / 4:g} votes, forecast"] = forecast
         scores[f"Gain from {1 + at / 4:g} votes, reached"] = reached - data.score(so_far)[0]

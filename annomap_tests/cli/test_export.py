@@ -73,7 +73,7 @@ def test_label_studio_tasks_follow_the_queue(project, tmp_path):
         (["itmes", "out.csv"], 'Did you mean "items"'),
         (["items", "out.txt"], ".parquet"),
         (["items", "out.csv", "--model", "tiny"], "does not apply"),
-        (["correlation_reports", "out.csv"], "annomap run --asset correlation_reports"),
+        (["training-set", "out.md"], ".csv"),
     ],
 )
 def test_a_bad_request_writes_nothing(project, tmp_path, monkeypatch, arguments, words):
@@ -98,14 +98,18 @@ def test_a_reviewed_label_comes_back_and_settles_its_item(annomap):
     annomap("add", path, "--name", "votes", "--reviewed")
     annomap("run", "--asset", "review_queue")
     item = sheet["item_id"][0]
-    query = f"select label, probability_wrong, probability_error from review_queue where item_id = '{item}'"
-    (reviewed,) = annomap.rows(query)
-    assert reviewed["label"] == other
-    assert 0 < reviewed["probability_error"] < 0.25
-    assert reviewed["probability_wrong"] > 0
+    query = f"select label, probability, source, verdict from final_labels where item_id = '{item}'"
+    settled = {
+        "label": other,
+        "probability": pytest.approx(0.95, abs=0.03),
+        "source": "review",
+        "verdict": "settled",
+    }
+    assert annomap.rows(query) == [settled]
+    assert annomap.rows("select count(distinct annotator_id) as n from annotations") == [{"n": 4}]
     annomap.configure("[consensus]\nreviewer_accuracy = 1")
     annomap("run", "--asset", "review_queue")
-    assert annomap.rows(query) == [{"label": other, "probability_wrong": 0, "probability_error": 0}]
+    assert annomap.rows(query) == [settled | {"probability": pytest.approx(1)}]
 
     for source in (path, annomap.folder / "votes.csv"):
         before = source.read_bytes()
@@ -116,7 +120,7 @@ def test_a_reviewed_label_comes_back_and_settles_its_item(annomap):
     annomap("export", "review-sheet", annomap.folder / "old.csv", "--overwrite")
 
 
-def test_the_sheet_says_which_labels_won_only_by_lot(annomap):
+def test_the_sheet_says_which_labels_won_a_tie(annomap):
     votes = [("no", "no"), ("yes", "no"), ("yes", "yes")] * 10
     rows = [f"{item},{one},{two}" for item, (one, two) in enumerate(votes)]
     (annomap.folder / "votes.csv").write_text("\n".join(["id,one,two", *rows]))

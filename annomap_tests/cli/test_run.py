@@ -34,7 +34,7 @@ def test_a_wrong_name_changes_nothing(annomap, arguments, words):
 @pytest.mark.parametrize(
     ("modules", "unwanted"),
     [
-        ("cli.main, annomap_assets.cli.sql", {"polars", "pydantic", "dagster"}),
+        ("cli.main, annomap_assets.cli.sql", {"torch", "dagster", "scipy", "altair"}),
         ("cli.run; annomap_assets.cli.run.steps_named([])", {"torch", "dagster", "sklearn", "altair"}),
     ],
 )

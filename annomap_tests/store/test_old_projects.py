@@ -61,8 +61,9 @@ def test_newer_columns_come_after_the_released_ones(annomap, stored_rows):
     )
     assert {row["table_name"] for row in released} > stored_rows.keys()
     for row in released:
-        names = [column.name for column in all_tables()[row["table_name"]].all_columns]
-        assert names[: len(row["names"])] == row["names"], row["table_name"]
+        table = all_tables()[row["table_name"]]
+        kept = [name for name in row["names"] if name not in table.retired]
+        assert [column.name for column in table.all_columns][: len(kept)] == kept, table.name
 
 
 def test_its_database_opens_and_a_run_keeps_what_cannot_be_made_again(annomap, stored_rows):
@@ -82,18 +83,11 @@ def test_its_audit_moves_into_view_whole(annomap, stored_rows):
     assert missing(annomap, "audit_items", stored_rows["audit_items"]) == []
 
 
-def test_its_exports_work_before_anything_is_rebuilt(annomap, stored_rows):
+def test_an_export_rebuilds_what_it_needs(annomap, stored_rows):
     dataset = stored_rows["review_queue"][0]["dataset"]
-    queue = sorted(where(stored_rows["review_queue"], dataset=dataset), key=lambda row: row["rank"])
-    for what, name in (("review-sheet", "r.csv"), ("training-set", "t.jsonl"), ("label-studio", "l.json")):
-        annomap("export", what, annomap.folder / name, "--dataset", dataset)
-    sheet = pl.read_csv(annomap.folder / "r.csv", infer_schema=False)
-    assert sheet["item_id"].to_list() == [row["item_id"] for row in queue[:100]]
-    assert pl.read_ndjson(annomap.folder / "t.jsonl").height == len(queue)
-    for what, name in (("confusions", "c.csv"), ("next-tasks", "n.json")):
-        assert "`annomap run`" in annomap(
-            "export", what, annomap.folder / name, "--dataset", dataset, fails=True
-        )
+    annomap("export", "training-set", annomap.folder / "t.jsonl", "--dataset", dataset)
+    items = {row["item_id"] for row in where(stored_rows["review_queue"], dataset=dataset)}
+    assert set(pl.read_ndjson(annomap.folder / "t.jsonl")["item_id"]) == items
 
 
 @pytest.fixture

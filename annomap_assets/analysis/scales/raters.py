@@ -67,6 +67,7 @@ def _judged(row: dict[str, Any], usual: dict[str, Any], width: float, rounded: d
     if n < FEWEST_VOTES:
         evidence = "They share too few items with others to tell."
         return row | {"verdict": "too few votes", "spam_probability": spam, "evidence": evidence}
+    is_unclear = rounded["verdict"] == "too few votes" if rounded else spam > SPAM_PRIOR
     margin = student.ppf(0.975, n - 1) * row["noise"] / n**0.5
     if row["values"] == 1 and spam > 0.5:
         verdict, finding = "constant", "They give one number whatever the item."
@@ -79,9 +80,7 @@ def _judged(row: dict[str, Any], usual: dict[str, Any], width: float, rounded: d
             "reversed",
             "They rate high what others rate low. Check which way they read the scale.",
         )
-    elif (rounded["verdict"] == "too few votes" if rounded else spam > SPAM_PRIOR) or (
-        row["correlation"] or 0
-    ) < 1 / n**0.5:
+    elif is_unclear or (row["correlation"] or 0) < 1 / n**0.5:
         verdict, finding = (
             "too few votes",
             "Their votes tell too little to say whether they follow the items.",

@@ -146,16 +146,15 @@ def score_frame(ratings: Ratings, found: Fit, trusted: pl.DataFrame) -> pl.DataF
         "ci_low": np.minimum(found.scores - margin, scores),
         "ci_high": np.maximum(found.scores + margin, scores),
     }
+    # With no second vote anywhere, nothing is known of the noise.
+    off = uncertainty.chance_off(n, scores - found.scores) if n.max() > 1 else np.full(len(n), 0.5)
     value, given = pl.col("value"), pl.col("value").is_not_null()
     return (
         ratings.frame.group_by("item_id", maintain_order=True)
         .agg(mean=value.mean(), spread=value.std(), votes=pl.len())
         .with_columns(
             *(pl.Series(name, each.clip(low, high)).fill_nan(None) for name, each in estimates.items()),
-            # With no second vote anywhere, nothing is known of the noise.
-            probability_off=pl.Series(
-                uncertainty.chance_off(n, scores - found.scores) if n.max() > 1 else np.full(len(n), 0.5)
-            ),
+            probability_off=pl.Series(off),
         )
         .join(trusted.select("item_id", "value"), on="item_id", how="left")
         .with_columns(

@@ -19,6 +19,8 @@ HALF_LIFE = 6
 BUDGETS = (0, 0.01, 0.02, 0.05, 0.1, 0.15, *np.arange(0.25, 5.1, 0.25).tolist())
 SIMULATED_CELLS = 40_000
 MOST_VOTES_PER_LABEL = 50
+# With fewer votes per item, replays of public data gained far more or far less than was forecast.
+FEWEST_VOTES_TO_FORECAST = 2
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,10 @@ def next_vote_tables(
     model, unvoted = VoteModel.of(votes, truth), (0, len(item_ids) - votes.n_items)
     truth = np.vstack([truth, np.tile(truth.mean(axis=0), (unvoted[1], 1))])
     cast, is_open = np.pad(votes.per_item, unvoted), np.pad(is_open, unvoted, constant_values=True)
-    return ranked(item_ids, model.gains(truth, cast) * is_open, cast, model.curve(truth, cast, is_open))
+    ranking, curve = ranked(
+        item_ids, model.gains(truth, cast) * is_open, cast, model.curve(truth, cast, is_open)
+    )
+    return ranking, curve if votes.per_item.mean() >= FEWEST_VOTES_TO_FORECAST else curve.clear()
 
 
 def ranked(

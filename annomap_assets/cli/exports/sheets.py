@@ -9,13 +9,14 @@ import polars as pl
 from annomap_assets.cli.exports.request import Export
 from annomap_assets.cli.exports.task_sheet import can_be_read_back, own_sheet
 from annomap_assets.errors import AnnomapError
+from annomap_assets.ingest.blinding import code_of
 from annomap_assets.project.atomic import write_text
 from annomap_assets.report.wording import counted
 from annomap_assets.store.sheets import as_csv_cells, write_sheet
 
 
 def review_sheet(export: Export) -> None:
-    write_sheet(export.review_sheet(), export.path)
+    write_sheet(_blinded(export, export.review_sheet()), export.path)
     members = export.members().values()
     if any(member.tags or member.tag for member in members):
         export.say('For tags, list all that apply, parted by ";", or write "none".')
@@ -57,7 +58,7 @@ def label_studio(export: Export) -> None:
             else f'<Choices name={quoteattr(column)} toName="text" value="${key}" choice="{choice}"/>'
         )
     rows = (
-        export.review_sheet()
+        _blinded(export, export.review_sheet())
         .drop(*asked, "reviewer")
         .with_columns(pl.col("text").fill_null(pl.col("item_id")))
     )
@@ -85,8 +86,6 @@ def next_tasks(export: Export) -> None:
         write_sheet(sheet, export.path)
         if tasks.height:
             export.say("Have the labels filled in, and put the sheet among the dataset's files.")
-        if settings.datasets[dataset].pair:
-            export.say("It names the two systems, so hide those columns from the annotators.")
     else:
         write_sheet(tasks, export.path)
         export.say(
@@ -105,6 +104,14 @@ def next_tasks(export: Export) -> None:
     export.say(f"One more vote would help on {counted(tasks.height, 'item')}.")
     if (unassigned := tasks["annotator"].null_count()) and not settings.datasets[dataset].count:
         export.say(f"Every suitable annotator has seen {unassigned:,} of them, so those need someone new.")
+
+
+def _blinded(export: Export, sheet: pl.DataFrame) -> pl.DataFrame:
+    """An id that is shown with several pairs of systems has their names in it."""
+    datasets = export.project.settings.datasets_in(export.one_name())
+    pairs = pl.concat(export.table("pairs", each) for each in datasets).join(sheet, on="item_id", how="semi")
+    telling = pairs.filter(pl.col("item_id") != pl.col("given_id"))["item_id"]
+    return sheet.with_columns(pl.col("item_id").replace({each: code_of(each) for each in telling}))
 
 
 def _adding_back(export: Export, file: str) -> str:

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from annomap_assets.ingest.blinding import code_of
 from annomap_assets.project.datasets import DatasetSettings
 from annomap_assets.project.settings import Settings
 from annomap_assets.project.studies import Member
@@ -27,7 +28,10 @@ def own_sheet(tasks: pl.DataFrame, own: DatasetSettings, pairs: pl.DataFrame) ->
         columns[SHOWN] = pl.col("text")
     if own.pair:
         tasks = tasks.join(pairs, on="item_id", maintain_order="left")
-        columns |= {own.pair[0]: pl.col("left_system"), own.pair[1]: pl.col("right_system")}
+        for name, side in zip(own.pair, ("left_system", "right_system"), strict=True):
+            columns[name] = pl.lit(
+                pl.Series([code_of(*row) for row in tasks["given_id", side].rows()], dtype=pl.String)
+            )
     if isinstance(own, Member) and own.question_column:
         columns[own.question_column] = pl.lit(own.question)
     columns |= {own.annotator[0]: pl.col("annotator"), own.label[0]: blank}

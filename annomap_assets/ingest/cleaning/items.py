@@ -7,6 +7,7 @@ import polars as pl
 
 from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest import limits
+from annomap_assets.ingest.blinding import CODE, code_of
 from annomap_assets.ingest.cleaning.coding import BLANK, Coded, Codes
 from annomap_assets.ingest.cleaning.notes import EXAMPLES, Notes
 from annomap_assets.ingest.detection.columns import Column, KeyedSheet
@@ -53,7 +54,13 @@ class ItemIndex:
     def _known(self, table: KeyedSheet) -> Codes:
         codes = self.coded.codes_of(table.ids)
         unescaped = self.coded.codes_of(pl.select(unescape_formula(pl.lit(table.ids))).to_series())
-        return np.where(codes == BLANK, unescaped, codes)
+        codes = np.where(codes == BLANK, unescaped, codes)
+        if (given := clean(table.ids)).str.contains(CODE).any():
+            hidden = {code_of(each): at for at, each in enumerate(self.ids)}
+            codes = np.where(
+                codes == BLANK, given.replace_strict(hidden, default=BLANK).fill_null(BLANK), codes
+            )
+        return codes.astype(np.int32)
 
     def values(self, column: Column, what: str, same: Callable[[str], str]) -> tuple[pl.Series, Codes]:
         """Each item's one value of a column, and the row that it is from. `same` tells spellings of one value."""

@@ -8,6 +8,7 @@ import polars as pl
 
 from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest import names
+from annomap_assets.ingest.blinding import CODE, code_of
 from annomap_assets.ingest.detection.columns import KeyedSheet
 from annomap_assets.ingest.detection.layout import SAMPLE_ROWS
 from annomap_assets.ingest.quoting import quote
@@ -60,8 +61,8 @@ def with_sides(
     """
     sheet = table.sheet
     known = [*votes.sheet.rows[LEFT].unique(), *votes.sheet.rows[RIGHT].unique()] if votes else []
-    left, right = _systems(sheet, [sheet.column(name, "--pair") for name in pair], known)
-    ids = whole_ids(clean(table.ids))
+    ids, columns = whole_ids(clean(table.ids)), [sheet.column(name, "--pair") for name in pair]
+    left, right = _unblinded(sheet, _systems(sheet, columns, known), ids)
     sheet = sheet.with_columns(left.alias(LEFT), right.alias(RIGHT), ids.alias(GIVEN_ID))
     for column in labels:
         key, on_left, on_right = _keys(sheet.rows[column]), _keys(left), _keys(right)
@@ -77,6 +78,22 @@ def with_sides(
         is_taken = is_shared | pl.col(GIVEN_ID).is_in(voted[GIVEN_ID].implode())
         own_ids = rows.select(pl.coalesce("voted", pl.when(is_taken).then(apart), GIVEN_ID)).to_series()
     return replace(table, sheet=sheet, ids=own_ids.alias(table.ids.name))
+
+
+def _unblinded(sheet: Sheet, sides: list[pl.Series], ids: pl.Series) -> list[pl.Series]:
+    """A sheet of next tasks has codes for the systems, which the same id's other rows name."""
+    if not any(side.str.contains(CODE).any() for side in sides):
+        return sides
+    shown = pl.concat(pl.DataFrame({"id": ids, "system": side}) for side in sides).drop_nulls().unique()
+    systems = {code_of(*row): row[1] for row in shown.iter_rows()}
+    named = [side.replace(systems) for side in sides]
+    for side in named:
+        if (unknown := side.str.contains(CODE)).any():
+            raise AnnomapError(
+                f"{sheet.place(unknown.arg_true()[0])}: the system's code fits no other row with this id.\n"
+                "Keep the id and the codes as they were exported, and add the sheet beside the earlier votes."
+            )
+    return named
 
 
 def _keys(cells: pl.Series) -> pl.Series:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
+from annomap_assets.report.findings.agreement import can_tell
 from annomap_assets.report.findings.finding import Finding
 from annomap_assets.report.stored import Row, Stored, distinct, where
 from annomap_assets.report.wording import (
@@ -24,9 +25,11 @@ from annomap_assets.store.tables.progress import (
     VOTE_FORECASTS,
 )
 
+# A smaller gain in the share of right labels is within the forecast's own error.
+LEAST_GAIN = 0.03
 WAYS = {
     "majority": "the majority labels",
-    "inferred": "the inferred labels",
+    "inferred": "the final labels",
     "soft": "all the votes",
     "without_hard": "all but the hard items",
     "ambiguous": "the ambiguous items alone",
@@ -50,9 +53,8 @@ def changes(stored: Stored, name: Callable[[str], str]) -> Iterator[Finding]:
 
 def outlook(stored: Stored) -> Iterator[Finding]:
     curve, of_scores = stored.rows(VOTE_FORECASTS), stored.kind == "interval"
-    # Whether a slider has enough votes is said with its agreement. Where that is nil, no vote is worthwhile either.
-    if curve and (not of_scores or where(curve[1:], is_worthwhile=True)):
-        yield _more_votes(curve, of_scores)
+    if curve and can_tell(stored):
+        yield from _more_votes(curve, of_scores)
     for model in distinct(stored.rows(CLEANING_SCORES), "model"):
         yield _cleaning(model, stored.rows(CLEANING_SCORES, model=model))
 
@@ -104,32 +106,29 @@ def _exclusion(effects: dict[str, Row], changed: list[Row]) -> Finding:
     )
 
 
-def _more_votes(curve: list[Row], of_scores: bool) -> Finding:
-    now, stop = curve[0], where(curve, is_worthwhile=True)[-1]
-    if stop is now:
-        return Finding(
+def _more_votes(curve: list[Row], of_scores: bool) -> Iterator[Finding]:
+    stop = where(curve, is_worthwhile=True)[-1]
+    gain = stop["expected_accuracy"] - curve[0]["expected_accuracy"]
+    if gain >= LEAST_GAIN:
+        mended = (
+            "scores that are close to what many annotators would give"
+            if of_scores
+            else "labels that are right"
+        )
+        yield Finding(
             "progress",
-            "More votes would probably add little.",
-            f"At a rough guess, {percent(now['expected_accuracy'])} of the inferred labels are right, and it would "
-            "take over 50 votes to mend one more. That cannot see errors that everyone shares, so spend the effort "
-            "on reviews or on the guidelines.",
+            f"Roughly {counted(round(stop['votes'], 2 - len(str(stop['votes']))), 'more vote')} may be worth having.",
+            f"They should add about {decimal(100 * gain, 0)} percentage points to the share of {mended}. That can "
+            "be off by 3 points, so send out a part with `annomap export next-tasks`, and look again.",
             is_main=False,
         )
-    are_right = (
-        "scores are close to what many annotators would give (within a tenth of the votes' range)"
-        if of_scores
-        else "inferred labels are right"
-    )
-    votes = round(stop["votes"], 2 - len(str(stop["votes"])))
-    gain = stop["expected_accuracy"] - now["expected_accuracy"]
-    return Finding(
-        "progress",
-        f"Roughly {counted(votes, 'more vote')} may be worth having.",
-        f"At a rough guess, {percent(now['expected_accuracy'])} of the {are_right}, and those votes "
-        f"would add {points(gain)} points. The guess can be off by as much as that gain, so send out a part with "
-        "`annomap export next-tasks`, and look again.",
-        is_main=False,
-    )
+    elif curve[-1]["expected_accuracy"] - curve[0]["expected_accuracy"] < LEAST_GAIN and not of_scores:
+        yield Finding(
+            "progress",
+            "More votes would probably add little.",
+            "They cannot mend a mistake that everyone shares, so spend the effort on reviews or on the guidelines.",
+            is_main=False,
+        )
 
 
 def _cleaning(model: str, rows: list[Row]) -> Finding:

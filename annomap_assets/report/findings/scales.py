@@ -94,9 +94,7 @@ def _annotators(people: list[Row], name: Callable[[str], str]) -> Finding:
         f"The numbers of {listed(blind)} do not rise and fall with the others'. Read some before you act."
     ] * bool(blind)
     if suspects := named(*SUSPECT_VERDICTS):
-        sentences.append(
-            f"Some or all of the numbers of {listed(suspects)} are probably random, but that is not certain."
-        )
+        sentences.append(f"The numbers of {listed(suspects)} may be partly or wholly random. Read some.")
     if reverse := named("reversed"):
         sentences.append(f"Check which way round the scale was read by {listed(reverse)}.")
     if erratic := named("erratic"):

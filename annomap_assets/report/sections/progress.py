@@ -51,9 +51,7 @@ def _no_forecast(stored: Stored) -> list[Notice]:
     if stored.why_empty(VOTE_FORECASTS) or not stored.files(VOTE_FORECASTS):
         return [missing(stored, VOTE_FORECASTS, "What more votes might buy")]
     command = shlex.join(["annomap", "export", "next-tasks", "tasks.xlsx", "--dataset", stored.dataset])
-    return [
-        Notice("No item has a second vote, so nothing can be forecast. To send some out again, run:", command)
-    ]
+    return [Notice("Too few items have a second vote for a forecast. To send some out again, run:", command)]
 
 
 def _forecast(stored: Stored) -> list[Figure]:

@@ -55,6 +55,7 @@ LABEL_RISKS = Table(
     scope=Scope.DATASET,
     needs=("classes",),
     key=("item_id",),
+    retired=("is_trusted", "probability_wrong"),
     columns=(
         ITEM_ID,
         Column("label", "VARCHAR", "The majority label."),
@@ -78,6 +79,7 @@ REVIEW_QUEUE = Table(
     "label has settled come last. On a slider, wrong means off by over a tenth of the votes' range.",
     scope=Scope.DATASET,
     key=("item_id",),
+    retired=("consensus_label", "probability_wrong", "expected_changes", "inferred_label"),
     columns=(
         ITEM_ID,
         Column("rank", "BIGINT", "The item's place in the queue. Review 1 first."),
@@ -97,6 +99,7 @@ REVIEW_YIELDS = Table(
     "One row per review budget: how many wrong labels reviewing that much of the queue should find.",
     scope=Scope.DATASET,
     key=("budget",),
+    retired=("expected_changes", "expected_changes_at_random"),
     columns=(
         probability("budget", "The share of the items reviewed, from the top of the queue."),
         Column("items", "BIGINT", "How many items that is, rounded up."),

@@ -64,10 +64,8 @@ def test_contested_items_are_honest_disagreement_and_clear_ones_are_not(project,
 def test_the_queue_is_ranked_by_risk_and_its_yields_add_up(project):
     queue = table(project, "review_queue").sort("rank")
     assert queue["rank"].to_list() == list(range(1, 1001))
-    assert queue["verdict"][0] == "majority label suspect"
-    assert all(each["probability_error"].is_sorted(descending=True) for each in queue.partition_by("verdict"))
+    assert queue["probability_error"].round(9).is_sorted(descending=True)
     for row in project.rows("from review_yields"):
-        assert row["expected_changes"] == pytest.approx(queue["probability_wrong"][: row["items"]].sum())
         assert row["expected_errors"] == pytest.approx(queue["probability_error"][: row["items"]].sum())
 
 

@@ -6,84 +6,84 @@ import pytest
 from annomap_assets.store.frames import frame_of
 from annomap_assets.store.sql import run_sql
 from annomap_assets.store.tables.consensus import ANNOTATOR_REPORTS
-from annomap_assets.store.tables.votes import REVIEWS
+from annomap_assets.store.tables.votes import REFERENCE_LABELS, REVIEWS
 from annomap_tests.analysis.steps import votes_of
 
 
-def sources_of(votes, error, wrong, is_trusted=False, camps=()):
-    """One item, whose label is y."""
+def sources_of(votes, error, overturned=0.3, *, is_reviewed=False, camps=(), verdicts=(), alpha_from=0.2):
+    """One item, whose final label is y."""
     annotations, item = votes_of(votes), {"item_id": "i0000"}
-    camp_of = dict(zip(annotations["annotator_id"], camps, strict=False))
+    people = annotations["annotator_id"]
+    camp_of, verdict_of = (dict(zip(people, each, strict=False)) for each in (camps, verdicts))
     reports = [
-        {"annotator_id": who, "verdict": "reliable", "camp": camp_of.get(who)}
-        for who in annotations["annotator_id"]
+        {"annotator_id": who, "verdict": verdict_of.get(who, "too few votes"), "camp": camp_of.get(who)}
+        for who in people
     ]
-    chances = {
-        **item,
-        "label": ["y", "n"],
-        "probability": [1.0 - error, error],
-        "is_top": [error <= 0.5, error > 0.5],
-    }
+    chances = pl.DataFrame(
+        {**item, "label": ["y", "n"], "probability": [1 - error, error], "is_top": [True, False]}
+    )
+    answers = [{**item, "annotator_id": "r", "kind": "trusted", "label": "y"}] * is_reviewed
     return {
         "annotations": annotations,
-        "items": pl.DataFrame({**item, "topic": "rooms"}),
-        "label_risks": pl.DataFrame(
-            {**item, "label": "y", "is_trusted": is_trusted, "probability_wrong": wrong}
-        ),
-        "consensus": pl.DataFrame(chances),
-        "inferred_labels": pl.DataFrame(chances),
+        "items": pl.DataFrame({**item, "topic": "rooms", "split": "dev"}),
+        "classes": pl.DataFrame({"label": ["y", "n"], "is_ordinal": False}),
+        "agreement_coefficients": pl.DataFrame({"coefficient": "alpha_nominal", "ci_low": alpha_from}),
+        "label_risks": pl.DataFrame({**item, "label": "y", "probability_overturned": overturned}),
+        "consensus": chances,
+        "inferred_labels": chances,
         "annotator_reports": frame_of(ANNOTATOR_REPORTS, reports),
-        "reviews": frame_of(REVIEWS),
+        "reviews": frame_of(REVIEWS, answers),
+        "reference_labels": frame_of(REFERENCE_LABELS, answers),
     }
 
 
-def queue_of(*case, **options):
-    return run_sql("truth/review_queue", sources_of(*case, **options)).row(0, named=True)
+def verdict_of(*case, **options):
+    return run_sql("truth/review_queue", sources_of(*case, **options))["verdict"].item()
 
 
 @pytest.mark.parametrize(
-    ("votes", "error", "wrong", "verdict"),
+    ("votes", "error", "overturned", "verdict"),
     [
-        ("y,y,n", 0.65, 0.3, "majority label suspect"),
-        ("y", 0.65, 0.3, "majority label suspect"),
+        ("y,n,n", 0.35, 0.3, "majority label suspect"),
+        ("y", 0.02, 0.01, "too few votes"),
         ("y,y,y", 0.02, 0.01, "settled"),
-        ("y,y", 0.08, 0.05, "too few votes"),
-        (",".join("y" * 10), 0.08, 0.05, "settled"),
+        ("y,y", 0.15, 0.05, "too few votes"),
+        (",".join("y" * 10), 0.15, 0.05, "settled"),
         ("y,y,n", 0.4, 0.2, "too few votes"),
         (",".join("yn" * 5), 0.5, 0.25, "honest disagreement"),
         ("y,y,y,n,n", 0.15, 0.15, "honest disagreement"),
         ("y,y,y,y,n", 0.05, 0.04, "minority vote suspect"),
     ],
 )
-def test_the_verdict_follows_from_the_two_chances(votes, error, wrong, verdict):
-    row = queue_of(votes, error, wrong)
-    assert (row["verdict"], row["probability_error"]) == (verdict, pytest.approx(error))
+def test_the_verdict_follows_from_the_votes_and_the_chances(votes, error, overturned, verdict):
+    assert verdict_of(votes, error, overturned) == verdict
 
 
 def test_a_vote_that_divides_along_camps_is_honest_disagreement():
-    assert queue_of("y,y,y,n,n", 0.7, 0.3, camps=(1, 1, 1, 2, 2))["verdict"] == "honest disagreement"
-    assert queue_of("y,y,y,n,n", 0.7, 0.3, camps=(1, 2, 2, 1, 2))["verdict"] == "majority label suspect"
+    assert verdict_of("n,n,n,y,y", 0.3, camps=(1, 1, 1, 2, 2)) == "honest disagreement"
+    assert verdict_of("n,n,n,y,y", 0.3, camps=(1, 2, 2, 1, 2)) == "majority label suspect"
 
 
-def test_likely_mistakes_come_before_honest_disagreement_with_a_higher_chance_of_error():
-    cases = {
-        "camps": ("y,y,y,n,n", 0.9),
-        "suspect": ("y,n,y,n,y", 0.7),
-        "split": (",".join("yn" * 5), 0.5),
-        "undecided": ("y,y,n", 0.3),
-        "thin": ("y,y", 0.08),
+def test_neither_spammers_nor_noise_make_disagreement_honest():
+    votes = ",".join("yn" * 5)
+    assert verdict_of(votes, 0.4, verdicts=["random"] * 7) == "too few votes"
+    assert verdict_of(votes, 0.1, verdicts=["reliable", "random"] * 5) == "minority vote suspect"
+    assert verdict_of(votes, 0.4, alpha_from=-0.01) == "too few votes"
+
+
+def test_the_queue_goes_by_the_chance_of_error_and_ends_with_what_is_reviewed():
+    each = {
+        "reviewed": sources_of("n,n,n", 0.05, is_reviewed=True),
+        "plain": sources_of("y,y,y", 0.01),
+        "overruled": sources_of("y,n,n", 0.3),
+        "split": sources_of(",".join("yn" * 5), 0.5),
     }
-    each = {name: sources_of(*case, 0.3, camps=(1, 1, 1, 2, 2)) for name, case in cases.items()}
-    sources = each["camps"] | {
+    sources = each["split"] | {
         table: pl.concat(tables[table].with_columns(item_id=pl.lit(name)) for name, tables in each.items())
-        for table in ("annotations", "items", "label_risks", "consensus", "inferred_labels")
+        for table, rows in each["split"].items()
+        if "item_id" in rows.columns
     }
     queue = run_sql("truth/review_queue", sources).sort("rank")
-    assert queue["item_id"].to_list() == ["suspect", "undecided", "camps", "split", "thin"]
-    assert queue["expected_errors"].to_list() == pytest.approx([0.7, 1.0, 1.9, 2.4, 2.48])
-
-
-def test_a_reviewed_label_is_settled_unless_the_votes_outweigh_it():
-    assert queue_of("y,n,n", 0.1, 0.4, is_trusted=True)["verdict"] == "settled"
-    suspect = queue_of("y,n,n,n,n,n,n", 0.8, 0.7, is_trusted=True)
-    assert (suspect["verdict"], suspect["inferred_label"]) == ("majority label suspect", "n")
+    assert queue["item_id"].to_list() == ["split", "overruled", "plain", "reviewed"]
+    assert queue["expected_errors"].to_list() == pytest.approx([0.5, 0.8, 0.81, 0.86])
+    assert queue["verdict", "source"].row(3) == ("settled", "review")
