@@ -77,10 +77,10 @@ def open(project: str | os.PathLike[str] = ".") -> Result:
         raise AnnomapError(
             f"{folder} is not an annomap project: it has no {SETTINGS_FILE}.\nGive the folder that has."
         )
-    project = Project.load(folder)
-    for notice in notices(state_of(project), built_only=True):
+    loaded = Project.load(folder)
+    for notice in notices(state_of(loaded), built_only=True):
         warnings.warn(notice, stacklevel=2)
-    return Result(project, builds=False, trains=False)
+    return Result(loaded, builds=False, trains=False)
 
 
 def add(folder: Path, name: str, votes: Data, keywords: Mapping[str, Any]) -> None:

@@ -187,7 +187,9 @@ def test_sheets_for_pairs_hide_the_systems_and_are_read_back(annomap):
     ]
     (folder := annomap.folder / "votes").mkdir()
     pl.DataFrame(rows, ["id", "a", "b", "annotator", "label"], orient="row").write_csv(folder / "1.csv")
-    small_project(annomap, datasets=())("add", folder, "--name", "v", "--item", "id", "--pair", "a", "b")
+    small_project(annomap, datasets=())(
+        "add", folder, "--name", "v", "--item", "id", "--pair", "a", "--pair", "b"
+    )
     paths = annomap.folder / "review.csv", annomap.folder / "next.csv"
     annomap("export", "review-sheet", paths[0], "--top", 3)
     annomap("export", "next-tasks", paths[1], "--budget", 4)

@@ -112,6 +112,19 @@ def test_a_non_answer_on_a_scale_is_as_wrong_as_can_be_and_no_bias():
     assert result.sql("from replacement_tests")["advantage_probability"][0] == pytest.approx(0.8)
 
 
+def test_a_non_answer_on_a_slider_is_as_far_off_as_can_be():
+    scores = np.arange(0, 101, 2)
+    votes = pl.DataFrame(
+        {"ann": scores, "bob": scores, "llm": np.where(scores == 70, "unsure", scores.astype(str))}
+    )
+    result = analyze(
+        votes.with_row_index("id"), item="id", label=["ann", "bob"], machine="llm", interval=True
+    )
+    assert result.sql("from machine_labels")["label"].null_count() == 1
+    found = result.sql("select distance, bias from rater_scales where role = 'machine'").row(0)
+    assert found == pytest.approx((70 / len(scores), 0), abs=1e-6)
+
+
 def test_a_copy_of_an_annotator_is_scored_against_the_others(rng):
     truth = rng.integers(2, size=600)
     people = team(truth, 0.8, rng)

@@ -37,7 +37,14 @@ def rater_rows(
     means = pl.DataFrame(
         {"item_id": ratings.frame["item_id"].unique().sort(), "others": ratings.item_means(values)}
     )
-    compared = {"annotator": people, "machine": machines.join(means, on="item_id").sort("item_id", "rater")}
+    machines = machines.join(means, on="item_id").sort("item_id", "rater")
+    compared = {"annotator": people, "machine": machines.drop_nulls("value")}
+    # A non-answer is as far off as the scale allows, so that refusing never pays.
+    far = pl.max_horizontal(
+        (pl.col("others") - end).abs() for end in (ratings.value.min(), ratings.value.max())
+    )
+    distance = (pl.col("value") - pl.col("others")).abs().fill_null(far).mean()
+    distances = dict(machines.group_by("rater").agg(distance).rows())
     value, others = pl.col("value").filter(pl.col("others").is_not_null()), pl.col("others").drop_nulls()
     measures = {
         "votes": others.len(),
@@ -52,6 +59,8 @@ def rater_rows(
     usual = people.select(**measures).row(0, named=True)
     for role, votes in compared.items():
         for row in votes.group_by("rater").agg(**measures).sort("rater").to_dicts():
+            if role == "machine":
+                row["distance"] = distances[row["rater"]]
             if row["spread"] is not None:
                 # One vote spreads more than a mean does, so the yardstick is the usual annotator.
                 row["spread"] /= usual["spread"] or 1

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 from scipy.optimize import minimize
-from scipy.special import softmax
+from scipy.special import log_softmax, softmax
 
 from annomap_assets.analysis.votes import NO_LABEL, Flags, Floats, Integers, Votes, sample, with_answers
 
@@ -13,8 +13,8 @@ STRATA, FOLDS, FEWEST_IN_A_STRATUM, MOST_CELLS = 4, 5, 3, 500_000
 # How far the answers may move the weights of the probabilities and of the vote's shares, each class's log odds,
 # and the worth of each annotator's vote: standard deviations of normal priors.
 WEIGHT_SPREAD, OFFSET_SPREAD, ANNOTATOR_SPREAD = 0.25, 1.0, 0.5
-# A correction must mend more labels than it breaks, by this many standard deviations of a sign test.
-CLEARLY = 2
+# On unseen answers, a correction must raise the probabilities and mend labels by so many standard errors.
+CLEARLY = np.array([2, 1])
 
 
 def corrected(probabilities: Floats, votes: Votes, answers: Integers) -> Floats:
@@ -26,13 +26,12 @@ def corrected(probabilities: Floats, votes: Votes, answers: Integers) -> Floats:
         return probabilities
     every = _Items.of(probabilities, votes)
     known, answers, weights = every[rows], answers[rows], weights[rows]
-    folds, gains = np.random.default_rng(0).permutation(len(rows)) % FOLDS, np.zeros(len(rows))
+    folds, gains = np.random.default_rng(0).permutation(len(rows)) % FOLDS, np.zeros((2, len(rows)))
     for hidden in (folds == fold for fold in range(FOLDS)):
-        fitted = known[~hidden].fit(answers[~hidden], weights[~hidden], moves_labels=True)
-        unseen, truth = known[hidden], answers[hidden]
-        before, after = (unseen.top(each) == truth for each in (unseen.logits, unseen.shifted(fitted)))
-        gains[hidden] = weights[hidden] * (after.astype(int) - before)
-    helps = gains.sum() > CLEARLY * np.linalg.norm(gains)
+        for sign, moves in ((1, True), (-1, False)):
+            fitted = known[~hidden].fit(answers[~hidden], weights[~hidden], moves_labels=moves)
+            gains[:, hidden] += sign * weights[hidden] * known[hidden].scores(fitted, answers[hidden])
+    helps = bool((gains.sum(axis=1) > CLEARLY * np.linalg.norm(gains, axis=1)).all())
     return np.asarray(softmax(every.shifted(known.fit(answers, weights, moves_labels=helps)), axis=1))
 
 
@@ -41,11 +40,16 @@ def _fair_weights(confidence: Floats, is_answered: Flags) -> Floats:
 
     People check the doubtful items first. Those are no sample of the rest, and alone they get no weight.
     """
-    strata = np.argsort(np.argsort(confidence, kind="stable")) * STRATA // len(confidence)
-    counts = np.bincount(strata[is_answered], minlength=STRATA)
-    if counts.min() < FEWEST_IN_A_STRATUM:
+    # Items that are equally sure share a stratum, so that their order does not matter.
+    ranked = np.sort(confidence := confidence.round(6))
+    strata = np.searchsorted(ranked, confidence) * STRATA // len(confidence)
+    sizes, counts = np.bincount(strata), np.bincount(strata, is_answered)
+    is_large = 4 * STRATA * sizes >= len(confidence)
+    if counts[is_large].min() < FEWEST_IN_A_STRATUM:
         return np.zeros(len(confidence))
-    return np.asarray(is_answered * counts.min() / counts[strata])
+    rates = counts / np.maximum(sizes, 1)
+    least = rates[is_large].min()
+    return np.asarray(is_answered * least / np.maximum(rates, least)[strata])
 
 
 @dataclass(frozen=True)
@@ -68,8 +72,11 @@ class _Items:
         cells = np.arange(self.logits.size).reshape(self.logits.shape)[rows].ravel()
         return _Items(self.logits[rows], self.log_shares[rows], self.is_possible[rows], self.voters[cells])
 
-    def top(self, logits: Floats) -> Integers:
-        return np.asarray(np.where(self.is_possible, logits, -np.inf).argmax(axis=1))
+    def scores(self, fitted: Floats, answers: Integers) -> Floats:
+        """By item: the log probability of its answer, and whether that would be its label."""
+        logits = log_softmax(self.shifted(fitted), axis=1)
+        labels = np.where(self.is_possible, logits, -np.inf).argmax(axis=1)
+        return np.stack([logits[np.arange(len(answers)), answers], labels == answers])
 
     def shifted(self, fitted: Floats) -> Floats:
         (own, shares), offsets, worth = np.split(fitted, [2, 2 + self.logits.shape[1]])

@@ -67,7 +67,9 @@ def with_ratings(exact: dict[Table, pl.DataFrame]) -> dict[Table, pl.DataFrame]:
 
     def rounded(frame: pl.DataFrame) -> pl.DataFrame:
         return frame.with_columns(
-            names.gather(borders.search_sorted(frame[column].cast(pl.Float64), "right")).alias(column)
+            pl.when(pl.col(column).is_not_null())
+            .then(names.gather(borders.search_sorted(frame[column].cast(pl.Float64), "right")))
+            .alias(column)
             for column in ("label", "true_label")
             if column in frame.columns and frame.height
         )

@@ -70,9 +70,7 @@ class ReferenceReader:
         labels = pl.concat([_NO_VOTES.with_columns(confidence=pl.lit(None, pl.Float64)), *frames])
         # An answer at another attempt makes up for a failure.
         non_answers = pl.concat(failed).unique().join(labels, on=_KEY, how="anti")
-        if not self.labels.settings.interval:
-            labels = pl.concat([labels, non_answers], how="diagonal")
-        labels = labels.rename({"annotator_id": "labeller"})
+        labels = pl.concat([labels, non_answers], how="diagonal").rename({"annotator_id": "labeller"})
         if (twice := labels.filter(labels.select("item_id", "labeller").is_duplicated())).height:
             raise AnnomapError(
                 f"Two machine labellers are named {quote(twice['labeller'][0])}.\nRename one's file."

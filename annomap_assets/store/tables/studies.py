@@ -34,7 +34,9 @@ RATINGS = Table(
         ITEM_ID,
         Column("role", "VARCHAR", "What the number is.", one_of=("vote", "machine", "reference")),
         Column("rater", "VARCHAR", "The annotator's id, the machine's name, or gold, trusted or corrected."),
-        Column("value", "DOUBLE", "The number, as it was given."),
+        Column(
+            "value", "DOUBLE", "The number, as it was given. Null where a machine gave none.", nullable=True
+        ),
     ),
 )
 
