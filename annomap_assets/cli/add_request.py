@@ -13,7 +13,7 @@ import polars as pl
 import tomlkit
 
 from annomap_assets.errors import AnnomapError
-from annomap_assets.ingest.checks.options import idle_options
+from annomap_assets.ingest.checks.options import idle_options, unread_files
 from annomap_assets.ingest.checks.plausibility import doubt_of_guess, first_doubt
 from annomap_assets.ingest.corpora.download import Progress
 from annomap_assets.ingest.detection.layout import is_derived
@@ -274,10 +274,11 @@ class Request:
         return checked("datasets", self.table, values).tables[self.table]
 
     def idle_options(self, reading: Reading) -> list[str]:
-        """Those that changed nothing for any question."""
+        """Those that changed nothing for any question, and the files that were passed over."""
         files = source_files(self.project.folder, self._settings(reading.values))
         found = [list(idle_options(dataset, self.given, files)) for dataset in reading.datasets.values()]
-        return [warning for warning in found[0] if all(warning in others for others in found)]
+        idle = [warning for warning in found[0] if all(warning in others for others in found)]
+        return [*idle, *unread_files(self.project.folder, [] if self.is_review else self.files, files)]
 
     @property
     def chooses_votes(self) -> bool:
@@ -287,7 +288,8 @@ class Request:
     def doubt(self, reading: Reading) -> Unclear | None:
         if not self.chooses_votes:
             return None
-        return first_doubt(reading.main) or (None if self.given else doubt_of_guess(reading.main))
+        is_told = self.given.keys() & {*READING_OPTIONS, "machine", "exclude"}
+        return first_doubt(reading.main) or (None if is_told else doubt_of_guess(reading.main))
 
     def changed(self, change: Change) -> "Request":
         options = {**self.options, **change}

@@ -66,7 +66,7 @@ def is_as_published(project: Project, pipeline: Pipeline, tasks: Iterable[Task])
         note.unsettled.isdisjoint(map(str, tasks))
         and snapshot is not None
         and snapshot.folder.name == note.snapshot
-        and snapshot.contents() is not None
+        and snapshot.sound_contents() is not None
         and note.seen == look(project, pipeline)
     )
 

@@ -88,6 +88,8 @@ def _from_pandas(frame: Any, keyword: str) -> pa.Table:
 
 def _column(cells: Any) -> pa.Array:
     """Periods, intervals, UUIDs and other objects are spelled as pandas shows them."""
+    if cells.dtype == "category" and not cells.cat.ordered and cells.cat.categories.dtype.kind in "iuf":
+        return pa.array(cells, from_pandas=True).dictionary_decode()  # Ids go back in their own type.
     if cells.dtype == "category":
         names = pa.array([_spelled(each) for each in cells.cat.categories], pa.string())
         codes = pa.array(cells.cat.codes.to_numpy(), mask=cells.isna().to_numpy())

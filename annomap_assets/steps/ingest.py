@@ -15,7 +15,9 @@ from annomap_assets.project.datasets import IMPERSONAL
 from annomap_assets.project.studies import Member
 from annomap_assets.steps.erasing import names_people, note_names_to_erase
 from annomap_assets.steps.growth import take_in_new
+from annomap_assets.store.files import Store
 from annomap_assets.store.frames import Rows
+from annomap_assets.store.record import read_record
 from annomap_assets.store.schema import Table
 from annomap_assets.store.tables import studies, votes
 
@@ -27,7 +29,7 @@ def _source_files(ctx: Context) -> list[Path]:
     return named + (local_files(settings.builtin) if settings.builtin else [])
 
 
-def _settings(ctx: Context) -> object:
+def _settings(ctx: Context) -> list[object]:
     """The name of a file or its folder can be an annotator's, so renaming one changes the votes."""
     own = ctx.dataset.model_dump(
         exclude={"description", "encoder", "seen_questions", "seen_tags"}, exclude_defaults=True
@@ -44,6 +46,21 @@ def _settings(ctx: Context) -> object:
     ) != AnalysisSettings().min_group_annotators:
         own["min_group_annotators"] = fewest
     return [own, [ctx.anonymized(path.relative_to(root).as_posix()) for path in paths]]
+
+
+def _warn_of_lost_votes(ctx: Context, count: int) -> None:
+    """Nothing else tells a file that was cut at the end of a line from a shorter one."""
+    before = read_record(Store(ctx.project.folder).path(votes.ANNOTATIONS, ctx.partition))
+    if not before or before.rows <= count or before.provenance.recipe.settings[:1] != _settings(ctx)[:1]:
+        return
+    paths, made = _source_files(ctx), before.provenance
+    if len(paths) < len(made.recipe.files) or any(
+        path.stat().st_ctime > made.written_at.timestamp() for path in paths
+    ):
+        ctx.warn(
+            f"The files now hold {count:,} votes, and held {before.rows:,} at the last run. Unless you removed some, "
+            "a file is cut short or gone: export it again."
+        )
 
 
 @step(
@@ -89,6 +106,7 @@ def ingest(ctx: Context) -> Mapping[Table, Rows]:
         for kind, count, detail in tables[votes.INGEST_NOTES].rows():
             if kind in WARNINGS:
                 ctx.warn(f"{detail} ({count:,})")
+        _warn_of_lost_votes(ctx, tables[votes.ANNOTATIONS].height)
         if ctx.dataset.anonymize and names_people(ctx.previous(votes.ANNOTATIONS).lazy()):
             note_names_to_erase(ctx.project, ctx.dataset_name)
         attributes = withholding_small_groups(

@@ -3,15 +3,18 @@
 import errno
 import os
 import shutil
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 from annomap_assets.errors import AnnomapError
 
 # DuckDB, polars and SQLite raise types of their own, which carry the system's words but no errno.
 _SIGNS = (os.strerror(errno.ENOSPC), os.strerror(errno.EDQUOT), "database or disk is full")
 _NO_ROOM_BYTES = 2**20
+_BLOCK = 2**20
 
 
 def file_state(path: Path | str) -> tuple[int, ...]:
@@ -21,6 +24,15 @@ def file_state(path: Path | str) -> tuple[int, ...]:
     except OSError:
         return ()
     return stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
+
+
+def checksum_of(file: BinaryIO, size: int) -> tuple[int, int]:
+    """Of a file's first bytes. Without one, a changed byte is more often read as another value than refused."""
+    file.seek(0)
+    done = total = 0
+    while block := file.read(min(_BLOCK, size - done)):
+        done, total = done + len(block), zlib.crc32(block, total)
+    return done, total
 
 
 def _has_no_room(folder: Path, error: Exception) -> bool:

@@ -26,7 +26,7 @@ def publish(store: Store, partitions: Collection[Partition]) -> list[Path]:
         catalog = store.catalog(is_locked=True)
         contents = _contents(catalog, partitions)
         previous = snapshots.current()
-        if previous and previous.contents() == contents:
+        if previous and previous.sound_contents() == contents:
             return []
         new = snapshots.start()
         try:
@@ -72,7 +72,7 @@ def _retired(file: StoredFile) -> list[str]:
 
 def _copy(previous: Snapshot | None, new: Snapshot, layout: str) -> dict[str, tuple[str, str]] | None:
     """Starts from the last database where it is as we left it, since patching is quicker than building."""
-    contents = previous.contents() if previous else None
+    contents = previous.sound_contents(is_thorough=True) if previous else None
     if previous is None or contents is None or contents.layout != layout:
         return None
     shutil.copyfile(previous.database, new.database)

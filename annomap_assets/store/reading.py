@@ -20,8 +20,8 @@ def open_database(project_folder: Path) -> Iterator[duckdb.DuckDBPyConnection]:
     with ExitStack() as stack:
         try:
             connection = duckdb.connect(path, read_only=True)
-        except duckdb.IOException as error:
-            if "lock" not in str(error):
+        except duckdb.Error as error:
+            if "set lock" not in str(error):
                 raise AnnomapError(f"{error}\nDelete {DATABASE}; `annomap run` makes it again.") from error
             # Someone has it open to write, which shuts out readers too.
             scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="annomap-"))

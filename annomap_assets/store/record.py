@@ -1,21 +1,19 @@
 """What a partition file says about itself, in its Parquet footer."""
 
-import zlib
 from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import polars as pl
 from pydantic import BaseModel
 
-from annomap_assets.store.disk import file_state
+from annomap_assets.store.disk import checksum_of, file_state
 from annomap_assets.store.format import check_format
 from annomap_assets.store.schema import Partition
 
 FORMAT_KEY = "annomap_format"
 RECORD_KEY = "annomap"
-_BLOCK = 1 << 20
 
 
 class Recipe(BaseModel):
@@ -87,12 +85,3 @@ def _read_footer(path: Path, _state: tuple[int, ...]) -> Record | None:
         return record if is_whole else None
     except (FileNotFoundError, KeyError, ValueError, pl.exceptions.ComputeError):
         return None
-
-
-def checksum_of(file: BinaryIO, size: int) -> tuple[int, int]:
-    """Of a file's first bytes. Without one, a changed byte is more often read as another value than refused."""
-    file.seek(0)
-    done = total = 0
-    while block := file.read(min(_BLOCK, size - done)):
-        done, total = done + len(block), zlib.crc32(block, total)
-    return done, total

@@ -12,6 +12,7 @@ from pydantic import BaseModel
 
 from annomap_assets.project.atomic import flush_to_disk, partial_name, write_text
 from annomap_assets.project.layout import DATABASE, HIDDEN
+from annomap_assets.store.disk import checksum_of
 
 # DuckDB's file starts with three blocks of headers, which it rewrites at every checkpoint.
 HEADER_BYTES = 3 * 4096
@@ -27,6 +28,8 @@ class Contents(BaseModel):
 class _Manifest(BaseModel):
     contents: Contents
     header: str
+    checksum: tuple[int, int] | None = None
+    modified: int | None = None
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,9 @@ class Snapshot:
 
     def seal(self, contents: Contents) -> None:
         flush_to_disk(self.database)
-        write_text(self._manifest, _Manifest(contents=contents, header=self._header()).model_dump_json())
+        checksum, modified = self._checksum(), self.database.stat().st_mtime_ns
+        manifest = _Manifest(contents=contents, header=self._header(), checksum=checksum, modified=modified)
+        write_text(self._manifest, manifest.model_dump_json())
 
     def published(self) -> Contents | None:
         """What was published here, whatever a user has done to it since."""
@@ -61,6 +66,17 @@ class Snapshot:
             return None
         return manifest.contents if is_untouched else None
 
+    def sound_contents(self, *, is_thorough: bool = False) -> Contents | None:
+        """As `contents`, and None too if the file is damaged. Unless thorough, only one that was touched is read."""
+        if (contents := self.contents()) is None:
+            return None
+        manifest = self._read_manifest()
+        if not manifest.checksum or (
+            not is_thorough and manifest.modified == self.database.stat().st_mtime_ns
+        ):
+            return contents
+        return contents if manifest.checksum == self._checksum() else None
+
     def is_open(self) -> bool:
         """DuckDB holds a POSIX lock on its file for as long as it is connected, even to read."""
         with self.database.open("r+b") as file:
@@ -72,6 +88,10 @@ class Snapshot:
 
     def _read_manifest(self) -> _Manifest:
         return _Manifest.model_validate_json(self._manifest.read_bytes())
+
+    def _checksum(self) -> tuple[int, int]:
+        with self.database.open("rb") as file:
+            return checksum_of(file, self.database.stat().st_size)
 
     def _header(self) -> str:
         with self.database.open("rb") as file:

@@ -8,9 +8,10 @@ import polars as pl
 import pyarrow.parquet as pq
 
 from annomap_assets.project.atomic import flush_to_disk
+from annomap_assets.store.disk import checksum_of
 from annomap_assets.store.format import FORMAT_VERSION
 from annomap_assets.store.frames import Rows, scan_table, schema_of
-from annomap_assets.store.record import FORMAT_KEY, RECORD_KEY, Provenance, Record, checksum_of
+from annomap_assets.store.record import FORMAT_KEY, RECORD_KEY, Provenance, Record
 from annomap_assets.store.schema import Partition, Table
 from annomap_assets.store.sql import BATCH_ROWS
 from annomap_assets.store.validation import check_key, check_values, key_hashes

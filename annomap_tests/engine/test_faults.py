@@ -168,6 +168,14 @@ def test_source_file_is_truncated_or_gone(grown, kept_bytes):
     assert items_in(grown) == 40
 
 
+def test_votes_that_have_gone_from_a_file_are_warned_of_but_excluded_ones_are_not(grown):
+    assert "Warning" not in grown(*LEVELS)
+    grown("add", "--name", "votes", "--exclude", "a0")
+    assert "Warning" not in grown(*LEVELS)
+    write_votes(grown.folder / "votes.csv", items=10)
+    assert "30 votes, and held 120" in grown(*LEVELS)
+
+
 def test_broken_settings(grown):
     edit_settings(grown, "[analysis]", "[analysis")
     assert "annomap.toml is not valid TOML" in grown(*LEVELS, fails=True)
@@ -262,6 +270,16 @@ def test_a_source_file_with_a_hole_is_refused(grown):
     path.write_bytes(whole[:start] + bytes(end - start) + whole[end:])
     assert "votes.csv, line 7: the file is damaged" in grown(*LEVELS, fails=True)
     assert items_in(grown) == 30
+
+
+def test_a_database_that_is_damaged_in_the_middle_is_published_again(annomap):
+    small_project(annomap)(*LEVELS)
+    path = (annomap.folder / "annomap.duckdb").resolve()
+    whole = path.read_bytes()
+    path.write_bytes(whole[:20_000] + bytes(len(whole) - 20_000))
+    assert "`annomap run`" in annomap("sql", "from items", fails=True)
+    annomap(*LEVELS)
+    assert items_in(annomap) == 30
 
 
 def test_status_gives_the_remedy_for_a_deleted_database(annomap):

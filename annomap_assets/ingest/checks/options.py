@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from annomap_assets.ingest.cleaning.cells import EMPTY
-from annomap_assets.ingest.paths import PARQUET, WORKBOOKS, is_named
-from annomap_assets.ingest.quoting import quote
+from annomap_assets.ingest.paths import PARQUET, WORKBOOKS, is_file_name, is_named, matching
+from annomap_assets.ingest.quoting import quote, quote_all
 from annomap_assets.ingest.reading import IngestedDataset
 from annomap_assets.ingest.sheet import LEFT_OUT
 from annomap_assets.ingest.spelling import label_key
@@ -50,6 +50,17 @@ def idle_options(dataset: IngestedDataset, given: Mapping[str, Any], files: Sequ
         yield f"--rows has no effect on a {sheet.export.tool} export."
     if "no_header" in given and sheet.is_typed:
         yield f"--no-header has no effect on {sheet.format}."
+
+
+def unread_files(project: Path, paths: Sequence[str], read: Sequence[Path]) -> Iterator[str]:
+    """A folder's subfolders and archives are taken for backups, which the user may not expect."""
+    for folder in (project / path for path in paths):
+        if folder not in {path.parent for path in read}:
+            continue
+        beside = [*matching(folder, "*/**/*"), *matching(folder, "*.zip")]
+        if unread := [each for each in beside if is_file_name(each.name) and each not in read]:
+            names = quote_all((each.relative_to(folder).as_posix() for each in unread), 3)
+            yield f"{names} in {folder.name} were not read. If they hold votes, name them after the folder."
 
 
 def _of_files(given: Mapping[str, Any], files: Sequence[Path]) -> Iterator[str]:

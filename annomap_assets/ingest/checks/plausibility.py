@@ -27,6 +27,7 @@ def first_doubt(dataset: IngestedDataset) -> Unclear | None:
     checks = (
         _header,
         _one_slot,
+        _rounded_ids,
         _repeats,
         _one_annotator,
         _split_files,
@@ -76,6 +77,16 @@ def _one_slot(dataset: IngestedDataset) -> Unclear | None:
             )
             return _asking(dataset, question, {"label": [name], "text": None, "item": None})
     return None
+
+
+def _rounded_ids(dataset: IngestedDataset) -> Unclear | None:
+    if not (dataset.notes.count("rounded_id") and (lost := dataset.notes.count("duplicate", "superseded"))):
+        return None
+    question = (
+        f"a spreadsheet has rounded its ids to numbers such as 1.23E+18, and {lost:,} votes would be dropped as "
+        "repeats. Are they really repeats?\nIf not, export the ids again as text."
+    )
+    return _asking(dataset, question)
 
 
 def _repeats(dataset: IngestedDataset) -> Unclear | None:
@@ -235,8 +246,8 @@ def _missing_codes(dataset: IngestedDataset) -> Unclear | None:
     if not (codes := sorted(dataset.notes.doubtful_codes)):
         return None
     question = (
-        f"{quote_all(codes)} lies apart from the other labels, as a code for a missing answer does. Is it really "
-        f"an answer?\nIf not, leave it out with --map {codes[0]}=."
+        f"the votes for {quote_all(codes)} lie apart from the others, as codes for a missing answer do. Are they "
+        f"really answers?\nIf not, --map {codes[0]}= leaves one out."
     )
     return _asking(dataset, question, {"label_map": dict.fromkeys(codes, "")})
 

@@ -45,6 +45,8 @@ def machines_apart(dataset: IngestedDataset) -> Change:
         *roles.settings.exclude,
     }
     machines = sorted(filter(names.is_machine, counted))
+    if machines:  # Beside another model, Claude is seldom a person.
+        machines += sorted(who for who in counted - {*machines} if "claude" in who.lower() and "@" not in who)
     if not machines or len(machines) == len(counted):
         return {}
     change: Change = {"machine": machines}

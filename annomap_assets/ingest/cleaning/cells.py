@@ -1,6 +1,6 @@
 """What one cell of labels holds: a label, a number, several labels, or spans."""
 
-from collections.abc import Container
+from collections.abc import Collection
 from typing import Any
 
 from annomap_assets.ingest import limits, names
@@ -20,7 +20,7 @@ class BadLabel(Exception):
         self.changes = changes
 
 
-def choices_in(cell: str, alone: Container[str], *, always_split: bool) -> list[str]:
+def choices_in(cell: str, alone: Collection[str], *, always_split: bool) -> list[str]:
     """The labels in a cell. `alone` has the keys of labels that are known to be whole.
 
     Unless the cell is said to hold tags, it is only split if its parts are labels elsewhere, as in `a|b`.

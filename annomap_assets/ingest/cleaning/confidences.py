@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from annomap_assets.errors import AnnomapError
-from annomap_assets.ingest.cleaning.notes import Notes
+from annomap_assets.ingest.cleaning.notes import EXAMPLES, Notes
 from annomap_assets.ingest.quoting import quote
 from annomap_assets.ingest.sheet import Sheet
 from annomap_assets.ingest.spelling import clean, label_key, number
@@ -16,9 +16,11 @@ _BLANKS = ("na", "n/a", "nan", "null", "none")
 def read_confidences(cells: pl.Series, sheet: Sheet, rows: np.ndarray, notes: Notes | None) -> pl.Series:
     """Numbers, percentages or words such as "high". `rows` are the cells' places in the sheet.
 
-    A column that nobody asked for must not stop the reading: with `notes`, a bad one is noted and left out.
+    A column that nobody asked for must not stop the reading: with `notes`, its bad cells are noted and left
+    out, and so is all of it if they are many.
     """
     cells, values = clean(cells), dict[str, float | None]()
+    unread: list[str] = []
     for cell in cells.drop_nulls().unique(maintain_order=True):
         key, amount = label_key(cell), number(cell.removesuffix("%"))
         if amount is not None:
@@ -26,12 +28,15 @@ def read_confidences(cells: pl.Series, sheet: Sheet, rows: np.ndarray, notes: No
         elif key in _WORDS or key in _BLANKS:
             values[cell] = _WORDS.get(key)
         elif notes is not None:
-            notes.add("unread_confidence", cells.count(), [quote(cell)])
-            values = {}
-            break
+            unread.append(cell)
         else:
             raise AnnomapError(
                 f"{sheet.place(rows[(cells == cell).arg_true()[0]])}: the confidence {quote(cell)} is not a number.\n"
                 'Write it as 0.85, 85% or "high", or leave the cell empty.'
             )
+    if notes is not None:
+        count = int(cells.is_in(unread).sum())
+        if 5 * count > cells.count():
+            count, values = cells.count(), {}
+        notes.add("unread_confidence", count, map(quote, unread[:EXAMPLES]))
     return cells.replace_strict(values, default=None, return_dtype=pl.Float64).alias("confidence")

@@ -13,12 +13,12 @@ from annomap_assets.ingest.cleaning.annotators import (
     note_similar_ids,
     without_excluded,
 )
-from annomap_assets.ingest.cleaning.answers import answer_in
 from annomap_assets.ingest.cleaning.cells import EMPTY
 from annomap_assets.ingest.cleaning.items import ItemIndex, item_frame, note_rounded_ids, target_frame
 from annomap_assets.ingest.cleaning.kinds import pair_frame, with_ratings
 from annomap_assets.ingest.cleaning.labels import LabelReader, check_not_scores, classes_of, note_doubts
 from annomap_assets.ingest.cleaning.notes import EXAMPLES, Notes
+from annomap_assets.ingest.cleaning.outputs import answers_alone, without_thoughts
 from annomap_assets.ingest.cleaning.references import ReferenceReader
 from annomap_assets.ingest.cleaning.rounds import round_frame
 from annomap_assets.ingest.cleaning.splits import with_split
@@ -28,7 +28,6 @@ from annomap_assets.ingest.cleaning.votes import SheetVotes, latest, relabel, st
 from annomap_assets.ingest.detection.roles import Roles
 from annomap_assets.ingest.quoting import quote, quote_all
 from annomap_assets.ingest.shapes.literals import EMPTY_SETS
-from annomap_assets.ingest.spelling import clean, without_reasoning
 from annomap_assets.project.datasets import DatasetSettings
 from annomap_assets.store.frames import frame_of
 from annomap_assets.store.schema import Table
@@ -54,7 +53,7 @@ def clean_dataset(
     for table in roles.item_tables:
         index.codes(table)  # A table that matches no item is refused, even if no column of it is used.
     reader = ReferenceReader(index, labels, classes["label"].to_list(), notes)
-    machine_votes, roles = _answers_alone(cells.take(is_machine), roles, labels)
+    machine_votes, roles = answers_alone(cells.take(is_machine), roles, labels)
     machine_labels, answered = reader.machine_labels(machine_votes, roles)
     described = item_frame(index, roles.texts, roles.topic)
     items, unvoted = _by_who_labelled(
@@ -113,10 +112,7 @@ def _empty_is_answer(roles: Roles, notes: Notes) -> bool:
 def _human_votes(
     cells: SheetVotes, roles: Roles, settings: DatasetSettings, pseudonyms: Pseudonyms, notes: Notes
 ) -> tuple[SheetVotes, LabelReader]:
-    if cells.label.names.str.contains("</|```").any():  # Language models may be the annotators.
-        cells = replace(
-            cells, label=cells.label.renamed(cells.label.names.map_elements(without_reasoning, pl.String))
-        )
+    cells = without_thoughts(cells)
     counts = cells.label_counts()
     notes.add("empty_as_absent", 0 if "" in settings.label_map else counts.get(EMPTY, 0))
     check_not_scores(counts, settings, cells.sheet.name)
@@ -138,35 +134,6 @@ def _human_votes(
     votes = latest(votes, roles.time, notes)
     note_doubts(votes.label_counts(), settings, notes)
     return votes, labels
-
-
-def _answers_alone(votes: SheetVotes, roles: Roles, labels: LabelReader) -> tuple[SheetVotes, Roles]:
-    """With the machines' answers taken out of their output, and no code for a missing answer in any column."""
-
-    def read(cells: pl.Series, *, is_output: bool) -> pl.Series:
-        cells, found = clean(cells), dict[str, str | None]()
-        for cell in cells.drop_nulls().unique():
-            answer = answer_in(cell, labels.is_label, roles.layout.labels) if is_output else cell
-            in_place_of_code = f"no answer: {answer}" if is_output else None
-            found[cell] = in_place_of_code if labels.is_missing_code(answer) else answer.strip() or cell
-        return cells.replace_strict(found, default=None, return_dtype=pl.String)
-
-    machines = {
-        name: column and replace(column, read=read(column.cells, is_output=True))
-        for name, column in roles.machines.items()
-    }
-    # A gold score has a scale of its own.
-    references = {
-        kind: column
-        if kind == "gold" and roles.settings.gold_cut
-        else replace(column, read=read(column.cells, is_output=False))
-        for kind, column in roles.references.items()
-    }
-    if len(votes.row):
-        own = pl.Series(list(votes.label_counts()))  # The names are those of the people's votes too.
-        answers = votes.label.names.replace(own, read(own, is_output=True))
-        votes = replace(votes, label=votes.label.renamed(answers))
-    return votes, replace(roles, machines=machines, references=references)
 
 
 def _vote_times(votes: SheetVotes, times: pl.Series | None) -> pl.DataFrame:

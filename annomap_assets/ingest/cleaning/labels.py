@@ -48,6 +48,7 @@ class LabelReader:
         for label in [*settings.order, *self._map.values()]:
             self._spelling.setdefault(label_key(label), label.strip())
         self._notes = notes
+        self._listed = set(map(label_key, [*settings.tags, *settings.seen_tags]))
         voted = {key for key in self._spellings if key not in self._map and not _MISSING.fullmatch(key)}
         is_declared = bool(self._declared) and not settings.cut
         self.codes = MissingCodes(
@@ -57,10 +58,11 @@ class LabelReader:
         )
 
     @cached_property
-    def _whole(self) -> set[str]:
+    def _whole(self) -> frozenset[str]:
         """The tags that are not to be cut, whatever separators they hold."""
         listed = [*self.settings.tags, *self.settings.tag, self.settings.present or ""]
-        return {*map(label_key, listed), *self._map, *names_with_commas(self._cells)}
+        named = (key for key in (*map(label_key, listed), *self._map) if not key.replace(" ", "").isalnum())
+        return names_with_commas(self._cells).union(filter(lambda key: key.strip("\0"), named))
 
     def is_missing_code(self, cell: str) -> bool:
         key = label_key(cell)
@@ -156,9 +158,8 @@ class LabelReader:
         """A cell's class, or None if it is no vote. What is done to it is noted for this many votes."""
         present, choices, labels = self.settings.present, self.choices(cell), self.labels_in(cell, votes)
         if present:
-            if known := set(map(label_key, self.settings.tags)):
-                for key in labels.keys() - known - set(map(label_key, self.settings.seen_tags)):
-                    self._notes.add("new_tag", votes, [quote(labels[key][0])])
+            for key in labels.keys() - self._listed if self.settings.tags else ():
+                self._notes.add("new_tag", votes, [quote(labels[key][0])])
             wanted = {label_key(present), label_key(undecorated(present))}
             return PRESENCE[bool(wanted & labels.keys())] if labels or not choices else None
         self._notes.add("blank_label", 0 if choices else votes)

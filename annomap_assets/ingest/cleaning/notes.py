@@ -49,7 +49,7 @@ _DOUBTED = {
         "Votes that the same annotator's later vote replaced, which is a large share (if a column names "
         "the question, give it as --question-column)"
     ),
-    "machine_no_answer": "Machine answers that are no class, counted as no answer (read one as a class with --map)",
+    "machine_no_answer": "Machine answers that are no class, counted as wrong (read one as a class with --map)",
     "empty_unread": (
         "Empty cells, read as items that the annotator did not see (if they mean that no tag applies, "
         "give --map =none)"
@@ -67,7 +67,7 @@ _DOUBTED = {
     "new_question": "Rows of questions that the study does not list, left out (to take all in, add the files again)",
     "similar_annotators": "Annotator ids that differ only in case or punctuation, kept apart",
     "empty_column": "Label columns with no votes",
-    "unread_confidence": "Confidences left out, because their column holds more than numbers",
+    "unread_confidence": "Confidences left out, because they, or many in their column, are not numbers",
     "one_sided_split": (
         "Items whose split has no part to train on, or no other, so that the share --held-out is drawn from them all"
     ),

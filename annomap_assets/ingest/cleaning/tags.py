@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Container, Mapping
+from collections.abc import Collection, Mapping
+from functools import lru_cache
 from itertools import pairwise
 
 from annomap_assets.ingest.shapes.literals import parse_literal
@@ -19,7 +20,7 @@ _MOST_PIECES = 12  # of one name
 _NEVER_APART = 4  # votes, after which two pieces that always come together are taken for one name
 
 
-def split_at(separator: str, cell: str, whole: Container[str] = ()) -> list[str]:
+def split_at(separator: str, cell: str, whole: Collection[str] = ()) -> list[str]:
     """Nothing is cut inside brackets or quotation marks, or inside a name whose key is in `whole`."""
     if not re.search(separator, cell):
         return [cell] if cell else []
@@ -29,33 +30,45 @@ def split_at(separator: str, cell: str, whole: Container[str] = ()) -> list[str]
     cuts = [-1, *(found.start() for found in re.finditer(separator, masked)), len(cell)]
     parts, at = [], 0
     while at < len(cuts) - 1:
-        ends = range(min(at + _MOST_PIECES, len(cuts) - 1), at + 1, -1)
+        ends = range(min(at + _MOST_PIECES, len(cuts) - 1), at + 1, -1) if whole else ()
         end = next((end for end in ends if label_key(cell[cuts[at] + 1 : cuts[end]]) in whole), at + 1)
         parts.append(cell[cuts[at] + 1 : cuts[end]].strip())
         at = end
     return list(filter(None, parts))
 
 
-def split_tags(cell: str, whole: Container[str] = ()) -> list[str]:
+def split_tags(cell: str, whole: Collection[str] = ()) -> list[str]:
     """At the first of the separators that the cell has. A list may be printed without quotes, as `[a, b]`."""
+    return list(_split_tags(cell, frozenset(whole)))
 
+
+@lru_cache(maxsize=100_000)  # Each tag of a question reads the same cells.
+def _split_tags(cell: str, whole: frozenset[str]) -> tuple[str, ...]:
     def unwrapped(text: str) -> str:
         found = _WRAPPED.fullmatch(text)
         return text if not found or label_key(text) in whole else found[found.lastindex or 0].strip()
 
     cell = unwrapped(cell)
     separator = next((each for each in SEPARATORS if split_at(each, cell) != [cell]), ",")
-    return [unwrapped(part) for part in split_at(separator, cell, whole)]
+    return tuple(map(unwrapped, split_at(separator, cell, whole)))
 
 
-def names_with_commas(cells: Mapping[str, int]) -> set[str]:
+def names_with_commas(cells: Mapping[str, int]) -> frozenset[str]:
     """The keys of the tags that hold a comma, as far as a column's cells and their counts tell."""
+    return _names_with_commas(frozenset(cells.items()))
+
+
+@lru_cache(maxsize=1)
+def _names_with_commas(counted: frozenset[tuple[str, int]]) -> frozenset[str]:
+    cells = dict(counted)
     lists = {cell: split_tags(cell) for cell in cells if parse_literal(cell) is None}
     if not any("," in cell for cell in lists):
-        return set()
+        return frozenset()
     # Set off by another separator, by brackets or by quotation marks, a name is beyond doubt.
-    whole = {label_key(undecorated(part)) for parts in lists.values() for part in parts if "," in part}
-    lists = {cell: split_tags(cell, whole) for cell in lists}
+    sure = frozenset(
+        label_key(undecorated(part)) for parts in lists.values() for part in parts if "," in part
+    )
+    lists, whole = {cell: split_tags(cell, sure) for cell in lists}, set(sure)
     neighbours = _Neighbours(lists, cells)
     for cell, parts in lists.items():
         runs: list[list[str]] = []
@@ -65,7 +78,7 @@ def names_with_commas(cells: Mapping[str, int]) -> set[str]:
             else:
                 runs.append([part])
         whole.update(label_key(", ".join(run)) for run in runs if len(run) > 1)
-    return whole
+    return frozenset(whole)
 
 
 class _Neighbours:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import cache
+from itertools import combinations
 
 import polars as pl
 
@@ -30,7 +31,8 @@ def likely_readings(sheet: Sheet, settings: DatasetSettings) -> list[Change]:
         return comparisons
     has_annotator = any(map(names.is_person, names.named(free, names.ANNOTATOR)))
     is_long = settings.label or settings.annotator or settings.rows or has_annotator
-    columns = [] if is_long else matrix_columns(sheet, free)
+    free = [column for column in free if column not in _rivals(sheet)]
+    columns = [] if is_long else max(matrix_columns(sheet, free), _slider_columns(sheet, free), key=len)
     matrices: list[Change] = []
     if len(columns) > 1:
         is_few = len(columns) <= _MOST_LABEL_OPTIONS and not has_numbered_columns(sheet)
@@ -47,6 +49,34 @@ def likely_readings(sheet: Sheet, settings: DatasetSettings) -> list[Change]:
             is_likelier = len(columns) > sheet.rows.height or all(map(names.is_person, first))
             matrices.insert(0 if is_likelier else 1, {"rows": "annotators"})
     return [*_tick_boxes(sheet, settings, free), *vote_rows(sheet, settings), *matrices]
+
+
+def _rivals(sheet: Sheet) -> list[str]:
+    """`model_a` and `model_b` share their values as two annotators' columns do, but never within a row."""
+    found = [
+        c for c in sheet.columns if re.fullmatch(r"(model|system)[ab12xy]|left|right", names.name_key(c))
+    ]
+    return found if len(found) > 1 and not (sheet.rows[found[0]] == sheet.rows[found[1]]).any() else []
+
+
+def _slider_columns(sheet: Sheet, free: list[str]) -> list[str]:
+    """Annotators on a slider seldom give the same number, but their columns rise and fall together."""
+    rest = [c for c in free[:_MOST_COLUMNS] if names.name_key(c) not in names.KNOWN and not is_derived(c)]
+    sample = sheet.rows.head(SAMPLE_ROWS)
+    values = pl.DataFrame(
+        [
+            sample[c].replace(["-99", "-999"], None).cast(pl.Float64)
+            for c in rest
+            if _may_be_slider(sample[c], may_rise=True) and c != row_names(sheet)
+        ]
+    )
+    alike = {
+        column
+        for pair in combinations(values.columns, 2)
+        if (values.select(pl.corr(*pair, method="spearman").fill_nan(0)).item() or 0) > 0.5
+        for column in pair
+    }
+    return [column for column in rest if column in alike]
 
 
 def _comparisons(sheet: Sheet, settings: DatasetSettings, free: list[str]) -> list[Change]:
@@ -91,10 +121,10 @@ def header_is_data(sheet: Sheet) -> bool:
     return foreign in ([], sheet.columns[:1]) and len(foreign) < len(sheet.columns)
 
 
-def _may_be_slider(cells: pl.Series) -> bool:
+def _may_be_slider(cells: pl.Series, *, may_rise: bool = False) -> bool:
     values = cells.drop_nulls().cast(pl.Float64, strict=False)
     is_named = names.name_key(cells.name).endswith("id") or names.named([cells.name], names.TIME)
-    return not (is_named or values.has_nulls() or values.is_sorted())
+    return not (is_named or values.has_nulls() or (values.is_sorted() and not may_rise))
 
 
 def vote_rows(sheet: Sheet, settings: DatasetSettings) -> list[Change]:

@@ -18,10 +18,10 @@ from annomap_assets.ingest.spelling import clean, label_key, undecorated, whole_
 LEFT, RIGHT, GIVEN_ID = "\0left", "\0right", "\0given_id"
 _SIDE_WORDS = {
     "left": "left a modela responsea answera outputa systema assistanta optiona first model1 response1 "
-    "aisbetter leftisbetter",
+    "aisbetter leftisbetter a>b",
     "right": "right b modelb responseb answerb outputb systemb assistantb optionb second model2 response2 "
-    "bisbetter rightisbetter",
-    "tie": "tie tied draw equal same both neither bothbad bothgood tie(bothbad) nopreference =",
+    "bisbetter rightisbetter b>a",
+    "tie": "tie tied draw equal same both neither bothbad bothgood tie(bothbad) nopreference a=b =",
 }
 _SIDES = {word: side for side, words in _SIDE_WORDS.items() for word in words.split()}
 _SIDE_MARKS = (("left", "right"), ("a", "b"), ("1", "2"), ("x", "y"), ("first", "second"))

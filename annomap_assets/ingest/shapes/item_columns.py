@@ -1,7 +1,7 @@
 """One row per annotator and one column per item, as surveys and reliability matrices have it."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 from itertools import chain
@@ -33,22 +33,24 @@ def sharing_answers(sheet: Sheet, headings: Mapping[str, str]) -> list[str]:
                 (shared.union(*(keys for keys, _ in linked)), [*chain(*(each for _, each in linked)), column])
             )
     main = max((set(columns) for _, columns in groups), key=len, default=set[str]())
-    # Sliders seldom share an answer, but those of one grid share its question.
-    grids: dict[str, list[str]] = {}
-    for column, counts in answers.items():
-        if counts and None not in map(number, counts):
-            grids.setdefault(re.split(r" - | \[", re.sub(r"\d+", "0", headings[column]))[0], []).append(
-                column
-            )
-    for grid in sorted(grids.values(), key=len, reverse=True):
-        if len(grid) > 1 and (not main or main.intersection(grid)):
-            main.update(grid)
+    numeric = [column for column, counts in answers.items() if counts and None not in map(number, counts)]
+    main.update(*(grid for grid in _grids(numeric, headings) if not main or main.intersection(grid)))
     # An item on which all agree may share its answer with no other.
     forms = {_form(headings[column]) for column in main or headings}
     for column, counts in answers.items():
         if len(counts) < 2 and _form(headings[column]) in forms and not any(map(_CONSENT.fullmatch, counts)):
             main.add(column)
     return [column for column in headings if column in main]
+
+
+def _grids(columns: list[str], headings: Mapping[str, str]) -> list[list[str]]:
+    """Sliders seldom share an answer, but they share their question: at a heading's start or end, or as Q1 in Q1_2."""
+    grids: defaultdict[tuple[int, str], list[str]] = defaultdict(list)
+    for column in columns:
+        parts = re.split(r" [-–—] | \[", re.sub(r"\d+", "0", headings[column]))
+        for key in enumerate((parts[0], parts[-1], re.sub(r"_\d+$", "_", column))):
+            grids[key].append(column)
+    return [grid for grid in grids.values() if len(grid) > 1]
 
 
 def _answers(cells: pl.Series) -> Counter[str]:

@@ -257,3 +257,16 @@ def test_counts_of_votes_are_not_taken_for_annotators(files):
     path = table(files, "id,spam,ham", [(item, item % 4, 3 - item % 4) for item in range(12)])
     assert files.suggested(path) == "--count spam --count ham"
     assert "add up to 3 on every row" in files.add(path, "--label", "spam", "--label", "ham", fails=True)
+
+
+def test_ids_that_a_spreadsheet_rounded_into_one_are_asked_about(files):
+    rows = [(f"1.2{min(int(item[1]), 6)}E+18", who, "a") for item, who, _ in VOTES]
+    assert "3 votes would be dropped" in files.add(table(files, "id,rater,label", rows), fails=True)
+
+
+def test_tables_that_a_folder_holds_and_that_are_not_read_are_named(files):
+    table(files, "id,rater,label", VOTES, "in/first.csv")
+    assert "Warning" not in files.add("in")
+    table(files, "id,rater,label", [("t9", "ann", "a")], "in/later/second.csv")
+    assert '"later/second.csv"' in files.add("in")
+    assert "Warning" not in files.add("in", "in/later")

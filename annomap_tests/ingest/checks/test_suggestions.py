@@ -33,9 +33,9 @@ def test_side_by_side_votes_are_suggested_as_pairs(files, pair, column, judges):
 @pytest.mark.parametrize("machine", ["gpt4", "LLM label", "claude-3-5-sonnet", "model_prediction"])
 def test_a_language_models_column_is_no_annotator(files, machine):
     rows = [(item, label, label, "a", label) for item, _, label in VOTES[::3]]
-    files.add_as_told(table(files, f"id,ann,bob,Claude,{machine}", rows))
+    files.add_as_told(table(files, f"id,ann,bob,Gemma,{machine}", rows))
     found = files.added()
-    assert {who for _, who, _ in found.votes} == {"ann", "bob", "Claude"}
+    assert {who for _, who, _ in found.votes} == {"ann", "bob", "Gemma"}
     assert {row[1] for row in found.rows("machine_labels")} == {machine}
 
 
@@ -62,6 +62,23 @@ def test_a_slider_is_suggested_as_one_and_a_codebook_is_not(files):
         (item, who, 10 + (item + 7 * (at == 2)) % 14) for item in range(42) for at, who in enumerate(PEOPLE)
     ]
     assert "--interval" not in files.suggested(table(files, "doku,wer,wert", apart))
+
+
+def test_a_column_for_each_annotator_on_a_slider_is_suggested_without_the_others(files):
+    rows = [
+        (item, 8 * item + 1, 8 * item + 3, -99 if item == 4 else 8 * item + 5, 7 * item % 5)
+        for item in range(12)
+    ]
+    assert (
+        files.suggested(table(files, "id,ann,bob,cy,words", rows))
+        == "--label ann --label bob --label cy --interval"
+    )
+    assert len(files.added().votes) == 35
+
+
+def test_the_systems_of_a_pair_are_never_suggested_as_annotators(files):
+    rows = [(at, SYSTEMS[at % 3], SYSTEMS[(at + 1) % 3], at % 2) for at in range(12)]
+    assert "--label model_a" not in files.add(table(files, "id,model_a,model_b,winner", rows), fails=True)
 
 
 def test_sets_of_which_no_tag_stands_alone_are_suggested_as_tags(files):

@@ -211,3 +211,19 @@ def test_requests_that_are_merely_numbered_are_not_joined_to_other_numbers(files
 def test_the_file_of_requests_is_told_from_that_of_results(files):
     files.write("llm.jsonl", json_lines({"custom_id": "1", "body": {"messages": []}}))
     assert "holds the requests" in files.refusal(VOTES, machine="llm.jsonl")
+
+
+def test_a_confidence_beside_the_answer_is_read(files):
+    outputs = [
+        '{"label": "positive", "confidence": 0.9}',
+        "<think>Confidence: 10%</think>Label: negative\nConfidence: 80%",
+    ]
+    files.write("llm.csv", delimited([("item_id", "output"), *enumerate(outputs, 1)]))
+    found = files.read(VOTES, machine="llm.csv").tables["machine_labels"]
+    assert found["label", "confidence"].rows() == [("positive", 0.9), ("negative", 0.8)]
+
+
+def test_one_bad_confidence_does_not_lose_the_others(files):
+    rows = [(at, "a", "x", "x", "unsure" if at == 3 else 0.5) for at in range(10)]
+    found = files.read(delimited([("id", "coder", "label", "llm", "confidence"), *rows]), machine="llm")
+    assert found.tables["machine_labels"]["confidence"].count() == 9

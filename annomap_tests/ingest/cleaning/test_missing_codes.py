@@ -82,6 +82,6 @@ def test_a_code_is_no_gold_label_and_no_machines_rating(files):
 
 def test_a_grid_of_sliders_keeps_the_items_whose_answers_no_other_shares(files):
     header = "RecordedDate,ResponseId,Q1_1,Q1_2,Q1_3,Q2\nRecorded Date,Response ID,"
-    header += "How glad? - A fine day,How glad? - A good meal,How glad? - A lost key,How old are you?\n"
+    header += "How glad? – A fine day,How glad? - A good meal,How glad? - A lost key,How old are you?\n"
     rows = "".join(f"2026-01-0{at},R{at},{80 + at},{81 + at},{at},{30 + at}\n" for at in range(1, 6))
     assert set(files.read(header + rows, interval=True).texts) == {"Q1_1", "Q1_2", "Q1_3"}
