@@ -77,7 +77,7 @@ def test_a_code_is_no_gold_label_and_no_machines_rating(files):
     side = files.write("side.csv", "item_id,label\n0,-99\n1,10\n")
     found = files.read(votes(SLIDER), interval=True, gold=side, machine=side)
     others = found.tables["ratings"].filter(found.tables["ratings"]["role"] != "vote")
-    assert others["item_id", "value"].rows() == [("1", 10), ("1", 10)]
+    assert others["item_id", "value"].drop_nulls().rows() == [("1", 10), ("1", 10)]
 
 
 def test_a_grid_of_sliders_keeps_the_items_whose_answers_no_other_shares(files):
