@@ -14,7 +14,7 @@ from annomap_assets.project.folder import Project
 
 @click.command("export")
 @click.argument("what")
-@click.argument("path", metavar="FILE", type=click.Path(dir_okay=False, path_type=Path))
+@click.argument("path", metavar="FILE", type=click.Path(path_type=Path))
 @click.option("--dataset", metavar="D", help="Only this dataset or study.")
 @click.option("--model", metavar="M", help="Only this model.")
 @click.option(
@@ -38,6 +38,7 @@ def command(folder: Path, /, what: str, path: Path, overwrite: bool, **options: 
       next-tasks       where one more vote helps most: .xlsx, .csv, or .json for Label Studio
       training-set     texts with their final labels: .csv, .xlsx, .parquet or .jsonl
       dataset-card     how the labels were made, for a paper or the Hugging Face Hub: .md
+      feedback         a page for each annotator, with their overruled votes: FILE is a folder
       td-metrics       a map as cartography's td_metrics.jsonl
     """
     project = with_new_datasets(Project.load(folder))

@@ -16,6 +16,7 @@ COMMANDS = {
     "status": "Show what is current, stale, running or failed.",
     "sql": "Query the results.",
     "report": "Write a dataset's HTML report.",
+    "review": "Settle doubtful labels in the browser.",
     "export": "Write a table, a review sheet or a training set to a file.",
     "predict": "Label new texts with a trained model, or save that model.",
     "pull": "Fetch new annotations from a live Label Studio project.",

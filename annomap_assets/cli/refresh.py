@@ -82,7 +82,12 @@ def _say(message: str) -> None:
 
 
 def update(
-    project: Project, tables: Iterable[Table], dataset: str | None = None, model: str | None = None
+    project: Project,
+    tables: Iterable[Table],
+    dataset: str | None = None,
+    model: str | None = None,
+    *,
+    trains: bool = True,
 ) -> None:
     """Builds and publishes these tables, with whatever has fed them before. It starts no model that never ran."""
     state, steps = state_of(project), pipeline().makers_of(tables)
@@ -99,7 +104,9 @@ def update(
     # A tag is exported with the other tags of its question.
     members = project.settings.members_of(dataset or "").values()
     datasets = [each.question_name for each in members] or [*filter(None, [dataset])]
-    refresh(project, [*filter(is_due, select_tasks(project, datasets, [*filter(None, [model])]))])
+    refresh(
+        project, [*filter(is_due, select_tasks(project, datasets, [*filter(None, [model])], training=trains))]
+    )
 
 
 def _build(

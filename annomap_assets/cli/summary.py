@@ -70,7 +70,7 @@ def _next_commands(project: Project, dataset: str) -> list[list[str]]:
     return [
         ["ui"],
         ["sql", f"select item_id, verdict, reason from review_queue{where} order by rank limit 10"],
-        ["export", "review-sheet", "review.xlsx", "--dataset", dataset],
+        ["review", "--dataset", dataset],
         *([] if has_own_votes else [["add", "YOUR_FILE", "--name", "YOUR_NAME"]]),
     ]
 

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from annomap_assets.errors import AnnomapError
 from annomap_assets.project.datasets import DatasetSettings
+from annomap_assets.project.layout import AUDITS, DECISIONS
 
 JSON = (".json", ".jsonl", ".ndjson")
 ARROW = (".arrow", ".feather")
@@ -57,13 +58,22 @@ def matching(folder: Path, pattern: str) -> list[Path]:
         return [path]
     if path.is_dir():
         listings = (
-            (each.relative_to(path) for each in path.glob(inside) if each.is_file())
+            (
+                each.relative_to(path)
+                for each in path.glob(inside)
+                if each.is_file() and not _is_own(folder, each)
+            )
             for inside in ("*", "**/*")
         )
         found = next(filter(None, (tables_among(list(each), path) for each in listings)), [])
         return [path / each for each in found]
     found = [folder / name for name in glob.glob(pattern, root_dir=folder, recursive=True)]  # noqa: PTH207
     return _in_order(each for each in found if each.is_file() and not _is_hidden(each.name))
+
+
+def _is_own(project: Path, path: Path) -> bool:
+    """Audits and the review page's decisions lie in view, and are no votes."""
+    return path.is_relative_to(project / AUDITS) or path.match(f"{glob.escape(str(project))}/{DECISIONS}")
 
 
 def tables_among(files: list[AnyPath], folder: PurePath) -> list[AnyPath]:

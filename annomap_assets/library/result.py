@@ -152,7 +152,6 @@ class Result:
                 what,
                 target,
                 update=up_to_date,
-                say=lambda _: None,
                 overwrite=overwrite,
                 **options,
             )

@@ -4,5 +4,6 @@ SETTINGS_FILE = "annomap.toml"
 DATABASE = "annomap.duckdb"
 REPORTS = "reports"
 AUDITS = "audits"
+DECISIONS = "reviews/*.decisions.jsonl"  # The review page's, with a dataset's name for the star.
 HIDDEN = ".annomap"
 SCRATCH = "scratch"  # In HIDDEN. It marks a project that does not outlive its process.

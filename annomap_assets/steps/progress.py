@@ -48,7 +48,9 @@ def _for_labels(ctx: Context, unvoted: pl.Series) -> tuple[pl.DataFrame, pl.Data
 
     codebook = codebook_of(ctx.scan(ANNOTATIONS), ctx.read(ITEMS), ctx.read(CLASSES))
     truth = codebook.by_item_and_class(ctx.scan(INFERRED_LABELS), "probability")
-    closed = ctx.scan(REVIEW_QUEUE).filter(pl.col("verdict").is_in(["settled", "honest disagreement"]))
+    closed = ctx.scan(REVIEW_QUEUE).filter(
+        pl.col("verdict").is_in(["settled", "honest disagreement", "unusable"])
+    )
     is_open = ~codebook.item_ids.is_in(closed.collect()["item_id"].implode())
     ids = pl.concat([codebook.item_ids, unvoted])
     return next_vote_tables(codebook.encode(ctx.scan(ANNOTATIONS)), truth, is_open.to_numpy(), ids)

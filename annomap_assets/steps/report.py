@@ -76,6 +76,7 @@ FOR_FINDINGS = [
 _FOR_THE_PAGE = [
     *FOR_FINDINGS,
     studies.RATINGS,
+    votes.REVIEWS,
     labels.CLASS_SHARES,
     labels.GROUP_AGREEMENTS,
     training.EPOCH_PROBABILITIES,

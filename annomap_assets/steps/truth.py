@@ -70,9 +70,8 @@ def inferred_labels(ctx: Context) -> Rows:
     # Between equals, the majority's lot decides, so that no class is favoured by its place.
     probabilities[range(votes.n_items), codebook.label_of_each_item(ctx.read(MAJORITY_LABELS))] += 1e-9
     answers = codebook.label_of_each_item(ctx.read(REFERENCE_LABELS).filter(kind="trusted"))
-    reviews = replace(codebook, annotator_ids=ctx.read(REVIEWS)["annotator_id"].unique()).encode(
-        ctx.scan(REVIEWS)
-    )
+    chosen = ctx.read(REVIEWS).filter(pl.col("standing") != "outvoted").drop_nulls("label")
+    reviews = replace(codebook, annotator_ids=chosen["annotator_id"].unique()).encode(chosen.lazy())
     accuracy = ctx.project.settings.consensus.reviewer_accuracy
     probabilities, labels = settled(
         corrected(probabilities, votes, answers), votes, answers, reviews, accuracy

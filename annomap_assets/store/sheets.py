@@ -1,6 +1,7 @@
 """Files that people open in a spreadsheet."""
 
 import re
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import polars as pl
@@ -17,11 +18,11 @@ _FORMULA = r"^'*[=+\-@\t\r]"
 _NUMBER = r"^[+-]?\d+(\.\d+)?$"
 
 
-def write_sheet(frame: pl.DataFrame, path: Path) -> None:
-    """Writes .xlsx, or else CSV. Text stays text in both."""
+def write_sheet(frame: pl.DataFrame, path: Path, choices: Mapping[str, Sequence[str]] | None = None) -> None:
+    """Writes .xlsx, or else CSV. Text stays text in both. In Excel, the columns in `choices` get a list each."""
     with replacing(path) as partial:
         if path.suffix.lower() == ".xlsx":
-            _write_excel(_continued(_flat(frame)), partial)
+            _write_excel(_continued(_flat(frame)), partial, choices or {})
         else:
             # The byte order mark tells Excel that the file is UTF-8.
             as_csv_cells(frame).write_csv(partial, include_bom=True)
@@ -77,7 +78,7 @@ def rejoined(frame: pl.DataFrame) -> pl.DataFrame:
     return frame
 
 
-def _write_excel(frame: pl.DataFrame, path: Path) -> None:
+def _write_excel(frame: pl.DataFrame, path: Path, choices: Mapping[str, Sequence[str]]) -> None:
     import xlsxwriter
 
     if frame.height > EXCEL_ROWS:
@@ -97,3 +98,13 @@ def _write_excel(frame: pl.DataFrame, path: Path) -> None:
             longest = max(map(len, [column.name, *(column.drop_nulls().head(1000) if is_text else [])]))
             sheet.set_column(index, index, min(longest + 3, 70), wrapped if is_text else None)
             sheet.write_column(1, index, column.to_list())
+        if choices:
+            # A list within the rule itself could hold no comma, and only 255 characters.
+            lists, written = workbook.add_worksheet("choices"), 0
+            lists.hide()
+            for name, words in choices.items():
+                for row, word in enumerate(words, written):
+                    lists.write_string(row, 0, word, wrapped)
+                at, source = frame.columns.index(name), f"=choices!$A${written + 1}:$A${written + len(words)}"
+                sheet.data_validation(1, at, max(frame.height, 1), at, {"validate": "list", "source": source})
+                written += len(words)

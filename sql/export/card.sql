@@ -25,6 +25,7 @@ of_items as (
         max(votes) as most_votes,
         count(*) filter (votes = 1) as single,
         count(*) filter (source = 'review') as reviewed,
+        count(*) filter (verdict = 'unusable') as unusable,
         count(*) filter (source = 'trusted') as trusted,
         count(*) filter (source = 'votes') as inferred,
         count(*) filter (source = 'votes' and not list_contains(leaders, label)) as overruled,
@@ -69,6 +70,7 @@ select
     excluded.*,
     ends.*,
     (select count(distinct annotator_id) from reviews where dataset = $dataset) as reviewers,
+    (select count(distinct item_id) from reviews where dataset = $dataset and outcome = 'both fair' and standing = 'settles') as both_fair,
     (select count(*) from verdicts where list_contains($accusing::varchar[], verdict)) as accused,
     (select list({'split': split, 'items': items} order by items desc, split) from splits) as splits,
     (select list(distinct attribute order by attribute) from annotator_attributes where dataset = $dataset) as attributes

@@ -36,6 +36,8 @@ select
     text,
     null::varchar as reviewed_label,
     null::varchar as reviewer,
+    null::varchar as cause,
+    null::varchar as note,
     label,
     votes,
     verdict,

@@ -22,5 +22,6 @@ select
 from final_labels
 join items using (dataset, item_id)
 join item_scores using (dataset, item_id)
-where dataset = $dataset and ($region::varchar is null or item_id in (select item_id from region_items))
+where dataset = $dataset and verdict <> 'unusable'
+    and ($region::varchar is null or item_id in (select item_id from region_items))
 order by item_id

@@ -7,6 +7,7 @@ with judged as (
         final_labels.label = 'present' as applies,
         final_labels.probability,
         source,
+        verdict,
         if(source <> 'votes' and verdict = 'settled', applies::double, consensus.probability) as share
     from final_labels
     left join (from consensus where label = 'present') as consensus using (dataset, item_id)
@@ -23,6 +24,7 @@ sets as (
         if(count(distinct source) = 1, min(source), 'votes') as source
     from judged
     group by item_id
+    having not bool_or(verdict = 'unusable')
 )
 
 select

@@ -46,5 +46,6 @@ from final_labels
 join classes using (dataset, label)
 join items using (dataset, item_id)
 join distributions using (item_id)
-where dataset = $dataset and ($region::varchar is null or item_id in (select item_id from region_items))
+where dataset = $dataset and verdict <> 'unusable'
+    and ($region::varchar is null or item_id in (select item_id from region_items))
 order by item_id

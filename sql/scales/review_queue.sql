@@ -21,16 +21,29 @@ outliers as (
     group by item_id
 ),
 
+-- One row per reviewed item.
+decided as (
+    select
+        item_id,
+        bool_or(standing = 'tied') as is_tied,
+        bool_or(standing = 'settles' and label is not null) as is_labelled,
+        max(outcome) filter (standing = 'settles') as outcome
+    from reviews
+    group by item_id
+),
+
 verdicts as (
     select
         *,
         format('{:.12g}', if(is_trusted, score, least(greatest(round(score, places), lowest), highest)) + 0) as label,
         case
-            when item_id in (select item_id from reviews) then 'review'
+            when is_labelled then 'review'
             when is_trusted then 'trusted'
             else 'votes'
         end as source,
         case
+            when outcome = 'unusable' then 'unusable'
+            when is_tied or outcome = 'both fair' then 'honest disagreement'
             when is_trusted then 'settled'
             when outlier is not null then 'minority vote suspect'
             -- Where nobody is seen to agree beyond chance, votes that lie apart may be mere noise.
@@ -46,6 +59,7 @@ verdicts as (
     join ranges using (item_id)
     join (select item_id, split from items) using (item_id)
     left join outliers using (item_id)
+    left join decided using (item_id)
     cross join scale
 )
 
@@ -66,6 +80,9 @@ select
             else format('The {} votes run from {:g} to {:g}.', votes, lowest, highest)
         end,
         case
+            when is_tied then 'The reviewers differ, so ask one more.'
+            when outcome = 'unusable' then 'A reviewer found the item unusable.'
+            when outcome = 'both fair' then 'A reviewer found both readings fair.'
             when is_trusted then 'The score is an expert''s or a reviewer''s.'
             when outlier is not null then format(
                 'The vote of {:g} lies far from the others, which average {:g}.', outlier, round(others, places) + 0
@@ -75,5 +92,5 @@ select
         end
     ) as reason
 from verdicts
-window queue as (order by is_trusted, round(probability_off, 9) desc, item_id)
+window queue as (order by is_tied is not true, is_trusted or outcome is not null, round(probability_off, 9) desc, item_id)
 order by rank

@@ -5,22 +5,36 @@ with label_counts as (
     group by item_id, label
 ),
 
+-- One row per reviewed item.
+decided as (
+    select
+        item_id,
+        bool_or(standing = 'tied') as is_tied,
+        bool_or(standing <> 'outvoted' and label is not null) as is_labelled,
+        max(outcome) filter (standing = 'settles') as outcome
+    from reviews
+    group by item_id
+),
+
 finals as (
     select
         item_id,
         inferred_labels.label,
         1 - probability as probability_error,
         case
-            when item_id in (select item_id from reviews) then 'review'
+            when is_labelled then 'review'
             when is_answered then 'trusted'
             else 'votes'
         end as source,
-        coalesce(is_answered, false) as is_answered,
+        (coalesce(is_answered, false) or outcome is not null) and is_tied is not true as is_answered,
+        coalesce(is_tied, false) as is_tied,
+        outcome,
         probability_overturned,
         split
     from inferred_labels
     join label_risks using (item_id)
     join items using (item_id)
+    left join decided using (item_id)
     left join (select item_id, true as is_answered from reference_labels where kind = 'trusted') using (item_id)
     where is_top
 ),
@@ -82,8 +96,9 @@ verdicts as (
         -- On a scale, the label can lie between the votes. Only a majority of them is then overruled.
         rival_votes > support and (2 * rival_votes > votes or not is_ordinal) as overrules,
         case
-            when is_answered then 'settled'
-            when source = 'review' or splits_camps then 'honest disagreement'
+            when outcome = 'unusable' then 'unusable'
+            when is_answered and outcome is null then 'settled'
+            when is_tied or outcome = 'both fair' or splits_camps then 'honest disagreement'
             when against > 0 and not is_telling then 'too few votes'
             when overrules then 'majority label suspect'
             when against = 0 then if(probability_error < 0.1 and votes > 1 or votes >= 10, 'settled', 'too few votes')
@@ -114,13 +129,16 @@ select
             else format('{} of {} votes {} for "{}".', support, votes, if(support = 1, 'is', 'are'), verdicts.label)
         end,
         case
-            when source = 'review' then if(is_answered, 'A reviewer chose it.', 'The reviewers differ, so ask one more.')
+            when is_tied then 'The reviewers differ, so ask one more.'
+            when outcome = 'unusable' then 'A reviewer found the item unusable.'
+            when outcome = 'both fair' then 'A reviewer found both readings fair.'
+            when source = 'review' then 'A reviewer chose it.'
             when source = 'trusted' then 'It is a trusted label.'
             when support = 0 then 'It lies between the votes.'
             when support = rival_votes then 'It is a tie, settled by who voted and by the item.'
         end,
         case
-            when verdict = 'settled' or source = 'review' then null
+            when is_answered or is_tied then null
             when splits_camps then 'The vote divides along the camps.'
             when verdict = 'majority label suspect' then format(
                 'Going by {} and by the item, the majority is probably mistaken.',
@@ -138,5 +156,5 @@ select
     ) as reason
 from verdicts
 join consensus using (item_id, label)
-window queue as (order by is_answered, round(probability_error, 9) desc, item_id)
+window queue as (order by is_answered, not is_tied, round(probability_error, 9) desc, item_id)
 order by rank

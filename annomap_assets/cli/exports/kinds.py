@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from annomap_assets.cli.exports import sheets
 from annomap_assets.cli.exports.card import CARD_TABLES, dataset_card
+from annomap_assets.cli.exports.feedback import feedback
 from annomap_assets.cli.exports.request import Export
 from annomap_assets.cli.exports.training_set import training_set
 from annomap_assets.cli.selection import only_one, require_known
@@ -53,6 +54,7 @@ def check_replaceable(project: Project, path: Path, overwrite: bool) -> None:
 class _Kind(NamedTuple):
     write: Callable[[Export], None]
     suffixes: tuple[str, ...]
+    """None for a folder."""
     options: set[str]
     tables: list[str]
 
@@ -70,6 +72,7 @@ KINDS = {
     ),
     "training-set": _Kind(training_set, (*WRITERS,), {"dataset", "model", "region"}, ["final_labels"]),
     "dataset-card": _Kind(dataset_card, (".md",), {"dataset"}, CARD_TABLES),
+    "feedback": _Kind(feedback, (), {"dataset"}, ["final_labels"]),
     "td-metrics": _Kind(_td_metrics, (".jsonl",), {"dataset", "model"}, ["data_maps"]),
 }
 
@@ -80,12 +83,12 @@ def export(
     path: Path,
     *,
     update: Callable[[list[Table]], None],
-    say: Callable[[str], None],
-    overwrite: bool,
+    say: Callable[[str], None] = lambda _: None,
+    overwrite: bool = False,
     **options: Any,
 ) -> None:
     """`update` brings tables up to date and publishes them, so that nothing old is written."""
-    tables = all_tables()
+    tables, options = all_tables(), dict.fromkeys(("dataset", "model", "top", "region", "budget")) | options
     require_known("table or export", [what], [*KINDS, *sorted(tables)])
     require_known("dataset", filter(None, [options["dataset"]]), project.settings.names)
     require_known("model", filter(None, [options["model"]]), project.settings.models)
@@ -99,10 +102,13 @@ def export(
     for name, value in options.items():
         if value and name not in kind.options:
             raise AnnomapError(f"--{name} does not apply to {what}.")
-    require_suffix(path, *kind.suffixes)
+    if kind.suffixes:
+        require_suffix(path, *kind.suffixes)
+    if path.exists() and path.is_dir() == bool(kind.suffixes):
+        raise AnnomapError(f"{path} is a {'folder' if kind.suffixes else 'file'}. Choose another name.")
     if what in KINDS:
         only_one("dataset", options["dataset"], list(project.settings.tables))
-    if path.exists():
+    if path.is_file() or any(path.glob("*")):
         check_replaceable(project, path, overwrite)
     update([tables[name] for name in (*kind.tables, *["data_maps"] * bool(options["region"]))])
     with open_database(project.folder) as database:

@@ -10,18 +10,26 @@ from annomap_assets.cli.exports.request import Export
 from annomap_assets.cli.exports.task_sheet import can_be_read_back, own_sheet
 from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest.blinding import code_of
+from annomap_assets.ingest.cleaning.reviews import BOTH_FAIR, UNUSABLE
 from annomap_assets.project.atomic import write_text
 from annomap_assets.report.wording import counted
 from annomap_assets.store.sheets import as_csv_cells, write_sheet
+from annomap_assets.store.tables.votes import CAUSES
 
 
 def review_sheet(export: Export) -> None:
-    write_sheet(_blinded(export, export.review_sheet()), export.path)
+    sheet, datasets = _blinded(export, export.review_sheet()), export.project.settings.datasets
+    choices = {
+        column: [*export.classes(name), BOTH_FAIR, UNUSABLE]
+        for column, name in _asked(export).items()
+        if not (datasets[name].interval or datasets[name].tags or datasets[name].tag)
+    }
+    write_sheet(sheet, export.path, choices | {"cause": CAUSES})
     members = export.members().values()
     if any(member.tags or member.tag for member in members):
         export.say('For tags, list all that apply, parted by ";", or write "none".')
     columns = 'the "reviewed" columns that you can judge' if members else "reviewed_label"
-    export.say(f"Fill in {columns}, and reviewer if you like. Then add the sheet back with:")
+    export.say(f"Fill in {columns}, and reviewer, cause and note if you like. Then add the sheet back with:")
     export.say(f"  {_adding_back(export, str(export.path))}")
     export.say(
         "The likeliest mistakes come first. For the items that need clearer guidelines, export guideline-sheet."
@@ -40,10 +48,7 @@ def guideline_sheet(export: Export) -> None:
 
 
 def label_studio(export: Export) -> None:
-    members = export.members()
-    asked = {each.review_column: name for name, each in members.items()} or {
-        "reviewed_label": export.one_dataset()
-    }
+    members, asked = export.members(), _asked(export)
     choices, controls = {}, [f'<Text name="reason" value="${"check" if members else "reason"}"/>']
     for at, (column, dataset) in enumerate(asked.items()):
         settings, key = export.project.settings.datasets[dataset], f"choices{at or ''}"
@@ -59,7 +64,7 @@ def label_studio(export: Export) -> None:
         )
     rows = (
         _blinded(export, export.review_sheet())
-        .drop(*asked, "reviewer")
+        .drop(*asked, "reviewer", "cause", "note")
         .with_columns(pl.col("text").fill_null(pl.col("item_id")))
     )
     tasks = [{"data": row | choices} for row in rows.to_dicts()]
@@ -104,6 +109,12 @@ def next_tasks(export: Export) -> None:
     export.say(f"One more vote would help on {counted(tasks.height, 'item')}.")
     if (unassigned := tasks["annotator"].null_count()) and not settings.datasets[dataset].count:
         export.say(f"Every suitable annotator has seen {unassigned:,} of them, so those need someone new.")
+
+
+def _asked(export: Export) -> dict[str, str]:
+    """Each column that a reviewer fills in, and a dataset that it is for."""
+    asked = {each.review_column: name for name, each in export.members().items()}
+    return asked or {"reviewed_label": export.one_dataset()}
 
 
 def _blinded(export: Export, sheet: pl.DataFrame) -> pl.DataFrame:

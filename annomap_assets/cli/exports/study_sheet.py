@@ -21,7 +21,7 @@ def study_sheet(database: duckdb.DuckDBPyConnection, members: Mapping[str, Membe
         "item_id",
         "text",
         check=pl.col("doubtful").list.eval(pl.element().replace(titles)).list.join("; "),
-        reviewer=pl.lit(None, pl.String),
+        **dict.fromkeys(("reviewer", "cause", "note"), pl.lit(None, pl.String)),
     )
     questions: dict[str, dict[str, pl.DataFrame]] = defaultdict(dict)
     for name, member in members.items():

@@ -77,7 +77,7 @@ _DOUBTED = {
     "unknown_item": "Rows of side files whose item has no votes, ignored",
     "ambiguous_dates": "Votes whose time is not used, since the day or the month could be first (write 2024-01-31)",
     "unknown_excluded": "Annotators to exclude who have no votes (check the spelling, or use --include)",
-    "reviewers_tied": "Items on which the reviewers tie, which get no trusted label from them",
+    "reviewers_tied": "Items on which the reviewers differ, which go back to the top of the queue",
     "no_overlap": "Items with a single vote, which is all of them (if that is a surprise, check --item)",
 }
 WARNINGS = frozenset(_DOUBTED)

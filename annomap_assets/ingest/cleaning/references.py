@@ -18,16 +18,18 @@ from annomap_assets.ingest.cleaning.confidences import read_confidences
 from annomap_assets.ingest.cleaning.items import ItemIndex
 from annomap_assets.ingest.cleaning.kinds import rating_of
 from annomap_assets.ingest.cleaning.labels import PRESENCE, LabelReader, cut_position, not_a_class
-from annomap_assets.ingest.cleaning.notes import EXAMPLES, Notes
+from annomap_assets.ingest.cleaning.notes import Notes
+from annomap_assets.ingest.cleaning.reviews import outcome_in, settled_labels, with_standings
 from annomap_assets.ingest.cleaning.votes import SheetVotes, latest, relabel
 from annomap_assets.ingest.detection.columns import Column
 from annomap_assets.ingest.detection.roles import Roles
 from annomap_assets.ingest.paths import is_file_name, stem
 from annomap_assets.ingest.quoting import quote, quote_all
 from annomap_assets.ingest.sheet import SOURCE
-from annomap_assets.ingest.spelling import label_key, number, undecorated
+from annomap_assets.ingest.spelling import clean, label_key, number, undecorated
 
 Reader = Callable[[str], str | None]
+_REMARKS = ("cause", "note")
 _NO_VOTES = pl.DataFrame(schema=dict.fromkeys(("item_id", "annotator_id", "label"), pl.String))
 
 _KEY = ["item_id", "annotator_id"]
@@ -91,14 +93,13 @@ class ReferenceReader:
             frames.append(
                 relabel(votes, cells, self._score_reader(cut) if cut else self._reader(cells)).frame()
             )
-        labels = pl.concat([*frames, _verdicts(reviews, self.notes)])
+        labels = pl.concat([*frames, settled_labels(reviews)])
         return labels.rename({"annotator_id": "kind"}).unique(["item_id", "kind"], keep="last")
 
     def reviews(self, roles: Roles, pseudonyms: Pseudonyms, annotators: pl.Series) -> pl.DataFrame:
-        votes = pl.concat(
-            [_NO_VOTES, *(self._of_review(column, pseudonyms, annotators) for column in roles.reviews)]
-        )
-        return votes.unique(["item_id", "annotator_id"], keep="last")
+        none = _NO_VOTES.with_columns(pl.lit(None, pl.String).alias(name) for name in _REMARKS)
+        answers = [self._of_review(column, pseudonyms, annotators) for column in roles.reviews]
+        return with_standings(pl.concat([none, *answers]), self.notes)
 
     def _with_confidence(self, votes: SheetVotes, column: Column | None) -> pl.DataFrame:
         if column is None:
@@ -249,8 +250,14 @@ class ReferenceReader:
         votes = votes.take((votes.item.codes != BLANK) & (votes.label.codes != BLANK))
         # In a live project, reviewers answer the very question that the voters did.
         read = self._reader([]) if sheet.find("written_as") else self._reviewed_class
-        votes = relabel(votes, votes.label_counts(), read)
-        return latest(votes, sheet.export.time if sheet.export else None, self.notes).frame()
+        classes = self._by_key
+        votes = relabel(votes, votes.label_counts(), lambda cell: outcome_in(cell, classes) or read(cell))
+        votes = latest(votes, sheet.export.time if sheet.export else None, Notes())
+        remarks = {name: sheet.find(name) for name in _REMARKS}
+        return votes.frame().with_columns(
+            (clean(sheet.rows[column].gather(votes.row)) if column else pl.lit(None, pl.String)).alias(name)
+            for name, column in remarks.items()
+        )
 
     def _reviewed_class(self, cell: str) -> str | None:
         """Reviewers were shown the classes, so those come before any label map or cut."""
@@ -275,14 +282,3 @@ class ReferenceReader:
         if not given <= known and given != {"none"}:
             raise BadLabel(f'is not a list of {quote_all(tags, 12)}.\nPart tags by ";", or write "none".')
         return PRESENCE[wanted in given]
-
-
-def _verdicts(reviews: pl.DataFrame, notes: Notes) -> pl.DataFrame:
-    """The label that most of an item's reviewers chose."""
-    counts = reviews.group_by("item_id", "label").len()
-    leading = counts.filter(pl.col("len") == pl.col("len").max().over("item_id"))
-    tied = leading.filter(pl.col("item_id").is_duplicated())["item_id"].unique().sort()
-    notes.add("reviewers_tied", len(tied), map(quote, tied.head(EXAMPLES)))
-    return leading.filter(pl.col("item_id").is_unique()).select(
-        "item_id", annotator_id=pl.lit("trusted"), label="label"
-    )

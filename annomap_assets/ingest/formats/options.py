@@ -6,6 +6,7 @@ from pathlib import PurePath
 
 from annomap_assets.ingest.paths import is_named, side_patterns
 from annomap_assets.project.datasets import DatasetSettings, file_and_value
+from annomap_assets.project.layout import DECISIONS
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ class ReadOptions:
 
     def for_file(self, path: PurePath) -> "ReadOptions":
         own = [(key, value) for key, file, value in self.by_file if is_named(path, file)]
+        own += [("encoding", "utf-8")] * path.match(DECISIONS)
         sheets = [value for key, value in own if key == "sheet"]
         # One workbook may hold both the votes and, as --item-file, their texts.
         if self.votes and self.sheets and any(is_named(path, each) for each in side_patterns(self.votes)):

@@ -29,6 +29,7 @@ VERDICT_COLOURS = {
     "minority vote suspect": SKY,
     "majority label suspect": VERMILION,
     "too few votes": INK,
+    "unusable": MUTED,
 }
 
 _TYPE = {"labelFontSize": 11, "labelColor": MUTED, "titleFontSize": 12, "titleColor": INK}

@@ -9,13 +9,16 @@ from annomap_assets.report.charts import points, style
 from annomap_assets.report.charts.matrix import confusion_matrix
 from annomap_assets.report.charts.rows import Mark, bars
 from annomap_assets.report.findings.review import DISAGREEMENT, SUSPECT, confused_pairs
+from annomap_assets.report.privacy import renamed
 from annomap_assets.report.stored import Stored, distinct
 from annomap_assets.report.view import View, link_to
-from annomap_assets.report.wording import capital, counted, decimal, estimate, percent, whole
+from annomap_assets.report.wording import capital, counted, decimal, estimate, listed, percent, whole
 from annomap_assets.store.tables.consensus import HIDDEN_VOTE_SCORES, REVIEW_QUEUE, REVIEW_YIELDS
 from annomap_assets.store.tables.truth import CONFUSIONS, INFERENCE_SCORES
+from annomap_assets.store.tables.votes import CAUSES, REVIEWS
 
 QUEUE_ROWS = 50
+CAUSE_WORDS = dict(zip(CAUSES, ("slips", "a gap in the guidelines", "an ambiguous text"), strict=True))
 MOST_CLASSES_DRAWN, EXAMPLES = 12, 5
 METHODS = {"consensus": "This consensus", "vote_share": "Vote share", "dawid_skene": "Dawid-Skene"}
 
@@ -30,7 +33,7 @@ def section(view: View) -> Section:
                 "The top of the queue",
                 view.items,
                 sum(verdicts.values()),
-                "`annomap export review-sheet` writes the first 100, or as many as you ask for with --top.",
+                "Settle them in the browser with `annomap review`, or in a sheet from `annomap export review-sheet`.",
             ),
             _items(
                 "The final label overrules the majority",
@@ -45,6 +48,7 @@ def section(view: View) -> Section:
                 "Use these to sharpen the guidelines. `annomap export guideline-sheet` writes them all.",
             ),
             _confused_pairs(view),
+            _remarks(view),
             _trusted(stored),
             _hidden_votes(stored),
         ]
@@ -124,6 +128,34 @@ def _confused_pairs(view: View) -> Listing:
             if (link := view.link(row["item_id"]))
         ],
         prose=["Item"],
+    )
+
+
+def _remarks(view: View) -> Listing:
+    """A note can quote a text or name an annotator, so a copy without texts has none, and names are replaced."""
+    rows = (
+        view.stored.scan(REVIEWS).filter(pl.any_horizontal(pl.col("cause", "note").is_not_null())).collect()
+    )
+    items = {cause: rows.filter(cause=cause)["item_id"].n_unique() for cause in CAUSES}
+    causes = [f"{counted(count, 'item')} to {CAUSE_WORDS[cause]}" for cause, count in items.items() if count]
+    names = {} if view.privacy.real_names else view.privacy.pseudonyms
+    return Listing(
+        "What the reviewers noted",
+        (f"They traced {listed(causes)}. " if causes else "")
+        + "Where the guidelines were the cause, add the case to them.",
+        ["Item", "Cause", "Note"],
+        [
+            [
+                link,
+                renamed(row["cause"] or "", names),
+                renamed(row["note"] or "", names) if view.privacy.texts else "",
+            ]
+            for row in rows.sort(pl.col("cause").ne_missing("guidelines"), "item_id")
+            .head(QUEUE_ROWS)
+            .to_dicts()
+            if (link := view.link(row["item_id"]))
+        ],
+        prose=["Item", "Note"],
     )
 
 

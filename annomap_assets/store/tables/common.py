@@ -12,13 +12,14 @@ REASON = Column("reason", "VARCHAR", "Why the value is null, where it is.", null
 ITEM_VERDICT = Column(
     "verdict",
     "VARCHAR",
-    "What kind of case the item is.",
+    "What kind of case the item is. A training set leaves out those that a reviewer called unusable.",
     one_of=(
         "settled",
         "majority label suspect",
         "minority vote suspect",
         "honest disagreement",
         "too few votes",
+        "unusable",
     ),
 )
 DIFFERENCE_INTERVAL = (

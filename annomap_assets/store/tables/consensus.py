@@ -75,8 +75,9 @@ LABEL_RISKS = Table(
 
 REVIEW_QUEUE = Table(
     "review_queue",
-    "One row per item, ranked by the chance that its final label is wrong. Those that a reviewer or a trusted "
-    "label has settled come last. On a slider, wrong means off by over a tenth of the votes' range.",
+    "One row per item, ranked by the chance that its final label is wrong. Items whose reviewers differ come "
+    "first, and settled ones last. On a slider, wrong means off by over a tenth of the votes' range. "
+    "Work down it in the browser with `annomap review`.",
     scope=Scope.DATASET,
     key=("item_id",),
     retired=("consensus_label", "probability_wrong", "expected_changes", "inferred_label"),

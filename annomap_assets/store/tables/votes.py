@@ -139,12 +139,33 @@ REFERENCE_LABELS = Table(
     ),
 )
 
+OUTCOMES = ("both fair", "unusable")
+CAUSES = ("slip", "guidelines", "ambiguous text")
 REVIEWS = Table(
     "reviews",
-    "One row per answer on a filled-in review sheet. A review is no vote: it settles its item in `final_labels`.",
+    "One row per item and reviewer: their last answer, from `annomap review` or a filled-in sheet. It is no vote.",
     scope=Scope.DATASET,
     key=("item_id", "annotator_id"),
-    columns=(ITEM_ID, ANNOTATOR_ID, Column("label", "VARCHAR", "The class that the reviewer chose.")),
+    columns=(
+        ITEM_ID,
+        Column("annotator_id", "VARCHAR", "The reviewer, or their pseudonym in an anonymized dataset."),
+        Column("label", "VARCHAR", "The class that they chose, if they chose one.", nullable=True),
+        Column(
+            "outcome",
+            "VARCHAR",
+            "In place of a label: that both readings are fair, or that the item is unusable.",
+            nullable=True,
+            one_of=OUTCOMES,
+        ),
+        Column(
+            "standing",
+            "VARCHAR",
+            "Whether this is the answer that most of the item's reviewers gave.",
+            one_of=("settles", "tied", "outvoted"),
+        ),
+        Column("cause", "VARCHAR", f"Why people differed, such as {', '.join(CAUSES)}.", nullable=True),
+        Column("note", "VARCHAR", "The reviewer's note.", nullable=True),
+    ),
 )
 
 CONTROL_VOTES = Table(

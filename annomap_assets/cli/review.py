@@ -1,0 +1,106 @@
+"""annomap review"""
+
+import getpass
+import io
+import socket
+import tempfile
+import webbrowser
+import zipfile
+from functools import partial
+from pathlib import Path
+
+import click
+import uvicorn
+
+from annomap_assets.cli.exports.kinds import export
+from annomap_assets.cli.refresh import update, with_new_datasets
+from annomap_assets.cli.selection import only_one, require_known
+from annomap_assets.cli.summary import no_dataset
+from annomap_assets.engine.task import Task
+from annomap_assets.errors import AnnomapError
+from annomap_assets.project.folder import Project
+from annomap_assets.project.studies import Member
+from annomap_assets.review.decisions import DecisionLog
+from annomap_assets.review.desk import Desk
+from annomap_assets.review.server import application
+from annomap_assets.steps import state_of
+from annomap_assets.steps.report import report
+from annomap_assets.store.schema import Partition
+from annomap_assets.store.tables.consensus import REVIEW_QUEUE
+from annomap_assets.store.tables.report import FINDINGS, REPORT
+from annomap_assets.store.tables.studies import STUDY_REPORTS
+
+PORT = 3010
+
+
+@click.command("review")
+@click.option("--dataset", metavar="D", help="The dataset, study or question.")
+@click.option("--port", type=click.IntRange(1, 65535), help=f"If left out, {PORT} or else any free one.")
+@click.option("--reviewer", metavar="NAME", help="Who decides. If left out, your login name.")
+@click.option("--open/--no-open", "opens", default=True, help="Open the page in the browser.")
+@click.pass_obj
+def command(folder: Path, dataset: str | None, port: int | None, reviewer: str | None, opens: bool) -> None:
+    """Settle doubtful labels in the browser, and download the finished dataset. Stop it with Ctrl-C.
+
+    Each decision is saved at once in the folder reviews. The page has no login, so it listens on loopback only.
+    """
+    project = with_new_datasets(Project.load(folder))
+    if not project.settings.tables:
+        raise AnnomapError(no_dataset(folder))
+    require_known("dataset", filter(None, [dataset]), project.settings.names)
+    name = only_one("dataset", dataset, list(project.settings.tables))
+    if isinstance(member := project.settings.datasets.get(name), Member):
+        name = member.question_name  # A tag is reviewed with the other tags of its question.
+    with _listening(port) as listener:
+        DecisionLog(project, project.settings.names_of(project.settings.datasets_in(name)[0])[0]).register()
+        update(Project.load(folder), [REVIEW_QUEUE], name)
+        port = listener.getsockname()[1]
+        app = application(
+            lambda: Desk(Project.load(folder), name),
+            partial(_finish, folder, name),
+            port,
+            reviewer or _login(),
+        )
+        click.echo(f"Review {name} at http://127.0.0.1:{port}. Stop with Ctrl-C: every decision is saved.")
+        if opens:
+            webbrowser.open(f"http://127.0.0.1:{port}")
+        config = uvicorn.Config(app, log_level="warning", lifespan="off", ws="none", proxy_headers=False)
+        uvicorn.Server(config).run([listener])
+
+
+def _listening(port: int | None) -> socket.socket:
+    try:
+        listener = socket.create_server(("127.0.0.1", port or PORT))
+    except OSError as error:
+        if port:
+            raise AnnomapError(f"Port {port} cannot be used: {error.strerror}.\nChoose another.") from error
+        listener = socket.create_server(("127.0.0.1", 0))
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _login() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # A container's user may have no name.
+        return "reviewer"
+
+
+def _finish(folder: Path, name: str, suffix: str) -> tuple[str, bytes]:
+    """The card, or the dataset. A study's questions come as one archive."""
+    project = Project.load(folder)
+    # The report and the findings follow too, if the project has them.
+    has_report = state_of(project)[Task(report, Partition(project.settings.datasets_in(name)[0]))].stored
+    update(project, [REVIEW_QUEUE, *[REPORT, FINDINGS, STUDY_REPORTS] * bool(has_report)], name, trains=False)
+    questions = dict.fromkeys(each.question_name for each in project.settings.members_of(name).values())
+    what, names = ("dataset-card", [name]) if suffix == "md" else ("training-set", [*questions] or [name])
+    with tempfile.TemporaryDirectory(prefix="annomap-") as scratch:
+        paths = [Path(scratch, f"{each}.{suffix}") for each in names]
+        for each, path in zip(names, paths, strict=True):
+            export(project, what, path, update=partial(update, project, dataset=each), dataset=each)
+        if len(paths) == 1:
+            return paths[0].name, paths[0].read_bytes()
+        with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+            for path in paths:
+                archive.write(path, path.name)
+        return f"{name}.zip", packed.getvalue()

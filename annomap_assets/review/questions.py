@@ -1,0 +1,111 @@
+"""What a reviewer is asked about an item, from the published tables. An answer is a string, as on a sheet."""
+
+import json
+import math
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+import duckdb
+import polars as pl
+
+from annomap_assets.errors import AnnomapError
+from annomap_assets.project.datasets import DatasetSettings
+from annomap_assets.project.studies import Member
+from annomap_assets.store.sql import batches_of, sql_text
+
+NO_TAG = "none"
+
+
+class ByItem:
+    """Rows that are found by their item in logarithmic time."""
+
+    def __init__(self, rows: pl.DataFrame) -> None:
+        self.rows = rows.sort("item_id", maintain_order=True).rechunk()
+
+    def __getitem__(self, item_id: str) -> list[dict[str, Any]]:
+        ids = self.rows["item_id"]
+        return self.rows[ids.search_sorted(item_id, "left") : ids.search_sorted(item_id, "right")].to_dicts()
+
+
+@dataclass(frozen=True)
+class Question:
+    column: str
+    """Its column in a review sheet."""
+    title: str
+    kind: str
+    options: list[str]
+    queue: ByItem
+    """The label, its chance of being wrong, the verdict and the reason."""
+    answers: ByItem
+    """Who gave what, with the role `vote`, `machine` or `review`."""
+
+    @classmethod
+    def read(cls, database: duckdb.DuckDBPyConnection, datasets: Mapping[str, DatasetSettings]) -> Self:
+        """From one dataset, or from those of a question's tags."""
+
+        def rows(name: str) -> pl.DataFrame:
+            return pl.concat(batches_of(database.sql(sql_text(name), params={"datasets": list(datasets)})))
+
+        own, queue, answers = next(iter(datasets.values())), rows("review/queue"), rows("review/answers")
+        options, kind = rows("review/classes")["label"].to_list(), str(own.kind)
+        if own.tags or own.tag:
+            tags = {name: str(each.present) for name, each in datasets.items()}
+            options, kind, tag = list(tags.values()), "tags", pl.col("dataset").replace_strict(tags)
+            given = tag.filter(pl.col("label") == "present").sort().str.join("; ").replace("", NO_TAG)
+            queue = (
+                queue.sort("probability_error")
+                .group_by("item_id")
+                .agg(
+                    pl.last("verdict"),
+                    label=given,
+                    probability_error=1 - (1 - pl.col("probability_error")).product(),
+                    reason=(tag + ": " + pl.col("reason")).last(),
+                )
+            )
+            is_outcome = pl.col("label").str.starts_with("(")
+            answers = answers.group_by("item_id", "role", "who", maintain_order=True).agg(
+                pl.first("cause", "note"),
+                label=pl.coalesce(pl.col("label").filter(is_outcome).first(), given),
+            )
+        if kind == "count":
+            answers = answers.with_columns(who=pl.when(pl.col("role") != "vote").then("who"))
+        column, title = (
+            (own.review_column, own.question) if isinstance(own, Member) else ("reviewed_label", "")
+        )
+        return cls(column, title or "", kind, options, ByItem(queue), ByItem(answers))
+
+    def checked(self, answer: str) -> str:
+        """Spelled one way. What is saved must never make a later run fail."""
+        if self.kind == "interval":
+            try:
+                if math.isfinite(number := float(answer)):
+                    return f"{number + 0:.12g}"
+            except ValueError:
+                pass
+            raise AnnomapError("The answer must be a number.")
+        chosen = json.loads(answer) if self.kind == "tags" else [answer]
+        if not set(chosen) <= set(self.options):
+            raise AnnomapError("That is not one of this question's labels. Reload the page.")
+        return "; ".join(sorted(set(chosen))) or NO_TAG
+
+    def tags_in(self, answer: str | None) -> list[str]:
+        return [tag for tag in self.options if f"; {tag}; " in f"; {answer}; "]
+
+    def differs(self, answer: str, label: str) -> bool:
+        """On a slider, by over a tenth of the scale, as in the queue's chances."""
+        if self.kind != "interval":
+            return answer != label
+        return abs(float(answer) - float(label)) > (float(self.options[-1]) - float(self.options[0])) / 10
+
+
+def questions_of(
+    database: duckdb.DuckDBPyConnection, datasets: Mapping[str, DatasetSettings]
+) -> list[Question]:
+    """Those that have a queue."""
+    groups: dict[str, dict[str, DatasetSettings]] = defaultdict(dict)
+    for name, own in datasets.items():
+        groups[own.question_name if isinstance(own, Member) else name][name] = own
+    found = (Question.read(database, each) for each in groups.values())
+    return [each for each in found if each.queue.rows.height]

@@ -1,0 +1,33 @@
+// What is known of an item, beside the controls that answer it.
+
+import { element, own } from "./dom.js";
+
+function tally(given, role) {
+  const people = new Map();
+  for (const [each, who, label] of given) if (each === role) people.set(label, [...(people.get(label) ?? []), who]);
+  return [...people].sort((a, b) => b[1].length - a[1].length);
+}
+
+const names = (people) => people.filter(Boolean).map((who, at) => [at ? ", " : "", own(who)]);
+
+export function evidence(part) {
+  if (part.isHidden) return element("p", { className: "muted" }, "The votes are hidden until you have answered.");
+  const row = (label, what, who) => element("tr", {}, element("th", {}, own(label ?? "no answer")), element("td", {}, what), element("td", {}, who));
+  const chance = `The chance that its label is wrong was put at ${Math.round(100 * part.probability_error)}%.`;
+  return [
+    element(
+      "table",
+      { className: "votes" },
+      tally(part.given, "vote").map(([label, people]) => row(label, `${people.length} vote${people.length > 1 ? "s" : ""}`, names(people))),
+      tally(part.given, "machine").map(([label, machines]) => row(label, "machine", names(machines))),
+      part.reviews.map((each) => row(each.answer, "review", [own(each.reviewer), [each.cause, each.note].filter(Boolean).map((words) => [": ", own(words)])])),
+    ),
+    element("p", { className: "muted" }, element("b", {}, `Why it is here: ${part.verdict}. `), `${part.reason} ${chance}`),
+  ];
+}
+
+export function similar(item, questions, link) {
+  const said = (answers) => answers.flatMap((answer, at) => (answer ? [`${questions[at].title && `${questions[at].title}: `}${answer}`] : [])).join(" · ");
+  const rows = item.similar.map((each) => element("li", {}, element("b", {}, own(said(each.answers))), link(each)));
+  return rows.length > 0 && element("aside", {}, element("h2", {}, "Similar items that are settled"), element("ul", {}, rows));
+}
