@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import dropwhile
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import duckdb
 import polars as pl
@@ -130,7 +130,13 @@ class Result:
         overwrite: bool = False,
     ) -> Path:
         """Writes what `annomap export` would, such as "training-set" or "review-sheet", from up-to-date tables."""
-        options = {"dataset": dataset, "model": model, "top": top, "region": region, "budget": budget}
+        options: dict[str, Any] = {
+            "dataset": dataset,
+            "model": model,
+            "top": top,
+            "region": region,
+            "budget": budget,
+        }
         for name in ("top", "budget"):
             if not (options[name] is None or (isinstance(count := options[name], int) and count > 0)):
                 raise AnnomapError(f"{name}= must be a whole number above zero.")

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import islice
 from typing import Any
 
@@ -57,8 +57,8 @@ class Desk:
         self._items = items.with_columns(name=pl.col("item_id").replace(codes))
         self._by_id, self._id_of = ByItem(self._items), {code: each for each, code in codes.items()}
         self._expected = sum(float(each.queue.rows["probability_error"].sum()) for each in self.questions)
-        self.places = lru_cache(maxsize=8)(self._places)
-        self._row = lru_cache(maxsize=None)(lambda item, at: next(iter(self.questions[at].queue[item]), None))
+        self._places = lru_cache(maxsize=8)(self._matching)
+        self._row = cache(lambda item, at: next(iter(self.questions[at].queue[item]), Json()))
         self._similar, self._answers, self._read = (
             SimilarTexts(),
             dict[tuple[str, int], dict[str, Answer]](),
@@ -102,7 +102,7 @@ class Desk:
         item = item or next(iter(ahead), None)
         return {
             "item": item and self._shown(item, query.get("reviewer", ""), bool(query.get("blind"))),
-            "matching": len(self.places(filters)),
+            "matching": len(self._places(filters)),
             "hasSkipped": item is None and next(self._open(filters, 0), None) is not None,
             "progress": self._progress([each["item_id"] for each in ahead]),
         }
@@ -175,17 +175,16 @@ class Desk:
 
     def _standing(self, item_id: str, at: int) -> str | None:
         """The answer that most of its reviewers gave. None if there is none, or they are evenly split."""
-        first, *rest = Counter(a.answer for a in self._answers.get((item_id, at), {}).values()).most_common(
-            2
-        ) or [None]
-        return first[0] if first and not (rest and rest[0] and rest[0][1] == first[1]) else None
+        counts = Counter(each.answer for each in self._answers.get((item_id, at), {}).values())
+        leaders = [answer for answer, count in counts.items() if count == max(counts.values())]
+        return leaders[0] if len(leaders) == 1 else None
 
     def _item(self, name: str) -> Json:
         if not (rows := self._by_id[self._id_of.get(name, name)]):
             raise AnnomapError(f'{self.name} has no item "{name}".')
         return rows[0]
 
-    def _places(self, filters: tuple[str, ...]) -> np.ndarray[Any, Any]:
+    def _matching(self, filters: tuple[str, ...]) -> np.ndarray[Any, Any]:
         label, annotator, topic, verdict, search = filters
         rows, queues = (
             self._items,
@@ -209,7 +208,7 @@ class Desk:
 
     def _open(self, filters: tuple[str, ...], start: int) -> Iterator[Json]:
         """Items that nobody has reviewed, or whose reviewers differ."""
-        places = self.places(filters)
+        places = self._places(filters)
         for place in places[np.searchsorted(places, start) :]:
             item = self._items.row(int(place), named=True)
             reviewed = [at for at in range(len(self.questions)) if (item["item_id"], at) in self._answers]
@@ -233,12 +232,12 @@ class Desk:
                     "reviews": [vars(each) for each in answers.values()],
                     "mine": mine and vars(mine),
                 }
-            parts.append(part)
+            parts.append(part or None)
         precedents = (
-            self._brief(each) | {"answers": answers}
+            self._brief(each) | {"answers": labels}
             for each in ([] if has_secret else self._similar.like(item["text"]))
             if each != item_id
-            and any(answers := [self._settled(each, at) for at in range(len(self.questions))])
+            and any(labels := [self._settled(each, at) for at in range(len(self.questions))])
         )
         shown = {key: item[key] for key in ("name", "text", "topic", "place")}
         return shown | {"parts": parts, "similar": list(islice(precedents, SIMILAR_SHOWN))}

@@ -94,13 +94,14 @@ def test_a_run_follows_the_files_and_keeps_the_votes_when_they_break(annomap, fi
     assert annomap.rows("select count(*) as votes from annotations") == [{"votes": 5}]
 
 
-def test_reviewed_votes_are_used_by_the_next_run(annomap, files):
+def test_reviews_are_used_by_the_next_run(annomap, files):
     annomap("add", files.write("votes.csv", CLEAN), "--name", "mine")
     review = files.write("queue.csv", "item_id,reviewed_label,reviewer\n1,no,cy\n")
     for _ in range(2):
         annomap("add", review, "--name", "mine", "--reviewed")
     assert dataset(annomap)["reviews"] == [review]
-    assert ("1", "cy", "no") in stored(annomap)
+    assert len(stored(annomap)) == 4
+    assert annomap.rows("select annotator_id, label from reviews") == [{"annotator_id": "cy", "label": "no"}]
 
 
 def test_an_anonymized_dataset_stores_no_name_even_when_it_fails(annomap, files):

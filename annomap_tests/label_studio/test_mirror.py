@@ -166,7 +166,7 @@ def test_pushed_work_is_sent_once_and_its_answers_come_back_to_their_items(serve
     assert "Sent 0 tasks" in annomap("push", "next-tasks", "--budget", 4)
     assert "2 new annotations" in annomap("pull")
     assert "Run `annomap run` first" in annomap("push", "next-tasks", fails=True)
-    assert votes(annomap) == {"n": 38, "items": 12}
+    assert votes(annomap) == {"n": 37, "items": 12}
     assert annomap.rows("select item_id, label from reviews") == [
         {"item_id": review["data"]["annomap_item"], "label": "rude"}
     ]

@@ -13,6 +13,7 @@ import duckdb
 import numpy as np
 import pandas as pd
 import polars as pl
+import polars.selectors as cs
 import pytest
 from polars.testing import assert_frame_equal
 
@@ -61,6 +62,7 @@ def assert_same_tables(result, folder):
                 each.drop("refreshed_at", strict=False)
                 for each in (result[name], published.sql(f"from {name}").pl())
             )
+            ours = ours.with_columns(cs.by_name("item_id", require_all=False).cast(str))
             assert_frame_equal(ours, theirs, check_row_order=False, check_dtypes=False, abs_tol=1e-6)
             filled |= {name} if ours.height else set()
     return filled
@@ -98,8 +100,8 @@ def test_the_four_kinds_of_table_give_the_same_rows():
 
     expected = tables(frame)
     assert expected[0].select("item_id", "annotator_id", "label").rows()[:2] == [
-        ("10", "1", "bad"),
-        ("10", "2", "good"),
+        (10, 1, "bad"),
+        (10, 2, "good"),
     ]
     assert (expected[0].height, expected[1].height) == (8, 2)
     for data in given:

@@ -106,9 +106,9 @@ def test_the_suspect_majorities_are_those_that_the_finding_counts(report, demo_p
     ranks = demo_project.rows(
         "select rank from review_queue where verdict = 'majority label suspect' order by 1"
     )
-    table = report.locator(".listing", has=report.get_by_role("heading", name="majority label is suspect"))
+    table = report.locator(".listing", has=report.get_by_role("heading", name="overrules the majority"))
     assert table.locator("td:first-child").all_text_contents() == [str(row["rank"]) for row in ranks[:50]]
-    expect(report.locator("#findings")).to_contain_text(f"is suspect on {len(ranks)} item")
+    expect(report.locator("#findings")).to_contain_text(f"overrules the majority on {len(ranks)} item")
 
 
 def test_a_lean_is_named_by_its_class(report, demo_project):

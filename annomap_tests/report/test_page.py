@@ -102,4 +102,4 @@ def test_the_terminal_shows_five_findings_with_the_background_left_to_the_report
     print_summary(Project.load(demo_project.folder), ["demo"])
     shown = capsys.readouterr().out
     assert shown.count("\n- ") == 5 < len(demo_project.rows("from findings"))
-    assert ("is suspect on" in shown, "own views" in shown, "independent" in shown) == (True, False, False)
+    assert ("probably wrong" in shown, "own views" in shown, "independent" in shown) == (True, False, False)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from types import SimpleNamespace
 
 import polars as pl
+import pytest
 
 from annomap_assets.report.findings import progress
 from annomap_assets.report.sections.progress import section
@@ -19,19 +20,21 @@ def stored_of(rows):
     return Stored(SimpleNamespace(scan=scan, inputs=defaultdict(list)), "study", [])
 
 
-def test_a_forecast_is_called_a_guess_and_given_in_round_numbers():
+@pytest.mark.parametrize(
+    ("shares", "said"),
+    [
+        ((0.971, 0.974, 0.975), "add little"),
+        ((0.8, 0.81, 0.9), None),
+        ((0.8, 0.852, 0.86), "1,200 more votes"),
+    ],
+)
+def test_more_votes_are_advised_only_for_a_gain_beyond_the_forecasts_own_error(shares, said):
     curve = [
         {"votes": votes, "expected_accuracy": share, "is_worthwhile": votes < 2000}
-        for votes, share in ((0, 0.971), (1234, 0.974), (5000, 0.975))
+        for votes, share in zip((0, 1234, 5000), shares, strict=True)
     ]
-    [finding] = progress.outlook(stored_of({VOTE_FORECASTS: curve}))
-    for words in (
-        "Roughly 1,200 more votes may",
-        "rough guess",
-        "add 0.3 points",
-        "off by as much as that gain",
-    ):
-        assert words in repr(finding)
+    found = [each.conclusion for each in progress.outlook(stored_of({VOTE_FORECASTS: curve}))]
+    assert [said in each for each in found] == [True] * bool(said)
 
 
 def test_the_cleaning_table_gives_each_difference_before_its_interval():

@@ -11,6 +11,7 @@ from annomap_assets.report.findings import annotators, review
 from annomap_assets.report.stored import Stored, where
 from annomap_assets.store.frames import frame_of
 from annomap_assets.store.tables.consensus import ANNOTATOR_REPORTS, CAMPS, REVIEW_QUEUE, REVIEW_YIELDS
+from annomap_assets.store.tables.labels import AGREEMENT_COEFFICIENTS
 from annomap_assets.store.tables.truth import CONFUSIONS, INFERENCE_SCORES
 from annomap_assets.store.tables.votes import ANNOTATIONS, ITEMS
 from annomap_tests.judging.test_findings import NUMBER, parsed
@@ -20,6 +21,7 @@ ACCUSED, SUSPECTED = ("random", "constant", "gave up"), ("probably random", "pro
 
 def stored_of(rows):
     tables = (
+        AGREEMENT_COEFFICIENTS,
         ANNOTATOR_REPORTS,
         CAMPS,
         REVIEW_QUEUE,
@@ -56,7 +58,8 @@ def study(rng):
                     "items": top,
                     "expected_errors": errors[:top].sum(),
                     "expected_errors_at_random": top * errors.mean(),
-                }
+                },
+                {"budget": 1.0, "items": len(errors), "expected_errors": errors.sum()},
             ],
             INFERENCE_SCORES: [
                 score | {"method": "inferred", "value": ours},
@@ -82,7 +85,7 @@ def study(rng):
 def claims(stored):
     """Each pattern of words, and what must then be true of the numbers that it holds and of the tables."""
     items, people = Counter(stored.counts(REVIEW_QUEUE, "verdict")), stored.rows(ANNOTATOR_REPORTS)
-    (found,) = stored.rows(REVIEW_YIELDS)
+    found, every = stored.rows(REVIEW_YIELDS)
     scores = rf".* right {NUMBER}% .* majority {NUMBER}%.*interval {NUMBER} to {NUMBER}"
 
     def count(*verdicts):
@@ -92,16 +95,21 @@ def claims(stored):
         return where(people, annotator_id=name)[0]["verdict"]
 
     return {
-        f"is suspect on {NUMBER}": lambda said: said == items[review.SUSPECT],
-        "No majority label": lambda: not items[review.SUSPECT],
+        f"overrules the majority on {NUMBER}": lambda said: said == items[review.SUSPECT],
+        f"About {NUMBER} of the {NUMBER}": lambda *said: (
+            said == (round(every["expected_errors"]), every["items"])
+        ),
+        "Probably no final label": lambda: every["expected_errors"] <= 0.5,
         f"honestly disagree on {NUMBER}": lambda said: said == items[review.DISAGREEMENT],
         f"Start with the first {NUMBER}.* about {NUMBER}.* against {NUMBER}": lambda top, ours, blind: (
             top >= ours >= max(blind, 0.5)
         ),
         "probably find no wrong label": lambda: found["expected_errors"] < 0.5 and not items[review.SUSPECT],
-        f"Believe the inferred{scores}": lambda ours, theirs, low, _: ours >= theirs and low >= 0,
-        f"Believe the majority{scores}": lambda ours, theirs, _, high: ours <= theirs and high <= 0,
-        f"do not show whether{scores}": lambda _, __, low, high: low <= 0 <= high,
+        f"right more often than the majority{scores}": lambda ours, theirs, low, _: (
+            ours >= theirs and low >= 0
+        ),
+        f"The majority matches{scores}": lambda ours, theirs, _, high: ours <= theirs and high <= 0,
+        f"show no clear gap{scores}": lambda _, __, low, high: low <= 0 <= high,
         f"^{NUMBER} annotators? seems? to ignore": lambda said: said == count(*ACCUSED),
         f"^{NUMBER} annotators? may be ignoring": lambda said: said == count(*SUSPECTED) > count(*ACCUSED),
         "No annotator seems": lambda: (

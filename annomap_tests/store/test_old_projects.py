@@ -70,7 +70,9 @@ def test_its_database_opens_and_a_run_keeps_what_cannot_be_made_again(annomap, s
     assert missing(annomap, "data_maps", stored_rows["data_maps"]) == []
     annomap("run")
     for table in IRREPLACEABLE:
-        assert missing(annomap, table, stored_rows[table]) == [], table
+        lacking = missing(annomap, table, stored_rows[table])
+        # The first release kept a review among the votes.
+        assert not (lacking and (table != "annotations" or missing(annomap, "reviews", lacking))), table
 
 
 def test_its_audit_moves_into_view_whole(annomap, stored_rows):

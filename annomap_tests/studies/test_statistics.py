@@ -196,7 +196,7 @@ def test_planted_raters_and_a_slip_are_found():
     matrix[truth.argmin(), 5] = 100
     ratings = scores.Ratings.of(long(matrix))
     found = scores.fit(ratings)
-    verdicts = [row["verdict"] for row in raters.rater_rows(ratings, found, NOBODY)]
+    verdicts = [row["verdict"] for row in raters.rater_rows(ratings, found, NOBODY, {})]
     assert verdicts == ["rates high", "random", "constant", "reversed", *["reliable"] * 10]
     honest = scores.outlier_frame(ratings, found).filter(pl.col("annotator_id") > "r03")
     assert honest["item_id", "annotator_id"].rows() == [(f"i{truth.argmin():04}", "r05")]

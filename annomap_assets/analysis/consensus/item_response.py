@@ -70,7 +70,7 @@ class Crowd:
 
     def care(self, enough: float) -> Floats:
         """By annotator, from nearly 0 for one who ignores the items to 1 for any whose slope is `enough`."""
-        return np.asarray(self.parameters.slopes / enough).clip(1e-3, 1) ** 2
+        return np.asarray((self.parameters.slopes / enough).clip(1e-3, 1) ** 2)
 
     @cached_property
     def log_normalisers(self) -> Floats:

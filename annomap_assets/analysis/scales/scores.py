@@ -137,17 +137,13 @@ def score_frame(ratings: Ratings, found: Fit, trusted: pl.DataFrame) -> pl.DataF
     low, high = float(ratings.value.min()), float(ratings.value.max())
     error = np.sqrt(uncertainty.variance(n))
     margin = student.ppf(0.975, uncertainty.freedom) * error if n.max() > 1 else np.full(len(n), np.nan)
-    # However biased its annotators, an item gets no score outside the range of its votes.
-    scores = found.scores.clip(
+    estimates = {"score": found.scores, "ci_low": found.scores - margin, "ci_high": found.scores + margin}
+    # The final label is the score, kept within the range of the item's votes.
+    labels = found.scores.clip(
         *(each.reduceat(ratings.value, n.cumsum() - n) for each in (np.minimum, np.maximum))
     )
-    estimates = {
-        "score": scores,
-        "ci_low": np.minimum(found.scores - margin, scores),
-        "ci_high": np.maximum(found.scores + margin, scores),
-    }
     # With no second vote anywhere, nothing is known of the noise.
-    off = uncertainty.chance_off(n, scores - found.scores) if n.max() > 1 else np.full(len(n), 0.5)
+    off = uncertainty.chance_off(n, labels - found.scores) if n.max() > 1 else np.full(len(n), 0.5)
     value, given = pl.col("value"), pl.col("value").is_not_null()
     return (
         ratings.frame.group_by("item_id", maintain_order=True)

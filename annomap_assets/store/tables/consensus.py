@@ -59,16 +59,16 @@ LABEL_RISKS = Table(
     columns=(
         ITEM_ID,
         Column("label", "VARCHAR", "The majority label."),
-        probability(
-            "probability_overturned",
-            "The chance that more than half of a fresh panel of `consensus.reviewers` annotators would choose "
-            "one other label.",
-        ),
         probability("probability_outvoted", "The chance that the whole crowd would prefer another class."),
         probability(
             "probability_contested",
             "The chance that the whole crowd would be split: its second class would get over a third "
             "as many votes as its first.",
+        ),
+        probability(
+            "probability_overturned",
+            "The chance that more than half of a fresh panel of `consensus.reviewers` annotators would choose "
+            "one other label.",
         ),
     ),
 )

@@ -63,16 +63,14 @@ ITEM_SCORES = Table(
     key=("item_id",),
     columns=(
         ITEM_ID,
-        Column(
-            "score", "DOUBLE", "The trusted number, or the estimate within the range of the item's votes."
-        ),
+        Column("score", "DOUBLE", "The estimate, with annotators' biases taken out, or the trusted number."),
         CI_LOW,
         CI_HIGH,
         Column("mean", "DOUBLE", "The plain mean of the votes."),
         Column("spread", "DOUBLE", "Their standard deviation. Null for a single vote.", nullable=True),
         Column("votes", "BIGINT", "The item's votes."),
         probability(
-            "probability_off", "The chance that the score is off by over a tenth of the votes' range."
+            "probability_off", "The chance that its final label is off by over a tenth of the votes' range."
         ),
         Column("is_trusted", "BOOLEAN", "Whether the score is an expert's or a reviewer's."),
     ),

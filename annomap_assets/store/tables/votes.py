@@ -156,15 +156,23 @@ REVIEWS = Table(
             "In place of a label: that both readings are fair, or that the item is unusable.",
             nullable=True,
             one_of=OUTCOMES,
+            is_added=True,
         ),
         Column(
             "standing",
             "VARCHAR",
             "Whether this is the answer that most of the item's reviewers gave.",
             one_of=("settles", "tied", "outvoted"),
+            is_added=True,
         ),
-        Column("cause", "VARCHAR", f"Why people differed, such as {', '.join(CAUSES)}.", nullable=True),
-        Column("note", "VARCHAR", "The reviewer's note.", nullable=True),
+        Column(
+            "cause",
+            "VARCHAR",
+            f"Why people differed, such as {', '.join(CAUSES)}.",
+            nullable=True,
+            is_added=True,
+        ),
+        Column("note", "VARCHAR", "The reviewer's note.", nullable=True, is_added=True),
     ),
 )
 

@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 
 from annomap_assets.analysis.consensus.dawid_skene import dawid_skene
-from annomap_assets.analysis.consensus.estimate import NO_LABEL, estimate
+from annomap_assets.analysis.consensus.estimate import estimate
 from annomap_assets.analysis.consensus.item_response import Crowd, Parameters
 from annomap_assets.analysis.votes import Votes
 from annomap_assets.errors import NotApplicable
 from annomap_tests.analysis.consensus.crowds import content_of, no_content, simulate
 
 
-def probabilities(votes, content=None, trusted=None):
-    found = estimate(votes, content or no_content(votes), trusted)
+def probabilities(votes, content=None):
+    found = estimate(votes, content or no_content(votes))
     return found.forecast(votes.counts().argmax(axis=1), np.full(votes.n_items, 2)).probabilities
 
 
@@ -76,32 +76,6 @@ def test_with_one_vote_per_item_the_text_finds_the_wrong_ones():
     belief = probabilities(votes, content_of(texts))[votes.item, votes.label]
     is_wrong = votes.label != truth
     assert is_wrong[belief.argsort()[: is_wrong.sum()]].mean() > 0.9
-
-
-def test_a_few_trusted_labels_set_the_threshold_of_a_crowd_that_leans():
-    rng = np.random.default_rng(0)
-    level = rng.normal(size=1200)
-    item, annotator = np.divmod(np.arange(1200 * 7), 7)
-    label = (level[item] + rng.normal(0, 0.6, len(item)) > -0.8).astype(int)
-    votes, truth = Votes(item, annotator, label, 1200, 7, 2), (level > 0).astype(int)
-    trusted = np.where(np.arange(1200) < 60, truth, NO_LABEL)
-    helped = probabilities(votes, trusted=trusted)
-    assert accuracy(helped[60:], truth[60:]) > accuracy(probabilities(votes)[60:], truth[60:]) + 0.05
-
-
-@pytest.mark.parametrize("reviewed", [50, 150, 400])
-def test_reviewing_the_top_of_the_queue_does_not_harm_the_rest(reviewed):
-    rng = np.random.default_rng(0)
-    truth = (rng.random(1500) < 0.2).astype(int)
-    item, annotator = np.divmod(np.arange(3000), 2)
-    votes = Votes(item, annotator, truth[item] ^ (rng.random(3000) < 0.12), 1500, 2, 2)
-    before = probabilities(votes)
-    top, rest = np.split(before.max(axis=1).argsort(kind="stable"), [reviewed])
-    trusted = np.where(np.isin(np.arange(1500), top), truth, NO_LABEL)
-    columns = np.hstack([[item, annotator, votes.label], [top, np.full(reviewed, 2), truth[top]]])
-    with_reviewer = Votes(*columns[:, columns[0].argsort(kind="stable")], 1500, 3, 2)
-    after = probabilities(with_reviewer, trusted=trusted)
-    assert accuracy(after[rest], truth[rest]) >= accuracy(before[rest], truth[rest]) - 0.01
 
 
 def test_pure_noise_gives_no_confidence():

@@ -22,7 +22,9 @@ def sources_of(votes, error, overturned=0.3, *, is_reviewed=False, camps=(), ver
     chances = pl.DataFrame(
         {**item, "label": ["y", "n"], "probability": [1 - error, error], "is_top": [True, False]}
     )
-    answers = [{**item, "annotator_id": "r", "kind": "trusted", "label": "y"}] * is_reviewed
+    answers = [
+        {**item, "annotator_id": "r", "kind": "trusted", "label": "y", "standing": "settles"}
+    ] * is_reviewed
     return {
         "annotations": annotations,
         "items": pl.DataFrame({**item, "topic": "rooms", "split": "dev"}),

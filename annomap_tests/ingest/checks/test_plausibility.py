@@ -196,7 +196,7 @@ def test_one_encoding_for_files_of_two_is_asked_about(files):
         "--encoding",
         "utf-16",
     )
-    assert (files.added().texts, files.added().votes[0]) == ({"1": "Café", "2": "Thé"}, ("1", "Zoë", "a"))
+    assert (files.added().texts, files.added().rows("reviews")[0][1]) == ({"1": "Café", "2": "Thé"}, "Zoë")
 
 
 def test_one_slot_of_several_on_a_row_is_asked_about(files):

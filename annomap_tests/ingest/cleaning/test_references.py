@@ -70,28 +70,46 @@ def test_an_item_has_one_gold_label(files):
     )
 
 
-def test_filled_rows_of_a_review_become_votes_and_trusted_labels(files):
+def answers(found):
+    return sorted(found.tables["reviews"]["item_id", "annotator_id", "label"].rows())
+
+
+def test_a_review_may_give_an_outcome_with_a_cause_and_a_note_or_be_taken_back(files):
+    rows = ["1,Both fair,cy,Guidelines,Say so.", "2,yes,cy,,", "2,(unusable),di,,", "2,(unusable),ed,,"]
+    rows += ["1,no,di,,", "1,(undecided),di,,"]
+    review = files.write("r.csv", "\n".join(["item_id,reviewed_label,reviewer,Cause,Note", *rows]))
+    found = files.read(CLEAN, reviews=review)
+    assert sorted(found.tables["reviews"].rows(), key=lambda row: row[:2]) == [
+        ("1", "cy", None, "both fair", "settles", "guidelines", "Say so."),
+        ("2", "cy", "yes", None, "outvoted", None, None),
+        ("2", "di", None, "unusable", "settles", None, None),
+        ("2", "ed", None, "unusable", "settles", None, None),
+    ]
+    assert found.rows("reference_labels") == []
+
+
+def test_filled_rows_of_a_review_settle_their_items_and_are_no_votes(files):
     review = files.write("queue.csv", "rank,item_id,label,reviewed_label,reviewer\n1,1,yes,No,\n2,2,no,,\n")
     found = files.read(CLEAN, reviews=review)
-    assert found.votes == sorted([*CLEAN_VOTES, ("1", "reviewer", "no")])
+    assert found.votes == CLEAN_VOTES
     assert found.rows("reference_labels") == [("1", "trusted", "no")]
 
 
-def test_a_later_review_replaces_the_same_persons_vote(files):
+def test_a_later_review_replaces_the_same_persons_review(files):
     header = "item_id,reviewed_label,reviewer\n"
     reviews = [
         files.write("r1.csv", header + "2,no,cy\n1,no,ann\n1,yes,cy\n"),
         files.write("r2.csv", header + "2,yes,cy\n"),
     ]
     found = files.read(CLEAN, reviews=reviews)
-    assert {("1", "ann", "no"), ("2", "cy", "yes")} <= set(found.votes)
+    assert answers(found) == [("1", "ann", "no"), ("1", "cy", "yes"), ("2", "cy", "yes")]
     assert found.rows("reference_labels") == [("2", "trusted", "yes")]
-    assert found.notes == {"reviewed": 3, "superseded": 1, "reviewers_tied": 1}
+    assert found.notes == {"reviewed": 3, "reviewers_tied": 1}
 
 
 def test_a_review_is_in_classes_and_may_have_been_escaped_for_a_spreadsheet(files):
     review = files.write("queue.csv", "item_id,reviewed_label\n'=A1,1\n")
-    assert files.read(long("=A1,ann,20"), cut=13, reviews=review).labels == ["1", "1"]
+    assert answers(files.read(long("=A1,ann,20"), cut=13, reviews=review)) == [("=A1", "reviewer", "1")]
     files.write(review, "item_id,reviewed_label\n'=A1,maybe\n")
     assert 'queue.csv, line 2: the label "maybe"' in files.refusal(long("=A1,ann,20"), cut=13, reviews=review)
 
@@ -99,13 +117,13 @@ def test_a_review_is_in_classes_and_may_have_been_escaped_for_a_spreadsheet(file
 def test_a_review_may_come_back_from_label_studio(files):
     done = task(annotation(7, choice("yes", "reviewed_label")), id=900, data={"item_id": "2", "text": "Café"})
     review = files.write("export.json", [done, task(id=901, data={"item_id": "1"})])
-    assert ("2", "7", "yes") in files.read(CLEAN, reviews=review).votes
+    assert answers(files.read(CLEAN, reviews=review)) == [("2", "7", "yes")]
 
 
-def test_a_label_studio_reviewer_does_not_overwrite_the_annotator_with_their_number(files):
+def test_a_label_studio_reviewer_is_not_taken_for_the_annotator_with_their_number(files):
     done = task(annotation(1, choice("no", "reviewed_label")), data={"item_id": "x"})
     found = files.read(long("x,1,yes", "x,2,no"), reviews=files.write("export.json", [done]))
-    assert found.votes == [("x", "1", "yes"), ("x", "2", "no"), ("x", "reviewer 1", "no")]
+    assert answers(found) == [("x", "reviewer 1", "no")]
 
 
 @pytest.mark.parametrize(
