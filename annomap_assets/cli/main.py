@@ -29,9 +29,9 @@ COMMANDS = {
 }
 
 
-def _refuse_repeats(command: click.Command, args: list[str]) -> None:
+def _refuse_repeats(command: click.Command, parent: click.Context, args: list[str]) -> None:
     """Of an option that takes one value and is given twice, click would keep the last in silence."""
-    ctx = click.Context(command, resilient_parsing=True)
+    ctx = click.Context(command, parent, resilient_parsing=True)
     _, rest, given = command.make_parser(ctx).parse_args(list(args))
     for option in given:
         if (
@@ -43,7 +43,7 @@ def _refuse_repeats(command: click.Command, args: list[str]) -> None:
                 f"{option.opts[0]} takes one value, and was given twice. Keep one of them."
             )
     if isinstance(command, click.Group) and rest and (inner := command.get_command(ctx, rest[0])):
-        _refuse_repeats(inner, rest[1:])
+        _refuse_repeats(inner, ctx, rest[1:])
 
 
 class _Commands(click.Group):
@@ -65,7 +65,7 @@ class _Commands(click.Group):
     ) -> tuple[str | None, click.Command | None, list[str]]:
         name, command, rest = super().resolve_command(ctx, args)
         if command:
-            _refuse_repeats(command, rest)
+            _refuse_repeats(command, ctx, rest)
         return name, command, rest
 
     def invoke(self, ctx: click.Context) -> Any:

@@ -65,3 +65,7 @@ def test_the_suggested_query_is_of_one_dataset(annomap, capsys, name):
     (line,) = (line for line in capsys.readouterr().out.splitlines() if "review_queue" in line)
     literal = name.replace("'", "''")
     assert f"where dataset = '{literal}'" in shlex.split(line)[-1]
+
+
+def test_a_command_takes_the_short_option_for_help(annomap):
+    assert "--no-training" in annomap("run", "-h")

@@ -65,7 +65,9 @@ def test_filters_blind_mode_and_progress(annomap, desk):
 
 def test_similar_texts_share_their_rarer_words_in_any_script():
     similar = SimilarTexts()
-    for at, text in enumerate(["the soup was cold", "the bed was soft", "the staff was rude", "这家酒店的早餐很好"]):
+    for at, text in enumerate(
+        ["the soup was cold", "the bed was soft", "the staff was rude", "这家酒店的早餐很好"]
+    ):
         similar.add(str(at), text)
     assert [similar.like(text) for text in ("The cold soup!", "早餐很好吃", "the end")] == [["0"], ["3"], []]
 

@@ -22,7 +22,7 @@ export function optionButtons(options, isChosen, choose) {
 
 function oneOf({ options }, label, save) {
   const { node, press } = optionButtons(options, (option) => option === label, save);
-  return { node, press, value: () => label, hint: label == null ? null : "keeps the marked label" };
+  return { node, press, value: () => label, hint: label == null ? null : "Keep the marked label" };
 }
 
 export const tagsIn = (options, label) => options.filter((tag) => `; ${label}; `.includes(`; ${tag}; `));
@@ -33,7 +33,7 @@ function tags({ options }, label) {
     if (!chosen.delete(tag)) chosen.add(tag);
     buttons[options.indexOf(tag)].ariaPressed = String(chosen.has(tag));
   });
-  return { node, press, value: () => JSON.stringify([...chosen]), hint: "saves the marked tags" };
+  return { node, press, value: () => JSON.stringify([...chosen]), hint: "Save the marked tags" };
 }
 
 function number({ options }, label) {
@@ -43,7 +43,7 @@ function number({ options }, label) {
     press: () => false,
     focus: () => (input.focus({ preventScroll: true }), input.select()),
     value: () => input.value.trim().replace("−", "-") || null,
-    hint: "saves the number",
+    hint: "Save the number",
   };
 }
 

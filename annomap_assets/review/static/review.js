@@ -84,12 +84,12 @@ function itemPage() {
   const sections = item.parts.map((part, at) => {
     const { title } = outline.questions[at];
     const keep = controls[at]?.hint && button(controls[at].hint, "Enter", () => confirm(at), "plain");
-    return part && element("section", { id: `question${at}`, onpointerdown: () => active === at || activate(at) }, title && element("h2", {}, own(title)), controls[at].node, keep, evidence(part));
+    return part && element("section", { id: `question${at}`, onpointerdown: () => active === at || activate(at) }, title && element("h2", {}, own(title)), evidence(part), controls[at].node, keep);
   });
   const causes = ["", ...outline.causes].map((value) => element("option", { value }, CAUSES[value] ?? ""));
   return [
     element("p", { className: "muted" }, `Number ${(item.place + 1).toLocaleString("en")} in the queue · `, link({ name: item.name }), item.topic && [" · ", own(item.topic)]),
-    item.text && element("blockquote", { dir: "auto", tabIndex: 0 }, item.text),
+    item.text && element("blockquote", { dir: "auto" }, item.text),
     element("div", { className: sections.length > 1 ? "questions several" : "questions" }, sections),
     element(
       "div",
