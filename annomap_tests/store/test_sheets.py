@@ -47,4 +47,6 @@ def test_a_text_too_long_for_a_cell_goes_on_in_the_next_and_comes_back_whole(ann
     assert ["".join(filter(None, row)) for row in cells] == texts
     assert max(len(cell.encode("utf-16-le")) for cell in filter(None, cells[1])) <= 2 * 32_767
     found = Files(annomap.folder).read(files="votes.csv", reviews="review.xlsx")
-    assert {item: label for item, _, label in found.rows("reviews")} == dict(zip(texts, "xxy", strict=True))
+    assert {item: label for item, _, label, *_ in found.rows("reviews")} == dict(
+        zip(texts, "xxy", strict=True)
+    )
