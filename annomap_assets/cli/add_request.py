@@ -27,7 +27,7 @@ from annomap_assets.project.folder import Project, read_settings_text
 from annomap_assets.project.models import MULTILINGUAL
 from annomap_assets.project.settings import Settings, parse_settings
 from annomap_assets.project.studies import QUESTION_SETTINGS, Member
-from annomap_assets.store.tables.votes import ANNOTATIONS, MACHINE_LABELS
+from annomap_assets.store.tables.votes import ANNOTATIONS, MACHINE_LABELS, REVIEWS
 
 # Giving the files again starts a dataset's options afresh, but for these.
 LASTING = (
@@ -278,6 +278,10 @@ class Request:
         files = source_files(self.project.folder, self._settings(reading.values))
         found = [list(idle_options(dataset, self.given, files)) for dataset in reading.datasets.values()]
         idle = [warning for warning in found[0] if all(warning in others for others in found)]
+        if self.is_review and all(each.tables[REVIEWS].is_empty() for each in reading.datasets.values()):
+            idle.append(
+                "No item is reviewed yet. Fill in the sheet and save it, and the next run will read it."
+            )
         return [*idle, *unread_files(self.project.folder, [] if self.is_review else self.files, files)]
 
     @property

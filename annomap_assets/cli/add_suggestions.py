@@ -38,6 +38,10 @@ def with_suggestions(error: Unclear, request: Request, doubted: IngestedDataset 
         lines.append(f"Another reading, {shlex.join(_words(change))}, gives {counts}.")
     if found:
         change, counts = found[0]
+        if {"pair", "label_map"} <= change.keys():
+            lines.append(
+                "The file does not say which number is which side. Check --map below, and correct it."
+            )
         lines += [f"This command reads {counts}.", f"Run: {_command(request.changed(change))}"]
     elif doubted:
         better, _ = refined(doubted, {}, read)

@@ -87,7 +87,7 @@ def _from_pandas(frame: Any, keyword: str) -> pa.Table:
 
 
 def _column(cells: Any) -> pa.Array:
-    """Periods, intervals, UUIDs and other objects are spelled as pandas shows them."""
+    """Periods, intervals and other objects are spelled as pandas shows them."""
     if cells.dtype == "category" and not cells.cat.ordered and cells.cat.categories.dtype.kind in "iuf":
         return pa.array(cells, from_pandas=True).dictionary_decode()  # Ids go back in their own type.
     if cells.dtype == "category":
@@ -96,7 +96,8 @@ def _column(cells: Any) -> pa.Array:
         return pa.DictionaryArray.from_arrays(codes, names, ordered=cells.cat.ordered)
     # It may mix numbers and words, as a spreadsheet's column can.
     with suppress(pa.ArrowException, OverflowError):
-        if not isinstance((array := pa.array(cells, from_pandas=True)).type, pa.BaseExtensionType):
+        array = pa.array(cells, from_pandas=True)
+        if array.type == pa.uuid() or not isinstance(array.type, pa.BaseExtensionType):
             return array
     return pa.array(
         [_spelled(each) for each in cells.astype(object)], pa.string(), mask=cells.isna().to_numpy()

@@ -35,10 +35,15 @@ def test_uuids_periods_intervals_and_an_order_are_kept(frame, tmp_path, suffix):
     if suffix:
         getattr(frame, f"to_{suffix[1:]}")(path := tmp_path / f"votes{suffix}")
     result = library.analyze(path if suffix else frame, encoder="none", topic="span", round="month")
-    items = result.sql("select item_id, topic from items order by all").rows()
+    items = result.sql("select item_id as stored, topic from items order by all").rows()
     assert items == [(str(IDS[0]), "(0, 5]"), (str(IDS[2]), "(0, 5]"), (str(IDS[4]), "(5, 9]")]
     assert {name[:7] for name in result["vote_rounds"]["round"]} == {"2026-01", "2026-02"}
     assert classes(result) == [(label, True) for label in SCALE]
+
+
+def test_uuids_come_back_as_they_went_in(frame):
+    items = library.analyze(frame, encoder="none")["items"].to_pandas()
+    assert len(frame.merge(items, left_on="id", right_on="item_id")) == 6
 
 
 def test_bins_may_be_unused_or_the_labels(frame):

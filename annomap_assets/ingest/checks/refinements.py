@@ -5,7 +5,7 @@ import polars as pl
 from annomap_assets.ingest import names
 from annomap_assets.ingest.cleaning.kinds import SHORT_SCALE
 from annomap_assets.ingest.cleaning.tags import names_with_commas, split_tags
-from annomap_assets.ingest.detection.pairs import pair_columns
+from annomap_assets.ingest.detection.pairs import pair_options
 from annomap_assets.ingest.reading import IngestedDataset
 from annomap_assets.ingest.spelling import label_key, number
 from annomap_assets.ingest.unclear import Change
@@ -17,8 +17,8 @@ def kind_of_answer(dataset: IngestedDataset) -> Change:
     roles, votes = dataset.roles, dataset.tables[ANNOTATIONS]
     if roles.settings.kind != "choice" or roles.settings.cut or isinstance(roles.settings, Member):
         return {}
-    if len(roles.layout.labels) == 1 and (pair := pair_columns(roles.votes.sheet, roles.layout.labels[0])):
-        return {"pair": pair}
+    if len(roles.layout.labels) == 1 and (pair := pair_options(roles.votes.sheet, roles.layout.labels[0])):
+        return pair
     counts = dict(votes["label"].value_counts().rows())
     if None not in map(number, counts):
         return {"interval": True} if len(counts) > SHORT_SCALE and _are_amounts(votes) else {}

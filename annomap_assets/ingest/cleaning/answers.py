@@ -7,7 +7,7 @@ from typing import Any
 
 from annomap_assets.ingest import names
 from annomap_assets.ingest.shapes.literals import parse_literal
-from annomap_assets.ingest.spelling import without_reasoning
+from annomap_assets.ingest.spelling import label_key, number, undecorated, without_reasoning
 
 IsLabel = Callable[[str], bool]
 
@@ -29,14 +29,17 @@ _ENCLOSED = re.compile(
     r"<(?P<tag>\w+)>(?P<tagged>[^<]*)</(?P=tag)>|\\boxed\{(?:\\text\w*\{)?(?P<boxed>[^{}]*)\}|\[\[(?P<judged>[^][]+)\]\]"
 )
 _ANNOUNCED = re.compile(
-    rf"(?i)\b(?P<final>final )?(?:{'|'.join(_NAMED)})\b[*_\"' ]*(?:[:=：]|is\b:?)[*_ ]*\s*(?=(?P<rest>.+))"
+    rf"(?i)\b(?:(?P<final>final |overall )?(?:{'|'.join(_NAMED)})|(?P<overall>overall))\b[*_\"' ]*"
+    r"(?:[:=：]|is:|(?P<passing>is)\b)[*_ ]*\s*(?=(?P<rest>.+))"
 )
 _AFTERWORD = re.compile(r"[.,;:!](?=[*_\"' ]|$)| [-–—(]|—| (?:because|since|as) |\s*/\s*\d+| out of \d+")
 _CONCLUDING = re.compile(
-    r"(?i)\b(?:is|as|be|seems|say|choose|pick|it's|it|therefore|overall)\s+(?:(?:an?|clearly|overall|therefore)\s+)*"
+    r"(?i)\b(?:is|as|be|seems|say|choose|pick|go with|it's|it|this|therefore|overall)\s+"
+    r"(?:(?:an?|clearly|overall|therefore)\s+)*"
 )
 _HEDGED = re.compile(
     r"(?i)n['’]t\b|\b(not|no|never|neither|nor|cannot|unable|hard|whether|if|unless|although|though|while|despite|either|or)\b"
+    r"|\b(some|others|one) (would|may|might|could)\b"
 )
 _REFUSED = re.compile(
     r"(?i)\b(sorry|I (can['’]?t|cannot|won['’]t|am unable|am not able)|I['’]m (unable|not able))\b"
@@ -105,26 +108,43 @@ def _candidates(text: str, is_label: IsLabel) -> Iterator[str]:
         for each in _ANNOUNCED.finditer(text)
         if not re.search(r"(?i)confidence\W*$", text[: each.start()][-20:])
     ]
-    for found in sorted(announced, key=lambda each: (not each["final"], -each.start())):
+    stated: list[str] = []
+    in_passing: list[str] = []  # An explanation may well say what the label is of some other text.
+    for found in sorted(announced, key=lambda each: (not (each["final"] or each["overall"]), -each.start())):
         if not _HEDGED.search(re.split(r"[.!?,\n]", text[: found.start()][-100:])[-1]):
-            yield from _openings(found["rest"])
+            (in_passing if found["passing"] and not found["final"] else stated).append(found["rest"])
     lines = [line.strip(" \t#>") for line in text.splitlines() if line.strip()] or [""]
-    yield from (lines[-1], lines[0])
+    yield from (each for rest in stated for each in _openings(rest, is_label))
+    if len({_key(line) for line in lines if is_label(line)}) < 3:  # More are a list of the choices.
+        yield from (lines[-1], lines[0])
+    yield from (each for rest in in_passing for each in _openings(rest, is_label))
     if _REFUSED.search(text):
         return
     # "1. First" starts a list of steps, and "Positive: …" then "Negative: …" weighs both.
-    leading = [next(filter(is_label, _openings(line)), None) for line in lines]
+    leading = [next(filter(is_label, _openings(line, is_label)), None) for line in lines]
     if leading[0] and len(set(leading) - {None}) == 1 and not re.match(r"\W*\d+[.)] ", lines[0]):
         yield leading[0]
     clause = re.split(r"[.!?;,:]\s+|\s(?:but|so)\s", lines[-1])[-1]
     for found in _CONCLUDING.finditer(clause):
         if not _HEDGED.search(clause[: found.end()]):
-            yield clause[found.end() :]
+            rest = clause[found.end() :]
+            yield from (rest, re.sub(r"(\s*/\s*| out of )\d+\W*$", "", rest))
 
 
-def _openings(line: str) -> Iterator[str]:
+def _key(label: str) -> str:
+    return label_key(undecorated(label.strip("*_ ")))
+
+
+def _openings(line: str, is_label: IsLabel) -> Iterator[str]:
     """The line, and each start of it that an explanation may follow, the longest first."""
     ends = [found.start() for found in _AFTERWORD.finditer(line[:_LONGEST_LABEL])]
     for end in (len(line), *reversed(ends)):
-        if not re.match(r"(?i),? (or|and) ", line[end:]):
-            yield line[:end].strip("*_ ")
+        opening, rest = line[:end].strip("*_ "), line[end:_LONGEST_LABEL]
+        # "Positive: 10%, negative: 85%" and "3 - 4" name a rival, unlike "4, confidence: 5".
+        pieces = (each.strip() for each in re.findall(r"(?:,|[.;] | [-–—] )([^,;:.]+)(?!\.?\d)", rest))
+        rivals = {_key(each) for each in pieces if is_label(each)} - {_key(opening)}
+        is_number = number(opening) is not None
+        if not re.match(r"(?i),? (or|and) ", rest) and all(
+            (number(r) is not None) != is_number for r in rivals
+        ):
+            yield opening

@@ -11,7 +11,7 @@ from annomap_assets.ingest import names
 from annomap_assets.ingest.detection.forms import status_columns
 from annomap_assets.ingest.detection.layout import SAMPLE_ROWS, is_derived
 from annomap_assets.ingest.detection.matrices import has_numbered_columns, matrix_columns, row_names
-from annomap_assets.ingest.detection.pairs import pair_columns
+from annomap_assets.ingest.detection.pairs import pair_options
 from annomap_assets.ingest.shapes.choice_columns import choice_groups, is_choice
 from annomap_assets.ingest.sheet import Sheet
 from annomap_assets.ingest.spelling import label_key
@@ -83,11 +83,11 @@ def _comparisons(sheet: Sheet, settings: DatasetSettings, free: list[str]) -> li
     """Where a column says which of two systems won, no other reading is likely."""
     if settings.label or settings.pair:
         return []
-    found = {column: pair for column in free[:_MOST_COLUMNS] if (pair := pair_columns(sheet, column))}
+    found = {column: pair for column in free[:_MOST_COLUMNS] if (pair := pair_options(sheet, column))}
     if len(found) > 1 and not names.named(free, names.ANNOTATOR):  # a column for each annotator
-        return [{"pair": next(iter(found.values())), "label": list(found)}]
+        return [next(iter(found.values())) | {"label": list(found)}]
     usual = names.named(found, names.WINNER + names.LABEL)
-    return [{"pair": found[column], "label": [column]} for column in usual or found]
+    return [found[column] | {"label": [column]} for column in usual or found]
 
 
 def _tick_boxes(sheet: Sheet, settings: DatasetSettings, free: list[str]) -> list[Change]:

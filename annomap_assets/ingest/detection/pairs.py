@@ -1,5 +1,6 @@
 """Side-by-side comparisons: which two systems each row shows, and which side its label names."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
@@ -14,6 +15,7 @@ from annomap_assets.ingest.detection.layout import SAMPLE_ROWS
 from annomap_assets.ingest.quoting import quote
 from annomap_assets.ingest.sheet import Sheet
 from annomap_assets.ingest.spelling import clean, label_key, undecorated, whole_ids, without_reasoning
+from annomap_assets.ingest.unclear import Change
 
 LEFT, RIGHT, GIVEN_ID = "\0left", "\0right", "\0given_id"
 _SIDE_WORDS = {
@@ -33,22 +35,33 @@ def side_named(label: str, pair: Sequence[str]) -> str | None:
     return {names.name_key(pair[0]): "left", names.name_key(pair[1]): "right"}.get(key) or _SIDES.get(key)
 
 
-def pair_columns(sheet: Sheet, label: str) -> list[str]:
-    """The columns of the two systems, such as `model_a` and `model_b`, if the label says which of them won."""
+def pair_options(sheet: Sheet, label: str) -> Change:
+    """With the columns of the two systems, such as `model_a` and `model_b`, if the label says which of them won."""
     keys, sample = {names.name_key(c): c for c in sheet.columns if c != label}, sheet.rows.head(SAMPLE_ROWS)
     answers = sample[label].drop_nulls()
+    codes = _side_codes(answers) if names.named([label], names.WINNER) else {}
     for (first, second), (key, left) in product(_SIDE_MARKS, keys.items()):
         others = [key.removesuffix(first) + second] if key.endswith(first) else []
         others += [second + key.removeprefix(first)] if key.startswith(first) else []
         for right in filter(None, map(keys.get, others)):
             systems = {*sample[left].drop_nulls(), *sample[right].drop_nulls()}
-            sides = [each in systems or side_named(each, (left, right)) for each in answers]
+            sides = [codes or each in systems or side_named(each, (left, right)) for each in answers]
             # Two annotators' columns often agree, whereas no system meets itself. Two responses never recur.
             are_rivals = 10 * (sample[left] == sample[right]).sum() < sample.height
             are_names = all(len(each) < 100 for each in systems) and len(systems) < 1.5 * sample.height
             if are_rivals and are_names and 5 * sum(map(bool, sides)) > 4 * len(sides):
-                return [left, right]
-    return []
+                return {"pair": [left, right]} | ({"label_map": codes} if codes else {})
+    return {}
+
+
+def _side_codes(answers: pl.Series) -> dict[str, str]:
+    """A guess at winners that are numbered. Of three numbers, the sides are the two that are about as common."""
+    counts = Counter(map(label_key, answers))
+    if not {"1", "2"} <= counts.keys() <= {"0", "1", "2"}:
+        return {}
+    is_from_zero = "0" in counts and abs(counts["0"] - counts["1"]) < abs(counts["2"] - counts["1"])
+    codes = zip("012" if is_from_zero else "120", ("left", "right", "tie"), strict=True)
+    return {code: side for code, side in codes if code in counts}
 
 
 def with_sides(

@@ -81,6 +81,20 @@ def test_the_systems_of_a_pair_are_never_suggested_as_annotators(files):
     assert "--label model_a" not in files.add(table(files, "id,model_a,model_b,winner", rows), fails=True)
 
 
+@pytest.mark.parametrize(("winners", "codes"), [("12120", "120"), ("01012", "012"), ("12121", "12")])
+def test_numbered_winners_are_suggested_as_sides(files, winners, codes):
+    rows = [
+        (at, SYSTEMS[at % 3], SYSTEMS[(at + 1) % 3], who, winners[(at + (who == "c")) % 5])
+        for at in range(10)
+        for who in "abc"
+    ]
+    told = files.suggested(table(files, "id,model_a,model_b,judge,winner", rows))
+    assert "--pair model_a --pair model_b" in told
+    assert all(
+        f"--map {code}={side}" in told for code, side in zip(codes, ("left", "right", "tie"), strict=False)
+    )
+
+
 def test_sets_of_which_no_tag_stands_alone_are_suggested_as_tags(files):
     sets = [f"{one}, {other}" for one in "abcd" for other in "abcd" if one != other]
     rows = [(item, who, sets[at % 12]) for at, (item, who, _) in enumerate(VOTES)]

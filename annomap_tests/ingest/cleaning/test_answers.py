@@ -41,6 +41,9 @@ def answer_to(files, output, votes=VOTES, other="negative", **settings):
         "{'label': 'positive'}",
         '{"reason": "cut off {", "label": "positive", "notes": "and then',
         "```\npositive\n```",
+        "Sentiment: positive\nReason: the first sentence's sentiment is negative.",
+        "Thinking...\nThe answer is negative\n...done thinking.\n\npositive",
+        "I'd go with positive.",
     ],
 )
 def test_the_answer_is_found_whatever_the_reasoning_names(files, output):
@@ -62,6 +65,9 @@ def test_the_answer_is_found_whatever_the_reasoning_names(files, output):
         "Positive: the food.\nNegative: the staff.",
         '{"label": "mixed", "runner_up": "positive"}',
         "The positive parts are few",
+        "Positive: 10%, Negative: 90%",
+        "positive, negative",
+        "Some would say it is positive.",
     ],
 )
 def test_a_mention_of_a_class_is_no_answer(files, output):
@@ -78,6 +84,11 @@ def test_a_mention_of_a_class_is_no_answer(files, output):
         ("4 - good, with 2 faults", "4"),
         ("2. First, the grammar.\nIt is good", None),
         ("Score: 4.5", None),
+        ("Score: 2 - 4", None),
+        ("Score: 4, confidence: 2", "4"),
+        ("Score: 4\nThe lowest score is 2.", "4"),
+        ("Overall: 4\nFluency score: 2", "4"),
+        ("I rate it 4 out of 5.", "4"),
     ],
 )
 def test_a_rating_is_told_from_other_numbers(files, output, expected):

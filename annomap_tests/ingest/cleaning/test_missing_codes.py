@@ -85,3 +85,13 @@ def test_a_grid_of_sliders_keeps_the_items_whose_answers_no_other_shares(files):
     header += "How glad? – A fine day,How glad? - A good meal,How glad? - A lost key,How old are you?\n"
     rows = "".join(f"2026-01-0{at},R{at},{80 + at},{81 + at},{at},{30 + at}\n" for at in range(1, 6))
     assert set(files.read(header + rows, interval=True).texts) == {"Q1_1", "Q1_2", "Q1_3"}
+
+
+def test_minus_one_beside_two_classes_is_asked_about_only_if_nobody_agrees_on_it(files):
+    skips = (f"{at},{who},{-1 if at % 7 == who else at % 2}" for at in range(28) for who in range(3))
+    assert files.suggested(files.write("v.csv", long(*skips))) == "--map -1="
+    assert files.added().classes == ["0", "1"]
+    (files.folder / "annomap.toml").unlink()
+    shared = (f"{at},{who},{(at + (at % 7 == who)) % 3 - 1}" for at in range(28) for who in range(3))
+    files.add(files.write("v.csv", long(*shared)))
+    assert files.added().classes == ["-1", "0", "1"]
