@@ -90,7 +90,12 @@ def _print_labels(dataset: IngestedDataset) -> None:
         _say("systems", quote_all(sorted({*pairs["left_system"], *pairs["right_system"]}), 6))
     for labeller, count in tables[votes.MACHINE_LABELS]["labeller"].value_counts().sort("labeller").rows():
         _say("machine", f"{quote(labeller)}, {_counted(count, 'label')}")
-    for kind, count in tables[votes.REFERENCE_LABELS]["kind"].value_counts().sort("kind").rows():
+    is_review = (pl.col("kind") == "trusted") & pl.col("item_id").is_in(
+        tables[votes.REVIEWS]["item_id"].implode()
+    )
+    for kind, count in (
+        tables[votes.REFERENCE_LABELS].filter(~is_review)["kind"].value_counts().sort("kind").rows()
+    ):
         _say(kind, _counted(count, "label"))
 
 

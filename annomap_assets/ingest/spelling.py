@@ -44,11 +44,15 @@ def whole_ids(ids: pl.Series) -> pl.Series:
 
 
 def spelled_as(ids: pl.Series, known: pl.Series) -> pl.Series:
-    """Another file's ids, with 12.0 as 12 unless it is known as it stands."""
+    """Another file's ids, with 12.0 as 12 and a spreadsheet's 7 as 007, unless they are known as they stand."""
     ids = clean(ids)
-    if not ids.str.ends_with(".0").any():
+    if ids.str.ends_with(".0").any():
+        ids = ids.zip_with(ids.is_in(known.implode()).fill_null(True), _without_point(ids))
+    if (padded := known.filter(known.str.contains(r"^0\d+$")).unique()).is_empty():
         return ids
-    return ids.zip_with(ids.is_in(known.implode()).fill_null(True), _without_point(ids))
+    bare = padded.str.replace(r"^0+(\d)", "${1}")
+    is_clear = bare.is_unique() & ~bare.is_in(known.implode())
+    return ids.replace(bare.filter(is_clear), padded.filter(is_clear))
 
 
 def _folded(label: str) -> str:

@@ -273,7 +273,7 @@ def _agreement_on(votes: pl.DataFrame, is_chosen: pl.Expr) -> tuple[float, int]:
     if not 0 < (chosen := paired.filter("chosen")).height < paired.height:
         return 0, 0
     share = chosen.height / paired.height
-    return (chosen["repeated"].sum() / chosen.height - share) / (1 - share), chosen.height
+    return (float(chosen["repeated"].sum()) / chosen.height - share) / (1 - share), chosen.height
 
 
 def doubt_of_guess(dataset: IngestedDataset) -> Unclear | None:

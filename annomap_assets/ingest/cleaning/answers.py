@@ -84,6 +84,8 @@ def _of_json(text: str, is_label: IsLabel, questions: Sequence[str]) -> str | No
         own = [value for key, value in fields.items() if not re.search("(?i)confiden|prob|id$", key)]
         if found := list(filter(is_label, named))[:1] or named[:1] or list(set(filter(is_label, own))):
             return found[0] if len(found) == 1 else None
+        if each is objects[0] and len(own) == 1:  # It is no class, but --map can make it one.
+            return own[0]
     return None
 
 

@@ -44,6 +44,7 @@ def answer_to(files, output, votes=VOTES, other="negative", **settings):
         "Sentiment: positive\nReason: the first sentence's sentiment is negative.",
         "Thinking...\nThe answer is negative\n...done thinking.\n\npositive",
         "I'd go with positive.",
+        '{"reason": "glad"}\nAnswer: positive',
     ],
 )
 def test_the_answer_is_found_whatever_the_reasoning_names(files, output):
@@ -238,3 +239,12 @@ def test_one_bad_confidence_does_not_lose_the_others(files):
     rows = [(at, "a", "x", "x", "unsure" if at == 3 else 0.5) for at in range(10)]
     found = files.read(delimited([("id", "coder", "label", "llm", "confidence"), *rows]), machine="llm")
     assert found.tables["machine_labels"]["confidence"].count() == 9
+
+
+@pytest.mark.parametrize("output", ['{"error": "timeout"}', '{"error": "timeout", "code": 504}', "{}"])
+def test_json_with_no_answer_does_not_stop_the_reading(files, output):
+    assert answer_to(files, output) is None
+
+
+def test_the_only_field_of_an_object_can_be_mapped(files):
+    assert answer_to(files, '{"is_glad": true}', label_map={"true": "positive"}) == "positive"

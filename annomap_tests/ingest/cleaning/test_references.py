@@ -148,3 +148,23 @@ def test_a_machines_decorations_are_merged_and_its_refusal_is_no_answer(
     assert found.tables["machine_labels"]["label"].to_list() == [*expected, None]
     assert found.notes["machine_no_answer"] == 1
     assert "I cannot help" in found.details["machine_no_answer"]
+
+
+def test_ids_that_a_spreadsheet_stripped_of_their_zeros_find_their_items(files):
+    votes = long(
+        *(
+            f"{item},a,{label}"
+            for item, label in (("007", "x"), ("08", "y"), ("8", "y"), ("09", "x"), ("009", "x"))
+        )
+    )
+    sheet = files.write("review.csv", "item_id,reviewed_label\n7,y\n8,x\n9,y\n")
+    found = files.read(votes, reviews=[sheet])
+    assert (sorted(found.tables["reviews"]["item_id"]), found.notes["unknown_item"]) == (["007", "8"], 1)
+
+
+def test_a_review_sheet_that_was_not_filled_in_is_pointed_out(files):
+    files.add(files.write("v.csv", long("1,a,x", "1,b,y")))
+    assert "Warning" in files.add(files.write("r.csv", "item_id,reviewed_label\n1,\n"), "--reviewed")
+    told = files.add(files.write("r.csv", "item_id,reviewed_label\n1,x\n"), "--reviewed")
+    assert "Warning" not in told
+    assert "trusted" not in told
