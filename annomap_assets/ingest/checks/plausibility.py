@@ -18,6 +18,7 @@ from annomap_assets.project.studies import Member
 from annomap_assets.store.tables.votes import ANNOTATIONS, CLASSES, ITEMS, MACHINE_LABELS
 
 _FEWEST_ITEMS = 3  # Fewer show nothing.
+_FEWEST_MATCHES = 8  # that a class should have had, before their absence shows anything
 _LONGEST_SCALE = 30  # whose points anyone would want as classes
 _DROPPED = ("skipped", "draft", "rejected", "control_task", "preview")
 
@@ -245,8 +246,9 @@ def _other_kind(dataset: IngestedDataset) -> Unclear | None:
 def _missing_codes(dataset: IngestedDataset) -> Unclear | None:
     if not (codes := sorted(dataset.notes.doubtful_codes) or _unshared_minus_one(dataset)):
         return None
+    sign = "lie apart from the others" if dataset.notes.doubtful_codes else "fall on any item alike"
     question = (
-        f"the votes for {quote_all(codes)} lie apart from the others, as codes for a missing answer do. Are they "
+        f"the votes for {quote_all(codes)} {sign}, as codes for a missing answer do. Are they "
         f"really answers?\nIf not, --map {codes[0]}= leaves one out."
     )
     return _asking(dataset, question, {"label_map": dict.fromkeys(codes, "")})
@@ -261,7 +263,7 @@ def _unshared_minus_one(dataset: IngestedDataset) -> list[str]:
     is_code = pl.col("label") == "-1"
     on_code, count = _agreement_on(votes, is_code)
     on_answers, _ = _agreement_on(votes.filter(~is_code), pl.col("label") == "1")
-    return ["-1"] if 4 * on_code < on_answers and count * on_answers >= _FEWEST_ITEMS else []
+    return ["-1"] if 4 * on_code < on_answers and count * on_answers >= _FEWEST_MATCHES else []
 
 
 def _agreement_on(votes: pl.DataFrame, is_chosen: pl.Expr) -> tuple[float, int]:
