@@ -45,7 +45,10 @@ def pair_options(sheet: Sheet, label: str) -> Change:
         others += [second + key.removeprefix(first)] if key.startswith(first) else []
         for right in filter(None, map(keys.get, others)):
             systems = {*sample[left].drop_nulls(), *sample[right].drop_nulls()}
-            sides = [codes or each in systems or side_named(each, (left, right)) for each in answers]
+            sides = [
+                label_key(each) in codes or each in systems or side_named(each, (left, right))
+                for each in answers
+            ]
             # Two annotators' columns often agree, whereas no system meets itself. Two responses never recur.
             are_rivals = 10 * (sample[left] == sample[right]).sum() < sample.height
             are_names = all(len(each) < 100 for each in systems) and len(systems) < 1.5 * sample.height
@@ -56,7 +59,7 @@ def pair_options(sheet: Sheet, label: str) -> Change:
 
 def _side_codes(answers: pl.Series) -> dict[str, str]:
     """A guess at winners that are numbered. Of three numbers, the sides are the two that are about as common."""
-    counts = Counter(map(label_key, answers))
+    counts = Counter(filter(str.isdigit, map(label_key, answers)))
     if not {"1", "2"} <= counts.keys() <= {"0", "1", "2"}:
         return {}
     is_from_zero = "0" in counts and abs(counts["0"] - counts["1"]) < abs(counts["2"] - counts["1"])

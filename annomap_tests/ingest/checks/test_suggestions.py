@@ -88,6 +88,7 @@ def test_numbered_winners_are_suggested_as_sides(files, winners, codes):
         for at in range(10)
         for who in "abc"
     ]
+    rows.append((*rows[0][:3], "d", "NaN"))
     told = files.suggested(table(files, "id,model_a,model_b,judge,winner", rows))
     assert "--pair model_a --pair model_b" in told
     assert all(
