@@ -1,10 +1,11 @@
 """The review page's server, in a process of its own."""
 
+import time
 from contextlib import contextmanager
 
 import requests
 
-from annomap_tests.support import background, free_port, wait_until
+from annomap_tests.support import background, free_port
 
 
 class Server:
@@ -29,6 +30,7 @@ def serving(annomap, *options, **popen):
     log = annomap.folder.parent / f"review-{port}.log"
     command = annomap.command_line("review", "--no-open", "--reviewer", "lead", "--port", port, *options)
     with background(command, log, **popen) as process:
-        wait_until(lambda: b"http://" in log.read_bytes() or process.poll() is not None, "the page is up")
+        while b"http://" not in log.read_bytes() and process.poll() is None:
+            time.sleep(0.02)
         assert process.poll() is None, log.read_text()
         yield Server(port, process)
