@@ -47,6 +47,7 @@ class Desk:
         datasets = {each: settings.datasets[each] for each in settings.datasets_in(name)}
         self.name, self.log = name, DecisionLog(project, settings.names_of(next(iter(datasets)))[0])
         self._secret = project.secret() if next(iter(datasets.values())).anonymize else None
+        self._text_columns = next(iter(datasets.values())).text
         with open_database(project.folder) as database:
             self.questions = questions_of(database, datasets)
             found = database.sql(sql_text("review/items"), params={"datasets": list(datasets)})
@@ -79,6 +80,7 @@ class Desk:
             "name": self.name,
             "questions": [{"title": q.title, "kind": q.kind, "options": q.options} for q in self.questions],
             "causes": CAUSES,
+            "textColumns": self._text_columns,
             "file": str(self.log.path),
             "filters": {
                 "label": list(dict.fromkeys(label for each in choices for label in each)),
@@ -239,7 +241,7 @@ class Desk:
             if each != item_id
             and any(labels := [self._settled(each, at) for at in range(len(self.questions))])
         )
-        shown = {key: item[key] for key in ("name", "text", "topic", "place")}
+        shown = {key: item[key] for key in ("name", "text", "starts", "topic", "place")}
         return shown | {"parts": parts, "similar": list(islice(precedents, SIMILAR_SHOWN))}
 
     def _label(self, item_id: str, at: int) -> str:

@@ -12,14 +12,19 @@ tied as (
 ),
 
 described as (
-    select item_id, min(text) as text, min(topic) as topic, bool_or(coalesce(given_id <> item_id, false)) as names_systems
+    select
+        item_id,
+        min(text) as text,
+        list_filter([0, min(second_text_start), min(last_text_start)], lambda start: start is not null) as starts,
+        min(topic) as topic,
+        bool_or(coalesce(given_id <> item_id, false)) as names_systems
     from items
     left join pairs using (dataset, item_id)
     where list_contains($datasets::varchar[], dataset)
     group by item_id
 )
 
-select item_id, text, topic, names_systems
+select item_id, text, starts, topic, names_systems
 from totals
 join described using (item_id)
 order by

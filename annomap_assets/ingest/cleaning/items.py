@@ -99,11 +99,15 @@ def item_frame(items: ItemIndex, texts: Sequence[Column], topic: Column | None) 
         text = joined_text(parts)
         start = parts[0].str.len_chars().cast(pl.Int32) + len(PAIR_SEPARATOR)
         second = pl.select(pl.when(start < text.str.len_chars()).then(start)).to_series()
+    last = nothing.cast(pl.Int32)
+    if len(parts) > 2:
+        last = text.str.len_chars().cast(pl.Int32) - parts[-1].str.len_chars().cast(pl.Int32)
     return pl.DataFrame(
         {
             "item_id": items.ids,
             "text": text,
             "second_text_start": second,
+            "last_text_start": last,
             "topic": items.values(topic, "topic", label_key)[0] if topic else nothing,
         }
     )

@@ -10,6 +10,21 @@ function tally(given, role) {
 
 const names = (people) => people.filter(Boolean).map((who, at) => [at ? ", " : "", own(who)]);
 
+/** A text of several parts has each under its column's name. A pair's two answers stand side by side. */
+export function texts({ text, starts }, { textColumns, questions }) {
+  const points = [...text];
+  const blocks = starts.map((start, at) =>
+    element(
+      "div",
+      {},
+      starts.length > 1 && starts.length === textColumns.length && element("h2", {}, own(textColumns[at])),
+      element("blockquote", { dir: "auto" }, points.slice(start, starts[at + 1]).join("").trimEnd()),
+    ),
+  );
+  const isPair = questions.some(({ kind }) => kind === "pair");
+  return element("div", { className: "texts" }, isPair ? [blocks.slice(0, -2), element("div", { className: "several" }, blocks.slice(-2))] : blocks);
+}
+
 export function evidence(part) {
   if (part.isHidden) return element("p", { className: "muted" }, "The votes are hidden until you have answered.");
   const row = (label, what, who) => element("tr", {}, element("th", {}, own(label ?? "no answer")), element("td", {}, what), element("td", {}, who));

@@ -2,7 +2,7 @@
 
 import { controlFor, tagsIn } from "./answers.js";
 import { counted, element, key, own } from "./dom.js";
-import { evidence, similar } from "./item.js";
+import { evidence, similar, texts } from "./item.js";
 
 const BOTH_FAIR = "(both fair)", UNUSABLE = "(unusable)", UNDECIDED = "(undecided)";
 const FILTERS = ["search", "label", "annotator", "topic", "verdict", "blind"];
@@ -89,7 +89,7 @@ function itemPage() {
   const causes = ["", ...outline.causes].map((value) => element("option", { value }, CAUSES[value] ?? ""));
   return [
     element("p", { className: "muted" }, `Number ${(item.place + 1).toLocaleString("en")} in the queue · `, link({ name: item.name }), item.topic && [" · ", own(item.topic)]),
-    item.text && element("blockquote", { dir: "auto" }, item.text),
+    item.text && texts(item, outline),
     element("div", { className: sections.length > 1 ? "questions several" : "questions" }, sections),
     element(
       "div",

@@ -23,6 +23,13 @@ ITEMS = Table(
             nullable=True,
             is_added=True,
         ),
+        Column(
+            "last_text_start",
+            "INTEGER",
+            "Characters before the last part, if there are three or more.",
+            nullable=True,
+            is_added=True,
+        ),
     ),
 )
 
