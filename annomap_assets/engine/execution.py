@@ -20,6 +20,7 @@ from annomap_assets.engine.state import ProjectState, stored_provenance, why_reb
 from annomap_assets.engine.task import Task, fingerprint
 from annomap_assets.errors import AnnomapError, NotApplicable
 from annomap_assets.project.folder import Project
+from annomap_assets.project.layout import DECISIONS
 from annomap_assets.store.catalog import StoredFile
 from annomap_assets.store.disk import file_state, naming_a_full_disk
 from annomap_assets.store.files import Store
@@ -163,7 +164,8 @@ def _require_readable(ctx: Context) -> None:
 def _require_unchanged(ctx: Context, sources: FileStates) -> None:
     """Rows read from half a file would otherwise be stored under the hash of the whole one."""
     for path, state in sources.items():
-        if file_state(path) != state:
+        # Decisions are replaced whole and only grow, so the next look finds the newer ones.
+        if file_state(path) != state and not path.match(DECISIONS):
             raise AnnomapError(
                 f"{ctx.anonymized(str(path))} changed while it was being read, so nothing was stored.\n"
                 "Run again once it is fully written."

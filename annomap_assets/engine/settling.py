@@ -8,6 +8,7 @@ from pathlib import Path
 
 from annomap_assets.errors import AnnomapError
 from annomap_assets.project.folder import Project
+from annomap_assets.project.layout import DECISIONS
 from annomap_assets.store.disk import file_state
 
 QUIET_SECONDS = 2.0  # for a file that nobody is seen to hold open
@@ -22,7 +23,10 @@ def wait_until_written(
     settle, started = project.settings.schedule.settle_seconds, time.time()
     seen, changed_at, has_said = None, started, False
     while not project.is_scratch:
-        states = {path: file_state(path) for path in files() if not path.is_relative_to(project.hidden)}
+        watched = (
+            path for path in files() if not (path.is_relative_to(project.hidden) or path.match(DECISIONS))
+        )
+        states = {path: file_state(path) for path in watched}
         now = time.time()
         if seen is None:  # A file server's clock may be ahead.
             changed_at = min(now, max((state[-1] / 1e9 for state in states.values() if state), default=0))
