@@ -35,15 +35,16 @@ def item_scores(ctx: Context) -> dict[Table, Rows]:
     given = ctx.read(tables.RATINGS)
     ratings = scores.Ratings.of(given.filter(role="vote"))
     found = scores.fit(ratings)
+    judged = frame_of(
+        tables.RATER_SCALES, raters.rater_rows(ratings, found, given.filter(role="machine"), _attention(ctx))
+    )
+    is_blind = (pl.col("spam_probability") > 0.5) | (pl.col("verdict") == "reversed")
+    counted = ratings.without(judged.filter(is_blind, role="annotator")["rater"])
+    trusted = given.filter(role="reference", rater="trusted")
     return {
-        tables.ITEM_SCORES: scores.score_frame(
-            ratings, found, given.filter(role="reference", rater="trusted")
-        ),
+        tables.ITEM_SCORES: scores.score_frame(ratings, counted, trusted),
         tables.OUTLYING_VOTES: scores.outlier_frame(ratings, found),
-        tables.RATER_SCALES: frame_of(
-            tables.RATER_SCALES,
-            raters.rater_rows(ratings, found, given.filter(role="machine"), _attention(ctx)),
-        ),
+        tables.RATER_SCALES: judged,
     }
 
 

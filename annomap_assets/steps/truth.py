@@ -12,6 +12,7 @@ from annomap_assets.steps.consensus import BUDGETS
 from annomap_assets.store.frames import Rows, frame_of
 from annomap_assets.store.schema import Table
 from annomap_assets.store.tables.consensus import (
+    ACCUSING_VERDICTS,
     ANNOTATOR_REPORTS,
     CONSENSUS,
     LABEL_RISKS,
@@ -41,19 +42,30 @@ if TYPE_CHECKING:
     from annomap_assets.analysis.votes import Floats, Votes
 
 _INPUTS = [ANNOTATIONS, ITEMS, CLASSES, MAJORITY_LABELS, CONSENSUS, REFERENCE_LABELS, REVIEWS, CONTROL_VOTES]
+_INPUTS += [AGREEMENT_COEFFICIENTS, ANNOTATOR_REPORTS]
 
 
 def _from_the_votes(ctx: Context) -> "tuple[Codebook, Votes, Floats]":
     from annomap_assets.analysis.codebook import codebook_of
-    from annomap_assets.analysis.truth.inference import Observations, control_tasks, infer
+    from annomap_assets.analysis.truth.inference import (
+        Observations,
+        by_majority,
+        control_tasks,
+        infer,
+        without_spammers,
+    )
 
     codebook = codebook_of(ctx.scan(ANNOTATIONS), ctx.read(ITEMS), ctx.read(CLASSES))
     votes = codebook.encode(ctx.scan(ANNOTATIONS))
-    opinions = (
+    controls = control_tasks(ctx.read(CONTROL_VOTES), codebook)
+    if votes.per_item.max() > 1 and not (controls or ctx.query("truth/is_telling").item()):
+        return codebook, votes, by_majority(votes)
+    next_vote, choice = (
         codebook.by_item_and_class(ctx.scan(CONSENSUS), name) for name in ("probability", "probability_wins")
     )
-    next_vote, choice = opinions
-    seen = Observations(votes, next_vote, choice, control_tasks(ctx.read(CONTROL_VOTES), codebook))
+    accused = ctx.read(ANNOTATOR_REPORTS).filter(pl.col("verdict").is_in(ACCUSING_VERDICTS))["annotator_id"]
+    is_spammer = codebook.annotator_ids.is_in(accused.implode()).to_numpy()
+    seen = without_spammers(Observations(votes, next_vote, choice, controls), is_spammer)
     return codebook, votes, infer(seen)
 
 
@@ -129,7 +141,11 @@ _OF_NUMBERS = [RATINGS, ITEM_SCORES, OUTLYING_VOTES]
 )
 def review_queue(ctx: Context) -> dict[Table, Rows]:
     """Each item's label, what to review first, and why."""
-    rows = ctx.query("scales/review_queue" if ctx.dataset.interval else "truth/review_queue")
+    rows = (
+        ctx.query("scales/review_queue")
+        if ctx.dataset.interval
+        else ctx.query("truth/review_queue", is_telling=ctx.query("truth/is_telling").item())
+    )
     return {REVIEW_QUEUE: rows, FINAL_LABELS: rows.with_columns(probability=1 - pl.col("probability_error"))}
 
 

@@ -50,7 +50,8 @@ def test_seven_spammers_among_ten_are_all_found_and_their_noise_is_no_honest_dis
         result["annotator_reports"].sort("annotator_id")["verdict"].to_list()
         == ["reliable"] * 3 + ["random"] * 7
     )
-    assert result["final_labels"].filter(verdict="honest disagreement").height < 20
+    assert result["final_labels"].filter(verdict="honest disagreement").height < 60
+    assert result["final_labels"]["probability"].mean() > 0.87
 
 
 @pytest.mark.parametrize(
@@ -61,6 +62,7 @@ def test_seven_spammers_among_ten_are_all_found_and_their_noise_is_no_honest_dis
             np.where(np.eye(5)[np.arange(200) % 5], np.arange(200)[:, None] % 2, -1), False, id="one vote"
         ),
         pytest.param(np.array([[0, 1, 1, 1, 0]]), False, id="one item"),
+        pytest.param(np.array([[0, 0], [1, 1]]), False, id="two items"),
         pytest.param(np.full((50, 4), 50), True, id="a slider that never moves"),
         pytest.param(RANDOM.integers(100, size=(100, 6)), True, id="noise on a slider"),
         pytest.param(
@@ -74,6 +76,24 @@ def test_where_the_votes_cannot_tell_that_is_the_only_finding(labels, interval):
     assert "steady enough" not in result["findings"]["sentence"].item()
     assert "honest disagreement" not in result["final_labels"]["verdict"]
     assert "reliable" not in result["rater_scales" if interval else "annotator_reports"]["verdict"]
+
+
+def test_on_noise_the_final_label_is_the_majority():
+    result = analyze(np.random.default_rng(1).integers(2, size=(100, 5)))
+    assert (
+        result["final_labels"]
+        .sort("item_id")["label"]
+        .equals(result["majority_labels"].sort("item_id")["label"])
+    )
+
+
+def test_a_sliders_label_does_not_follow_a_spammer():
+    rng = np.random.default_rng(0)
+    truth = rng.uniform(0, 100, 80)
+    votes = (truth[:, None] + rng.normal(0, 6, (80, 6))).clip(0, 100).round().astype(int)
+    votes[:, 0], votes[:, 1] = rng.integers(101, size=80), 50
+    labels = analyze(votes, interval=True)["final_labels"].sort("item_id")["label"].cast(float).to_numpy()
+    assert np.std(labels - truth) < 1.05 * np.std(votes[:, 2:].mean(axis=1) - truth)
 
 
 def test_with_one_vote_on_each_item_the_texts_make_nobody_reliable():

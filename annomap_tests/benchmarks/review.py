@@ -26,7 +26,8 @@ CORPORA, DECISIONS, SHARES = Path(os.environ["ANNOMAP_CORPORA"]).resolve(), 100,
 # From a key to the next item in the document, in milliseconds.
 PRESS = """() => new Promise((done) => {
     const started = performance.now();
-    new MutationObserver(() => done(performance.now() - started)).observe(document.getElementById("main"), { childList: true });
+    const observer = new MutationObserver(() => done(performance.now() - started));
+    observer.observe(document.getElementById("main"), { childList: true });
     document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "1", bubbles: true }));
 })"""
 

@@ -71,6 +71,19 @@ def test_hugging_face_datasets_names_the_classes(scale, tmp_path):
     assert rows.features["label"].int2str(list(rows["label"])) == list(rows["label_text"])
 
 
+def test_hugging_face_datasets_names_a_questions_tags(tmp_path):
+    import datasets
+
+    rows = [(item, who, ["a;b", "b", "c"][(item + who // 2) % 3]) for item in range(12) for who in range(3)]
+    result = library.analyze(pl.DataFrame(rows, ["item", "annotator", "label"], orient="row"), tags=True)
+    path = result.export("training-set", tmp_path / "set.parquet")
+    rows = datasets.Dataset.from_parquet(str(path), cache_dir=str(tmp_path))
+    assert [sorted(rows.features["label"].feature.int2str(each)) for each in rows["label"]] == list(
+        rows["tags"]
+    )
+    assert "MASI" in result.export("dataset-card", tmp_path / "card.md").read_text()
+
+
 def test_the_card_has_the_stored_figures(scale, tmp_path):
     scale("export", "dataset-card", tmp_path / "README.md")
     _, front, card = (tmp_path / "README.md").read_text().split("---\n", 2)

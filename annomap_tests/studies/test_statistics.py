@@ -181,7 +181,7 @@ def test_scores_take_out_annotators_biases_and_their_intervals_cover_the_truth()
     matrix = truth[:, None] + biases - biases.mean() + rng.normal(0, 8, (1500, 30))
     matrix[rng.random(matrix.shape).argsort(axis=1) >= 3] = np.nan
     ratings = scores.Ratings.of(long(matrix))
-    found = scores.score_frame(ratings, scores.fit(ratings), NOBODY).sort("item_id")
+    found = scores.score_frame(ratings, ratings, NOBODY).sort("item_id")
     errors = {name: np.std(found[name].to_numpy() - truth) for name in ("score", "mean")}
     assert errors["score"] < 0.7 * errors["mean"]
     assert 0.93 < np.mean((found["ci_low"].to_numpy() < truth) & (truth < found["ci_high"].to_numpy())) < 0.98

@@ -70,6 +70,7 @@ select
     excluded.*,
     ends.*,
     (select count(distinct annotator_id) from reviews where dataset = $dataset) as reviewers,
+    exists (from reviews where dataset = $dataset and annotator_id = 'reviewer') as has_unnamed_reviewers,
     (select count(distinct item_id) from reviews where dataset = $dataset and outcome = 'both fair' and standing = 'settles') as both_fair,
     (select count(*) from verdicts where list_contains($accusing::varchar[], verdict)) as accused,
     (select list({'split': split, 'items': items} order by items desc, split) from splits) as splits,

@@ -81,13 +81,6 @@ rivals as (
     group by item_id
 ),
 
--- Where nobody is seen to agree beyond chance, a split vote may be mere noise.
-signal as (
-    select
-        exists (from agreement_coefficients where coefficient like 'alpha%' and ci_low > 0)
-        or exists (from annotator_reports where verdict in ('reliable', 'strict', 'lenient')) as is_telling
-),
-
 verdicts as (
     select
         *,
@@ -99,7 +92,7 @@ verdicts as (
             when outcome = 'unusable' then 'unusable'
             when is_answered and outcome is null then 'settled'
             when is_tied or outcome = 'both fair' or splits_camps then 'honest disagreement'
-            when against > 0 and not is_telling then 'too few votes'
+            when against > 0 and not $is_telling then 'too few votes'
             when overrules then 'majority label suspect'
             when against = 0 then if(probability_error < 0.1 and votes > 1 or votes >= 10, 'settled', 'too few votes')
             when probability_error > 0.25 then if(careful_votes >= 10, 'honest disagreement', 'too few votes')
@@ -110,7 +103,6 @@ verdicts as (
     join tallies using (item_id)
     join classes using (label)
     left join rivals using (item_id)
-    cross join signal
 )
 
 select

@@ -1,7 +1,7 @@
 """Each item's score on an interval scale: a vote is the item's score, plus its annotator's bias, plus noise.
 
-Scores and biases are crossed random effects, fitted by variational EM. Annotators count equally, because
-weighting them by their noise took the scores further from experts' on real data.
+Scores and biases are crossed random effects, fitted by variational EM. Annotators who follow the items count
+equally, because weighting them by their noise took the scores further from experts' on real data.
 """
 
 from dataclasses import dataclass
@@ -39,6 +39,13 @@ class Ratings:
             frame[name].rank("dense").cast(pl.Int32).to_numpy() - 1 for name in ("item_id", "rater")
         )
         return cls(frame, item, annotator, frame["value"].to_numpy())
+
+    def without(self, raters: pl.Series) -> Self:
+        """An item that nobody else has rated keeps their votes."""
+        is_theirs = pl.col("rater").is_in(raters.implode())
+        return (
+            self.of(self.frame.filter(~is_theirs | is_theirs.all().over("item_id"))) if len(raters) else self
+        )
 
     @cached_property
     def per_item(self) -> Integers:
@@ -131,8 +138,9 @@ class Uncertainty:
         return np.asarray(sum(tails) * (self.width > 0)).clip(0, 1)
 
 
-def score_frame(ratings: Ratings, found: Fit, trusted: pl.DataFrame) -> pl.DataFrame:
-    """The rows of `item_scores`. `trusted` has item_id and value."""
+def score_frame(every: Ratings, ratings: Ratings, trusted: pl.DataFrame) -> pl.DataFrame:
+    """The rows of `item_scores`, from the `ratings` that count. `trusted` has item_id and value."""
+    found = fit(ratings)
     n, uncertainty = ratings.per_item, Uncertainty.of(ratings, found)
     low, high = float(ratings.value.min()), float(ratings.value.max())
     error = np.sqrt(uncertainty.variance(n))
@@ -147,7 +155,8 @@ def score_frame(ratings: Ratings, found: Fit, trusted: pl.DataFrame) -> pl.DataF
     value, given = pl.col("value"), pl.col("value").is_not_null()
     return (
         ratings.frame.group_by("item_id", maintain_order=True)
-        .agg(mean=value.mean(), spread=value.std(), votes=pl.len())
+        .agg(spread=value.std())
+        .with_columns(mean=every.item_means(every.value), votes=every.per_item)
         .with_columns(
             *(pl.Series(name, each.clip(low, high)).fill_nan(None) for name, each in estimates.items()),
             probability_off=pl.Series(off),

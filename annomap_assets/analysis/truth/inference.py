@@ -13,17 +13,19 @@ from annomap_assets.analysis.codebook import Codebook, positions
 from annomap_assets.analysis.truth.prototypes import prototype_model
 from annomap_assets.analysis.truth.subtypes import SubtypeModel
 from annomap_assets.analysis.truth.weighted_vote import weighted_vote
-from annomap_assets.analysis.votes import NO_LABEL, Floats, Integers, Votes, sample, with_answers
+from annomap_assets.analysis.votes import NO_LABEL, Flags, Floats, Integers, Votes, sample, with_answers
 
 # No model is believed beyond this, since on real data some items mislead everyone.
 FLOOR = 1e-3
 # The power of the pooled probabilities. It is under one, since real annotators share their errors.
 CONFIDENCE = 0.8
 # An expert is in part one more annotator, so this much of the answer is how one more annotator would vote.
-AS_AN_ANNOTATOR = 0.2
+AS_AN_ANNOTATOR = 0.25
 # With two classes, the subtypes' share of the weight that they split with the two simple models. With more,
 # they have more to learn from the same votes, and their share falls.
 SUBTYPES_SHARE = 0.75
+# The models allow for a few spammers. Past this share of the votes, their noise would make every label look doubtful.
+MUCH_SPAM = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ class Observations:
     """What the votes and the texts say of the items' right answers."""
 
     votes: Votes
-    next_vote: Floats  # item, class: the consensus's chance that one more annotator would choose it
+    next_vote: Floats  # item, class: the consensus's chance that one more careful annotator would choose it
     crowd_choice: Floats  # item, class: its chance that the class would win among all annotators
     controls: ControlTasks | None = None
 
@@ -62,6 +64,23 @@ def infer(seen: Observations) -> Floats:
     shares = np.bincount(seen.votes.label, 1 / seen.votes.per_item[seen.votes.item], classes) + FLOOR
     pooled = _normalised(pooled * shares / pooled.sum(axis=0))
     return (1 - AS_AN_ANNOTATOR) * pooled + AS_AN_ANNOTATOR * seen.next_vote
+
+
+def by_majority(votes: Votes) -> Floats:
+    """For votes that agree no better than chance, in which a model would only find patterns that are not there."""
+    return _normalised(votes.counts() + 1 / votes.n_classes)
+
+
+def without_spammers(seen: Observations, is_spammer: Flags) -> Observations:
+    """Their votes add the same to every item's next vote. Where they are many, the models do not see them."""
+    votes, is_spam = seen.votes, is_spammer[seen.votes.annotator]
+    shares = votes.by_annotator[is_spammer].sum(axis=0) / len(votes)
+    if shares.sum() > MUCH_SPAM:
+        has_others = np.bincount(votes.item, ~is_spam) > 0
+        votes = votes.where(~(is_spam & has_others[votes.item]))
+    return replace(
+        seen, votes=votes, next_vote=_normalised(np.maximum(seen.next_vote - shares, seen.next_vote / 10))
+    )
 
 
 def control_tasks(rows: pl.DataFrame, codebook: Codebook) -> ControlTasks | None:

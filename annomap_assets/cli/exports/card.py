@@ -11,17 +11,20 @@ import yaml
 
 from annomap_assets.cli.exports.request import Export
 from annomap_assets.project.atomic import write_text
+from annomap_assets.project.studies import Member
 from annomap_assets.report import wording
 from annomap_assets.report.stored import Row
 from annomap_assets.store.tables.consensus import ACCUSING_VERDICTS
 
-CARD_TABLES = ["final_labels", "agreement_coefficients", "inference_scores", "rater_scales"]
+CARD_TABLES = ["final_labels", "agreement_coefficients", "inference_scores", "rater_scales", "tag_agreements"]
 # The notes from reading that account for rows of the files which are not among the votes.
 _LEFT_OUT = {
     "duplicate": "repeats of a vote",
     "superseded": "votes that the same annotator later replaced",
     "blank_label": "rows with no label",
     "missing_value": "answers marked as missing",
+    "missing_code": "codes for a missing answer",
+    "unfilled_form": "forms that were not filled in",
     "skipped": "skipped tasks",
     "draft": "drafts",
     "rejected": "rejected answers",
@@ -81,13 +84,16 @@ def _question(export: Export, dataset: str) -> dict[str, Any]:
     settings = export.project.settings.datasets[dataset]
     coefficients = {row["coefficient"]: row for row in rows("agreement_coefficients")}
     alpha = _ALPHAS.get(settings.kind, "alpha_nominal")
+    sets = export.table("tag_agreements", settings.question_name if isinstance(settings, Member) else dataset)
     notes = {row["kind"]: row["count"] for row in rows("ingest_notes")}
     shares = pl.concat(export.rows("card_shares", dataset=dataset)).to_dicts()
     return {
         **pl.concat(export.rows("card", dataset=dataset, accusing=list(ACCUSING_VERDICTS))).row(
             0, named=True
         ),
-        "name": dataset,
+        "name": settings.title if isinstance(settings, Member) else dataset,
+        "sets": next((row for row in sets.to_dicts() if row["coefficient"] == "alpha_masi"), None),
+        "can_tell": wording.side(coefficients[alpha]) > 0,
         "settings": settings,
         "reviewer_accuracy": export.project.settings.consensus.reviewer_accuracy,
         "alpha": coefficients[alpha],

@@ -19,13 +19,17 @@ def training_set(export: Export) -> None:
         for tag in tags:
             export.require("final_labels", tag)
         rows = export.rows("tag_sets", datasets=list(tags), tags=names)
-        return _write(export, rows, names, {"feature": _class_label(names), "_type": "Sequence"})
+        return _write(export, rows, names, {"feature": _class_label(names), "_type": "LargeList"})
     export.require("final_labels", dataset := export.one_dataset())
     parameters = {"dataset": dataset, "model": _model_of_region(export), "region": export.region}
     if export.project.settings.datasets[dataset].interval:
         return _write(export, export.rows("scores", **parameters), [], None)
     classes = export.classes(dataset)
-    return _write(export, export.rows("training_set", **parameters), classes, _class_label(classes))
+    rows, pairs = export.rows("training_set", **parameters), export.table("pairs", dataset)
+    if pairs.height:
+        systems = pairs.select("item_id", "left_system", "right_system")
+        rows = (batch.join(systems, on="item_id", how="left", maintain_order="left") for batch in rows)
+    return _write(export, rows, classes, _class_label(classes))
 
 
 def _model_of_region(export: Export) -> str | None:

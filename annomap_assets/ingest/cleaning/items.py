@@ -107,8 +107,8 @@ def item_frame(items: ItemIndex, texts: Sequence[Column], topic: Column | None) 
             "item_id": items.ids,
             "text": text,
             "second_text_start": second,
-            "last_text_start": last,
             "topic": items.values(topic, "topic", label_key)[0] if topic else nothing,
+            "last_text_start": last,
         }
     )
 

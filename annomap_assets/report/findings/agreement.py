@@ -2,13 +2,17 @@
 
 from collections.abc import Iterator
 
+import polars as pl
+
 from annomap_assets.report.findings.finding import Finding
 from annomap_assets.report.stored import Row, Stored
 from annomap_assets.report.wording import COEFFICIENTS, percent, side, spelled_out
 from annomap_assets.store.tables.labels import AGREEMENT_COEFFICIENTS
+from annomap_assets.store.tables.votes import ANNOTATIONS
 
 # Krippendorff's bounds for firm and for tentative conclusions.
 FIRM_ALPHA, TENTATIVE_ALPHA = 0.8, 0.667
+SLIGHT_ALPHA, FEWEST_ITEMS = 0.2, 20
 
 
 def headline_alpha(stored: Stored) -> Row | None:
@@ -22,10 +26,18 @@ def headline_alpha(stored: Stored) -> Row | None:
 def can_tell(stored: Stored) -> bool:
     """Unless the votes agree beyond chance, they cannot show which labels are wrong, or whom to trust."""
     alpha = headline_alpha(stored)
-    return alpha is None or side(alpha) > 0
+    return alpha is None or (side(alpha) > 0 and not _is_too_few(stored, alpha))
 
 
-def unmeasured(alpha: Row) -> Finding | None:
+def _is_too_few(stored: Stored, alpha: Row) -> bool:
+    if side(alpha) == 0:
+        return alpha["ci_high"] is None or alpha["ci_high"] >= TENTATIVE_ALPHA
+    # Resampling a few items that are all alike gives an interval of no width.
+    shared = stored.scan(ANNOTATIONS).group_by("item_id").len().filter(pl.col("len") > 1)
+    return alpha["ci_low"] == alpha["ci_high"] and shared.collect(engine="streaming").height < FEWEST_ITEMS
+
+
+def unmeasured(stored: Stored, alpha: Row) -> Finding | None:
     """What to say in place of a figure that would mean nothing."""
     cannot = "The votes cannot show which labels are wrong, or whom to trust."
     if alpha["value"] is None:
@@ -34,7 +46,7 @@ def unmeasured(alpha: Row) -> Finding | None:
             "Agreement beyond chance cannot be measured.",
             f"{alpha['reason']} {cannot} Have a varied sample of the items labelled by several annotators.",
         )
-    if side(alpha) == 0 and (alpha["ci_high"] is None or alpha["ci_high"] >= TENTATIVE_ALPHA):
+    if _is_too_few(stored, alpha):
         return Finding(
             "agreement",
             "There are too few items to tell how well the annotators agree.",
@@ -47,7 +59,7 @@ def findings(stored: Stored) -> Iterator[Finding]:
     if not (alpha := headline_alpha(stored)):
         return
     rows = {row["coefficient"]: row for row in stored.rows(AGREEMENT_COEFFICIENTS)}
-    if instead := unmeasured(alpha):
+    if instead := unmeasured(stored, alpha):
         yield instead
         return
     how_well, advice = reading(alpha)
@@ -71,4 +83,6 @@ def reading(alpha: Row) -> tuple[str, str]:
         return "well", "The labels are consistent enough to use."
     if alpha["value"] >= TENTATIVE_ALPHA:
         return "fairly well", "Draw only tentative conclusions from the labels."
+    if alpha["value"] < SLIGHT_ALPHA:
+        return "very little", "See whether some annotators ignore the items, and then clarify the guidelines."
     return "only in part", "Clarify the guidelines, or use several votes for each item."

@@ -264,9 +264,11 @@ def _replacement(stored: Stored, ranked: list[Row]) -> Iterator[Finding]:
         )
     elif undecided := where(rows, epsilon=max(MARGINS), verdict="open"):
         row = max(undecided, key=lambda row: row["kept_advantage_probability"])
+        gap = stored.first(decisions.LABELLER_PAIRS, labeller=row["labeller"], other_role="pooled")
+        rests = " It scores below people, so a pass would rest on the margin that it gets for being cheaper."
         yield _finding(
             "No machine is yet shown to be able to replace an annotator.",
-            f"Take {_names([row])}. {row['conclusion']}",
+            f"Take {_names([row])}. {row['conclusion']}{rests if gap and gap['verdict'] == 'worse' else ''}",
         )
     elif failed := where(rows, epsilon=max(MARGINS), verdict="fails"):
         who = "No machine can" if len(failed) == len(ranked) > 1 else f"{_names(failed)} cannot"

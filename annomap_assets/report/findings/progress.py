@@ -122,7 +122,7 @@ def _more_votes(curve: list[Row], of_scores: bool) -> Iterator[Finding]:
             "be off by 3 points, so send out a part with `annomap export next-tasks`, and look again.",
             is_main=False,
         )
-    elif curve[-1]["expected_accuracy"] - curve[0]["expected_accuracy"] < LEAST_GAIN and not of_scores:
+    elif curve[0]["expected_accuracy"] > 1 - 3 * LEAST_GAIN and not of_scores:
         yield Finding(
             "progress",
             "More votes would probably add little.",

@@ -37,7 +37,7 @@ def findings(stored: Stored, name: Callable[[str], str]) -> Iterator[Finding]:
 
 
 def _agreement(stored: Stored, alpha: Row, distance: float | None) -> Finding:
-    if instead := unmeasured(alpha):
+    if instead := unmeasured(stored, alpha):
         return instead
     of_mean = stored.rows(AGREEMENT_COEFFICIENTS, coefficient="icc_1k")[0]
     usual = (

@@ -63,11 +63,13 @@ ITEM_SCORES = Table(
     key=("item_id",),
     columns=(
         ITEM_ID,
-        Column("score", "DOUBLE", "The estimate, with annotators' biases taken out, or the trusted number."),
+        Column("score", "DOUBLE", "The trusted number, or the estimate without biases and spammers' votes."),
         CI_LOW,
         CI_HIGH,
         Column("mean", "DOUBLE", "The plain mean of the votes."),
-        Column("spread", "DOUBLE", "Their standard deviation. Null for a single vote.", nullable=True),
+        Column(
+            "spread", "DOUBLE", "The standard deviation of those that count, if several do.", nullable=True
+        ),
         Column("votes", "BIGINT", "The item's votes."),
         probability(
             "probability_off", "The chance that its final label is off by over a tenth of the votes' range."

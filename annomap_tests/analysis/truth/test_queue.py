@@ -10,7 +10,7 @@ from annomap_assets.store.tables.votes import REFERENCE_LABELS, REVIEWS
 from annomap_tests.analysis.steps import votes_of
 
 
-def sources_of(votes, error, overturned=0.3, *, is_reviewed=False, camps=(), verdicts=(), alpha_from=0.2):
+def sources_of(votes, error, overturned=0.3, *, is_reviewed=False, camps=(), verdicts=()):
     """One item, whose final label is y."""
     annotations, item = votes_of(votes), {"item_id": "i0000"}
     people = annotations["annotator_id"]
@@ -29,7 +29,6 @@ def sources_of(votes, error, overturned=0.3, *, is_reviewed=False, camps=(), ver
         "annotations": annotations,
         "items": pl.DataFrame({**item, "topic": "rooms", "split": "dev"}),
         "classes": pl.DataFrame({"label": ["y", "n"], "is_ordinal": False}),
-        "agreement_coefficients": pl.DataFrame({"coefficient": "alpha_nominal", "ci_low": alpha_from}),
         "label_risks": pl.DataFrame({**item, "label": "y", "probability_overturned": overturned}),
         "consensus": chances,
         "inferred_labels": chances,
@@ -39,8 +38,10 @@ def sources_of(votes, error, overturned=0.3, *, is_reviewed=False, camps=(), ver
     }
 
 
-def verdict_of(*case, **options):
-    return run_sql("truth/review_queue", sources_of(*case, **options))["verdict"].item()
+def verdict_of(*case, is_telling=True, **options):
+    return run_sql("truth/review_queue", sources_of(*case, **options), is_telling=is_telling)[
+        "verdict"
+    ].item()
 
 
 @pytest.mark.parametrize(
@@ -70,7 +71,7 @@ def test_neither_spammers_nor_noise_make_disagreement_honest():
     votes = ",".join("yn" * 5)
     assert verdict_of(votes, 0.4, verdicts=["random"] * 7) == "too few votes"
     assert verdict_of(votes, 0.1, verdicts=["reliable", "random"] * 5) == "minority vote suspect"
-    assert verdict_of(votes, 0.4, alpha_from=-0.01) == "too few votes"
+    assert verdict_of(votes, 0.4, is_telling=False) == "too few votes"
 
 
 def test_the_queue_goes_by_the_chance_of_error_and_ends_with_what_is_reviewed():
@@ -85,7 +86,7 @@ def test_the_queue_goes_by_the_chance_of_error_and_ends_with_what_is_reviewed():
         for table, rows in each["split"].items()
         if "item_id" in rows.columns
     }
-    queue = run_sql("truth/review_queue", sources).sort("rank")
+    queue = run_sql("truth/review_queue", sources, is_telling=True).sort("rank")
     assert queue["item_id"].to_list() == ["split", "overruled", "plain", "reviewed"]
     assert queue["expected_errors"].to_list() == pytest.approx([0.5, 0.8, 0.81, 0.86])
     assert queue["verdict", "source"].row(3) == ("settled", "review")
