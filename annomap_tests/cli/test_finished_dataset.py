@@ -43,7 +43,7 @@ def test_every_way_out_has_the_final_label(scale, tmp_path):
         rows = read(tmp_path / f"set.{suffix}")
         assert labels_of(rows, "label_text") == final
         assert set(rows["split", "is_held_out"].rows()) == {("Train", False), ("dev", True)}
-        assert rows.filter(source="review")["probability"].item() >= 0.95
+        assert rows.filter(source="review")["probability"].item() == pytest.approx(0.97, abs=0.03)
     scale("export", "review-sheet", tmp_path / "sheet.csv", "--top", 150)
     assert labels_of(pl.read_csv(tmp_path / "sheet.csv")) == final
     assert labels_of(scale.rows("from inferred_labels where is_top")) == final

@@ -109,7 +109,7 @@ def _describe_camps(votes: Votes, numbers: Integers, p_value: float) -> list[Row
 def _expected_without_each_vote(consensus: Consensus) -> Floats:
     crowd, votes = consensus.crowd, consensus.votes
     # Those who hardly follow the items are no yardstick, however many they are.
-    shares = crowd.shares(votes.by_annotator.sum(axis=1) * crowd.care(enough=0.5))
+    shares = crowd.shares(votes.by_annotator.sum(axis=1) * crowd.care(enough=0.25))
     return np.vstack(
         [
             (crowd.without_each_vote(block, posterior) @ shares).astype(np.float32)

@@ -25,7 +25,7 @@ AS_AN_ANNOTATOR = 0.25
 # they have more to learn from the same votes, and their share falls.
 SUBTYPES_SHARE = 0.75
 # The models allow for a few spammers. Past this share of the votes, their noise would make every label look doubtful.
-MUCH_SPAM = 1 / 3
+MUCH_SPAM = 0.5
 
 
 @dataclass(frozen=True)
