@@ -63,6 +63,7 @@ def _order(_: click.Context, __: click.Parameter, text: str | None) -> list[str]
 @click.option("--tags", is_flag=True, default=None, help="The label is a set of tags.")
 @click.option("--tag", metavar="COL", multiple=True, help="A tick-box column for one tag.")
 @click.option("--interval", is_flag=True, default=None, help="The label is a number on a scale.")
+@click.option("--spans", is_flag=True, default=None, help="The answers are spans in the text.")
 @click.option("--pair", metavar="COL", multiple=True, help="The left system, then the right one.")
 @click.option("--count", metavar="COL", multiple=True, help="The number of votes for a class.")
 @click.option("--where", metavar="COL=VALUE", multiple=True, help="Read only these rows.")

@@ -49,7 +49,7 @@ _CLASHES = {
     "multilingual": ("encoder",),
     "all_questions": ("question", "label", "tag", "count", "rows"),
     "question": ("label", "tag", "count", "rows"),
-    "tags": ("present", "tag", "count", "pair", "interval", "cut", "order"),
+    "tags": ("present", "tag", "count", "pair", "interval", "cut", "order", "spans"),
 }
 
 

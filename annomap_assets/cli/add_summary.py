@@ -7,6 +7,7 @@ from itertools import chain
 import click
 import polars as pl
 
+from annomap_assets.analysis.spans.marks import unpacked
 from annomap_assets.cli.text import printable
 from annomap_assets.ingest.cleaning.notes import WARNINGS
 from annomap_assets.ingest.quoting import quote, quote_all
@@ -47,7 +48,11 @@ def print_reading(
     sheet = first.roles.votes.sheet
     tool = f"{sheet.export.tool} export, " if sheet.export else ""
     _say("format", f"{tool}{sheet.format}, {sheet.shape or first.roles.layout.shape}")
-    if sheet.export and len(kinds := sheet.export.kinds) > 1 and not is_study:
+    if (
+        sheet.export
+        and len(kinds := sheet.export.kinds) > 1
+        and (not is_study or "regions" in kinds.values())
+    ):
         _say("questions", ", ".join(f"{quote(question)} ({kind})" for question, kind in kinds.items()))
     _print_columns(first)
     rounds = first.tables[votes.VOTE_ROUNDS].unique("position").sort("position")["round"]
@@ -83,6 +88,12 @@ def _print_labels(dataset: IngestedDataset) -> None:
     if settings.interval:
         values = tables[studies.RATINGS].filter(role="vote")["value"].sort()
         _say("scale", f"numbers from {values[0]:g} to {values[-1]:g}")
+    elif settings.spans:
+        counts = unpacked(annotations)["label"].value_counts().sort("label")
+        _say(
+            "spans",
+            ", ".join(f"{quote(label)} ({count:,})" for label, count in counts.head(SHOWN_CLASSES).rows()),
+        )
     else:
         _print_classes(tables[votes.CLASSES], annotations)
     if settings.pair:

@@ -36,7 +36,8 @@ def command(folder: Path, /, what: str, path: Path, overwrite: bool, **options: 
       label-studio     the same as Label Studio tasks: .json
       guideline-sheet  the items on which people honestly disagree: .xlsx or .csv
       next-tasks       where one more vote helps most: .xlsx, .csv, or .json for Label Studio
-      training-set     texts with their final labels: .csv, .xlsx, .parquet or .jsonl
+      training-set     texts with their final labels: .csv, .xlsx, .parquet or .jsonl;
+                       spans also as .conll, or as .json for Label Studio
       dataset-card     how the labels were made, for a paper or the Hugging Face Hub: .md
       feedback         a page for each annotator, with their overruled votes: FILE is a folder
       td-metrics       a map as cartography's td_metrics.jsonl

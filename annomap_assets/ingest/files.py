@@ -9,13 +9,15 @@ import polars as pl
 
 from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest import limits
+from annomap_assets.ingest.formats.brat import read_brat
+from annomap_assets.ingest.formats.conll import is_conll, read_conll
 from annomap_assets.ingest.formats.delimited import read_delimited
 from annomap_assets.ingest.formats.excel import read_workbook
 from annomap_assets.ingest.formats.json_records import JsonRecords, read_json
 from annomap_assets.ingest.formats.opening import EmptyFile, SourceFile, unpacked
 from annomap_assets.ingest.formats.options import ReadOptions
 from annomap_assets.ingest.formats.parquet import read_parquet
-from annomap_assets.ingest.paths import JSON, PARQUET, TABLES, WORKBOOKS
+from annomap_assets.ingest.paths import CONLL, JSON, PARQUET, TABLES, WORKBOOKS
 from annomap_assets.ingest.shapes.mappings import from_mapping
 from annomap_assets.ingest.shapes.nested import plain_table
 from annomap_assets.ingest.shapes.packed_cells import as_records
@@ -59,18 +61,24 @@ def read_sheets(paths: Sequence[Path], options: ReadOptions) -> list[Sheet]:
     sheets: list[Sheet] = []
     empty: list[EmptyFile] = []
     root = os.path.commonpath([path.absolute().parent for path in paths]) if paths else ""
-    for path in paths:
-        try:
-            for file in unpacked(path, path.absolute().relative_to(root).as_posix()):
-                try:
-                    sheets += [
-                        _with_joint_id(_recognised(each, options), options.item)
-                        for each in _read(file, options.for_file(file.path))
-                    ]
-                except EmptyFile as error:
-                    empty.append(error)
-        except OSError as error:
-            raise AnnomapError(f"{path} could not be read: {error.strerror or error}.") from error
+    try:
+        files = [
+            file for path in paths for file in unpacked(path, path.absolute().relative_to(root).as_posix())
+        ]
+        if any(file.suffix == ".ann" for file in files):
+            return [read_brat(files, options)]
+        for file in files:
+            try:
+                sheets += [
+                    _with_joint_id(_recognised(each, options), options.item)
+                    for each in _read(file, options.for_file(file.path))
+                ]
+            except EmptyFile as error:
+                empty.append(error)
+    except OSError as error:
+        raise AnnomapError(
+            f"{error.filename or root} could not be read: {error.strerror or error}."
+        ) from error
     tools = {sheet.export.tool if sheet.export else "" for sheet in sheets}
     tool = tools.pop() if len(tools) == 1 else ""
     if empty and tool not in _WRITE_EMPTY_FILES:
@@ -91,6 +99,8 @@ def _read(file: SourceFile, options: ReadOptions) -> Sequence[Sheet | JsonRecord
         return [read_json(file, options)]
     if suffix in PARQUET:
         return [read_parquet(file, options)]
+    if suffix in CONLL or is_conll(file, options):
+        return [read_conll(file, options)]
     if suffix in (".tar", ".tgz", ".bz2", ".xz", ".zst", ".7z", ".rar"):
         raise AnnomapError(
             f"{file.name} is packed, and only .gz and .zip files are read.\nUnpack it, and add the files or "

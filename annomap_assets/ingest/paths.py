@@ -14,11 +14,13 @@ JSON = (".json", ".jsonl", ".ndjson")
 ARROW = (".arrow", ".feather")
 PARQUET = (".parquet", ".pq", *ARROW)
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
-TABLES = (".csv", ".tsv", *JSON, *PARQUET, *WORKBOOKS)
+CONLL = (".conll", ".iob", ".iob2", ".bio")
+TABLES = (".csv", ".tsv", *JSON, *PARQUET, *WORKBOOKS, *CONLL)
 # Tools that write a folder, of which only these files matter. The first pattern tells the tool.
 _TOOL_FOLDERS = (
     ("user_state.json",),  # Potato
     ("worker-response/*/*/*.json", "manifests/output/output.manifest"),  # SageMaker Ground Truth
+    ("*.ann", "*.txt"),  # brat
     ("data-*-of-*.arrow",),  # Hugging Face's save_to_disk
 )
 # What Hugging Face and Rayyan write beside their data.

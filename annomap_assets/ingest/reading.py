@@ -17,6 +17,7 @@ from annomap_assets.ingest.formats.options import ReadOptions
 from annomap_assets.ingest.formats.parquet import from_frame
 from annomap_assets.ingest.paths import existing, matching, side_patterns
 from annomap_assets.ingest.sheet import Sheet
+from annomap_assets.ingest.spans.dataset import span_tables
 from annomap_assets.project.datasets import DatasetSettings
 from annomap_assets.project.folder import Project
 from annomap_assets.project.studies import Member
@@ -78,7 +79,9 @@ class Sources:
         roles = detect_roles(self.sheets, self.side(settings), settings)
         notes = Notes(roles.ignored)
         pseudonyms = Pseudonyms(self.project.secret if settings.anonymize else None)
-        tables = clean_dataset(roles, pseudonyms, notes, self.project.folder)
+        tables = (span_tables if settings.spans else clean_dataset)(
+            roles, pseudonyms, notes, self.project.folder
+        )
         return IngestedDataset(tables, roles, notes)
 
 

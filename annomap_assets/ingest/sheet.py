@@ -20,7 +20,7 @@ ROW = "\0row"
 LEFT_OUT = "\0left_out"  # the kind of note for a row that is not a vote, or several joined by a space
 SOURCE = "\0source"  # the path of the file that a row came from, ending in its worksheet if there are several
 
-Kind = Literal["choice", "tags", "rating", "number", "pair", "text", "spans"]
+Kind = Literal["choice", "tags", "rating", "number", "pair", "text", "spans", "regions"]
 
 
 @dataclass(frozen=True)
@@ -179,10 +179,10 @@ def combine(sheets: Sequence[Sheet]) -> Sheet:
 
 
 def merged_kinds(answers: Iterable[tuple[str, Kind]]) -> dict[str, Kind]:
-    """Each question's kind from those of its answers. One answer with several choices makes them tags."""
+    """Each question's kind from those of its answers. One with several choices makes them tags, and a span spans."""
     kinds: dict[str, Kind] = {}
     for question, kind in answers:
-        if kinds.get(question) != "tags":
+        if kinds.get(question) not in ("tags", "spans"):
             kinds[question] = kind
     return kinds
 

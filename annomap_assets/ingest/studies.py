@@ -23,6 +23,7 @@ from annomap_assets.ingest.paths import is_file_name
 from annomap_assets.ingest.quoting import quote, quote_all
 from annomap_assets.ingest.reading import Sources
 from annomap_assets.ingest.shapes.questions import answer_columns
+from annomap_assets.ingest.shapes.spans import holds_spans
 from annomap_assets.ingest.sheet import Sheet
 from annomap_assets.ingest.spelling import clean, label_key, number
 from annomap_assets.project.datasets import SCALE_SETTINGS, DatasetSettings
@@ -52,7 +53,7 @@ def with_questions(sources: Sources, values: Values, wanted: Wanted) -> Values:
     if not (
         wanted.questions or wanted.all_questions or (settings.question_column and not settings.questions)
     ):
-        return values | tags_of_question(sources, None) if wanted.tags else values
+        return values | (tags_of_question(sources, None) if wanted.tags else _if_spans(sources))
     sheet = vote_sheet(sources.sheets, settings)
     asked = (
         _of_rubric(sheet, settings, wanted)
@@ -69,6 +70,22 @@ def with_questions(sources: Sources, values: Values, wanted: Wanted) -> Values:
     if len(asked) == 1 and not settings.question_column:
         return values | {"label": asked[0]} | questions[asked[0]]
     return values | ({} if wanted.questions else {"seen_questions": asked}) | {"questions": questions}
+
+
+def _if_spans(sources: Sources) -> Values:
+    """Spans need no option where they are the only answers, or the ones that are named."""
+    settings, sheets = sources.settings, sources.sheets
+    if settings.builtin or settings.is_study or settings.kind != "choice" or settings.cut:
+        return {}
+    found = []
+    for sheet in sheets:
+        others = [column for column in sheet.columns if column not in map(sheet.find, settings.other_columns)]
+        usual = sheet.export.questions if sheet.export else names.named(others, names.LABEL)
+        if columns := [*filter(None, map(sheet.find, settings.label))] or usual:
+            found.append(all(holds_spans(sheet.rows[column]) for column in columns))
+        else:
+            found.append(any(holds_spans(sheet.rows[column]) for column in others))
+    return {"spans": True} if any(found) else {}
 
 
 def tags_of_question(sources: Sources, question: str | None) -> Values:
@@ -173,6 +190,7 @@ def _of_columns(sheet: Sheet, settings: DatasetSettings, wanted: Wanted) -> list
         return list(dict.fromkeys(_column(sheet, name) for name in wanted.questions))
     if sheet.export:
         kinds, asked = sheet.export.kinds, list(sheet.export.questions)
+        asked += [each for each, kind in kinds.items() if kind == "spans" and each not in asked]
         return [each for each in asked if each in kinds or not _is_remark(sheet.rows[each])] or asked
     taken = set(map(sheet.find, [*settings.other_columns, *settings.annotator]))
     free = [column for column in sheet.columns if column not in taken]
@@ -192,7 +210,8 @@ def _of_columns(sheet: Sheet, settings: DatasetSettings, wanted: Wanted) -> list
     answers = {each for each in answer_columns(sheet, item, free) if not _is_remark(sheet.rows[each])}
     # A slider has too many values to pass for a choice, but differs within an item as answers do.
     sliders = (c for c in free if _numbers(sheet.rows[c]) and _varies(sheet, c, within=item))
-    if not (asked := sorted(answers.union(sliders), key=free.index)):
+    spans = (column for column in free if holds_spans(sheet.rows[column]))
+    if not (asked := sorted(answers.union(sliders, spans), key=free.index)):
         raise doubt
     return asked
 
@@ -240,6 +259,8 @@ def _scale(roles: Roles, may_be_tags: bool) -> Values:
     """What one question must say of its scale, where the study's does not fit its answers."""
     settings, export, cells = roles.settings, roles.votes.sheet.export, _answers(roles)
     kind = export.kinds.get(roles.layout.labels[0]) if export else None
+    if holds_spans(cells):
+        return {"spans": True}
     written = cells.unique().to_list()
     numbers, keys = _numbers(cells), set(map(label_key, written))
     if settings.present or settings.pair or settings.label_map.keys() & set(written):

@@ -34,6 +34,7 @@ class Options(TypedDict, total=False):
     tags: bool
     tag: Names
     interval: bool
+    spans: bool
     pair: Sequence[str]
     count: Sequence[str]
     where: Names

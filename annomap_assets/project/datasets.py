@@ -22,9 +22,20 @@ CutPoints = Annotated[list[float], _ONE_OR_MORE]
 JOINT = " + "  # between the columns of an id that takes several
 
 # The settings of a dataset that can name no annotator and quote no text.
-IMPERSONAL = ("builtin", "cut", "gold_cut", "order", "present", "keep", "anonymize", "held_out", "interval")
+IMPERSONAL = (
+    "builtin",
+    "cut",
+    "gold_cut",
+    "order",
+    "present",
+    "keep",
+    "anonymize",
+    "held_out",
+    "interval",
+    "spans",
+)
 # These say what kind of answer a label is.
-SCALE_SETTINGS = ("order", "cut", "interval", "present", "tags", "pair")
+SCALE_SETTINGS = ("order", "cut", "interval", "present", "tags", "pair", "spans")
 # No two of these go together, but for those that are compatible.
 _EXCLUSIVE = (*SCALE_SETTINGS, "tag", "count")
 _COMPATIBLE = ({"cut", "order"}, {"count", "order"}, {"count", "cut"})
@@ -98,6 +109,8 @@ class DatasetSettings(Section):
     """One tick-box column per tag. Each is a dataset, NAME.TAG."""
     interval: bool = False
     """The label is a number on a scale, such as a slider."""
+    spans: bool = False
+    """Each answer is a list of spans in the text. `annomap add` sets this where it finds them."""
     pair: Strings = []
     """The columns that name the left and the right system. The label says which won, or that they tied."""
     count: Strings = []
@@ -200,6 +213,7 @@ class DatasetSettings(Section):
     def kind(self) -> Kind:
         kinds: dict[Kind, object] = {
             "count": self.count,
+            "spans": self.spans,
             "tag": self.present,
             "interval": self.interval,
             "pair": self.pair,
@@ -215,7 +229,7 @@ class DatasetSettings(Section):
         for key, others in (
             ("count", ("label", "annotator", "annotator_from", "attribute", "exclude", "rows", "questions")),
             ("tag", ("label", "rows", "questions")),
-            ("builtin", ("questions", "question_column", "tags", "tag", "count", "pair")),
+            ("builtin", ("questions", "question_column", "tags", "tag", "count", "pair", "spans")),
             ("questions", ("rows", *([] if self.question_column else ["label"]))),
         ):
             clashes += [(other, key) for other in others if getattr(self, key) and getattr(self, other)]

@@ -80,7 +80,32 @@ class Explorer:
     note: str
 
 
-Block = Figures | Listing | Notice | Explorer
+@dataclass(frozen=True)
+class MarkedLine:
+    """A passage as some people marked it. Every line of a passage has the same text, so their spans align."""
+
+    who: str
+    pieces: Sequence[tuple[str, int | None]]
+    """The text in stretches, each with the colour of its label if it is marked."""
+    labels: Sequence[tuple[str, int]]
+
+
+@dataclass(frozen=True)
+class MarkedText:
+    heading: str
+    caption: str
+    passages: Sequence[Sequence[MarkedLine]]
+
+
+@dataclass(frozen=True)
+class MarkedTexts:
+    title: str
+    rows: Sequence[MarkedText]
+    opened: int
+    """How many show before they are clicked on."""
+
+
+Block = Figures | Listing | Notice | Explorer | MarkedTexts
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ from annomap_assets.report.sections import (
     review,
     scales,
     simulation,
+    spans,
 )
 from annomap_assets.report.view import View
 from annomap_assets.report.wording import counted
@@ -37,6 +38,7 @@ _SECTIONS_OF_KIND = {
         scales.labellers,
         about.section,
     ],
+    "spans": [spans.review, spans.agreement, spans.annotators, spans.labellers, spans.maps, about.section],
     "pair": [rankings.section, *_SECTIONS],
 }
 # Each topic's heading, and the section that holds its evidence.
@@ -86,5 +88,5 @@ class Page:
             findings=[(*_TOPICS[topic], group) for topic, group in topics.items()],
             command=stored.command(),
             sections=self.sections,
-            data=explorer_data(self.view),
+            data=None if stored.kind == "spans" else explorer_data(self.view),
         )

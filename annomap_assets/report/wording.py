@@ -10,6 +10,7 @@ NONE = "–"
 LEAD = "95% interval "
 
 COEFFICIENTS = {
+    "alpha_unitized": "Krippendorff's unitized alpha",
     "raw_agreement": "Raw agreement",
     "alpha_nominal": "Krippendorff's alpha",
     "alpha_ordinal": "Krippendorff's ordinal alpha",

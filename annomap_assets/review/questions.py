@@ -78,6 +78,8 @@ class Question:
 
     def checked(self, answer: str) -> str:
         """Spelled one way. What is saved must never make a later run fail."""
+        if self.kind == "spans":
+            raise AnnomapError("Spans are reviewed on a sheet, which `annomap export review-sheet` writes.")
         if self.kind == "interval":
             try:
                 if math.isfinite(number := float(answer)):

@@ -7,6 +7,7 @@ from annomap_assets.engine.step import step
 from annomap_assets.errors import NotApplicable
 from annomap_assets.project.kinds import why_unmet
 from annomap_assets.steps.embeddings import embedding_settings, encoder_files, item_embeddings
+from annomap_assets.steps.spans import unused_by_kind
 from annomap_assets.store.frames import Rows, frame_of
 from annomap_assets.store.sql import stream_sql
 from annomap_assets.store.tables.labels import (
@@ -43,9 +44,15 @@ def agreement_levels(ctx: Context) -> Rows:
     return levels
 
 
-@step(writes=[DATASET_STATISTICS], reads=[ITEMS, CLASSES, ANNOTATIONS, MAJORITY_LABELS])
+@step(
+    writes=[DATASET_STATISTICS],
+    reads=[ITEMS, CLASSES, ANNOTATIONS, MAJORITY_LABELS],
+    unused=unused_by_kind(of_labels=[MAJORITY_LABELS]),
+)
 def dataset_statistics(ctx: Context) -> Rows:
-    return ctx.sql("agreement/dataset_statistics")
+    return stream_sql(
+        "agreement/dataset_statistics", {MAJORITY_LABELS.name: frame_of(MAJORITY_LABELS)} | ctx.sources()
+    )
 
 
 @step(writes=[CLASS_SHARES], reads=[CLASSES, ANNOTATIONS, MAJORITY_LABELS])

@@ -15,6 +15,7 @@ from annomap_assets.report import paths
 from annomap_assets.report.findings import findings as find
 from annomap_assets.report.privacy import Privacy
 from annomap_assets.report.stored import Stored
+from annomap_assets.steps import spans
 from annomap_assets.steps.register import numbered_annotators
 from annomap_assets.store.catalog import folder_of
 from annomap_assets.store.frames import Rows, frame_of
@@ -35,11 +36,14 @@ from annomap_assets.store.tables import (
     votes,
 )
 from annomap_assets.store.tables.report import FINDINGS, OVERVIEW, PSEUDONYMS, REPORT
+from annomap_assets.store.tables.spans import SPAN_ANNOTATIONS, SPAN_MAPS
 
 if TYPE_CHECKING:
     from annomap_assets.report.page import Page
 
+_OF_SPANS = [*spans.FOR_FINDINGS, SPAN_MAPS]
 FOR_FINDINGS = [
+    *_OF_SPANS,
     studies.ITEM_SCORES,
     studies.OUTLYING_VOTES,
     studies.RATER_SCALES,
@@ -75,6 +79,7 @@ FOR_FINDINGS = [
 ]
 _FOR_THE_PAGE = [
     *FOR_FINDINGS,
+    SPAN_ANNOTATIONS,
     studies.RATINGS,
     votes.REVIEWS,
     labels.CLASS_SHARES,
@@ -172,6 +177,9 @@ def _files_made(ctx: Context) -> list[Path]:
         PSEUDONYMS,
     ],
     if_present=_FOR_THE_PAGE,
+    unused=spans.unused_by_kind(
+        [*_OF_SPANS, SPAN_ANNOTATIONS], [labels.MAJORITY_LABELS, labels.AGREEMENT_LEVELS]
+    ),
     settings=_page_settings,
     makes=_files_made,
 )

@@ -9,6 +9,7 @@ from annomap_assets.engine.context import Context
 from annomap_assets.engine.step import step
 from annomap_assets.errors import NotApplicable
 from annomap_assets.steps.consensus import BUDGETS
+from annomap_assets.steps.spans import FOR_THE_QUEUE, span_queue
 from annomap_assets.store.frames import Rows, frame_of
 from annomap_assets.store.schema import Table
 from annomap_assets.store.tables.consensus import (
@@ -134,13 +135,34 @@ _OF_CLASSES = [LABEL_RISKS, CONSENSUS, INFERRED_LABELS, ANNOTATOR_REPORTS, REFER
 _OF_NUMBERS = [RATINGS, ITEM_SCORES, OUTLYING_VOTES]
 
 
+def _unused(ctx: Context) -> list[Table]:
+    if ctx.dataset.spans:
+        return [
+            each
+            for each in (AGREEMENT_COEFFICIENTS, *_OF_CLASSES, *_OF_NUMBERS)
+            if each is not REFERENCE_LABELS
+        ]
+    return [*(_OF_CLASSES if ctx.dataset.interval else _OF_NUMBERS), *FOR_THE_QUEUE]
+
+
 @step(
     writes=[REVIEW_QUEUE, FINAL_LABELS],
-    reads=[ANNOTATIONS, ITEMS, CLASSES, REVIEWS, AGREEMENT_COEFFICIENTS, *_OF_CLASSES, *_OF_NUMBERS],
-    unused=lambda ctx: _OF_CLASSES if ctx.dataset.interval else _OF_NUMBERS,
+    reads=[
+        ANNOTATIONS,
+        ITEMS,
+        CLASSES,
+        REVIEWS,
+        AGREEMENT_COEFFICIENTS,
+        *_OF_CLASSES,
+        *_OF_NUMBERS,
+        *FOR_THE_QUEUE,
+    ],
+    unused=_unused,
 )
 def review_queue(ctx: Context) -> dict[Table, Rows]:
     """Each item's label, what to review first, and why."""
+    if ctx.dataset.spans:
+        return span_queue(ctx)
     rows = (
         ctx.query("scales/review_queue")
         if ctx.dataset.interval

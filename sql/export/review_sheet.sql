@@ -18,10 +18,25 @@ exact_votes as (
     where annotations.dataset = $dataset
 ),
 
+marked as (
+    select item_id, format('{} "{}" @{}', label, replace(text, '"', '""'), start_char) as label, votes
+    from span_candidates
+    semi join top_items using (item_id)
+    where dataset = $dataset and votes > 0
+),
+
+has_spans as (
+    select exists (from span_candidates where dataset = $dataset) as has_spans
+),
+
+-- For spans, each that was marked, and those who marked none.
 label_counts as (
-    select item_id, label, count(*) as votes
-    from exact_votes
-    group by item_id, label
+    select item_id, if(has_spans, 'none', label) as label, count(*) as votes
+    from exact_votes, has_spans
+    where not has_spans or label = '[]'
+    group by all
+    union all
+    select item_id, label, votes from marked
 ),
 
 tallies as (

@@ -36,7 +36,7 @@ _LEFT_OUT = {
     "unlabelled_text": "texts with no vote yet",
     "machine_only_item": "items that only machines labelled",
 }
-_ALPHAS = {"interval": "alpha_interval", "ordinal": "alpha_ordinal"}
+_ALPHAS = {"interval": "alpha_interval", "ordinal": "alpha_ordinal", "spans": "alpha_unitized"}
 _SIZES = ("n<1K", "1K<n<10K", "10K<n<100K", "100K<n<1M", "1M<n<10M", "10M<n<100M")
 
 
@@ -46,7 +46,13 @@ def dataset_card(export: Export) -> None:
     items = max(each["items"] for each in questions)
     front = {
         "pretty_name": name,
-        "task_categories": ["text-classification"] * any(each["texts"] for each in questions),
+        "task_categories": sorted(
+            {
+                "token-classification" if each["spans"] else "text-classification"
+                for each in questions
+                if each["texts"]
+            }
+        ),
         "size_categories": [_SIZES[min(max(len(str(items)) - 3, 0), len(_SIZES) - 1)]],
         "tags": ["annomap"],
     }
@@ -83,6 +89,8 @@ def _question(export: Export, dataset: str) -> dict[str, Any]:
     export.require("final_labels", dataset)
     settings = export.project.settings.datasets[dataset]
     coefficients = {row["coefficient"]: row for row in rows("agreement_coefficients")}
+    spans = pl.concat(export.rows("span_labels", dataset=dataset)).to_dicts()
+    coefficients |= {row["coefficient"]: row for row in rows("span_agreements") if row["label"] is None}
     alpha = _ALPHAS.get(settings.kind, "alpha_nominal")
     sets = export.table("tag_agreements", settings.question_name if isinstance(settings, Member) else dataset)
     notes = {row["kind"]: row["count"] for row in rows("ingest_notes")}
@@ -93,14 +101,16 @@ def _question(export: Export, dataset: str) -> dict[str, Any]:
         ),
         "name": settings.title if isinstance(settings, Member) else dataset,
         "sets": next((row for row in sets.to_dicts() if row["coefficient"] == "alpha_masi"), None),
-        "can_tell": wording.side(coefficients[alpha]) > 0,
+        "can_tell": alpha in coefficients and wording.side(coefficients[alpha]) > 0,
         "settings": settings,
         "reviewer_accuracy": export.project.settings.consensus.reviewer_accuracy,
-        "alpha": coefficients[alpha],
+        "alpha": coefficients.get(alpha, {"value": None, "reason": "No text with a span was seen twice."}),
+        "spans": spans if settings.spans else [],
+        "f1": {name: coefficients.get(f"f1_{name}") for name in ("exact", "overlap")},
         "alpha_name": wording.COEFFICIENTS[alpha],
         "raw": coefficients.get("raw_agreement"),
         "left_out": [f"{words} ({notes[kind]:,})" for kind, words in _LEFT_OUT.items() if notes.get(kind)],
-        "classes": [] if settings.interval else shares,
+        "classes": [] if settings.interval or settings.spans else shares,
         "checked": {row["method"]: row for row in rows("inference_scores") if row["metric"] == "accuracy"},
         "camps": [f"{row['annotators']:,}" for row in rows("camps")],
     }

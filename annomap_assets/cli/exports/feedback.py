@@ -2,9 +2,11 @@
 
 import re
 from itertools import count
+from typing import Any
 
 import polars as pl
 
+from annomap_assets.analysis.spans.marks import from_json, in_words
 from annomap_assets.cli.exports.request import Export
 from annomap_assets.errors import AnnomapError
 from annomap_assets.project.atomic import write_text
@@ -20,7 +22,7 @@ def feedback(export: Export) -> None:
         raise AnnomapError(f"The files of {name} give only counts, so nobody's own votes are known.")
     votes = pl.concat(
         pl.concat(export.rows("feedback", dataset=dataset)).with_columns(
-            question=pl.lit(own.title if isinstance(own, Member) else "")
+            question=pl.lit(own.title if isinstance(own, Member) else ""), has_spans=own.spans
         )
         for dataset, own in datasets.items()
     )
@@ -30,10 +32,12 @@ def feedback(export: Export) -> None:
     for (who,), own in votes.sort("annotator_id", "item_id", "question").group_by(
         "annotator_id", maintain_order=True
     ):
-        overruled = [
+        overruled: list[dict[str, Any]] = [
             row | {"notes": [renamed(note, everyone | {who: who}) for note in row["notes"] or ()]}
             for row in own.filter("is_overruled").to_dicts()
         ]
+        for row in (each for each in overruled if each["has_spans"]):
+            row |= {key: in_words(from_json(row[key]), row["text"] or "") for key in ("vote", "label")}
         values = {"votes": own.height, "checked": own["is_checked"].sum(), "overruled": overruled}
         page = render("feedback.html", title=f"{name}: feedback for {who}", **values)
         write_text(export.path / f"{_free_name(who, taken)}.html", page)

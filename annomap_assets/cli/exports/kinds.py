@@ -9,6 +9,7 @@ from annomap_assets.cli.exports import sheets
 from annomap_assets.cli.exports.card import CARD_TABLES, dataset_card
 from annomap_assets.cli.exports.feedback import feedback
 from annomap_assets.cli.exports.request import Export
+from annomap_assets.cli.exports.spans import SPAN_FORMATS
 from annomap_assets.cli.exports.training_set import training_set
 from annomap_assets.cli.selection import only_one, require_known
 from annomap_assets.errors import AnnomapError
@@ -70,7 +71,9 @@ KINDS = {
         {"dataset", "budget"},
         ["next_votes", "annotator_reports", "rater_scales"],
     ),
-    "training-set": _Kind(training_set, (*WRITERS,), {"dataset", "model", "region"}, ["final_labels"]),
+    "training-set": _Kind(
+        training_set, (*WRITERS, *SPAN_FORMATS), {"dataset", "model", "region"}, ["final_labels"]
+    ),
     "dataset-card": _Kind(dataset_card, (".md",), {"dataset"}, CARD_TABLES),
     "feedback": _Kind(feedback, (), {"dataset"}, ["final_labels"]),
     "td-metrics": _Kind(_td_metrics, (".jsonl",), {"dataset", "model"}, ["data_maps"]),

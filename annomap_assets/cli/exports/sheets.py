@@ -7,6 +7,7 @@ from xml.sax.saxutils import quoteattr
 import polars as pl
 
 from annomap_assets.cli.exports.request import Export
+from annomap_assets.cli.exports.spans import HOW_TO_REVIEW, labels_control, with_predictions
 from annomap_assets.cli.exports.task_sheet import can_be_read_back, own_sheet
 from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest.blinding import code_of
@@ -22,12 +23,14 @@ def review_sheet(export: Export) -> None:
     choices = {
         column: [*export.classes(name), BOTH_FAIR, UNUSABLE]
         for column, name in _asked(export).items()
-        if not (datasets[name].interval or datasets[name].tags or datasets[name].tag)
+        if not (datasets[name].interval or datasets[name].tags or datasets[name].tag or datasets[name].spans)
     }
     write_sheet(sheet, export.path, choices | {"cause": CAUSES})
     members = export.members().values()
     if any(member.tags or member.tag for member in members):
         export.say('For tags, list all that apply, parted by ";", or write "none".')
+    if any(datasets[name].spans for name in _asked(export).values()):
+        export.say(HOW_TO_REVIEW)
     columns = 'the "reviewed" columns that you can judge' if members else "reviewed_label"
     export.say(f"Fill in {columns}, and reviewer, cause and note if you like. Then add the sheet back with:")
     export.say(f"  {_adding_back(export, str(export.path))}")
@@ -52,6 +55,9 @@ def label_studio(export: Export) -> None:
     choices, controls = {}, [f'<Text name="reason" value="${"check" if members else "reason"}"/>']
     for at, (column, dataset) in enumerate(asked.items()):
         settings, key = export.project.settings.datasets[dataset], f"choices{at or ''}"
+        if settings.spans:
+            controls.append(labels_control(column, export.classes(dataset)))
+            continue
         tags = settings.tags or settings.tag
         labels = [*tags, "none"] if tags else export.classes(dataset)
         choices[key] = [{"value": label} for label in labels]
@@ -67,7 +73,7 @@ def label_studio(export: Export) -> None:
         .drop(*asked, "reviewer", "cause", "note")
         .with_columns(pl.col("text").fill_null(pl.col("item_id")))
     )
-    tasks = [{"data": row | choices} for row in rows.to_dicts()]
+    tasks = with_predictions(export, [{"data": row | choices} for row in rows.to_dicts()], asked)
     write_text(export.path, json.dumps(tasks, ensure_ascii=False, indent=1))
     interface = "\n  ".join(["<View>", '<Text name="text" value="$text"/>', *controls]) + "\n</View>"
     export.say(f"Import it into a Label Studio project with this labelling interface:\n{interface}")

@@ -5,8 +5,9 @@ import json
 import polars as pl
 
 from annomap_assets.cli.exports.request import Export
+from annomap_assets.cli.exports.spans import span_corpus
 from annomap_assets.errors import AnnomapError
-from annomap_assets.store.exporting import Batches, write_batches, write_parquet
+from annomap_assets.store.exporting import WRITERS, Batches, require_suffix, write_batches, write_parquet
 
 _FIRST = ("item_id", "text", "label_text", "probability", "source", "verdict", "split")
 _PER_CLASS = ("soft_label", "vote_counts")
@@ -21,6 +22,8 @@ def training_set(export: Export) -> None:
         rows = export.rows("tag_sets", datasets=list(tags), tags=names)
         return _write(export, rows, names, {"feature": _class_label(names), "_type": "LargeList"})
     export.require("final_labels", dataset := export.one_dataset())
+    if export.project.settings.datasets[dataset].spans:
+        return span_corpus(export, dataset)
     parameters = {"dataset": dataset, "model": _model_of_region(export), "region": export.region}
     if export.project.settings.datasets[dataset].interval:
         return _write(export, export.rows("scores", **parameters), [], None)
@@ -50,6 +53,7 @@ def _class_label(names: list[str]) -> dict[str, object]:
 
 def _write(export: Export, rows: Batches, names: list[str], feature: dict[str, object] | None) -> None:
     """`feature` tells Hugging Face datasets what the numbers in `label` stand for."""
+    require_suffix(export.path, *WRITERS)
     suffix = export.path.suffix.lower()
     if suffix == ".parquet":
         info = {"info": {"features": {"label": feature} if feature else {}}}

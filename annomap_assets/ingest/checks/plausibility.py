@@ -222,7 +222,13 @@ def _counts(dataset: IngestedDataset) -> Unclear | None:
 def _many_labels(dataset: IngestedDataset) -> Unclear | None:
     votes, settings = dataset.tables[ANNOTATIONS], dataset.roles.settings
     items, labels = dataset.tables[ITEMS].height, votes["label"].unique()
-    if settings.order or settings.cut or settings.interval or len(labels) < max(5, 0.8 * items):
+    if (
+        settings.order
+        or settings.cut
+        or settings.interval
+        or settings.spans
+        or len(labels) < max(5, 0.8 * items)
+    ):
         return None
     is_short_scale = len(labels) <= 11 and all(number(label) is not None for label in labels)
     if is_short_scale and votes.select("item_id", "label").n_unique() > items:

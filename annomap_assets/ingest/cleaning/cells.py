@@ -55,6 +55,6 @@ def _flatten(value: Any, depth: int = 0) -> list[str]:
     ):
         return [label for each in value for label in _flatten(each, depth + 1)]
     raise BadLabel(
-        "holds spans, regions or free text, and only labels for a whole text can be analysed.\n"
-        "Choose a classification question with --label."
+        "holds spans, regions or free text, and is no label for a whole text.\n"
+        "If it holds spans in the text, give --spans. Else choose another question with --label."
     )

@@ -38,22 +38,39 @@ from annomap_assets.store.tables.studies import PAIRS, RATINGS
 def clean_dataset(
     roles: Roles, pseudonyms: Pseudonyms, notes: Notes, folder: Path
 ) -> dict[Table, pl.DataFrame]:
-    settings = roles.settings
-    with_items = [column.table for column in (*roles.machines.values(), *roles.texts) if column]
-    index = ItemIndex(roles.votes, notes, with_items)
+    settings, index = roles.settings, item_index(roles, notes)
     cells, empty = stack(
-        roles.votes.sheet, roles.layout, index.coded, notes, with_empty=_empty_is_answer(roles, notes)
+        roles.votes.sheet, roles.layout, index.coded, notes, with_empty=empty_is_answer(roles, notes)
     )
     notes.add("empty_column", len(empty), map(quote, pseudonyms(pl.Series(empty, dtype=pl.String))))
     machines = cells.annotator.names.is_in(list(roles.machines)).to_numpy()
     is_machine = machines[cells.annotator.codes]
     votes, labels = _human_votes(cells.take(~is_machine), roles, settings, pseudonyms, notes)
     classes = classes_of(labels, votes.label_counts())
+    reader = ReferenceReader(index, labels, classes["label"].to_list(), notes)
+    machine_votes, roles = answers_alone(cells.take(is_machine), roles, labels)
+    found = tables_of(roles, votes, machine_votes, reader, pseudonyms, folder) | {tables.CLASSES: classes}
+    return with_ratings(found) if settings.interval else found
+
+
+def item_index(roles: Roles, notes: Notes) -> ItemIndex:
+    with_items = [column.table for column in (*roles.machines.values(), *roles.texts) if column]
+    return ItemIndex(roles.votes, notes, with_items)
+
+
+def tables_of(
+    roles: Roles,
+    votes: SheetVotes,
+    machine_votes: SheetVotes,
+    reader: ReferenceReader,
+    pseudonyms: Pseudonyms,
+    folder: Path,
+) -> dict[Table, pl.DataFrame]:
+    """All but the classes, once the people's answers have been read."""
+    settings, index, notes = roles.settings, reader.items, reader.notes
     votes, excluded = without_excluded(votes, settings.exclude, pseudonyms, notes)
     for table in roles.item_tables:
         index.codes(table)  # A table that matches no item is refused, even if no column of it is used.
-    reader = ReferenceReader(index, labels, classes["label"].to_list(), notes)
-    machine_votes, roles = answers_alone(cells.take(is_machine), roles, labels)
     machine_labels, answered = reader.machine_labels(machine_votes, roles)
     described = item_frame(index, roles.texts, roles.topic)
     items, unvoted = _by_who_labelled(
@@ -68,12 +85,11 @@ def clean_dataset(
     times = moments(votes.sheet.rows[roles.time]) if roles.time else None
     notes.add("ambiguous_dates", len(votes.row) if roles.time and times is None else 0)
     voters = votes.annotator.names.gather(np.flatnonzero(np.bincount(votes.annotator.codes)))
-    found = {
+    return {
         tables.ITEMS: with_split(items, index, roles, notes),
         tables.UNVOTED_ITEMS: unvoted.select("item_id", "text", "topic", "is_machine_answered"),
         tables.ITEM_EMBEDDINGS: embedding_frame(index, roles, items["item_id"], folder),
         tables.MACHINE_LABELS: machine_labels.sort(tables.MACHINE_LABELS.key),
-        tables.CLASSES: classes,
         tables.ANNOTATIONS: votes.frame(),
         tables.ANNOTATOR_ATTRIBUTES: attribute_frame(roles.attributes, voters, pseudonyms, notes),
         **{table: _of_items(frame, items, table) for table, frame in about_items.items()},
@@ -86,15 +102,14 @@ def clean_dataset(
         PAIRS: pair_frame(index, roles),
         RATINGS: frame_of(RATINGS),
     }
-    return with_ratings(found) if settings.interval else found
 
 
-def _empty_is_answer(roles: Roles, notes: Notes) -> bool:
-    """With `present`, an empty cell says that no tag applies, unless it may be an item that was not seen."""
+def empty_is_answer(roles: Roles, notes: Notes) -> bool:
+    """An empty cell says that no tag applies, or that there is no span, unless it may be an item that was not seen."""
     sheet, settings = roles.votes.sheet, roles.settings
     if "" in settings.label_map:
         return bool(settings.label_map[""].strip())
-    if not settings.present:
+    if not (settings.present or settings.spans):
         return False
     if sheet.export:
         return sheet.export.blank_is_answer
@@ -128,12 +143,17 @@ def _human_votes(
             f"{cells.sheet.name}: no vote holds {quote(settings.present)}. The labels are "
             f"{quote_all(sorted({each for cell in counts for each in labels.choices(cell)}))}.\nCorrect --present."
         )
+    votes = counted_once(votes, roles, pseudonyms, notes)
+    note_doubts(votes.label_counts(), settings, notes)
+    return votes, labels
+
+
+def counted_once(votes: SheetVotes, roles: Roles, pseudonyms: Pseudonyms, notes: Notes) -> SheetVotes:
+    """Each annotator's last vote on each item, under the name that is stored."""
     note_similar_ids(votes.annotator.names, pseudonyms, notes)
     note_rounded_ids(votes.annotator.names, notes)
     votes = replace(votes, annotator=votes.annotator.renamed(pseudonyms(votes.annotator.names)))
-    votes = latest(votes, roles.time, notes)
-    note_doubts(votes.label_counts(), settings, notes)
-    return votes, labels
+    return latest(votes, roles.time, notes)
 
 
 def _vote_times(votes: SheetVotes, times: pl.Series | None) -> pl.DataFrame:

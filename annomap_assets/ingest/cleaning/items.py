@@ -18,7 +18,7 @@ from annomap_assets.store.sheets import unescape_formula
 _PLAIN_PUNCTUATION = str.maketrans({"‘": "'", "’": "'", "“": '"', "”": '"', "–": "-", "—": "-", "…": "..."})
 
 
-def _typography_aside(text: str) -> str:
+def typography_aside(text: str) -> str:
     """An editor may respace a text or curl its quotes in one annotator's copy."""
     return " ".join(text.translate(_PLAIN_PUNCTUATION).split())
 
@@ -114,7 +114,7 @@ def item_frame(items: ItemIndex, texts: Sequence[Column], topic: Column | None) 
 
 
 def _text_part(items: ItemIndex, column: Column) -> pl.Series:
-    texts, rows = items.values(column, "text", _typography_aside)
+    texts, rows = items.values(column, "text", typography_aside)
     for item in (texts.str.len_bytes() > limits.TEXT_CHARACTERS).arg_true():
         if len(texts[item]) > limits.TEXT_CHARACTERS:
             raise AnnomapError(

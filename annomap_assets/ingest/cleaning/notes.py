@@ -26,6 +26,7 @@ _HAPPENED = {
     ),
     "empty_as_absent": "Empty answers, counted as votes that no tag applies (--map = leaves them out)",
     "renamed_reviewer": "Reviewers whose Label Studio number is also an annotator's id, kept apart",
+    "empty_span": "Spans that hold nothing but spaces, left out",
     "merged_label": "Votes merged into another spelling of their label",
     "mapped_label": "Votes renamed or dropped by label_map",
     "missing_value": "Labels read as blank (map one to itself to keep it)",
@@ -50,6 +51,13 @@ _DOUBTED = {
         "the question, give it as --question-column)"
     ),
     "machine_no_answer": "Machine answers that are no class, counted as wrong (read one as a class with --map)",
+    "unread_spans": "Machine answers whose spans cannot be read or placed, counted as marking nothing",
+    "moved_span": "Spans whose offsets miss the words that they quote, moved to the nearest such words",
+    "other_offsets": "Files whose offsets fit the words only if counted unusually, and were read as counting",
+    "unseen_texts": (
+        "Texts with no span, in a long run in which others found many, read as not seen by that annotator "
+        "(--map =none counts them as seen, and --map = counts no text without a span)"
+    ),
     "empty_unread": (
         "Empty cells, read as items that the annotator did not see (if they mean that no tag applies, "
         "give --map =none)"

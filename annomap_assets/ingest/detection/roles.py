@@ -239,6 +239,11 @@ def _reviewed_labels(sheet: Sheet, settings: DatasetSettings) -> list[Column]:
         return []  # It is about the study's other questions.
     name = sheet.column(wanted, "the name of the reviewers' column")
     key = sheet.column("item_id", "the name of the id column")
+    if (
+        settings.spans and sheet.export and sheet.export.annotator
+    ):  # A task that is sent in empty has no spans.
+        is_sent = pl.col(sheet.export.annotator).is_not_null()
+        sheet = sheet.with_columns(pl.when(is_sent).then(pl.col(name).fill_null("[]")).alias(name))
     return [Column(KeyedSheet.by(sheet.filter(pl.col(name).is_not_null()), key), name)]
 
 

@@ -12,6 +12,7 @@ from annomap_assets.ingest.formats.json_records import (
     MalformedRecord,
     is_list_of_objects,
 )
+from annomap_assets.ingest.shapes.spans import is_span
 from annomap_assets.ingest.sheet import Kind, Sheet
 
 PEOPLE = tuple(name + ending for name in names.ANNOTATOR for ending in ("s", ""))
@@ -78,4 +79,6 @@ def _parallel_votes(
 
 def kind_of(value: Any) -> Kind:
     """What an answer's JSON shows of its question."""
-    return "spans" if is_list_of_objects(value) else "tags" if isinstance(value, list) and value else "choice"
+    if is_list_of_objects(value):
+        return "spans" if is_span(value[0]) else "regions"
+    return "tags" if isinstance(value, list) and value else "choice"

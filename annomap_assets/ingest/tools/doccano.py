@@ -5,6 +5,7 @@ import polars as pl
 from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest import names
 from annomap_assets.ingest.paths import stem
+from annomap_assets.ingest.shapes.spans import holds_spans
 from annomap_assets.ingest.sheet import Export, Sheet
 
 TOOL = "doccano"
@@ -26,8 +27,10 @@ def from_table(sheet: Sheet) -> Sheet | None:
 def _of_one_user(sheet: Sheet) -> Sheet:
     assert sheet.export is not None
     (label,) = sheet.export.questions
-    # An empty list is an example that this user did not get to.
-    sheet = sheet.with_columns(sheet.rows[label].replace("[]", None))
+    if not holds_spans(
+        sheet.rows[label]
+    ):  # An empty list of labels is an example that this user did not get to.
+        sheet = sheet.with_columns(sheet.rows[label].replace("[]", None))
     if stem(sheet.path) == "all":
         raise AnnomapError(
             f'{sheet.name} is a doccano export that names no annotators.\nTurn off "Share annotations across all '

@@ -9,6 +9,7 @@ import polars as pl
 from annomap_assets.ingest import names
 from annomap_assets.ingest.formats.json_records import JsonObject, JsonRecords, is_list_of_objects
 from annomap_assets.ingest.shapes.questions import answer_columns
+from annomap_assets.ingest.shapes.spans import holds_spans, is_span
 from annomap_assets.ingest.sheet import LEFT_OUT, ROW, Export, Kind, Sheet, merged_kinds
 
 TOOL = "Label Studio"
@@ -55,7 +56,8 @@ def from_records(records: JsonRecords) -> Sheet | None:
     taken = {*_OWN, *kinds}
     bare = {c: c[5:] for c in sheet.starting("data.") if not {c[5:], c.split(".")[1]} & taken}
     sheet = replace(sheet, rows=sheet.rows.rename(bare))
-    questions = [name for name, kind in kinds.items() if kind not in ("text", "spans")] or list(kinds)
+    questions = [name for name, kind in kinds.items() if kind not in ("text", "spans", "regions")]
+    questions = questions or [name for name, kind in kinds.items() if kind == "spans"] or list(kinds)
     shown = [column for column in sheet.columns if column not in taken]
     if list(kinds.values()) == ["pair"]:  # The export does not say which field was on the left.
         shown.sort()
@@ -74,7 +76,14 @@ def _as_task(record: JsonObject) -> JsonObject:
 def _kind(value: JsonObject) -> Kind:
     key = next((key for key in _KINDS if key in value), None)
     if key is None or "start" in value:
-        return "text" if list(value) == ["text"] else "spans"
+        is_text = list(value) == ["text"] or isinstance(value.get("text"), list)
+        return (
+            "text"
+            if is_text
+            else "spans"
+            if is_span(value) and value.keys() & {"labels", "choices"}
+            else "regions"
+        )
     return "tags" if isinstance(value[key], list) and len(value[key]) > 1 else _KINDS[key]
 
 
@@ -120,9 +129,14 @@ def from_table(sheet: Sheet) -> Sheet | None:
         sheet = sheet.with_columns(pl.coalesce(sheet.rows[column], *single).alias(question))
     own = set(map(names.name_key, [*_OWN, *several]))
     others = [column for column in sheet.columns if names.name_key(column) not in own]
-    questions = answer_columns(sheet, item, others)
-    fields = [column for column in others if column not in questions]
-    kinds: dict[str, Kind] = dict.fromkeys(several.values(), "tags")
+    questions, spans = answer_columns(sheet, item, others), [c for c in others if holds_spans(sheet.rows[c])]
+    if spans:  # Beside spans, only what differs within a task is sure to be a question.
+        tasks = sheet.rows[item].n_unique()
+        questions = [
+            c for c in questions if c not in spans and sheet.rows[[item, c]].n_unique() > tasks
+        ] or spans
+    fields = [column for column in others if column not in (*questions, *spans)]
+    kinds: dict[str, Kind] = {**dict.fromkeys(several.values(), "tags"), **dict.fromkeys(spans, "spans")}
     time = sheet.find("updated_at")
     return sheet.as_export(
         Export(TOOL, item, annotator, questions, fields, time, kinds=kinds, blank_is_answer=True)

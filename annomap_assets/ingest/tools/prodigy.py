@@ -1,12 +1,18 @@
-"""Prodigy's db-out, from its choice, binary and review interfaces."""
+"""Prodigy's db-out, from its choice, binary, span and review interfaces."""
 
 from collections.abc import Iterator
 
 import polars as pl
 import polars.selectors as cs
 
-from annomap_assets.ingest.formats.json_records import JsonObject, JsonRecords, is_list_of_objects
-from annomap_assets.ingest.sheet import LEFT_OUT, Export, Sheet
+from annomap_assets.ingest.formats.json_records import (
+    JsonObject,
+    JsonRecords,
+    MalformedRecord,
+    is_list_of_objects,
+)
+from annomap_assets.ingest.shapes.spans import holds_spans
+from annomap_assets.ingest.sheet import LEFT_OUT, Export, Kind, Sheet
 
 TOOL = "Prodigy"
 _OWN = {"accept", "answer", "label", "options", "config", "spans", "tokens", "meta", "score", "priority"}
@@ -25,6 +31,8 @@ def from_records(records: JsonRecords) -> Sheet | None:
             if task["answer"] != "ignore":
                 questions[question] = None
             row = {key: value for key, value in task.items() if key not in ("options", "tokens", "spans")}
+            if question == "accept" and task.get("_view_id") == "blocks":
+                row["spans"] = _spans(task)
             who = task.get("_annotator_id") or task.get("_session_id")
             yield row | {question: answer, "_annotator_id": who, LEFT_OUT: left_out}
 
@@ -38,7 +46,12 @@ def from_records(records: JsonRecords) -> Sheet | None:
         if column[:1] != "_" and column not in ("id", _DECISION, *questions)
     )
     fields = [column for column in shown if column.split(".")[0] not in _OWN]
-    return sheet.as_export(Export(TOOL, item, annotator, sorted(questions), fields, time="_timestamp"))
+    kinds: dict[str, Kind] = (
+        {"spans": "spans"} if sheet.find("spans") and holds_spans(sheet.rows["spans"]) else {}
+    )
+    return sheet.as_export(
+        Export(TOOL, item, annotator, sorted(questions), fields, "_timestamp", kinds=kinds)
+    )
 
 
 def _tasks(record: JsonObject) -> Iterator[JsonObject]:
@@ -78,13 +91,38 @@ def across_files(sheets: list[Sheet]) -> list[Sheet]:
     return [sheet.with_export(item="_task_hash", topic="label" if has_aspects else None) for sheet in sheets]
 
 
+def _spans(task: JsonObject) -> list[JsonObject]:
+    """Each with the tokens that it covers, the last included, by which its offsets are checked."""
+    spans = []
+    for span in task.get("spans") or []:
+        known = {}
+        if task.get("tokens") and "token_start" in span:
+            tokens = task["tokens"][int(span["token_start"]) : int(span["token_end"]) + 1]
+            known = {"start": tokens[0].get("start"), "end": tokens[-1].get("end")}
+            # A word piece is not spelt as in the text, and a span may be part of a token.
+            is_whole = all(span.get(edge, at) == at for edge, at in known.items())
+            if is_whole and all(
+                len(each["text"]) == int(each["end"]) - int(each["start"]) for each in tokens
+            ):
+                words = "".join(each["text"] for each in tokens)
+                known |= {"text": words} if words in "".join(task["text"].split()) else {}
+        spans.append(known | span)
+    return spans
+
+
 def _answer(task: JsonObject) -> tuple[str, object, str | None]:
     """The question, its answer, and why it is not a vote."""
     skipped = "skipped" if task["answer"] == "ignore" else None
     if "accept" in task or "options" in task:
         return "accept", task.get("accept", []), "rejected" if task["answer"] == "reject" else skipped
     view = task.get("_view_id", "")
-    if (task.get("spans") and view != "classification") or view.endswith("_manual"):
-        return "spans", task.get("spans", []), skipped
+    if (
+        ("spans" in task and not view and "label" not in task)
+        or (task.get("spans") and view != "classification")
+        or view.endswith("_manual")
+    ):
+        if view == "ner":
+            raise MalformedRecord("it answers yes or no to one suggested span, and says nothing of the rest")
+        return "spans", _spans(task), "rejected" if task["answer"] == "reject" else skipped
     # In a binary task, rejecting is the vote, and each label put to the annotator is a question.
     return str(task.get("label") or "answer"), task["answer"], skipped

@@ -33,7 +33,7 @@ def from_table(sheet: Sheet) -> Sheet | None:
     spread = spread_json(sheet, [answers, subjects, *several], row_of, TOOL)
     spread = spread.with_columns(*(sheet.rows[column] for column in several))
     kinds = merged_kinds(found)
-    questions = [task for task, kind in kinds.items() if kind != "spans"] or list(kinds)
+    questions = [task for task, kind in kinds.items() if kind not in ("spans", "regions")] or list(kinds)
     return spread.as_export(
         Export(
             TOOL,

@@ -11,6 +11,7 @@ from annomap_assets.report.findings import (
     rankings,
     review,
     scales,
+    spans,
 )
 from annomap_assets.report.findings.finding import Finding
 from annomap_assets.report.stored import Stored
@@ -18,6 +19,8 @@ from annomap_assets.report.stored import Stored
 
 def findings(stored: Stored, name: Callable[[str], str], texts: bool) -> list[Finding]:
     """The most useful first. `name` gives what an annotator is called. `texts` allows quotations."""
+    if stored.kind == "spans":
+        return list(spans.findings(stored, name, texts))
     if stored.kind == "interval":
         return [
             *progress.changes(stored, name),

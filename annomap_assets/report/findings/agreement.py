@@ -8,6 +8,7 @@ from annomap_assets.report.findings.finding import Finding
 from annomap_assets.report.stored import Row, Stored
 from annomap_assets.report.wording import COEFFICIENTS, percent, side, spelled_out
 from annomap_assets.store.tables.labels import AGREEMENT_COEFFICIENTS
+from annomap_assets.store.tables.spans import SPAN_AGREEMENTS
 from annomap_assets.store.tables.votes import ANNOTATIONS
 
 # Krippendorff's bounds for firm and for tentative conclusions.
@@ -17,6 +18,8 @@ SLIGHT_ALPHA, FEWEST_ITEMS = 0.2, 20
 
 def headline_alpha(stored: Stored) -> Row | None:
     """The one that suits the scale."""
+    if stored.kind == "spans":
+        return stored.first(SPAN_AGREEMENTS, coefficient="alpha_unitized", label=None)
     ordinal = stored.first(AGREEMENT_COEFFICIENTS, coefficient="alpha_ordinal")
     other = "alpha_interval" if stored.kind == "interval" else "alpha_nominal"
     is_ordinal = ordinal and ordinal["value"] is not None

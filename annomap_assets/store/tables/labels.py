@@ -29,6 +29,7 @@ MAJORITY_LABELS = Table(
     "majority_labels",
     "One row per item: its most frequent label.",
     scope=Scope.DATASET,
+    needs=("labels",),
     key=("item_id",),
     columns=(
         ITEM_ID,
@@ -46,6 +47,7 @@ AGREEMENT_LEVELS = Table(
     "agreement_levels",
     "One row per item: how far its annotators agree.",
     scope=Scope.DATASET,
+    needs=("labels",),
     key=("item_id",),
     columns=(
         ITEM_ID,
@@ -128,6 +130,7 @@ AGREEMENT_COEFFICIENTS = Table(
     "agreement_coefficients",
     "One row per coefficient, over the items with two votes or more. The interval resamples items.",
     scope=Scope.DATASET,
+    needs=("labels",),
     key=("coefficient",),
     columns=(
         Column(

@@ -47,6 +47,7 @@ ROUND_AGREEMENTS = Table(
     "round_agreements",
     "One row per round, for everyone and for each annotator: agreement beyond chance, and whether it changed.",
     scope=Scope.DATASET,
+    needs=("labels",),
     key=("round", "annotator_id"),
     columns=(
         Column("round", "VARCHAR", "The round."),

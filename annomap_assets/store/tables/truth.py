@@ -22,7 +22,7 @@ FINAL_LABELS = Table(
             "label",
             "VARCHAR",
             "The reviewer's or the trusted label. Else the likeliest of those that somebody gave the item or, on "
-            "a scale or a slider, of those within the range of its votes.",
+            "a scale or a slider, of those within the range of its votes. For spans, its `final_spans` as JSON.",
         ),
         probability(
             "probability",

@@ -51,7 +51,11 @@ ANNOTATIONS = Table(
     "One row per vote: one human annotator's label for one item.",
     scope=Scope.DATASET,
     key=("item_id", "annotator_id"),
-    columns=(ITEM_ID, ANNOTATOR_ID, Column("label", "VARCHAR", "The class that the annotator chose.")),
+    columns=(
+        ITEM_ID,
+        ANNOTATOR_ID,
+        Column("label", "VARCHAR", "The class that the annotator chose, or their spans as JSON."),
+    ),
 )
 
 ANNOTATOR_ATTRIBUTES = Table(

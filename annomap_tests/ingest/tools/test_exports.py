@@ -63,43 +63,6 @@ def test_label_studio_json_min_is_recognised(files):
     assert files.read(rows, "x.json").votes == [("1", "1", "pos"), ("1", "2", "neg")]
 
 
-SPAN = {"start": 0, "end": 4, "label": "ORG"}
-
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        [
-            task(
-                annotation(
-                    1,
-                    {
-                        "from_name": "ner",
-                        "type": "labels",
-                        "value": {"start": 0, "end": 4, "labels": ["ORG"]},
-                    },
-                )
-            )
-        ],
-        [{"text": "Acme", "_input_hash": 1, "_annotator_id": "a", "answer": "accept", "spans": [SPAN]}],
-        [
-            {
-                "text": "Acme",
-                "_input_hash": 1,
-                "_annotator_id": "a",
-                "answer": "accept",
-                "label": "ORG",
-                "spans": [SPAN],
-            }
-        ],
-        [{"id": 1, "text": "Acme", "label": [[0, 4, "ORG"]]}],
-        [{"id": 1, "fields": {"text": "Acme"}, "responses": {"ner": [{"user_id": "a", "value": [SPAN]}]}}],
-    ],
-)
-def test_spans_are_refused_in_words(files, content):
-    assert "holds spans" in files.refusal(content, "x.json")
-
-
 def doccano(*labels):
     return json_lines({"id": 1, "text": "Fine", "label": list(labels), "Comments": []})
 

@@ -1,0 +1,1 @@
+"""Marked stretches of text: agreement on them, the right ones, and who marks how."""

@@ -1,0 +1,290 @@
+import json
+import unicodedata
+
+import pytest
+
+from annomap_tests.ingest.support import delimited, json_lines
+from annomap_tests.spans.support import covered, span, utf16, votes
+
+TEXT = "👩🏽‍🚒 Zoë drives firetrucks in São Paulo"
+CITY = span(TEXT, "São Paulo", "LOC")
+BOTH = {"ann": [[("São Paulo", "LOC")]], "bob": [[]]}
+
+
+def added(files, content, name="votes.jsonl", *options):
+    files.add(files.write(name, content), *options)
+    return files.added()
+
+
+def labelled(value, name="ner"):
+    value = {"labels": [value["label"]], **{key: each for key, each in value.items() if key != "label"}}
+    return {"from_name": name, "type": "labels", "value": value}
+
+
+def task(*results, text=TEXT, id=1):
+    annotations = [
+        {"completed_by": {"email": who}, "result": each}
+        for who, each in zip(("ann", "bob"), results, strict=False)
+    ]
+    return {"id": id, "data": {"text": text}, "annotations": annotations}
+
+
+def prodigy(who, answer="accept", **rest):
+    return {
+        "text": TEXT,
+        "_input_hash": 1,
+        "_annotator_id": who,
+        "_view_id": "ner_manual",
+        "answer": answer,
+        **rest,
+    }
+
+
+TOKENS = [span(TEXT, word) | {"text": word} for word in TEXT.split()]
+FORMS = {
+    "lines.jsonl": votes(TEXT, ann=[CITY], bob=[]),
+    "nested.jsonl": json_lines(
+        {
+            "id": 1,
+            "text": TEXT,
+            "votes": [{"annotator": "ann", "spans": [CITY]}, {"annotator": "bob", "spans": []}],
+        }
+    ),
+    "table.csv": delimited(
+        [("id", "text", "annotator", "spans"), (1, TEXT, "ann", json.dumps([CITY])), (1, TEXT, "bob", "")]
+    ),
+    "pandas.csv": delimited(
+        [("id", "text", "annotator", "spans"), (1, TEXT, "ann", [tuple(CITY.values())]), (1, TEXT, "bob", [])]
+    ),
+    "label_studio.json": [task([labelled(CITY | {"text": "São Paulo"})], [])],
+    "old_label_studio.json": [
+        task([labelled(span(TEXT, "São Paulo", "LOC", utf16) | {"text": "São Paulo"})], [])
+    ],
+    "label_studio.csv": delimited(
+        [
+            ("id", "text", "annotator", "annotation_id", "lead_time", "ner"),
+            (1, TEXT, "ann", 1, 2.5, json.dumps([labelled(CITY)["value"]])),
+            (1, TEXT, "bob", 2, 3.5, ""),
+        ]
+    ),
+    "prodigy.jsonl": json_lines(
+        prodigy("ann", tokens=TOKENS, spans=[CITY | {"token_start": 5, "token_end": 6}]),
+        prodigy("bob"),
+        prodigy("cy", "ignore"),
+        prodigy("di", "reject", spans=[CITY]),
+    ),
+    "prodigy_tokens.jsonl": json_lines(
+        prodigy("ann", tokens=TOKENS, spans=[{"token_start": 5, "token_end": 6, "label": "LOC"}]),
+        prodigy("bob"),
+    ),
+    "argilla.json": [
+        {
+            "id": 1,
+            "fields": {"text": TEXT},
+            "responses": {"ner": [{"user_id": "ann", "value": [CITY]}, {"user_id": "bob", "value": []}]},
+        }
+    ],
+}
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_each_tool_gives_the_same_spans_after_an_emoji_with_no_option(files, name):
+    assert covered(added(files, FORMS[name], name)) == BOTH
+
+
+def test_doccano_counts_utf16_units_where_no_word_shows_it(files):
+    text = "😀我们在武汉生活"
+    for who, words in (("ann", "武汉"), ("bob", "在武汉")):
+        files.write(
+            f"d/{who}.jsonl",
+            json_lines({"id": 1, "text": text, "label": [list(span(text, words, "L", utf16).values())]}),
+        )
+    files.add("d")
+    assert covered(files.added()) == {"ann": [[("武汉", "L")]], "bob": [[("在武汉", "L")]]}
+
+
+def test_a_file_that_counts_otherwise_is_read_so_with_a_warning(files):
+    result = added(files, votes(TEXT, ann=[span(TEXT, "firetrucks", count=utf16)], bob=[]))
+    assert covered(result)["ann"] == [[("firetrucks", "X")]]
+    assert result.notes["other_offsets"] == 1
+
+
+def test_doccano_texts_that_a_user_never_reached_are_no_votes(files):
+    for who, done in (("ann", 40), ("bob", 10)):
+        rows = (
+            {"id": at, "text": f"Acme {at}", "label": [[0, 4, "ORG"]] * (at < done and at != 3)}
+            for at in range(40)
+        )
+        files.write(f"d/{who}.jsonl", json_lines(*rows))
+    files.add("d")
+    result = files.added()
+    assert [len(each) for each in covered(result).values()] == [40, 10]
+    assert result.notes["unseen_texts"] == 30
+
+
+def test_brat_has_a_folder_for_each_annotator(files):
+    text = "Zoë Smith\r\nLee went to São Paulo 😀 and Rio\r\n"
+    rio = span(text, "Rio")
+    files.write(
+        "b/ann/doc.ann",
+        f"T1\tPER 0 9;11 14\tZoë Smith Lee\r\nT2\tLOC {rio['start']} {rio['end']}\tRio\r\nR1\tIn Arg1:T1 Arg2:T2\r\n",
+    )
+    files.write("b/bob/doc.ann", "")
+    for who in ("ann", "bob"):
+        files.write(f"b/{who}/doc.txt", text)
+    files.add("b")
+    assert covered(files.added()) == {"ann": [[("Zoë Smith\nLee", "PER"), ("Rio", "LOC")]], "bob": [[]]}
+
+
+def test_conll_files_in_any_tagging_scheme_are_annotators(files):
+    files.write(
+        "c/ann.conll",
+        "-DOCSTART- -X- O O\n\nSão NNP B-NP I-LOC\nPaulo NNP I-NP I-LOC\nRio NNP B-NP B-LOC\n# # O O\n",
+    )
+    files.write("c/bob.conll", "# text = x\nSão\tB-LOC\r\nPaulo\tE-LOC\r\nRio\tS-LOC\r\n#\tO\r\n\r\n")
+    files.add("c")
+    assert covered(files.added()) == {who: [[("São Paulo", "LOC"), ("Rio", "LOC")]] for who in ("ann", "bob")}
+
+
+def test_conll_columns_are_annotators_and_a_question_mark_is_unseen(files):
+    result = added(files, "token ann bob\nRio B-LOC O\n\nRio B-LOC ?\n", "answers.txt", "--spans")
+    assert covered(result) == {"ann": [[("Rio", "LOC")]] * 2, "bob": [[]]}
+    assert "line 2" in files.refusal("a O\nb LOC\n", "bad.conll", spans=True)
+
+
+def test_a_table_may_have_a_row_for_each_span(files):
+    rows = [
+        ("id", "text", "annotator", "start", "end", "label"),
+        (1, "Al Bo", "ann", 0, 2, "P"),
+        (1, "Al Bo", "ann", 3, 5, "P"),
+    ]
+    result = added(files, delimited([*rows, (1, "Al Bo", "bob", "", "", "")]), "rows.csv", "--spans")
+    assert covered(result) == {"ann": [[("Al", "P"), ("Bo", "P")]], "bob": [[]]}
+
+
+def test_line_ends_accents_and_spaces_shift_no_span(files):
+    plain = "Zoë é\n\nwent to 서울 São Paulo\ntoday"
+    forms = {
+        "lf": plain,
+        "crlf": plain.replace("\n", "\r\n"),
+        "nfd": unicodedata.normalize("NFD", plain),
+        "padded": f"\n  {plain} ",
+    }
+    lines = (
+        votes(
+            text, **{who: [span(text, unicodedata.normalize("NFD" if who == "nfd" else "NFC", " São Paulo"))]}
+        )
+        for who, text in forms.items()
+    )
+    assert covered(added(files, "".join(lines))) == {who: [[("São Paulo", "X")]] for who in forms}
+
+
+@pytest.mark.parametrize(
+    "convert", [lambda text: text.replace("\n", "\r\n"), lambda text: unicodedata.normalize("NFD", text)]
+)
+def test_a_file_converted_after_it_was_marked_keeps_its_spans(files, convert):
+    text = "Zoë é\n\nwent to Paris today"
+    assert covered(added(files, votes(convert(text), ann=[span(text, "Paris")], bob=[])))["ann"] == [
+        [("Paris", "X")]
+    ]
+
+
+def test_spans_may_nest_and_labels_are_merged_and_mapped(files):
+    text = "Bank of England"
+    spans = [span(text, text, "ORG"), span(text, "England", "GPE"), span(text, "of", "junk")]
+    result = added(
+        files,
+        votes(text, ann=spans, bob=[span(text, text, "org ")], cy=spans[:1]),
+        "v.jsonl",
+        "--map",
+        "GPE=LOC",
+        "--map",
+        "junk=",
+    )
+    assert covered(result)["ann"] == [[(text, "ORG"), ("England", "LOC")]]
+    assert result.classes == ["LOC", "ORG"]
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [
+        {"start": 3, "end": 99},
+        {"start": -1, "end": 2},
+        {"start": 3, "end": 1},
+        {"label": ""},
+        {"start": "x"},
+        {"text": "Bern"},
+    ],
+)
+def test_a_span_that_cannot_be_placed_is_refused_at_its_line(files, bad):
+    message = files.refusal(
+        votes("in Rome", ann=[], bob=[span("in Rome", "Rome") | bad]), "v.jsonl", spans=True, label="spans"
+    )
+    assert message.startswith('v.jsonl, line 2, item "1"')
+    assert len(message) < 400
+
+
+def test_quoted_words_correct_offsets_that_are_off(files):
+    result = added(
+        files,
+        [task([labelled({"start": 4, "end": 8, "label": "L", "text": "Rome"})], [], text="in Rome")],
+        "x.json",
+    )
+    assert covered(result)["ann"] == [[("Rome", "L")]]
+    assert result.notes["moved_span"] == 1
+
+
+def test_all_questions_takes_the_spans_beside_the_others(files):
+    def mood(choice):
+        return {"from_name": "mood", "type": "choices", "value": {"choices": [choice]}}
+
+    box = {"from_name": "box", "type": "rectanglelabels", "value": {"x": 1, "rectanglelabels": ["A"]}}
+    said = files.add(
+        files.write("x.json", [task([mood("glad"), labelled(CITY), box], [mood("sad")])]), "--all-questions"
+    )
+    study = files.study()
+    assert (study["mood"].labels, covered(study["ner"])) == (["glad", "sad"], BOTH)
+    assert '"box" (regions)' in said
+
+
+def test_a_machine_that_writes_nonsense_once_marks_nothing_there(files):
+    files.write(
+        "gpt.jsonl", json_lines({"item": "1", "spans": [CITY]}, {"item": "2", "spans": "I cannot help"})
+    )
+    content = votes(TEXT, ann=[CITY], bob=[]) + votes("Rio", "2", ann=[], bob=[])
+    result = added(files, content, "v.jsonl", "--machine", "gpt.jsonl")
+    assert covered(result, "machine_labels") == {"gpt": [[("São Paulo", "LOC")], []]}
+    assert result.notes["unread_spans"] == 1
+
+
+TWICE = 'Al met "Al" in New\nYork'
+
+
+def reviewed(files, answer):
+    files.write("r.csv", delimited([("item_id", "reviewed_label", "label"), (1, answer, 'P "Al" @8')]))
+    content = votes(TWICE, ann=[span(TWICE, "Al", "P"), span(TWICE, "York", "big city")], bob=[])
+    label = files.read(content, "v.jsonl", spans=True, reviews="r.csv").rows("reviews")[0][2]
+    return [tuple(each.values()) for each in json.loads(label)]
+
+
+@pytest.mark.parametrize(
+    ("answer", "spans"),
+    [
+        ("OK", [(8, 10, "P")]),
+        ("None", []),
+        ("[]", []),
+        ('[{"start": 0, "end": 3, "label": "p"}]', [(0, 2, "P")]),
+        ('P "Al" @0 | big city "New York" @19', [(0, 2, "P"), (15, 23, "big city")]),
+        ('P """Al""" @8\nBig City: “York”', [(7, 11, "P"), (19, 23, "big city")]),
+    ],
+)
+def test_a_reviewer_accepts_rejects_relabels_and_moves(files, answer, spans):
+    assert reviewed(files, answer) == spans
+
+
+@pytest.mark.parametrize(
+    "answer", ['P "Al"', 'Q "York"', 'P "Rome"', "York", '[{"start": 0, "end": 99, "label": "P"}]']
+)
+def test_an_unclear_review_is_refused_at_its_line(files, answer):
+    with pytest.raises(Exception, match=r"^r\.csv, line 2: "):
+        reviewed(files, answer)
