@@ -57,8 +57,11 @@ class _Fit:
         self.habits, habit = np.unique(np.column_stack([self.by, given]), axis=0, return_inverse=True)
         self.given = sparse.csr_array((self.likeness, (self.at, habit)), shape=(self.size, len(self.habits)))
         self.label_cues = words.label_cues(self.first, self.stop)
-        lengths = dict(zip(marks.texts, np.bincount(words.item).tolist(), strict=True))
-        read = marks.seen.group_by("annotator_id").agg(read=pl.col("item_id").replace_strict(lengths).sum())
+        lengths = dict(
+            zip(marks.texts, np.bincount(words.item, minlength=len(marks.texts)).tolist(), strict=True)
+        )
+        read = marks.seen.with_columns(read=pl.col("item_id").replace_strict(lengths))
+        read = read.group_by("annotator_id").agg(pl.sum("read"))
         self.read = read.join(answers, on="annotator_id", how="semi").sort("annotator_id")["read"].to_numpy()
 
         self.real = 0.98 * np.sqrt(self.touches / self.viewers)

@@ -32,12 +32,13 @@ class Words:
         word = written.str.to_lowercase()
         columns = {"word": word, "ending": word.str.slice(-3), "shape": shape}
         frame = pl.DataFrame(
-            {name: each.rank("dense") for name, each in columns.items()} | {"item": self.item}
+            {name: each.rank("dense") for name, each in columns.items()}
+            | {"item": self.item, "is_cased": written.str.contains(r"\p{Ll}")}
         )
         self.frame = frame.with_columns(
             pl.col("word", "shape").shift(1, fill_value=0).over("item").name.suffix("_before"),
             pl.col("word", "shape").shift(-1, fill_value=0).over("item").name.suffix("_after"),
-            is_cased=pl.lit(written.str.contains(r"\p{Ll}")).any().over("item"),
+            is_cased=pl.col("is_cased").any().over("item"),
             passage=pl.int_range(pl.len()).over("item") // PASSAGE_WORDS,
         )
         self._cues = [_cue(self.frame, columns) for columns in _WORD_CUES]
