@@ -106,6 +106,10 @@ def test_what_everyone_marks_is_kept_whole_even_if_it_nests_or_has_no_spaces():
     }
 
 
+def test_a_stray_mark_that_everyone_else_passed_over_leaves_nothing():
+    assert kept(on("a b c d e", a=[(0, 1, "P")], b=[], c=[], d=[])) == set()
+
+
 def test_a_lone_annotators_spans_stay_as_they_are():
     votes, _ = crowd(100, each=1)
     assert kept(votes) == set(marks_of(votes).spans[SPAN].rows())

@@ -174,9 +174,9 @@ def infer(marks: Marks) -> pl.DataFrame:
     fit = _Fit(marks, words, candidates, labels.to_list())
     chances = fit.run()
     rows = np.flatnonzero(fit.kept(chances.max(1)))
-    best = {"row": rows, "label": labels.gather(chances[rows].argmax(1)), "is_marked": False}
+    best = pl.DataFrame([pl.Series("row", rows, pl.Int64), labels.gather(chances[rows].argmax(1))])
     marked = candidates.marked.select(pl.col("row").cast(pl.Int64), "label", is_marked=True).unique()
-    spans = pl.concat([pl.DataFrame(best), marked])
+    spans = pl.concat([best.with_columns(is_marked=False), marked])
     row, label = spans["row"].to_numpy(), labels.search_sorted(spans["label"]).to_numpy()
     spans = candidates.stretches[row].with_columns(
         spans["label"],
