@@ -4,12 +4,13 @@ import json
 import math
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import duckdb
 import polars as pl
 
+from annomap_assets.analysis.spans.marks import as_json, from_json, in_words
 from annomap_assets.errors import AnnomapError
 from annomap_assets.project.datasets import DatasetSettings
 from annomap_assets.project.studies import Member
@@ -40,6 +41,7 @@ class Question:
     """The label, its chance of being wrong, the verdict and the reason."""
     answers: ByItem
     """Who gave what, with the role `vote`, `machine` or `review`."""
+    _rows: dict[str, dict[str, Any]] = field(default_factory=dict)
 
     @classmethod
     def read(cls, database: duckdb.DuckDBPyConnection, datasets: Mapping[str, DatasetSettings]) -> Self:
@@ -76,10 +78,16 @@ class Question:
         )
         return cls(column, title or "", kind, options, ByItem(queue), ByItem(answers))
 
-    def checked(self, answer: str) -> str:
+    def row(self, item_id: str) -> dict[str, Any]:
+        """The item's row of the queue, which is empty if it was not asked this question."""
+        if item_id not in self._rows:
+            self._rows[item_id] = next(iter(self.queue[item_id]), {})
+        return self._rows[item_id]
+
+    def checked(self, answer: str, text: str) -> str:
         """Spelled one way. What is saved must never make a later run fail."""
         if self.kind == "spans":
-            raise AnnomapError("Spans are reviewed on a sheet, which `annomap export review-sheet` writes.")
+            return self._checked_spans(answer, text)
         if self.kind == "interval":
             try:
                 if math.isfinite(number := float(answer)):
@@ -92,8 +100,29 @@ class Question:
             raise AnnomapError("That is not one of this question's labels. Reload the page.")
         return "; ".join(sorted(set(chosen))) or NO_TAG
 
-    def tags_in(self, answer: str | None) -> list[str]:
-        return [tag for tag in self.options if f"; {tag}; " in f"; {answer}; "]
+    def _checked_spans(self, answer: str, text: str) -> str:
+        """A space at a span's edge is no part of it."""
+        spans = []
+        for start, end, label in from_json(answer):
+            if not (label in self.options and 0 <= start < end <= len(text)):
+                raise AnnomapError("A span lies outside the text, or has an unknown label. Reload the page.")
+            if (words := text[start:end]).strip():
+                spans.append((end - len(words.lstrip()), start + len(words.rstrip()), label))
+        return as_json(spans)
+
+    def shown(self, answer: str, text: str | None) -> str:
+        return (
+            in_words(from_json(answer), text or "")
+            if self.kind == "spans" and answer.startswith("[")
+            else answer
+        )
+
+    def having(self, label: str) -> pl.DataFrame:
+        """The rows of the queue whose label is this one, or includes it."""
+        inside = (
+            f'"label": {json.dumps(label, ensure_ascii=False)}' if self.kind == "spans" else f"; {label}; "
+        )
+        return self.queue.rows.filter(("; " + pl.col("label") + "; ").str.contains(inside, literal=True))
 
     def differs(self, answer: str, label: str) -> bool:
         """On a slider, by over a tenth of the scale, as in the queue's chances."""

@@ -38,7 +38,7 @@ class _Decision(BaseModel):
 
 
 class _Download(BaseModel):
-    format: Literal["csv", "xlsx", "parquet", "jsonl", "md"]
+    format: Literal["csv", "xlsx", "parquet", "jsonl", "conll", "md"]
 
 
 def application(

@@ -93,3 +93,37 @@ def test_a_studys_scale_slider_and_tags_side_by_side(annomap, page):
         for name, label in (("stars", "4"), ("warmth", "-2.5"), ("topics", "; ".join(sorted(tags)) or "none"))
     }
     assert not faults
+
+
+def test_spans_are_rejected_relabelled_moved_and_added_after_an_emoji(annomap, page):
+    text = "😀 Acme Tools opened in Lyon last spring"
+    marks = [[(2, 6, "ORG"), (23, 27, "LOC")], [(2, 6, "ORG"), (23, 27, "LOC"), (33, 39, "LOC")]]
+    rows = [
+        {"item": item, "text": text, "annotator": f"a{who}"}
+        | {"spans": [dict(zip(("start", "end", "label"), span, strict=True)) for span in marks[who > 0]]}
+        for item in range(3)
+        for who in range(3)
+    ]
+    pl.DataFrame(rows).write_ndjson(annomap.folder / "votes.jsonl")
+    small_project(annomap, datasets=())(
+        "add", annomap.folder / "votes.jsonl", "--name", "s", "--spans", "--yes"
+    )
+    with serving(annomap) as server:
+        faults = opened(page, server)
+        expect(page.locator(".aligned tr")).to_have_count(4)
+        press(page, "}", ".", "2", ".", "1", "Space", "+")
+        page.keyboard.type("last")
+        press(page, "Enter", "Enter")
+        expect(page.locator("#progress")).to_contain_text("1 of 3 items decided, and 1 label changed")
+        assert pl.read_csv(downloaded(page)).filter(source="review").height
+    assert [
+        tuple(row.values())
+        for row in annomap.rows(
+            "select text, label from final_spans where source = 'review' order by start_char"
+        )
+    ] == [
+        ("Acme Tools", "ORG"),
+        ("Lyon", "ORG"),
+        ("last", "LOC"),
+    ]
+    assert not faults

@@ -47,4 +47,4 @@ function number({ options }, label) {
   };
 }
 
-export const controlFor = (question) => ({ tags, interval: number })[question.kind] ?? oneOf;
+export const CONTROLS = { tags, interval: number, oneOf };

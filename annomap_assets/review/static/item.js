@@ -10,6 +10,12 @@ function tally(given, role) {
 
 const names = (people) => people.filter(Boolean).map((who, at) => [at ? ", " : "", own(who)]);
 
+function quoted(words, start) {
+  const node = element("blockquote", { dir: "auto" }, words);
+  node.dataset.start = start;
+  return node;
+}
+
 /** A text of several parts has each under its column's name. A pair's two answers stand side by side. */
 export function texts({ text, starts }, { textColumns, questions }) {
   const points = [...text];
@@ -18,14 +24,14 @@ export function texts({ text, starts }, { textColumns, questions }) {
       "div",
       {},
       starts.length > 1 && starts.length === textColumns.length && element("h2", {}, own(textColumns[at])),
-      element("blockquote", { dir: "auto" }, points.slice(start, starts[at + 1]).join("").trimEnd()),
+      quoted(points.slice(start, starts[at + 1]).join("").trimEnd(), start),
     ),
   );
   const isPair = questions.some(({ kind }) => kind === "pair");
   return element("div", { className: "texts" }, isPair ? [blocks.slice(0, -2), element("div", { className: "several" }, blocks.slice(-2))] : blocks);
 }
 
-export function evidence(part) {
+export function evidence(part, { kind }) {
   if (part.isHidden) return element("p", { className: "muted" }, "The votes are hidden until you have answered.");
   const row = (label, what, who) => element("tr", {}, element("th", {}, own(label ?? "no answer")), element("td", {}, what), element("td", {}, who));
   const chance = `The chance that its label is wrong was put at ${Math.round(100 * part.probability_error)}%.`;
@@ -33,9 +39,9 @@ export function evidence(part) {
     element(
       "table",
       { className: "votes" },
-      tally(part.given, "vote").map(([label, people]) => row(label, `${people.length} vote${people.length > 1 ? "s" : ""}`, names(people))),
-      tally(part.given, "machine").map(([label, machines]) => row(label, "machine", names(machines))),
-      part.reviews.map((each) => row(each.answer, "review", [own(each.reviewer), [each.cause, each.note].filter(Boolean).map((words) => [": ", own(words)])])),
+      kind !== "spans" && tally(part.given, "vote").map(([label, people]) => row(label, `${people.length} vote${people.length > 1 ? "s" : ""}`, names(people))),
+      kind !== "spans" && tally(part.given, "machine").map(([label, machines]) => row(label, "machine", names(machines))),
+      part.reviews.map((each) => row(each.shown, "review", [own(each.reviewer), [each.cause, each.note].filter(Boolean).map((words) => [": ", own(words)])])),
     ),
     element("p", { className: "muted" }, element("b", {}, `Why it is here: ${part.verdict}. `), `${part.reason} ${chance}`),
   ];

@@ -1,8 +1,9 @@
 // The review page. The address holds the place and the filters, so back, reload and links all work.
 
-import { controlFor, tagsIn } from "./answers.js";
+import { CONTROLS, tagsIn } from "./answers.js";
 import { counted, element, key, own } from "./dom.js";
 import { evidence, similar, texts } from "./item.js";
+import { spans } from "./spans.js";
 
 const BOTH_FAIR = "(both fair)", UNUSABLE = "(unusable)", UNDECIDED = "(undecided)";
 const FILTERS = ["search", "label", "annotator", "topic", "verdict", "blind"];
@@ -79,12 +80,13 @@ function itemPage() {
   controls = item.parts.map((part, at) => {
     const question = outline.questions[at];
     const label = part?.mine && !part.mine.answer.startsWith("(") ? part.mine.answer : part?.label;
-    return part && controlFor(question)(question, label, (answer) => act(() => save(answer, at)), item, part);
+    const control = { ...CONTROLS, spans }[question.kind] ?? CONTROLS.oneOf;
+    return part && control(question, label, (answer) => act(() => save(answer, at)), item, part);
   });
   const sections = item.parts.map((part, at) => {
     const { title } = outline.questions[at];
     const keep = controls[at]?.hint && button(controls[at].hint, "Enter", () => confirm(at), "plain");
-    return part && element("section", { id: `question${at}`, onpointerdown: () => active === at || activate(at) }, title && element("h2", {}, own(title)), evidence(part), controls[at].node, keep);
+    return part && element("section", { id: `question${at}`, onpointerdown: () => active === at || activate(at) }, title && element("h2", {}, own(title)), evidence(part, outline.questions[at]), controls[at].node, keep);
   });
   const causes = ["", ...outline.causes].map((value) => element("option", { value }, CAUSES[value] ?? ""));
   return [
@@ -172,11 +174,11 @@ async function decidedPage() {
       "li",
       {},
       link(row),
-      element("b", {}, own([outline.questions[row.question].title, row.answer].filter(Boolean).join(": "))),
+      element("b", {}, own([outline.questions[row.question].title, row.shown].filter(Boolean).join(": "))),
       element(
         "span",
         { className: "muted" },
-        [row.was != null && row.was !== row.answer && `was ${row.was}`, row.reviewer, row.at && new Date(row.at).toLocaleString(), row.cause, row.note, row.isTied && "the reviewers differ"]
+        [row.was != null && row.was !== row.shown && `was ${row.was}`, row.reviewer, row.at && new Date(row.at).toLocaleString(), row.cause, row.note, row.isTied && "the reviewers differ"]
           .filter(Boolean)
           .map((words) => [" · ", own(words)]),
       ),
@@ -193,7 +195,7 @@ function finishPage({ hasSkipped, matching }, isAtTheEnd) {
     element("a", { href: URL.createObjectURL(await response.blob()), download: name }).click();
     $("saved").textContent = `The tables are up to date, and ${name} is among your downloads.`;
   };
-  const formats = { csv: "CSV", xlsx: "Excel", parquet: "Parquet", jsonl: "JSON lines", md: "The dataset card" };
+  const formats = { csv: "CSV", xlsx: "Excel", parquet: "Parquet", jsonl: "JSON lines", ...(outline.questions.every(({ kind }) => kind === "spans") && { conll: "CoNLL" }), md: "The dataset card" };
   return [
     element("h2", {}, !isAtTheEnd ? "Finish" : matching ? "That is the end of the queue" : "No item fits these filters"),
     element("p", {}, "Download the dataset with your decisions in it. They are kept in ", element("code", {}, outline.file), "."),

@@ -1,0 +1,87 @@
+"""Who has answered what: the page's decisions, laid over the reviews that came from sheets."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from annomap_assets.ingest.cleaning.reviews import UNDECIDED
+from annomap_assets.project.pseudonyms import pseudonym
+from annomap_assets.review.decisions import DecisionLog
+from annomap_assets.review.questions import Question
+
+Key = tuple[str, int]  # an item's id, and a question's place
+
+
+@dataclass(frozen=True)
+class Answer:
+    """One reviewer's last word on one question of one item."""
+
+    reviewer: str
+    answer: str
+    cause: str | None
+    note: str | None
+    at: str | None = None
+    was: str | None = None
+    """The label before anyone had reviewed it on the page."""
+
+
+class Ledger:
+    def __init__(self, log: DecisionLog, questions: Sequence[Question], secret: bytes | None) -> None:
+        """With a `secret`, the tables know the reviewers by their pseudonyms."""
+        self.log, self._questions, self._secret = log, questions, secret
+        self.answers: dict[Key, dict[str, Answer]] = {}
+        """By reviewer. The latest decided come last."""
+        self._read: list[dict[str, str]] | None = None
+
+    def catch_up(self) -> list[str]:
+        """Takes in what any page has decided since, and gives the ids of those items."""
+        self.log.reload()
+        new: list[tuple[Key, str, Answer]] = []
+        if self._read is None or self.log.rows[: len(self._read)] != self._read:
+            self.answers, self._read = {}, []
+            for at, question in enumerate(self._questions):
+                for row in question.answers.rows.filter(role="review").to_dicts():
+                    answer = Answer(row["who"], row["label"], row["cause"], row["note"])
+                    new.append(((row["item_id"], at), row["who"], answer))
+        for row in self.log.rows[len(self._read) :]:
+            for at, question in enumerate(self._questions):
+                if question.column in row and question.row(row["item_id"]):
+                    remarks = map(row.get, ("cause", "note", "decided_at", "was"))
+                    answer = Answer(row["reviewer"], row[question.column], *remarks)
+                    new.append(((row["item_id"], at), self._stored_name(row["reviewer"]), answer))
+        self._read = self.log.rows
+        for key, who, answer in new:
+            answers = self.answers.pop(key, {}) | {who: answer}
+            if kept := {name: each for name, each in answers.items() if each.answer != UNDECIDED}:
+                self.answers[key] = kept
+        return [item_id for (item_id, _), *_ in new]
+
+    def record(self, key: Key, answer: str, reviewer: str, remarks: Mapping[str, object]) -> None:
+        item_id, at = key
+        self.log.append(
+            {
+                "item_id": item_id,
+                self._questions[at].column: answer,
+                "reviewer": reviewer.strip() or "reviewer",
+                "decided_at": datetime.now(UTC).isoformat(timespec="seconds"),
+                "was": self.was(key) or self._questions[at].row(item_id)["label"],
+                **{name: value for name, value in remarks.items() if value},
+            }
+        )
+
+    def standing(self, key: Key) -> str | None:
+        """The answer that most of its reviewers gave. None if there is none, or they are evenly split."""
+        counts = Counter(each.answer for each in self.answers.get(key, {}).values())
+        leaders = [answer for answer, count in counts.items() if count == max(counts.values())]
+        return leaders[0] if len(leaders) == 1 else None
+
+    def was(self, key: Key) -> str | None:
+        return next((each.was for each in self.answers.get(key, {}).values() if each.was), None)
+
+    def own(self, key: Key, reviewer: str) -> Answer | None:
+        return self.answers.get(key, {}).get(self._stored_name(reviewer))
+
+    def _stored_name(self, reviewer: str) -> str:
+        name = reviewer.strip() or "reviewer"
+        return pseudonym(self._secret, name) if self._secret else name
