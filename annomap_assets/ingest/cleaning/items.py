@@ -13,6 +13,7 @@ from annomap_assets.ingest.cleaning.notes import EXAMPLES, Notes
 from annomap_assets.ingest.detection.columns import Column, KeyedSheet
 from annomap_assets.ingest.quoting import quote
 from annomap_assets.ingest.spelling import PAIR_SEPARATOR, clean, joined_text, label_key, whole_ids
+from annomap_assets.project.layout import DECISIONS
 from annomap_assets.store.sheets import unescape_formula
 
 _PLAIN_PUNCTUATION = str.maketrans({"‘": "'", "’": "'", "“": '"', "”": '"', "–": "-", "—": "-", "…": "..."})
@@ -43,7 +44,7 @@ class ItemIndex:
         if table not in self._codes:
             self._codes[table] = codes = self._known(table)
             unknown = clean(table.ids.filter(codes == BLANK)).drop_nulls()
-            if len(unknown) and (codes == BLANK).all():
+            if len(unknown) and (codes == BLANK).all() and not table.sheet.path.match(DECISIONS):
                 raise AnnomapError(
                     f"{table.sheet.name}: none of its item ids, such as {quote(unknown[0])}, is among the votes', such "
                     f"as {quote(self.ids[0])}.\nCheck that it belongs to this dataset, and that ids are spelled alike."

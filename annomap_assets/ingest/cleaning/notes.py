@@ -86,6 +86,9 @@ _DOUBTED = {
     "ambiguous_dates": "Votes whose time is not used, since the day or the month could be first (write 2024-01-31)",
     "unknown_excluded": "Annotators to exclude who have no votes (check the spelling, or use --include)",
     "reviewers_tied": "Items on which the reviewers differ, which go back to the top of the queue",
+    "outdated_decision": (
+        "Decisions for a label that is no longer a class, set aside (decide again, or rename it with --map OLD=NEW)"
+    ),
     "no_overlap": "Items with a single vote, which is all of them (if that is a surprise, check --item)",
 }
 WARNINGS = frozenset(_DOUBTED)

@@ -19,7 +19,7 @@ from annomap_assets.ingest.cleaning.items import ItemIndex
 from annomap_assets.ingest.cleaning.kinds import rating_of
 from annomap_assets.ingest.cleaning.labels import PRESENCE, LabelReader, cut_position, not_a_class
 from annomap_assets.ingest.cleaning.notes import Notes
-from annomap_assets.ingest.cleaning.reviews import outcome_in, settled_labels, with_standings
+from annomap_assets.ingest.cleaning.reviews import UNDECIDED, outcome_in, settled_labels, with_standings
 from annomap_assets.ingest.cleaning.votes import SheetVotes, latest, relabel
 from annomap_assets.ingest.detection.columns import Column
 from annomap_assets.ingest.detection.roles import Roles
@@ -27,6 +27,7 @@ from annomap_assets.ingest.paths import is_file_name, stem
 from annomap_assets.ingest.quoting import quote, quote_all
 from annomap_assets.ingest.sheet import SOURCE
 from annomap_assets.ingest.spelling import clean, label_key, number, undecorated
+from annomap_assets.project.layout import DECISIONS
 
 Reader = Callable[[str], str | None]
 _REMARKS = ("cause", "note")
@@ -251,13 +252,29 @@ class ReferenceReader:
         # In a live project, reviewers answer the very question that the voters did.
         read = self._reader([]) if sheet.find("written_as") else self._reviewed_class
         classes = self._by_key
+        # After a new cut, an old answer such as "1" would pass for a class, so there the others must stop the run.
+        if sheet.path.match(DECISIONS) and not self.labels.settings.cut:
+            votes = self._without_outdated(votes)
         votes = relabel(votes, votes.label_counts(), lambda cell: outcome_in(cell, classes) or read(cell))
-        votes = latest(votes, sheet.export.time if sheet.export else None, Notes())
+        if sheet.export:  # Any other file has the oldest answer first.
+            votes = latest(votes, sheet.export.time, Notes())
         remarks = {name: sheet.find(name) for name in _REMARKS}
         return votes.frame().with_columns(
             (clean(sheet.rows[column].gather(votes.row)) if column else pl.lit(None, pl.String)).alias(name)
             for name, column in remarks.items()
         )
+
+    def _without_outdated(self, votes: SheetVotes) -> SheetVotes:
+        """The page saves only classes. One that has gone since is no typing mistake, and counts as taken back."""
+        cells, last = votes.label_counts(), latest(votes, None, Notes()).label_counts()
+        gone = set(cells)
+        for cell in cells:
+            with suppress(BadLabel):
+                if outcome_in(cell, self._by_key) or self._reviewed_class(cell):
+                    gone.remove(cell)
+        for cell in gone.intersection(last):
+            self.notes.add("outdated_decision", last[cell], [quote(cell)])
+        return relabel(votes, cells, lambda cell: UNDECIDED if cell in gone else cell)
 
     def _reviewed_class(self, cell: str) -> str | None:
         """Reviewers were shown the classes, so those come before any label map or cut."""

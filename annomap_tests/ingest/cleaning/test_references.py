@@ -1,5 +1,7 @@
 """Machine, gold, trusted, corrected and reviewed labels."""
 
+import json
+
 import pytest
 
 from annomap_tests.ingest.support import CLEAN, CLEAN_VOTES, long
@@ -105,6 +107,35 @@ def test_a_later_review_replaces_the_same_persons_review(files):
     assert answers(found) == [("1", "ann", "no"), ("1", "cy", "yes"), ("2", "cy", "yes")]
     assert found.rows("reference_labels") == [("2", "trusted", "yes")]
     assert found.notes == {"reviewed": 3, "reviewers_tied": 1}
+
+
+def decisions(files, *rows):
+    lines = (json.dumps({"item_id": item, "reviewed_label": label, "reviewer": "cy"}) for item, label in rows)
+    return files.write("reviews/votes.decisions.jsonl", "\n".join(lines))
+
+
+@pytest.mark.parametrize("settings", [{}, {"label_map": {"maybe": ""}}])
+def test_a_decision_for_a_class_that_has_gone_is_set_aside_with_the_one_that_it_replaced(files, settings):
+    log = decisions(files, ("1", "no"), ("1", "maybe"), ("2", "maybe"), ("2", "yes"))
+    found = files.read(CLEAN + "3,Tea,ann,maybe\n" * bool(settings), reviews=log, **settings)
+    assert (answers(found), found.notes["outdated_decision"]) == ([("2", "cy", "yes")], 1)
+
+
+def test_the_last_note_counts_when_a_label_is_given_again(files):
+    rows = [f"{at % 7},x,note {at}" for at in range(700)]
+    review = files.write("r.csv", "\n".join(["item_id,reviewed_label,note", *rows]))
+    found = files.read(long(*(f"{at},ann,x" for at in range(7))), reviews=review)
+    assert sorted(found.tables["reviews"]["note"]) == [f"note {at}" for at in range(693, 700)]
+
+
+def test_the_only_item_that_was_decided_may_leave_the_votes(files):
+    found = files.read(CLEAN, reviews=decisions(files, ("9", "no")))
+    assert (answers(found), found.notes["unknown_item"]) == ([], 1)
+
+
+def test_decisions_on_a_scale_are_not_taken_for_the_classes_of_a_later_cut(files):
+    log = decisions(files, ("1", "1"), ("2", "5"))
+    assert 'the label "5"' in files.refusal(long("1,ann,1", "2,ann,5"), cut=3, reviews=log)
 
 
 def test_a_review_is_in_classes_and_may_have_been_escaped_for_a_spreadsheet(files):
