@@ -1,6 +1,5 @@
 """What a page may show of annotators and texts."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -23,15 +22,3 @@ class Privacy:
 
     def name(self, annotator_id: str) -> str:
         return annotator_id if self.real_names else self.pseudonym(annotator_id)
-
-
-def renamed(note: str, names: Mapping[str, str]) -> str:
-    """With each of these ids replaced where it stands as a word. A bare number or letter is more likely no id."""
-    known = {name.casefold(): new for name, new in names.items() if len(name) > 1 and not name.isdecimal()}
-    present = sorted((name for name in known if name in note.casefold()), key=len, reverse=True)
-    pattern = rf"(?<!\w)({'|'.join(map(re.escape, present))})(?!\w)"
-    return (
-        re.sub(pattern, lambda found: known.get(found[0].casefold(), ""), note, flags=re.I)
-        if present
-        else note
-    )

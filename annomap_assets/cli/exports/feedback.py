@@ -10,9 +10,9 @@ from annomap_assets.analysis.spans.marks import from_json, in_words
 from annomap_assets.cli.exports.request import Export
 from annomap_assets.errors import AnnomapError
 from annomap_assets.project.atomic import write_text
+from annomap_assets.project.pseudonyms import renamed
 from annomap_assets.project.studies import Member
 from annomap_assets.report.html import render
-from annomap_assets.report.privacy import renamed
 
 
 def feedback(export: Export) -> None:
@@ -27,7 +27,8 @@ def feedback(export: Export) -> None:
         for dataset, own in datasets.items()
     )
     reviewers = {who for each in datasets for who in export.table("reviews", each)["annotator_id"]}
-    everyone = dict.fromkeys({*votes["annotator_id"], *reviewers - {"reviewer"}}, "someone")
+    excluded = {who for each in datasets for who in export.table("excluded_votes", each)["annotator_id"]}
+    everyone = dict.fromkeys({*votes["annotator_id"], *excluded, *reviewers - {"reviewer"}}, "someone")
     taken: set[str] = set()
     for (who,), own in votes.sort("annotator_id", "item_id", "question").group_by(
         "annotator_id", maintain_order=True

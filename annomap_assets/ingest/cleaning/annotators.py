@@ -1,7 +1,7 @@
 """Annotators: their pseudonyms and their demographics."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,7 +14,9 @@ from annomap_assets.ingest.detection.columns import Column
 from annomap_assets.ingest.paths import TABLES
 from annomap_assets.ingest.quoting import quote
 from annomap_assets.ingest.spelling import clean, whole_ids
-from annomap_assets.project.pseudonyms import pseudonym
+from annomap_assets.project.pseudonyms import pseudonym, renamed
+
+MOST_WORDS_IN_ID = 5
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,26 @@ class Pseudonyms:
         key = self.secret()
         distinct = ids.drop_nulls().unique().to_list()
         return ids.replace(distinct, [pseudonym(key, each) for each in distinct])
+
+    def within(self, remarks: pl.Series, stored: Container[str]) -> pl.Series:
+        """A reviewer may write about an annotator by name. `stored` are the pseudonyms that are in use."""
+        if self.secret is None:
+            return remarks
+        key, distinct = self.secret(), remarks.drop_nulls().unique().to_list()
+        phrases = {phrase for remark in distinct for phrase in _possible_ids(remark)}
+        names = {phrase: name for phrase in sorted(phrases) if (name := pseudonym(key, phrase)) in stored}
+        return remarks.replace(distinct, [renamed(remark, names) for remark in distinct])
+
+
+def _possible_ids(remark: str) -> set[str]:
+    """Each short run of words, in the usual cases."""
+    words = list(re.finditer(r"\w+", remark))
+    runs = (
+        remark[first.start() : last.end()]
+        for at, first in enumerate(words)
+        for last in words[at : at + MOST_WORDS_IN_ID]
+    )
+    return {spelled for run in runs for spelled in (run, run.lower(), run.title(), run.upper())}
 
 
 def without_names(message: str, files: Sequence[Path]) -> str:

@@ -100,7 +100,10 @@ class ReferenceReader:
     def reviews(self, roles: Roles, pseudonyms: Pseudonyms, annotators: pl.Series) -> pl.DataFrame:
         none = _NO_VOTES.with_columns(pl.lit(None, pl.String).alias(name) for name in _REMARKS)
         answers = [self._of_review(column, pseudonyms, annotators) for column in roles.reviews]
-        return with_standings(pl.concat([none, *answers]), self.notes)
+        rows = with_standings(pl.concat([none, *answers]), self.notes)
+        excluded = pl.Series(roles.settings.exclude, dtype=pl.String)
+        people = {*annotators, *rows["annotator_id"], *excluded, *pseudonyms(excluded)}
+        return rows.with_columns(pseudonyms.within(rows[name], people) for name in _REMARKS)
 
     def _with_confidence(self, votes: SheetVotes, column: Column | None) -> pl.DataFrame:
         if column is None:

@@ -4,12 +4,12 @@ from functools import partial
 
 import polars as pl
 
+from annomap_assets.project.pseudonyms import renamed
 from annomap_assets.report.blocks import Block, Figure, Figures, Listing, Section, missing
 from annomap_assets.report.charts import points, style
 from annomap_assets.report.charts.matrix import confusion_matrix
 from annomap_assets.report.charts.rows import Mark, bars
 from annomap_assets.report.findings.review import DISAGREEMENT, SUSPECT, confused_pairs
-from annomap_assets.report.privacy import renamed
 from annomap_assets.report.stored import Stored, distinct
 from annomap_assets.report.view import View, link_to
 from annomap_assets.report.wording import capital, counted, decimal, estimate, listed, percent, whole

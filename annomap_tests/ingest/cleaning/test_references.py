@@ -128,6 +128,16 @@ def test_the_last_note_counts_when_a_label_is_given_again(files):
     assert sorted(found.tables["reviews"]["note"]) == [f"note {at}" for at in range(693, 700)]
 
 
+def test_an_anonymized_datasets_notes_name_nobody(files):
+    note = "Ann's slip, not bo.b@example.org's or Cy Di's"
+    review = files.write("r.csv", f'item_id,reviewed_label,note\n1,x,"{note}"\n')
+    votes = long("1,ann,x", "1,bo.b@example.org,y", "1,Cy Di,y")
+    found = files.read(votes, reviews=review, anonymize=True, exclude=["Cy Di"])
+    ann, bob = (who for _, who, _ in sorted(found.votes, key=lambda vote: vote[2]))
+    (excluded,) = found.tables["excluded_votes"]["annotator_id"]
+    assert found.tables["reviews"]["note"].item() == f"{ann}'s slip, not {bob}'s or {excluded}'s"
+
+
 def test_the_only_item_that_was_decided_may_leave_the_votes(files):
     found = files.read(CLEAN, reviews=decisions(files, ("9", "no")))
     assert (answers(found), found.notes["unknown_item"]) == ([], 1)
