@@ -257,6 +257,30 @@ def test_a_machine_that_writes_nonsense_once_marks_nothing_there(files):
     assert result.notes["unread_spans"] == 1
 
 
+def test_a_machine_may_be_an_annotator_and_a_column_may_be_each_annotator(files):
+    result = added(files, votes(TEXT, ann=[CITY], bob=[], gpt=[CITY]), "v.jsonl", "--machine", "gpt")
+    assert (covered(result), covered(result, "machine_labels")) == (BOTH, {"gpt": BOTH["ann"]})
+    wide = [
+        ("id", "text", "ann", "bob", "cy"),
+        (1, TEXT, json.dumps([CITY]), "[]", ""),
+        (2, "Rio", "", '[[0, 3, "LOC"]]', ""),
+    ]
+    assert covered(added(files, delimited(wide), "wide.csv")) == BOTH | {"bob": [[], [("Rio", "LOC")]]}
+
+
+def test_texts_may_be_in_a_file_of_their_own_or_be_two(files):
+    files.write("texts.jsonl", json_lines({"item": 1, "text": f" {TEXT}"}))
+    lines = json_lines(
+        *(
+            {"item": 1, "annotator": who, "spans": [span(f" {TEXT}", "São Paulo", "LOC")] * (who == "ann")}
+            for who in BOTH
+        )
+    )
+    assert covered(added(files, lines, "v.jsonl", "--item-file", "texts.jsonl")) == BOTH
+    pair = task([labelled(CITY | {"text": "São Paulo"})], []) | {"data": {"title": "A day", "abstract": TEXT}}
+    assert covered(added(files, [pair], "x.json")) == BOTH
+
+
 TWICE = 'Al met "Al" in New\nYork'
 
 

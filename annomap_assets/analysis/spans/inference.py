@@ -155,10 +155,11 @@ class _Fit:
         return np.asarray(np.log((share + 0.05) / (self.votes / self.viewers + 0.05)))
 
     def kept(self, chances: Array) -> Array:
-        """The likeliest first. A long passage's edges may all be unlikely, though half agree that it is there."""
+        """The likeliest first. A long passage's edges may all be unlikely, though it is surely there."""
         one, other = self.rivals
         rivals, starts = other[np.argsort(one)], np.r_[0, np.cumsum(np.bincount(one))]
-        is_there = (2 * self.touches >= self.viewers) & (self.real > 0.5) & (self.choice > WORTH_KEEPING)
+        has_its_share = self.choice * np.bincount(one) > 0.99
+        is_there = (self.touches >= np.minimum(2, self.viewers)) & (self.real > 0.5) & has_its_share
         wanted, kept = (chances > WORTH_KEEPING) | is_there, np.zeros(self.size, bool)
         for each in np.flatnonzero(wanted)[np.argsort(-chances[wanted].round(9), kind="stable")]:
             kept[each] = not kept[rivals[starts[each] : starts[each + 1]]].any()
