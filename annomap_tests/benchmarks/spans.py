@@ -35,6 +35,8 @@ def accuracy():
     }
     crowds["synthetic, short"] = crowd(300, seed=1)
     crowds["synthetic, long"] = crowd(100, (6, 30), sloppy=0.5, words=250, each=6, people=30, seed=1)
+    lazy = {f"p{at}": (0.3 + at / 60, 0.3, 0.3 + at * 7 % 10 / 15) for at in range(25)}
+    crowds["synthetic, long and often missed"] = crowd(100, (6, 30), 0, 250, 6, people=0, seed=1, habits=lazy)
     print(
         "Pairwise F1 | exact F1 (best threshold) | by character (best threshold) | precision, mean probability"
     )
