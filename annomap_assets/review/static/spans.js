@@ -1,6 +1,6 @@
 // Spans: accept, reject, relabel, move or add one at a time, with everyone's marks aligned beneath each other.
 
-import { optionButtons } from "./answers.js";
+import { keysOf, optionButtons } from "./answers.js";
 import { element, key, own } from "./dom.js";
 
 // In a script without spaces, each character counts as a word.
@@ -20,7 +20,7 @@ function wordsOf(text) {
   });
 }
 
-function marked(points, spans, from, to) {
+function marked(points, spans, from, to, tagOf) {
   const inside = spans.flatMap(({ start, end }) => [start, end]).filter((edge) => edge > from && edge < to);
   const edges = [...new Set([from, ...inside, to])].sort((a, b) => a - b);
   const pieces = edges.slice(1).map((end, at) => {
@@ -28,7 +28,7 @@ function marked(points, spans, from, to) {
     const words = points.slice(edges[at], end).join("");
     if (!over.length) return words;
     const mark = element("mark", { className: over.some((span) => span.isActive) ? "active" : "" }, words);
-    mark.dataset.label = over.filter((span) => Math.max(span.start, from) === edges[at]).map((span) => span.label).join(" ");
+    mark.dataset.label = over.filter((span) => Math.max(span.start, from) === edges[at]).map((span) => tagOf(span.label)).join(" ");
     return mark;
   });
   return element("td", { dir: "auto" }, from > 0 && "…", pieces, to < points.length && "…");
@@ -50,6 +50,8 @@ export function spans({ options }, label, _, { text }, part) {
   for (const span of people.flatMap(([, , answer]) => parsed(answer))) if (!all.some((each) => isSame(each, span))) all.push({ ...span, isKept: false });
   all.sort((a, b) => a.start - b.start || a.end - b.end);
   let active = 0;
+  // Long labels would run into each other above the words, so their keys stand for them.
+  const tagOf = (name) => (options.some((each) => each.length > 8) && keysOf(options)[options.indexOf(name)]) || name;
 
   const [list, aligned] = [element("div", { className: "options" }), element("table", { className: "aligned" })];
   const change = (changes) => all[active] && Object.assign(all[active], { isKept: true }, changes);
@@ -93,7 +95,7 @@ export function spans({ options }, label, _, { text }, part) {
     const kept = all.map((span, at) => ({ ...span, isActive: at === active })).filter((span) => span.isKept);
     const { start = 0, end = 0 } = all[active] ?? {}, isWhole = points.length < WHOLE_BELOW;
     const [from, to] = isWhole ? [0, points.length] : [Math.max(start - AROUND, 0), Math.min(end + AROUND, points.length)];
-    const row = (who, theirs) => element("tr", {}, element("th", {}, who), marked(points, theirs, from, to));
+    const row = (who, theirs) => element("tr", {}, element("th", {}, who), marked(points, theirs, from, to, tagOf));
     aligned.replaceChildren(
       ...people.map(([role, who, answer]) => row([own(who), role !== "vote" && ` (${role})`], parsed(answer))),
       row(element("b", {}, "Your answer"), kept),
@@ -101,7 +103,7 @@ export function spans({ options }, label, _, { text }, part) {
     const chips = all.map((span, at) => {
       const onclick = () => (active === at ? change({ isKept: !span.isKept }) : (active = at), draw());
       const properties = { onclick, tabIndex: -1, ariaPressed: String(span.isKept), ariaCurrent: String(at === active) };
-      return element("button", properties, own(span.label), ": ", own(points.slice(span.start, span.end).join("").replace(/^(.{30}).{9,}(.{20})$/su, "$1…$2")));
+      return element("button", properties, tagOf(span.label) !== span.label && key(tagOf(span.label)), own(span.label), ": ", own(points.slice(span.start, span.end).join("").replace(/^(.{30}).{9,}(.{20})$/su, "$1…$2")));
     });
     list.replaceChildren(...chips);
   }
