@@ -14,13 +14,12 @@ import uvicorn
 
 from annomap_assets.cli.exports.kinds import export
 from annomap_assets.cli.refresh import update, with_new_datasets
-from annomap_assets.cli.selection import only_one, require_known
+from annomap_assets.cli.selection import only_one, open_with
 from annomap_assets.cli.summary import no_dataset
 from annomap_assets.engine.task import Task
 from annomap_assets.errors import AnnomapError
 from annomap_assets.project.folder import Project
 from annomap_assets.project.studies import Member
-from annomap_assets.review.decisions import DecisionLog
 from annomap_assets.review.desk import Desk
 from annomap_assets.review.server import application
 from annomap_assets.steps import state_of
@@ -44,28 +43,26 @@ def command(folder: Path, dataset: str | None, port: int | None, reviewer: str |
 
     Each decision is saved at once in the folder reviews. The page has no login, so it listens on loopback only.
     """
-    project = with_new_datasets(Project.load(folder))
+    project = with_new_datasets(open_with(folder, [dataset] if dataset else []))
     if not project.settings.tables:
         raise AnnomapError(no_dataset(folder))
-    require_known("dataset", filter(None, [dataset]), project.settings.names)
     name = only_one("dataset", dataset, list(project.settings.tables))
     if isinstance(member := project.settings.datasets.get(name), Member):
         name = member.question_name  # A tag is reviewed with the other tags of its question.
     with _listening(port) as listener:
-        DecisionLog(project, project.settings.names_of(project.settings.datasets_in(name)[0])[0]).register()
-        update(Project.load(folder), [REVIEW_QUEUE], name)
         port = listener.getsockname()[1]
         app = application(
-            lambda: Desk(Project.load(folder), name),
-            partial(_finish, folder, name),
-            port,
-            reviewer or _login(),
+            partial(_desk, folder, name), partial(_finish, folder, name), port, reviewer or _login()
         )
         click.echo(f"Review {name} at http://127.0.0.1:{port}. Stop with Ctrl-C: every decision is saved.")
         if opens:
             webbrowser.open(f"http://127.0.0.1:{port}")
         config = uvicorn.Config(app, log_level="warning", lifespan="off", ws="none", proxy_headers=False)
         uvicorn.Server(config).run([listener])
+
+
+def _desk(folder: Path, name: str) -> Desk:
+    return Desk(Project.load(folder), name, lambda: update(Project.load(folder), [REVIEW_QUEUE], name))
 
 
 def _listening(port: int | None) -> socket.socket:
@@ -89,9 +86,9 @@ def _login() -> str:
 def _finish(folder: Path, name: str, suffix: str) -> tuple[str, bytes]:
     """The card, or the dataset. A study's questions come as one archive."""
     project = Project.load(folder)
-    # The report and the findings follow too, if the project has them.
-    has_report = state_of(project)[Task(report, Partition(project.settings.datasets_in(name)[0]))].stored
-    update(project, [REVIEW_QUEUE, *[REPORT, FINDINGS, STUDY_REPORTS] * bool(has_report)], name, trains=False)
+    first = Partition(project.settings.datasets_in(name)[0])
+    pages = [REPORT, FINDINGS, STUDY_REPORTS] if state_of(project)[Task(report, first)].stored else []
+    update(project, [REVIEW_QUEUE, *pages], name, trains=False)
     questions = dict.fromkeys(each.question_name for each in project.settings.members_of(name).values())
     what, names = ("dataset-card", [name]) if suffix == "md" else ("training-set", [*questions] or [name])
     with tempfile.TemporaryDirectory(prefix="annomap-") as scratch:

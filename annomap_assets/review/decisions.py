@@ -1,9 +1,10 @@
-"""The page's decisions: a plain file that is read like any filled-in review sheet, and only ever grows."""
+"""The page's decisions: a plain file that is read like any filled-in review sheet."""
 
 import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 from typing import Any
 
 from filelock import FileLock
@@ -22,6 +23,8 @@ class DecisionLog:
     """A line of JSON for each decision. Several pages may share it, even from different processes."""
 
     def __init__(self, project: Project, name: str) -> None:
+        """A study's questions and tags share one file."""
+        name = project.settings.names_of(project.settings.datasets_in(name)[0])[0]
         self._folder, self._name = project.folder, name
         self._relative = DECISIONS.replace("*", name)
         self.path = project.folder / self._relative
@@ -48,7 +51,8 @@ class DecisionLog:
         with self._writing():
             self.reload()
             line = json.dumps(decision, ensure_ascii=False)
-            write_text(self.path, "\n".join(filter(None, [self._text.rstrip("\n"), line])) + "\n")
+            earlier = "" if self._set_aside_before_a_later_sheet() else self._text
+            write_text(self.path, "\n".join(filter(None, [earlier.rstrip("\n"), line])) + "\n")
             for folder in (self.path.parent, self._folder):
                 descriptor = os.open(folder, os.O_RDONLY)
                 try:
@@ -58,13 +62,29 @@ class DecisionLog:
             self.register()
 
     def register(self) -> None:
-        """Lists the file last among the dataset's reviews, so that it overrules a reviewer's earlier sheets."""
-        settings = Project.load(self._folder).settings.tables[self._name]
-        if self.path.exists() and settings.reviews[-1:] != [self._relative]:
-            with editing(self._folder) as document:
-                tables: Any = document["datasets"]
-                others = [each for each in settings.reviews if each != self._relative]
-                tables[self._name]["reviews"] = [*others, self._relative]
+        """Lists the file among the dataset's reviews, where a later one overrules the same reviewer's earlier ones."""
+        if self.path.exists() and self._relative not in (listed := self._listed()):
+            self._list([*listed, self._relative])
+
+    def _set_aside_before_a_later_sheet(self) -> bool:
+        """The decisions so far go to a file of their own, so that the sheet stands between them and the new ones."""
+        if self._relative not in (listed := self._listed())[:-1]:
+            return False
+        names = (DECISIONS.replace("*", f"{self._name}.part-{part}") for part in count(1))
+        write_text(
+            self._folder / (name := next(each for each in names if not (self._folder / each).exists())),
+            self._text,
+        )
+        self._list([name if each == self._relative else each for each in listed])
+        return True
+
+    def _listed(self) -> list[str]:
+        return Project.load(self._folder).settings.tables[self._name].reviews
+
+    def _list(self, reviews: list[str]) -> None:
+        with editing(self._folder) as document:
+            tables: Any = document["datasets"]
+            tables[self._name]["reviews"] = reviews
 
     @contextmanager
     def _writing(self) -> Iterator[None]:

@@ -1,6 +1,6 @@
 """What the page shows of one dataset or study, and what it may decide."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from itertools import islice
 from typing import Any
 
@@ -19,14 +19,20 @@ from annomap_assets.store.sql import batches_of, sql_text
 from annomap_assets.store.tables.votes import CAUSES
 
 Json = dict[str, Any]
+DOUBTFUL = 0.25
 MOST_PRECEDENTS, SIMILAR_SHOWN, AHEAD, MOST_LISTED = 5000, 3, 20, 2000
 
 
 class Desk:
-    def __init__(self, project: Project, name: str) -> None:
-        settings = project.settings
+    def __init__(self, project: Project, name: str, update: Callable[[], None]) -> None:
+        """`update` brings the queue's tables up to date."""
+        self.log = DecisionLog(project, name)
+        self.log.register()  # A kill may have come between the first decision and its listing.
+        self.log.reload()
+        in_the_tables, settings = self.log.rows, project.settings
+        update()
         datasets = {each: settings.datasets[each] for each in settings.datasets_in(name)}
-        first, own = next(iter(datasets.items()))
+        own = next(iter(datasets.values()))
         with open_database(project.folder) as database:
             self.questions = questions_of(database, datasets)
             items = database.sql(sql_text("review/items"), params={"datasets": list(datasets)})
@@ -34,8 +40,9 @@ class Desk:
         if not self.questions:
             raise AnnomapError(f"{name} has no review queue. `annomap status` says why.")
         self.name, self._text_columns = name, own.text
-        self.log = DecisionLog(project, settings.names_of(first)[0])
-        self._ledger = Ledger(self.log, self.questions, project.secret() if own.anonymize else None)
+        self._ledger = Ledger(
+            self.log, self.questions, project.secret() if own.anonymize else None, in_the_tables
+        )
         self._expected = sum(float(each.queue.rows["probability_error"].sum()) for each in self.questions)
         self._similar = SimilarTexts()
         plain = self._queue.items.join(self.questions[0].queue.rows.filter(verdict="settled"), on="item_id")
@@ -67,14 +74,19 @@ class Desk:
             "progress": self._progress(ahead),
         }
 
-    def decide(self, name: str, at: int, answer: str, reviewer: str, remarks: Mapping[str, object]) -> None:
+    def decide(self, name: str, at: int, answer: str, reviewer: str, remarks: Mapping[str, object]) -> Json:
+        """Gives what this reviewer had said before, which an undo would say again."""
         self._catch_up()
         item = self._queue[name]
         if (key := (item["item_id"], at)) not in self._keys(item):
             raise AnnomapError("The item has no such question. Reload the page.")
         if answer not in (BOTH_FAIR, UNUSABLE, UNDECIDED):
             answer = self.questions[at].checked(answer, item["text"] or "")
-        self._ledger.record(key, answer, reviewer, remarks)
+        before = self._ledger.own(key, reviewer) or Answer(reviewer, UNDECIDED, None, None)
+        said = {"answer": before.answer, "cause": before.cause or "", "note": before.note or ""}
+        if said != {"answer": answer, "cause": remarks.get("cause", ""), "note": remarks.get("note", "")}:
+            self._ledger.record(key, answer, reviewer, remarks)
+        return said
 
     def decided(self) -> list[Json]:
         """The latest first."""
@@ -94,11 +106,15 @@ class Desk:
     def _keys(self, item: Item) -> list[Key]:
         return [(item["item_id"], at) for at, each in enumerate(self.questions) if each.row(item["item_id"])]
 
+    def _chance_wrong(self, key: Key) -> float:
+        return float(self.questions[key[1]].row(key[0])["probability_error"])
+
     def _open(self, place: int, filters: Filters) -> Iterator[Item]:
-        """Items that nobody has reviewed, or whose reviewers differ."""
+        """Items that nobody has reviewed, or whose reviewers differ, or with a doubtful question still unanswered."""
         for item in self._queue.starting_at(place, filters):
             reviewed = [key for key in self._keys(item) if key in self._ledger.answers]
-            if not reviewed or not all(map(self._ledger.standing, reviewed)):
+            doubtful = [key for key in self._keys(item) if self._chance_wrong(key) > DOUBTFUL]
+            if not reviewed or not all(map(self._ledger.standing, [*reviewed, *doubtful])):
                 yield item
 
     def _shown(self, item: Item, reviewer: str, is_blind: bool) -> Json:
@@ -126,6 +142,7 @@ class Desk:
             ],
             "reviews": [self._told(key, each) for each in self._ledger.answers.get(key, {}).values()],
             "mine": mine and vars(mine),
+            "isTied": key in self._ledger.answers and standing is None,
         }
 
     def _in_words(self, key: Key, answer: str) -> str:
@@ -146,9 +163,6 @@ class Desk:
         return {"name": item["name"], "text": (item["text"] or "")[:300]}
 
     def _progress(self, ahead: list[Item]) -> Json:
-        def wrong(keys: list[Key]) -> float:
-            return float(sum(self.questions[at].row(item_id)["probability_error"] for item_id, at in keys))
-
         standing = {key: answer for key in self._ledger.answers if (answer := self._ledger.standing(key))}
         changed = sum(
             self.questions[key[1]].differs(answer, was)
@@ -159,7 +173,9 @@ class Desk:
             "total": self._queue.items.height,
             "decided": len({item_id for item_id, _ in standing}),
             "changed": changed,
-            "remaining": max(0, self._expected - wrong(list(standing))),
+            "remaining": max(0, self._expected - sum(map(self._chance_wrong, standing))),
             "ahead": len(ahead),
-            "wrongAhead": wrong([key for item in ahead for key in self._keys(item)]),
+            "wrongAhead": sum(
+                self._chance_wrong(key) for item in ahead for key in self._keys(item) if key not in standing
+            ),
         }

@@ -1,13 +1,14 @@
-"""Who has answered what: the page's decisions, laid over the reviews that came from sheets."""
+"""Who has answered what: the page's decisions, laid over the stored reviews."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from itertools import product
 
 from annomap_assets.ingest.cleaning.reviews import UNDECIDED
 from annomap_assets.project.pseudonyms import pseudonym
-from annomap_assets.review.decisions import DecisionLog
+from annomap_assets.review.decisions import Decision, DecisionLog
 from annomap_assets.review.questions import Question
 
 Key = tuple[str, int]  # an item's id, and a question's place
@@ -27,35 +28,51 @@ class Answer:
 
 
 class Ledger:
-    def __init__(self, log: DecisionLog, questions: Sequence[Question], secret: bytes | None) -> None:
+    def __init__(
+        self,
+        log: DecisionLog,
+        questions: Sequence[Question],
+        secret: bytes | None,
+        in_the_tables: list[Decision],
+    ) -> None:
         """With a `secret`, the tables know the reviewers by their pseudonyms."""
         self.log, self._questions, self._secret = log, questions, secret
         self.answers: dict[Key, dict[str, Answer]] = {}
         """By reviewer. The latest decided come last."""
-        self._read: list[dict[str, str]] | None = None
+        self._read: list[Decision] | None = None
+        self._in_the_tables = in_the_tables
 
     def catch_up(self) -> list[str]:
         """Takes in what any page has decided since, and gives the ids of those items."""
         self.log.reload()
-        new: list[tuple[Key, str, Answer]] = []
-        if self._read is None or self.log.rows[: len(self._read)] != self._read:
-            self.answers, self._read = {}, []
-            for at, question in enumerate(self._questions):
-                for row in question.answers.rows.filter(role="review").to_dicts():
-                    answer = Answer(row["who"], row["label"], row["cause"], row["note"])
-                    new.append(((row["item_id"], at), row["who"], answer))
-        for row in self.log.rows[len(self._read) :]:
-            for at, question in enumerate(self._questions):
-                if question.column in row and question.row(row["item_id"]):
-                    remarks = map(row.get, ("cause", "note", "decided_at", "was"))
-                    answer = Answer(row["reviewer"], row[question.column], *remarks)
-                    new.append(((row["item_id"], at), self._stored_name(row["reviewer"]), answer))
+        new = [] if self._read is not None else list(self._stored())
+        known = self._in_the_tables if self._read is None else self._read
+        is_continued = self.log.rows[: len(known)] == known
+        new += self._answers_in(self.log.rows[len(known) :] if is_continued else self.log.rows)
         self._read = self.log.rows
         for key, who, answer in new:
             answers = self.answers.pop(key, {}) | {who: answer}
             if kept := {name: each for name, each in answers.items() if each.answer != UNDECIDED}:
                 self.answers[key] = kept
         return [item_id for (item_id, _), *_ in new]
+
+    def _stored(self) -> Iterator[tuple[Key, str, Answer]]:
+        """The tables say which answers still count. The page's own lines add when, and what the label was."""
+        lines = {(key, who): answer for key, who, answer in self._answers_in(self._in_the_tables)}
+        for at, question in enumerate(self._questions):
+            for row in question.answers.rows.filter(role="review").to_dicts():
+                key, who = (row["item_id"], at), row["who"]
+                line = lines.get((key, who), Answer(who, row["label"], None, None))
+                # The tables round a slider's reviews, unless they settle the item.
+                answer = line.answer if question.kind == "interval" and not row["settles"] else row["label"]
+                yield key, who, replace(line, answer=answer, cause=row["cause"], note=row["note"])
+
+    def _answers_in(self, rows: list[Decision]) -> Iterator[tuple[Key, str, Answer]]:
+        for row, (at, question) in product(rows, enumerate(self._questions)):
+            if question.column in row and question.row(row["item_id"]):
+                remarks = map(row.get, ("cause", "note", "decided_at", "was"))
+                answer = Answer(row["reviewer"], row[question.column], *remarks)
+                yield (row["item_id"], at), self._stored_name(row["reviewer"]), answer
 
     def record(self, key: Key, answer: str, reviewer: str, remarks: Mapping[str, object]) -> None:
         item_id, at = key
@@ -66,7 +83,11 @@ class Ledger:
                 "reviewer": reviewer.strip() or "reviewer",
                 "decided_at": datetime.now(UTC).isoformat(timespec="seconds"),
                 "was": self.was(key) or self._questions[at].row(item_id)["label"],
-                **{name: value for name, value in remarks.items() if value},
+                **{
+                    name: value
+                    for name, value in {**remarks, "cut": self._questions[at].cut}.items()
+                    if value
+                },
             }
         )
 

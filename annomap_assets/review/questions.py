@@ -1,9 +1,9 @@
-"""What a reviewer is asked about an item, from the published tables. An answer is a string, as on a sheet."""
+"""What a reviewer is asked about an item. An answer is a string, which for tags and spans holds JSON."""
 
 import json
-import math
 from collections import defaultdict
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -12,11 +12,10 @@ import polars as pl
 
 from annomap_assets.analysis.spans.marks import as_json, from_json, in_words
 from annomap_assets.errors import AnnomapError
+from annomap_assets.ingest.cleaning.reviews import cut_in_words
 from annomap_assets.project.datasets import DatasetSettings
 from annomap_assets.project.studies import Member
 from annomap_assets.store.sql import batches_of, sql_text
-
-NO_TAG = "none"
 
 
 class ByItem:
@@ -37,6 +36,7 @@ class Question:
     title: str
     kind: str
     options: list[str]
+    cut: str
     queue: ByItem
     """The label, its chance of being wrong, the verdict and the reason."""
     answers: ByItem
@@ -55,7 +55,12 @@ class Question:
         if own.tags or own.tag:
             tags = {name: str(each.present) for name, each in datasets.items()}
             options, kind, tag = list(tags.values()), "tags", pl.col("dataset").replace_strict(tags)
-            given = tag.filter(pl.col("label") == "present").sort().str.join("; ").replace("", NO_TAG)
+            present = (
+                tag.filter(pl.col("label") == "present")
+                .sort()
+                .replace({each: _json(each) for each in options})
+            )
+            given = "[" + present.str.join(", ") + "]"
             queue = (
                 queue.sort("probability_error")
                 .group_by("item_id")
@@ -68,7 +73,7 @@ class Question:
             )
             is_outcome = pl.col("label").str.starts_with("(")
             answers = answers.group_by("item_id", "role", "who", maintain_order=True).agg(
-                pl.first("cause", "note"),
+                pl.first("settles", "cause", "note"),
                 label=pl.coalesce(pl.col("label").filter(is_outcome).first(), given),
             )
         if kind == "count":
@@ -76,7 +81,7 @@ class Question:
         column, title = (
             (own.review_column, own.question) if isinstance(own, Member) else ("reviewed_label", "")
         )
-        return cls(column, title or "", kind, options, ByItem(queue), ByItem(answers))
+        return cls(column, title or "", kind, options, cut_in_words(own.cut), ByItem(queue), ByItem(answers))
 
     def row(self, item_id: str) -> dict[str, Any]:
         """The item's row of the queue, which is empty if it was not asked this question."""
@@ -89,16 +94,20 @@ class Question:
         if self.kind == "spans":
             return self._checked_spans(answer, text)
         if self.kind == "interval":
-            try:
-                if math.isfinite(number := float(answer)):
-                    return f"{number + 0:.12g}"
-            except ValueError:
-                pass
-            raise AnnomapError("The answer must be a number.")
+            return self._checked_number(answer)
         chosen = json.loads(answer) if self.kind == "tags" else [answer]
         if not set(chosen) <= set(self.options):
             raise AnnomapError("That is not one of this question's labels. Reload the page.")
-        return "; ".join(sorted(set(chosen))) or NO_TAG
+        return _json(sorted(set(chosen))) if self.kind == "tags" else answer
+
+    def _checked_number(self, answer: str) -> str:
+        low, high = float(self.options[0]), float(self.options[-1])
+        with suppress(ValueError):
+            if abs(float(answer) - (low + high) / 2) <= 1.5 * (high - low or abs(high) + 1):
+                return f"{float(answer) + 0:.12g}"
+        raise AnnomapError(
+            f"The answer must be a number near the votes, which run from about {low:g} to {high:g}."
+        )
 
     def _checked_spans(self, answer: str, text: str) -> str:
         """A space at a span's edge is no part of it."""
@@ -111,24 +120,27 @@ class Question:
         return as_json(spans)
 
     def shown(self, answer: str, text: str | None) -> str:
-        return (
-            in_words(from_json(answer), text or "")
-            if self.kind == "spans" and answer.startswith("[")
-            else answer
-        )
+        if self.kind not in ("tags", "spans") or not answer.startswith("["):
+            return answer
+        if self.kind == "tags":
+            return "; ".join(json.loads(answer)) or "no tag"
+        return in_words(from_json(answer), text or "")
 
     def having(self, label: str) -> pl.DataFrame:
         """The rows of the queue whose label is this one, or includes it."""
-        inside = (
-            f'"label": {json.dumps(label, ensure_ascii=False)}' if self.kind == "spans" else f"; {label}; "
-        )
-        return self.queue.rows.filter(("; " + pl.col("label") + "; ").str.contains(inside, literal=True))
+        if self.kind in ("tags", "spans"):
+            return self.queue.rows.filter(pl.col("label").str.contains(_json(label), literal=True))
+        return self.queue.rows.filter(label=label)
 
     def differs(self, answer: str, label: str) -> bool:
         """On a slider, by over a tenth of the scale, as in the queue's chances."""
         if self.kind != "interval":
             return answer != label
         return abs(float(answer) - float(label)) > (float(self.options[-1]) - float(self.options[0])) / 10
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)
 
 
 def questions_of(

@@ -64,8 +64,7 @@ def application(
         given = _Decision.model_validate_json(body)
         remarks = {"cause": given.cause.strip(), "note": given.note.strip(), "blind": given.blind}
         with turn:
-            desk.decide(given.item, given.question, given.answer, given.reviewer, remarks)
-        return {}
+            return desk.decide(given.item, given.question, given.answer, given.reviewer, remarks)
 
     def download(_: Request, body: bytes) -> Response:
         nonlocal desk

@@ -15,11 +15,9 @@ import polars as pl
 from playwright.sync_api import sync_playwright
 
 import annomap as library
-from annomap_assets.project.folder import Project
-from annomap_assets.review.desk import Desk
 from annomap_tests.benchmarks.consensus_peers import print_table
 from annomap_tests.benchmarks.truth import EBCC
-from annomap_tests.review.support import serving
+from annomap_tests.review.support import desk_of, serving
 from annomap_tests.support import Annomap, require_program, small_project
 
 CORPORA, DECISIONS, SHARES = Path(os.environ["ANNOMAP_CORPORA"]).resolve(), 100, (0, 0.1, 0.3)
@@ -79,7 +77,7 @@ def remaining():
         truth = dict(pl.read_csv(CORPORA / "truth" / name / "truth.csv", infer_schema=False).rows())
         with project_of(pl.read_csv(CORPORA / "truth" / name / "votes.csv", infer_schema=False)) as annomap:
             desk, queue = (
-                Desk(Project.load(annomap.folder), "votes"),
+                desk_of(annomap),
                 annomap.rows("from review_queue order by rank"),
             )
             known = [row for row in queue if truth.get(row["item_id"]) in desk.questions[0].options]

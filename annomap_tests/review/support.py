@@ -5,7 +5,13 @@ from contextlib import contextmanager
 
 import requests
 
+from annomap_assets.project.folder import Project
+from annomap_assets.review.desk import Desk
 from annomap_tests.support import background, free_port
+
+
+def desk_of(annomap, name="votes"):
+    return Desk(Project.load(annomap.folder), name, lambda: annomap("run", "--asset", "review_queue"))
 
 
 class Server:

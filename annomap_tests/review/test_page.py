@@ -1,6 +1,7 @@
 """From one command to a downloaded dataset, by keyboard alone."""
 
 import io
+import json
 import zipfile
 
 import polars as pl
@@ -87,7 +88,7 @@ def test_a_studys_scale_slider_and_tags_side_by_side(annomap, page):
         name: pl.read_csv(archive.read(f"s.{name}.csv"), infer_schema=False).filter(source="review")
         for name in ("stars", "warmth", "topics")
     }
-    tags = set(item["parts"][2]["label"].split("; ")) - {"none"} ^ {"room"}
+    tags = set(json.loads(item["parts"][2]["label"])) ^ {"room"}
     assert {name: rows["item_id", "label_text"].rows() for name, rows in labels.items()} == {
         name: [(item["name"], label)]
         for name, label in (("stars", "4"), ("warmth", "-2.5"), ("topics", "; ".join(sorted(tags)) or "none"))

@@ -12,17 +12,16 @@ import requests
 
 from annomap_assets.errors import AnnomapError
 from annomap_assets.project import atomic
-from annomap_assets.project.folder import Project
-from annomap_assets.review.desk import Desk
 from annomap_assets.review.similar import SimilarTexts
-from annomap_tests.review.support import serving
+from annomap_tests.analysis.scale_crowds import synthetic
+from annomap_tests.review.support import desk_of, serving
 from annomap_tests.support import small_project
 
 
 @pytest.fixture
 def desk(annomap):
     small_project(annomap)("run", "--asset", "review_queue")
-    return Desk(Project.load(annomap.folder), "votes")
+    return desk_of(annomap)
 
 
 def test_reviewers_who_differ_are_both_kept_and_the_item_returns_until_a_third_decides(annomap, desk):
@@ -32,7 +31,7 @@ def test_reviewers_who_differ_are_both_kept_and_the_item_returns_until_a_third_d
     desk.decide(last, 0, "no", "two", {})
     assert [each["isTied"] for each in desk.decided()] == [True, True]
     annomap("run", "--asset", "review_queue")
-    again = Desk(Project.load(annomap.folder), "votes")
+    again = desk_of(annomap)
     assert again.view({})["item"]["name"] == last
     again.decide(last, 0, "no", "three", {})
     annomap("run", "--asset", "review_queue")
@@ -60,7 +59,48 @@ def test_filters_blind_mode_and_progress(annomap, desk):
         pytest.approx(left),
     ]
     annomap("run", "--asset", "review_queue")
-    assert Desk(Project.load(annomap.folder), "votes").view({})["progress"]["changed"] == 1
+    assert desk_of(annomap).view({})["progress"]["changed"] == 1
+
+
+def test_the_latest_answer_counts_between_the_page_and_a_sheet(annomap, desk):
+    def labels():
+        page = desk_of(annomap)
+        stored = dict(map(dict.values, annomap.rows("select item_id, label from reviews")))
+        assert {row["name"]: row["answer"] for row in page.decided()} == stored
+        return stored
+
+    desk.decide("i0", 0, "yes", "lead", {})
+    desk.decide("i1", 0, "yes", "lead", {})
+    (annomap.folder / "later.csv").write_text("item_id,reviewed_label,reviewer\ni0,no,lead\ni2,no,lead\n")
+    annomap("add", annomap.folder / "later.csv", "--name", "votes", "--reviewed")
+    assert labels() == {"i0": "no", "i1": "yes", "i2": "no"}
+    assert desk_of(annomap).decide("i2", 0, "yes", "lead", {})["answer"] == "no"
+    assert labels() == {"i0": "no", "i1": "yes", "i2": "yes"}
+
+
+def test_a_decision_means_nothing_under_another_cut(annomap):
+    synthetic(30, 4, 3).write_csv(annomap.folder / "votes.csv")
+    small_project(annomap, datasets=())("add", annomap.folder / "votes.csv", "--name", "votes", "--yes")
+    desk_of(annomap).decide("0", 0, "1", "lead", {})
+    annomap("add", "--name", "votes", "--cut", 2.5)
+    desk = desk_of(annomap)
+    assert desk.decided() == []
+    desk.decide("1", 0, "1", "lead", {})
+    assert [row["name"] for row in desk_of(annomap).decided()] == ["1"]
+
+
+def test_no_tag_is_not_a_tag_called_none(annomap):
+    rows = [
+        (item, who, ["none;b", "b", "none"][(item + who // 2) % 3]) for item in range(12) for who in range(3)
+    ]
+    pl.DataFrame(rows, ["item", "annotator", "label"], orient="row").write_csv(annomap.folder / "votes.csv")
+    small_project(annomap, datasets=())(
+        "add", annomap.folder / "votes.csv", "--name", "votes", "--tags", "--yes"
+    )
+    desk = desk_of(annomap)
+    desk.decide("0", 0, "[]", "lead", {})
+    desk.decide("1", 0, '["b"]', "lead", {})
+    assert {row["name"]: row["shown"] for row in desk_of(annomap).decided()} == {"0": "no tag", "1": "b"}
 
 
 def test_similar_texts_share_their_rarer_words_in_any_script():

@@ -22,13 +22,14 @@ given as (
         'review' as role,
         annotator_id as who,
         coalesce('(' || outcome || ')', if(standing = 'settles', final_labels.label, reviews.label)) as label,
+        standing = 'settles' as settles,
         cause,
         note
     from reviews
     join final_labels using (dataset, item_id)
 )
 
-select dataset, item_id, role, who, label, cause, note
+select dataset, item_id, role, who, label, settles, cause, note
 from given
 where list_contains($datasets::varchar[], dataset)
 order by item_id, role, who

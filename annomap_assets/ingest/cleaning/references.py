@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -19,7 +19,13 @@ from annomap_assets.ingest.cleaning.items import ItemIndex
 from annomap_assets.ingest.cleaning.kinds import rating_of
 from annomap_assets.ingest.cleaning.labels import PRESENCE, LabelReader, cut_position, not_a_class
 from annomap_assets.ingest.cleaning.notes import Notes
-from annomap_assets.ingest.cleaning.reviews import UNDECIDED, outcome_in, settled_labels, with_standings
+from annomap_assets.ingest.cleaning.reviews import (
+    UNDECIDED,
+    cut_in_words,
+    outcome_in,
+    settled_labels,
+    with_standings,
+)
 from annomap_assets.ingest.cleaning.votes import SheetVotes, latest, relabel
 from annomap_assets.ingest.detection.columns import Column
 from annomap_assets.ingest.detection.roles import Roles
@@ -255,8 +261,7 @@ class ReferenceReader:
         # In a live project, reviewers answer the very question that the voters did.
         read = self._reader([]) if sheet.find("written_as") else self._reviewed_class
         classes = self._by_key
-        # After a new cut, an old answer such as "1" would pass for a class, so there the others must stop the run.
-        if sheet.path.match(DECISIONS) and not self.labels.settings.cut:
+        if sheet.path.match(DECISIONS):
             votes = self._without_outdated(votes)
         votes = relabel(votes, votes.label_counts(), lambda cell: outcome_in(cell, classes) or read(cell))
         if sheet.export:  # Any other file has the oldest answer first.
@@ -269,6 +274,17 @@ class ReferenceReader:
 
     def _without_outdated(self, votes: SheetVotes) -> SheetVotes:
         """The page saves only classes. One that has gone since is no typing mistake, and counts as taken back."""
+        column = votes.sheet.find("cut")
+        cuts = votes.sheet.rows[column].fill_null("") if column else pl.Series([""] * votes.sheet.rows.height)
+        answers = votes.frame().select(
+            pl.when(
+                (cuts.gather(votes.row) == cut_in_words(self.labels.settings.cut))
+                | pl.col("label").str.starts_with("(")
+            )
+            .then("label")
+            .otherwise(pl.col("label") + " under another cut")  # "1" may be a class both before and after.
+        )
+        votes = replace(votes, label=Coded.of(answers.to_series()))
         cells, last = votes.label_counts(), latest(votes, None, Notes()).label_counts()
         gone = set(cells)
         for cell in cells:

@@ -1,6 +1,6 @@
 """What reviewers can say besides a label, and whose answer stands where they differ."""
 
-from collections.abc import Container
+from collections.abc import Container, Iterable
 
 import polars as pl
 
@@ -17,6 +17,11 @@ def outcome_in(cell: str, classes: Container[str]) -> str | None:
     """The brackets may be left out, unless a class has the same name."""
     written = (cell.strip().casefold(), *[f"({cell.strip().casefold()})"] * (label_key(cell) not in classes))
     return next((each for each in written if each in (BOTH_FAIR, UNUSABLE, UNDECIDED)), None)
+
+
+def cut_in_words(cut: Iterable[float]) -> str:
+    """As the page notes it beside a decision, whose class means nothing under another cut."""
+    return " ".join(f"at {point:g}" for point in cut)
 
 
 def with_standings(answers: pl.DataFrame, notes: Notes) -> pl.DataFrame:

@@ -119,7 +119,7 @@ def _more_votes(curve: list[Row], of_scores: bool) -> Iterator[Finding]:
             "progress",
             f"Roughly {counted(round(stop['votes'], 2 - len(str(stop['votes']))), 'more vote')} may be worth having.",
             f"They should add about {decimal(100 * gain, 0)} percentage points to the share of {mended}. That can "
-            "be off by 3 points, so send out a part with `annomap export next-tasks`, and look again.",
+            "be off by a few points, so send out a part with `annomap export next-tasks`, and look again.",
             is_main=False,
         )
     elif curve[0]["expected_accuracy"] > 1 - 3 * LEAST_GAIN and not of_scores:

@@ -16,7 +16,10 @@ export function optionButtons(options, isChosen, choose) {
   const buttons = options.map((option, at) =>
     element("button", { onclick: () => choose(option), ariaPressed: String(isChosen(option)) }, keys[at] && key(keys[at]), own(option)),
   );
-  const press = ({ key: pressed }) => keys.includes(pressed) && (choose(options[keys.indexOf(pressed)]), true);
+  const press = ({ key: pressed }) => {
+    if (keys.includes(pressed)) choose(options[keys.indexOf(pressed)]);
+    return keys.includes(pressed);
+  };
   return { node: element("div", { className: "options" }, buttons), buttons, press };
 }
 
@@ -25,10 +28,8 @@ function oneOf({ options }, label, save) {
   return { node, press, value: () => label, hint: label == null ? null : "Keep the marked label" };
 }
 
-export const tagsIn = (options, label) => options.filter((tag) => `; ${label}; `.includes(`; ${tag}; `));
-
 function tags({ options }, label) {
-  const chosen = new Set(tagsIn(options, label));
+  const chosen = new Set(JSON.parse(label ?? "[]"));
   const { node, buttons, press } = optionButtons(options, (tag) => chosen.has(tag), (tag) => {
     if (!chosen.delete(tag)) chosen.add(tag);
     buttons[options.indexOf(tag)].ariaPressed = String(chosen.has(tag));
@@ -41,7 +42,10 @@ function number({ options }, label) {
   return {
     node: element("div", { className: "options" }, input, element("span", {}, `The votes run from about ${options[0]} to ${options.at(-1)}.`)),
     press: () => false,
-    focus: () => (input.focus({ preventScroll: true }), input.select()),
+    focus() {
+      input.focus({ preventScroll: true });
+      input.select();
+    },
     value: () => input.value.trim().replace("−", "-") || null,
     hint: "Save the number",
   };

@@ -33,7 +33,8 @@ export function texts({ text, starts }, { textColumns, questions }) {
 
 export function evidence(part, { kind }) {
   if (part.isHidden) return element("p", { className: "muted" }, "The votes are hidden until you have answered.");
-  const row = (label, what, who) => element("tr", {}, element("th", {}, own(label ?? "no answer")), element("td", {}, what), element("td", {}, who));
+  const inWords = (label) => (kind === "tags" && label.startsWith("[") ? JSON.parse(label).join("; ") || "no tag" : label);
+  const row = (label, what, who) => element("tr", {}, element("th", {}, own(inWords(label ?? "no answer"))), element("td", {}, what), element("td", {}, who));
   const chance = `The chance that its label is wrong was put at ${Math.round(100 * part.probability_error)}%.`;
   return [
     element(
@@ -43,6 +44,7 @@ export function evidence(part, { kind }) {
       kind !== "spans" && tally(part.given, "machine").map(([label, machines]) => row(label, "machine", names(machines))),
       part.reviews.map((each) => row(each.shown, "review", [own(each.reviewer), [each.cause, each.note].filter(Boolean).map((words) => [": ", own(words)])])),
     ),
+    part.isTied && element("p", {}, element("b", {}, "The reviewers differ, so this needs one more answer.")),
     element("p", { className: "muted" }, element("b", {}, `Why it is here: ${part.verdict}. `), `${part.reason} ${chance}`),
   ];
 }

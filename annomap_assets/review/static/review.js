@@ -1,18 +1,20 @@
 // The review page. The address holds the place and the filters, so back, reload and links all work.
 
-import { CONTROLS, tagsIn } from "./answers.js";
+import { CONTROLS } from "./answers.js";
 import { counted, element, key, own } from "./dom.js";
 import { evidence, similar, texts } from "./item.js";
 import { spans } from "./spans.js";
 
-const BOTH_FAIR = "(both fair)", UNUSABLE = "(unusable)", UNDECIDED = "(undecided)";
+const BOTH_FAIR = "(both fair)", UNUSABLE = "(unusable)";
 const FILTERS = ["search", "label", "annotator", "topic", "verdict", "blind"];
 const CAUSES = { slip: "a slip", guidelines: "a gap in the guidelines", "ambiguous text": "an ambiguous text" };
 // Past this share of wrong labels among the next items, a review stops paying.
 const WORTHWHILE = 0.1;
 const $ = (id) => document.getElementById(id);
 const field = (name) => document.querySelector(`#filters [name=${name}]`);
-const undone = JSON.parse(sessionStorage.undo ?? "[]");
+const undos = JSON.parse(sessionStorage.undo ?? "[]");
+// Notes that were typed and not yet saved, by item.
+const drafts = new Map();
 let outline, item, controls, active, isBusy = false;
 
 async function call(path, body) {
@@ -24,10 +26,15 @@ async function call(path, body) {
   return response;
 }
 
+function setBusy(value) {
+  isBusy = value;
+  document.body.ariaBusy = String(value);
+}
+
 /** One thing at a time, so that a key never lands on an item that has not been shown. */
 async function act(work) {
   if (isBusy) return;
-  document.body.ariaBusy = String((isBusy = true));
+  setBusy(true);
   try {
     await work();
     $("error").hidden = true;
@@ -35,7 +42,7 @@ async function act(work) {
     Object.assign($("error"), { hidden: false, textContent: error.message }).scrollIntoView({ block: "nearest" });
     $("saved").textContent = "";
   } finally {
-    document.body.ariaBusy = String((isBusy = false));
+    setBusy(false);
   }
 }
 
@@ -44,7 +51,7 @@ const address = (place) => `?${new URLSearchParams(Object.entries(place).filter(
 const withFilters = (place) => ({ ...Object.fromEntries(FILTERS.map((name) => [name, here()[name]])), ...place });
 
 /** `how` is pushState or replaceState. */
-async function go(place, how = "pushState", question = 0) {
+async function go(place, how = "pushState", question = null) {
   const view = await (await call(`view${address({ ...place, reviewer: field("reviewer").value })}`)).json();
   item = place.page ? null : view.item;
   const isNew = !item || item.name !== here().item;
@@ -54,7 +61,7 @@ async function go(place, how = "pushState", question = 0) {
   const content = place.page === "decided" ? await decidedPage() : item ? itemPage() : finishPage(view, !place.page);
   $("main").replaceChildren(...content.filter(Boolean));
   if (isNew) scrollTo(0, 0);
-  if (item) activate(nextQuestion(question - 1) ?? nextQuestion(-1));
+  if (item) activate(question ?? firstUnanswered());
   else ($("main").querySelector(".first") ?? $("main")).focus();
 }
 
@@ -63,14 +70,18 @@ function showProgress({ progress, matching }, isFiltered) {
   $("progress").textContent = [
     `${decided.toLocaleString("en")} of ${counted(total, "item")} decided, and ${counted(changed, "label")} changed.`,
     `Probably still wrong: about ${counted(remaining, "label")}${ahead ? `, ${Math.round(wrongAhead)} of them in the next ${counted(ahead, "item")}` : ""}.`,
-    ahead && wrongAhead < WORTHWHILE * ahead ? "Going on no longer pays much." : "",
+    ahead && !isFiltered && wrongAhead < WORTHWHILE * ahead ? "Going on no longer pays much." : "",
     isFiltered ? `The filters leave ${counted(matching, "item")}.` : "",
   ].join(" ");
 }
 
 function link({ name, text }) {
   const place = withFilters({ item: name });
-  const onclick = (event) => event.ctrlKey || event.metaKey || (event.preventDefault(), act(() => go(place)));
+  const onclick = (event) => {
+    if (event.ctrlKey || event.metaKey) return;
+    event.preventDefault();
+    act(() => go(place));
+  };
   return element("a", { href: address(place), dir: "auto", onclick }, text || `Item ${name}`);
 }
 
@@ -113,6 +124,11 @@ function itemPage() {
   ];
 }
 
+function firstUnanswered() {
+  const at = item.parts.findIndex((part) => part && !part.mine);
+  return at < 0 ? nextQuestion(-1) : at;
+}
+
 function nextQuestion(after, step = 1) {
   for (let at = after + step; at >= 0 && at < item.parts.length; at += step) if (item.parts[at]) return at;
   return null;
@@ -121,9 +137,9 @@ function nextQuestion(after, step = 1) {
 function activate(at) {
   if (at == null) return;
   item.parts.forEach((_, each) => $(`question${each}`)?.classList.toggle("active", each === at));
-  const isDraft = $("note").dataset.typed;
-  if (!isDraft) for (const name of ["note", "cause"]) $(name).value = item.parts[at].mine?.[name] ?? "";
-  $("note").oninput = $("cause").onchange = () => ($("note").dataset.typed = "yes");
+  const remarks = drafts.get(item.name) ?? item.parts[at].mine;
+  for (const name of ["note", "cause"]) $(name).value = remarks?.[name] ?? "";
+  $("note").oninput = $("cause").onchange = () => drafts.set(item.name, { note: $("note").value, cause: $("cause").value });
   active = at;
   if (at !== nextQuestion(-1)) $(`question${at}`).scrollIntoView({ block: "nearest" });
   (controls[at].focus ?? (() => $("main").focus({ preventScroll: true })))();
@@ -134,20 +150,27 @@ async function confirm(at = active) {
   if (answer != null) await save(answer, at);
 }
 
-const send = (decision) => call("decide", { ...decision, reviewer: field("reviewer").value });
+/** Gives the decision that would take this one back. */
+async function send(decision) {
+  const before = await (await call("decide", decision)).json();
+  return { ...decision, ...before, blind: false };
+}
+
+const keepUndos = () => (sessionStorage.undo = JSON.stringify(undos.slice(-200)));
 
 async function save(answer, at = active) {
+  const { name, parts } = item;
+  const remarks = { note: $("note").value, cause: $("cause").value };
   // An item that is unusable is so for every question.
-  const asked = answer === UNUSABLE ? item.parts.flatMap((part, each) => (part ? [each] : [])) : [at];
-  const { name, parts } = item, remarks = { note: $("note").value, cause: $("cause").value };
-  const before = [];
+  const asked = answer === UNUSABLE ? [...parts.keys()].filter((each) => parts[each]) : [at];
+  const reversals = [];
   for (const question of asked) {
-    await send({ item: name, question, answer, ...remarks, blind: Boolean(parts[question].isHidden) });
-    const { kind, options } = outline.questions[question], mine = parts[question].mine;
-    const old = mine && kind === "tags" && !mine.answer.startsWith("(") ? JSON.stringify(tagsIn(options, mine.answer)) : mine?.answer;
-    if (before.push({ item: name, question, answer: old ?? UNDECIDED, note: mine?.note ?? "", cause: mine?.cause ?? "" }) === 1) undone.push(before);
-    sessionStorage.undo = JSON.stringify(undone.slice(-200));
+    const blind = Boolean(parts[question].isHidden);
+    reversals.push(await send({ item: name, question, answer, ...remarks, blind, reviewer: field("reviewer").value }));
   }
+  undos.push({ reversals, remarks });
+  keepUndos();
+  drafts.delete(name);
   $("saved").textContent = `Saved item ${name}.`;
   const following = answer === UNUSABLE ? null : nextQuestion(at);
   if (following != null || parts[at].isHidden) await go(withFilters({ item: name }), "replaceState", following ?? at);
@@ -159,13 +182,17 @@ const skip = () => go(withFilters({ after: item.name }));
 const back = () => history.state?.depth && history.back();
 
 async function undo() {
-  const decisions = undone.at(-1);
-  if (!decisions) return void ($("saved").textContent = "There is nothing to undo in this tab.");
-  for (const decision of decisions) await send(decision);
-  undone.pop();
-  sessionStorage.undo = JSON.stringify(undone);
-  await go(withFilters({ item: decisions[0].item }), "pushState", decisions[0].question);
-  $("saved").textContent = `Took back the last decision on item ${decisions[0].item}.`;
+  if (!undos.length) {
+    $("saved").textContent = "There is nothing to undo in this tab.";
+    return;
+  }
+  const { reversals, remarks } = undos.at(-1), [{ item: name, question }] = reversals;
+  for (const decision of reversals) await send(decision);
+  undos.pop();
+  keepUndos();
+  if (remarks.note || remarks.cause) drafts.set(name, remarks);
+  await go(withFilters({ item: name }), "pushState", question);
+  $("saved").textContent = `Took back the last decision on item ${name}.`;
 }
 
 async function decidedPage() {
@@ -204,9 +231,17 @@ function finishPage({ hasSkipped, matching }, isAtTheEnd) {
   ];
 }
 
+function search() {
+  $("settings").open = true;
+  field("search").focus();
+}
+
 function onKey(event) {
   const { key: pressed, target } = event;
-  const run = (work) => (event.preventDefault(), event.repeat || act(work));
+  const run = (work) => {
+    event.preventDefault();
+    if (!event.repeat) act(work);
+  };
   if (pressed === "Enter" && (event.ctrlKey || event.metaKey)) return run(() => go(withFilters({ page: "finish" })));
   if (event.ctrlKey !== event.altKey || event.metaKey) return; // Both together are AltGr.
   const isNumber = target.matches(".number");
@@ -214,10 +249,11 @@ function onKey(event) {
     if (item && (pressed === "Escape" || (pressed === "Enter" && !target.closest("#filters")))) run(() => activate(active));
     return;
   }
-  // In the number's field, these keys edit it, unless it is as it was shown.
-  if (isNumber && target.selectionEnd - target.selectionStart < target.value.length && /^(Backspace|Delete|ArrowLeft|ArrowRight)$/.test(pressed)) return;
+  // In the number's field, the deleting keys edit it until it is empty, and the arrows once it has been changed.
+  if (isNumber && target.value && /^(Backspace|Delete)$/.test(pressed)) return;
+  if (isNumber && target.selectionEnd - target.selectionStart < target.value.length && /^Arrow(Left|Right)$/.test(pressed)) return;
   if ((pressed === "Enter" || pressed === " ") && target.matches("button, a, summary")) return;
-  const anywhere = { ArrowLeft: back, Backspace: undo, "/": () => (($("settings").open = true), field("search").focus()) };
+  const anywhere = { ArrowLeft: back, Backspace: undo, "/": search };
   const onItem = item && {
     Enter: confirm,
     ArrowRight: skip,
@@ -250,5 +286,8 @@ await act(async () => {
   for (const page of ["queue", "decided", "finish"]) $(`to-${page}`).onclick = () => act(() => go(withFilters({ page: page !== "queue" && page })));
   addEventListener("keydown", onKey);
   addEventListener("popstate", () => act(() => go(here(), "replaceState")));
-  await go(here(), "replaceState");
+  await go(here(), "replaceState").catch(async (error) => {
+    await go(withFilters({}), "replaceState"); // A link may name an item that has gone.
+    throw error;
+  });
 });

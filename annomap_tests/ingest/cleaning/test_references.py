@@ -145,7 +145,8 @@ def test_the_only_item_that_was_decided_may_leave_the_votes(files):
 
 def test_decisions_on_a_scale_are_not_taken_for_the_classes_of_a_later_cut(files):
     log = decisions(files, ("1", "1"), ("2", "5"))
-    assert 'the label "5"' in files.refusal(long("1,ann,1", "2,ann,5"), cut=3, reviews=log)
+    found = files.read(long("1,ann,1", "2,ann,5"), cut=3, reviews=log)
+    assert (answers(found), found.notes["outdated_decision"]) == ([], 2)
 
 
 def test_a_review_is_in_classes_and_may_have_been_escaped_for_a_spreadsheet(files):
