@@ -110,6 +110,12 @@ def test_a_stray_mark_that_everyone_else_passed_over_leaves_nothing():
     assert kept(on("a b c d e", a=[(0, 1, "P")], b=[], c=[], d=[])) == set()
 
 
+def test_the_words_never_overrule_everyone():
+    place, person = [(3, 13, "LOC")], [(3, 13, "PER")]
+    usual = [vote for at in range(300) for vote in on("in Washington today", str(at), a=place, b=place)]
+    assert ("x", *person[0]) in kept(usual + on("in Washington today", "x", a=person, b=person))
+
+
 def test_a_lone_annotators_spans_stay_as_they_are():
     votes, _ = crowd(100, each=1)
     assert kept(votes) == set(marks_of(votes).spans[SPAN].rows())

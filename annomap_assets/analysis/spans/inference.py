@@ -14,15 +14,15 @@ from annomap_assets.analysis.spans.candidates import LIKELY, Candidates
 from annomap_assets.analysis.spans.marks import SPAN, VOTE, Marks, codes, group_totals
 from annomap_assets.analysis.spans.words import Words, label_odds
 
-ROUNDS = 6
+ROUNDS = 10
 PRIOR_SPANS = 10  # An annotator is taken to be like the rest until they have marked about this many.
 CORRELATION = 0.2  # People make the same mistakes, so each further mark tells less than the first.
 WRONG_EDGE = 0.2  # The chance that an edge which is wrong falls on one given word.
 UNRELATED = 1e-3  # The chance of a mark that has nothing to do with the span.
-# What the words count for beside the annotators, whose marks they were learnt from.
-WORDS_ON_PLACE, WORDS_ON_EDGES, WORDS_ON_LABEL = 1.3, 0.5, 0.3
+# What the words count for beside the annotators: on whether a span is there, and on its edges and its label.
+WORDS_ON_PLACE, WORDS_ON_CHOICE = 1.5, 0.3
 WORTH_KEEPING = 0.2
-CAREFUL = 0.8  # The share of spans that an annotator must find for their word to stand where they are alone.
+CAREFUL = 0.85  # The share of spans that an annotator must find for their word to stand where they are alone.
 
 
 def _rate(groups: Array, hits: Array, weights: Array) -> Array:
@@ -89,7 +89,7 @@ class _Fit:
             shown = right * (self.touches > 1)
             for_edges, is_among_them = self._for_edges(shown)
             self.choice = self._among_rivals(
-                for_edges + WORDS_ON_EDGES * fitting + np.log(self.real.clip(1e-12))
+                for_edges + WORDS_ON_CHOICE * fitting + np.log(self.real.clip(1e-12))
             )
             self.label = self._labels(right, shown)
         self.stands = (self.viewers == 1) & (np.bincount(self.row, finds) > CAREFUL)
@@ -143,7 +143,7 @@ class _Fit:
         confusions = (counts + PRIOR_SPANS * (usual / usual.sum(0))[given]) / (totals[who] + PRIOR_SPANS)
         known = (right * (self.touches > 0))[:, None] * self.label
         shares = (known.sum(0) + 1) / (known.sum() + count)
-        prior = np.log(shares) + WORDS_ON_LABEL * label_odds(self.label_cues, known, shares)
+        prior = np.log(shares) + WORDS_ON_CHOICE * label_odds(self.label_cues, known, shares)
         return np.asarray(softmax(prior + self.given @ np.log(confusions) * _worth(self.touches)[:, None], 1))
 
     def _attention(self, right: Array) -> Array:
@@ -174,10 +174,13 @@ def infer(marks: Marks) -> pl.DataFrame:
     candidates = Candidates.of(marks, words)
     fit = _Fit(marks, words, candidates, labels.to_list())
     chances = fit.run()
-    rows = np.flatnonzero(fit.kept(chances.max(1)))
-    best = pl.DataFrame([pl.Series("row", rows, pl.Int64), labels.gather(chances[rows].argmax(1))])
-    marked = candidates.marked.select(pl.col("row").cast(pl.Int64), "label", is_marked=True).unique()
-    spans = pl.concat([best.with_columns(is_marked=False), marked])
+    marked = candidates.marked.group_by(pl.col("row").cast(pl.Int64), "label").agg(votes=pl.len())
+    row, label = marked["row"].to_numpy(), labels.search_sorted(marked["label"]).to_numpy()
+    ranks = chances.copy()  # What several people marked, with nobody against, comes before any chance.
+    ranks[row, label] += marked["votes"].to_numpy() >= np.maximum(fit.viewers[row], 2)
+    rows = np.flatnonzero(fit.kept(ranks.max(1)))
+    best = pl.DataFrame([pl.Series("row", rows, pl.Int64), labels.gather(ranks[rows].argmax(1))])
+    spans = pl.concat([best.with_columns(is_marked=False), marked.select("row", "label", is_marked=True)])
     row, label = spans["row"].to_numpy(), labels.search_sorted(spans["label"]).to_numpy()
     spans = candidates.stretches[row].with_columns(
         spans["label"],
