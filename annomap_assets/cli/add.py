@@ -20,6 +20,7 @@ from annomap_assets.label_studio.mirror import Mirror
 from annomap_assets.project.datasets import BUILT_IN_DATASETS, JOINT, DatasetSettings
 from annomap_assets.project.editing import editing, set_table
 from annomap_assets.project.folder import Project
+from annomap_assets.project.layout import DATABASE
 from annomap_assets.store.tables.votes import ANNOTATIONS, CLASSES
 
 
@@ -167,6 +168,11 @@ def command(
         set_table(document, "datasets", request.table, reading.values)
     is_replaced = bool(paths) and not reviewed and name in project.settings.names
     print_reading(request.table, reading.datasets, request.idle_options(reading), is_replaced=is_replaced)
+    if (folder / DATABASE).exists():  # Its table `status` must not go on saying that all is current.
+        from annomap_assets.steps.status import publish_project
+
+        for notice in publish_project(project):
+            click.echo(notice)
 
 
 def _read(project: Project, settings: DatasetSettings) -> IngestedDataset:

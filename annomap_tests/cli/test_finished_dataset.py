@@ -4,6 +4,7 @@ import json
 import re
 import warnings
 
+import duckdb
 import pandas as pd
 import polars as pl
 import pytest
@@ -161,6 +162,10 @@ def test_after_each_change_no_way_out_gives_the_old_result_in_silence(annomap, t
 def test_a_report_is_not_written_from_old_tables(annomap):
     small_project(annomap)("run")
     review(annomap)
+    with duckdb.connect(annomap.folder / "annomap.duckdb", read_only=True) as database:
+        assert database.sql("select state from status where asset = 'final_labels'").fetchall() == [
+            ("stale",)
+        ]
     annomap("report")
     assert "A reviewer chose it." in (annomap.folder / "reports" / "votes.html").read_text()
 
