@@ -27,6 +27,7 @@ LABEL = (
     *("label", "labels", "annotation", "annotations", "vote", "rating", "judgment", "judgement", "decision"),
     *("answer", "class", "category", "code", "choice", "sentiment", "score", "response"),
 )
+SPAN_START, SPAN_END = ("start", "startchar", "startoffset"), ("end", "endchar", "endoffset")
 WINNER = ("winner", "preferred", "preference")
 PREDICTION = ("prediction", "predicted", "predictedlabel", "pred", "output", "completion", "generation")
 TEXT = ("text", "sentence", "tweet", "post", "review", "utterance", "content", "body", "document", "abstract")

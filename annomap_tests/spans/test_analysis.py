@@ -7,7 +7,7 @@ import pytest
 from annomap_assets.analysis.spans import raters
 from annomap_assets.analysis.spans.agreement import agreement_rows, compared
 from annomap_assets.analysis.spans.inference import infer
-from annomap_assets.analysis.spans.marks import SPAN
+from annomap_assets.analysis.spans.marks import SPAN, WORD
 from annomap_tests.spans.crowds import best_threshold, characters, crowd, f1, marks_of
 
 
@@ -35,6 +35,11 @@ def kept(votes):
 def answers_of(votes):
     rows = [(vote["item"], vote["annotator"], json.dumps(vote["spans"])) for vote in votes]
     return pl.DataFrame(rows, ["item_id", "annotator_id", "label"], orient="row")
+
+
+def test_vowel_signs_and_joiners_part_no_word():
+    words = ["كَتَبَ", "می\u200cرود", "שָׁלוֹם", "किताब", "👩🏽\u200d🚒", "❤️", "武"]
+    assert WORD.findall(" ".join(words)) == words
 
 
 def test_unitized_alpha_matches_krippendorffs_worked_example():
@@ -95,6 +100,13 @@ def test_long_spans_beat_it_in_their_edges_and_in_what_they_cover():
     assert f1(characters(found), characters(truth)) > best_threshold(votes, truth, characters)
 
 
+def test_long_spans_are_right_about_as_often_as_their_chances_say():
+    votes, truth = crowd(200, (6, 30), sloppy=0.5, words=250, each=6, people=30)
+    final = infer(marks_of(votes)).filter("is_kept")
+    precision = len(truth & set(final[SPAN].rows())) / final.height
+    assert final["probability"].mean() == pytest.approx(precision, abs=0.05)
+
+
 def test_what_everyone_marks_is_kept_whole_even_if_it_nests_or_has_no_spaces():
     nested = [(0, 15, "ORG"), (8, 15, "LOC"), (8, 15, "GPE")]
     votes = on("Bank of England said", a=nested, b=nested, c=nested[:2]) + on(
@@ -114,6 +126,24 @@ def test_the_words_never_overrule_everyone():
     place, person = [(3, 13, "LOC")], [(3, 13, "PER")]
     usual = [vote for at in range(300) for vote in on("in Washington today", str(at), a=place, b=place)]
     assert ("x", *person[0]) in kept(usual + on("in Washington today", "x", a=person, b=person))
+
+
+def test_the_words_neither_add_to_careful_annotators_nor_rule_out_their_spans():
+    place = [(3, 7, "LOC")]
+    usual = [vote for at in range(300) for vote in on("in Rome today", str(at), a=place, b=place)]
+    odd = on("in Rome today", "none", a=[], b=[]) + on("in Rome today", "rare", a=[(3, 7, "rare")])
+    final = infer(marks_of(usual + odd)).filter("is_kept", pl.col("item_id").is_in(["none", "rare"]))
+    assert final[SPAN].rows() == [("rare", 3, 7, "rare")]
+    assert final["probability"].item() > 0.4
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_an_unlikely_span_is_final_only_if_people_chose_its_edges_and_its_label(seed):
+    marks = marks_of(crowd(100, (2, 12), sloppy=0.4, each=2, seed=seed)[0])
+    unlikely = infer(marks).filter("is_kept", pl.col("probability") < 0.5)
+    assert unlikely.height
+    for part in SPAN[1:]:
+        assert unlikely.join(marks.spans, on=["item_id", part], how="anti").is_empty()
 
 
 def test_a_lone_annotators_spans_stay_as_they_are():

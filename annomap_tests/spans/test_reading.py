@@ -81,7 +81,12 @@ FORMS = {
         {
             "id": 1,
             "fields": {"text": TEXT},
-            "responses": {"ner": [{"user_id": "ann", "value": [CITY]}, {"user_id": "bob", "value": []}]},
+            "responses": {
+                "ner": [
+                    {"user_id": "ann", "value": [span(TEXT, "São Paulo", "LOC", utf16)]},
+                    {"user_id": "bob", "value": []},
+                ]
+            },
         }
     ],
 }
@@ -103,6 +108,13 @@ def test_doccano_counts_utf16_units_where_no_word_shows_it(files):
     assert covered(files.added()) == {"ann": [[("武汉", "L")]], "bob": [[("在武汉", "L")]]}
 
 
+def test_so_does_argilla(files):
+    text = "😀我们在武汉生活"
+    answers = [{"user_id": who, "value": [span(text, "武汉", "L", utf16)]} for who in BOTH]
+    result = added(files, [{"id": 1, "fields": {"text": text}, "responses": {"ner": answers}}], "a.json")
+    assert covered(result) == {who: [[("武汉", "L")]] for who in BOTH}
+
+
 def test_a_file_that_counts_otherwise_is_read_so_with_a_warning(files):
     result = added(files, votes(TEXT, ann=[span(TEXT, "firetrucks", count=utf16)], bob=[]))
     assert covered(result)["ann"] == [[("firetrucks", "X")]]
@@ -120,6 +132,8 @@ def test_doccano_texts_that_a_user_never_reached_are_no_votes(files):
     result = files.added()
     assert [len(each) for each in covered(result).values()] == [40, 10]
     assert result.notes["unseen_texts"] == 30
+    assert "no effect" not in files.add("d", "--map", "=none")
+    assert [len(each) for each in covered(files.added()).values()] == [40, 40]
 
 
 def test_brat_has_a_folder_for_each_annotator(files):
@@ -134,6 +148,14 @@ def test_brat_has_a_folder_for_each_annotator(files):
         files.write(f"b/{who}/doc.txt", text)
     files.add("b")
     assert covered(files.added()) == {"ann": [[("Zoë Smith\nLee", "PER"), ("Rio", "LOC")]], "bob": [[]]}
+
+
+def test_a_brat_span_over_a_line_end_that_counts_as_one_stays_whole(files):
+    for who in BOTH:
+        files.write(f"b/{who}/doc.txt", "To\r\nus\r\nZoe\r\nLee")
+        files.write(f"b/{who}/doc.ann", "T1\tPER 6 9;10 13\tZoe Lee\n")
+    files.add("b")
+    assert covered(files.added()) == {who: [[("Zoe\nLee", "PER")]] for who in BOTH}
 
 
 def test_conll_files_in_any_tagging_scheme_are_annotators(files):
@@ -158,8 +180,17 @@ def test_a_table_may_have_a_row_for_each_span(files):
         (1, "Al Bo", "ann", 0, 2, "P"),
         (1, "Al Bo", "ann", 3, 5, "P"),
     ]
-    result = added(files, delimited([*rows, (1, "Al Bo", "bob", "", "", "")]), "rows.csv", "--spans")
+    content = delimited([*rows, (1, "Al Bo", "bob", "", "", "")])
+    result = added(files, content, "rows.csv", "--spans")
     assert covered(result) == {"ann": [[("Al", "P"), ("Bo", "P")]], "bob": [[]]}
+
+
+def test_rows_of_spans_are_not_taken_for_repeated_votes(files):
+    rows = [
+        (item, "Al Bo", who, at, at + 2, "PQ"[at > 0]) for item in range(9) for who in BOTH for at in (0, 3)
+    ]
+    with pytest.raises(Exception, match="--spans"):
+        added(files, delimited([("id", "text", "annotator", "start", "end", "label"), *rows]), "rows.csv")
 
 
 def test_line_ends_accents_and_spaces_shift_no_span(files):
@@ -255,6 +286,13 @@ def test_a_machine_that_writes_nonsense_once_marks_nothing_there(files):
     result = added(files, content, "v.jsonl", "--machine", "gpt.jsonl")
     assert covered(result, "machine_labels") == {"gpt": [[("São Paulo", "LOC")], []]}
     assert result.notes["unread_spans"] == 1
+
+
+def test_a_machine_with_no_span_that_can_be_read_is_refused(files):
+    files.write("gpt.jsonl", json_lines({"item": "1", "spans": ["São Paulo"]}, {"item": "2", "spans": []}))
+    content = votes(TEXT, ann=[CITY], bob=[]) + votes("Rio", "2", ann=[], bob=[])
+    with pytest.raises(Exception, match=r"gpt\.jsonl, line 1"):
+        added(files, content, "v.jsonl", "--machine", "gpt.jsonl")
 
 
 def test_a_machine_may_be_an_annotator_and_a_column_may_be_each_annotator(files):

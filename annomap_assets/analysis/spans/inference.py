@@ -32,8 +32,8 @@ def _rate(groups: Array, hits: Array, weights: Array) -> Array:
     return np.asarray(own / (group_totals(groups, weights) + PRIOR_SPANS))
 
 
-def _worth(answers: Array) -> Array:
-    return np.asarray(1 / (1 + CORRELATION * np.maximum(answers - 1, 0)))
+def _worth(answers: Array, correlation: float = CORRELATION) -> Array:
+    return np.asarray(1 / (1 + correlation * np.maximum(answers - 1, 0)))
 
 
 class _Fit:
@@ -49,7 +49,10 @@ class _Fit:
         touches = answers.filter(self.is_touch)
         self.at, self.by, self.vote = self.row[self.is_touch], self.who[self.is_touch], codes(touches, *VOTE)
         self.likeness = touches["likeness"].to_numpy()
-        self.has_edge = [touches[edge].to_numpy() for edge in ("has_start", "has_end")]
+        self.edges = []
+        for edge, word in (("has_start", self.first), ("has_end", self.stop)):
+            off = touches.with_columns(shift=word[touches["row_other"].to_numpy()] - word[self.at])
+            self.edges.append((touches[edge].to_numpy(), codes(off, "shift"), codes(off, "row", "shift")))
         self.is_exact = self.likeness == 1
         self.viewers, self.touches = np.bincount(self.row), self._sum(np.ones(len(self.at)))
         self.votes = self._sum(self.is_exact)
@@ -68,6 +71,8 @@ class _Fit:
         self.choice = self._among_rivals(2 * np.log(self.votes + 0.01))
         self.label = np.full((self.size, len(labels)), 1e-3)
         np.add.at(self.label, (self.at, given), 1)
+        # Somebody chose its start, somebody its end, and somebody its label.
+        self.is_backed = (self.label > 1) & np.all([self._sum(has) for has, *_ in self.edges], 0)[:, None]
         self.label /= self.label.sum(1, keepdims=True)
 
     def _sum(self, of_touches: Array) -> Array:
@@ -92,11 +97,11 @@ class _Fit:
                 for_edges + WORDS_ON_CHOICE * fitting + np.log(self.real.clip(1e-12))
             )
             self.label = self._labels(right, shown)
-        self.stands = (self.viewers == 1) & (np.bincount(self.row, finds) > CAREFUL)
+        self.is_careful = np.bincount(self.row, finds) > CAREFUL * self.viewers
         right = self.real * self.choice * is_among_them * (best := self.label.max(1))
         right = expit(logit(right.clip(1e-9, 1 - 1e-9)) + self._attention(right))
         # What all of them get wrong cannot be seen in their marks. It is taken to grow with what each misses.
-        return np.asarray((right / best * np.cbrt(finds.mean()))[:, None] * self.label)
+        return np.asarray((right / best * np.sqrt(finds.mean()))[:, None] * self.label)
 
     def _from_the_words(self, right: Array) -> tuple[Array, Array]:
         """The log-odds of a span there, and the log of the chance that one would have just these edges."""
@@ -123,15 +128,27 @@ class _Fit:
 
     def _for_edges(self, shown: Array) -> tuple[Array, Array]:
         """The evidence for each stretch, and the chance that its edges are better than ones that nobody chose."""
-        fits, worth = np.zeros(len(self.at)), _worth(self.viewers)
-        is_among_them = np.ones(self.size)
-        for has_edge in self.has_edge:
+        fits, is_among_them, correlation = np.zeros(len(self.at)), np.ones(self.size), 0.0
+        for has_edge, shift, place in self.edges:
             exact = _rate(self.by, has_edge, shown[self.at])
-            wrong = (1 - exact) * WRONG_EDGE
-            fits += np.log(np.where(has_edge, exact, wrong * self.likeness**2))
-            is_among_them *= expit(self._sum(has_edge * np.log(exact / wrong)) * worth + np.log(WRONG_EDGE))
-        evidence = self._sum((fits - np.log(UNRELATED)).clip(0)) * worth
-        return evidence, np.where(self.touches > 0, is_among_them, 1 - LIKELY)
+            fits += np.log(np.where(has_edge, exact, (1 - exact) * WRONG_EDGE * self.likeness**2))
+            alike, shared = self._coincidence(~has_edge, shown[self.at], shift, place)
+            support = self._sum(has_edge * (logit(exact) - np.log(alike)))
+            is_among_them *= expit(support * _worth(self._sum(has_edge), shared) + np.log(alike))
+            correlation += shared / 2
+        evidence = self._sum((fits - np.log(UNRELATED)).clip(0)) * _worth(self.viewers, correlation)
+        return evidence, np.where(self.touches > 0, is_among_them, 1)
+
+    def _coincidence(
+        self, is_wrong: Array, weights: Array, shift: Array, place: Array
+    ) -> tuple[float, float]:
+        """How often two people's wrong edges are the same, and that beyond chance, as in Cohen's kappa."""
+        weights = weights * is_wrong
+        same, pairs = (weights @ (group_totals(each, is_wrong) - 1) for each in (place, self.at))
+        alike = (same + PRIOR_SPANS * WRONG_EDGE) / (pairs + PRIOR_SPANS)
+        chance = np.square(np.bincount(shift, weights) / (weights.sum() + 1)).sum()
+        beyond = max(same - pairs * chance, 0) / (1 - chance)
+        return alike, (beyond + PRIOR_SPANS * CORRELATION) / (pairs + PRIOR_SPANS)
 
     def _labels(self, right: Array, shown: Array) -> Array:
         """Each annotator has a row of confusions for each label that they ever give."""
@@ -160,7 +177,7 @@ class _Fit:
         rivals, starts = other[np.argsort(one)], np.r_[0, np.cumsum(np.bincount(one))]
         has_its_share = self.choice * np.bincount(one) > 0.99
         is_there = (self.touches >= np.minimum(2, self.viewers)) & (self.real > 0.5) & has_its_share
-        wanted, kept = (chances > WORTH_KEEPING) | is_there, np.zeros(self.size, bool)
+        wanted, kept = (chances > WORTH_KEEPING) | (is_there & (chances > 0)), np.zeros(self.size, bool)
         for each in np.flatnonzero(wanted)[np.argsort(-chances[wanted].round(9), kind="stable")]:
             kept[each] = not kept[rivals[starts[each] : starts[each + 1]]].any()
         return kept
@@ -176,15 +193,23 @@ def infer(marks: Marks) -> pl.DataFrame:
     chances = fit.run()
     marked = candidates.marked.group_by(pl.col("row").cast(pl.Int64), "label").agg(votes=pl.len())
     row, label = marked["row"].to_numpy(), labels.search_sorted(marked["label"]).to_numpy()
-    ranks = chances.copy()  # What several people marked, with nobody against, comes before any chance.
-    ranks[row, label] += marked["votes"].to_numpy() >= np.maximum(fit.viewers[row], 2)
+    is_alone = fit.is_careful & (fit.viewers == 1)
+    # What a careful annotator marked alone, or several with nobody against, comes before any chance.
+    stands = np.zeros(chances.shape, bool)
+    stands[row, label] = is_alone[row] | (marked["votes"].to_numpy() >= np.maximum(fit.viewers[row], 2))
+    # The words may be wrong too. Against everyone, or against careful annotators, they count for half.
+    is_sure = stands.any(1) | is_alone | (fit.is_careful & (fit.touches == 0))
+    usual = chances[stands].sum() / max(stands.sum(), 1)
+    chances[is_sure] = (chances + stands * np.maximum(chances, usual))[is_sure] / 2
+    may_be_kept = (chances > 0.5) | np.where(is_alone[:, None], stands, fit.is_backed)
+    ranks = (chances + stands) * may_be_kept
     rows = np.flatnonzero(fit.kept(ranks.max(1)))
-    best = pl.DataFrame([pl.Series("row", rows, pl.Int64), labels.gather(ranks[rows].argmax(1))])
-    spans = pl.concat([best.with_columns(is_marked=False), marked.select("row", "label", is_marked=True)])
-    row, label = spans["row"].to_numpy(), labels.search_sorted(spans["label"]).to_numpy()
+    is_kept = np.zeros(chances.shape, bool)
+    is_kept[rows, ranks[rows].argmax(1)] = True
+    is_listed = is_kept | ((chances > LIKELY) & (fit.touches == 0)[:, None])
+    is_listed[row, label] = True
+    row, label = np.nonzero(is_listed)
     spans = candidates.stretches[row].with_columns(
-        spans["label"],
-        probability=chances[row, label].round(6),
-        is_kept=spans["is_marked"].to_numpy() == fit.stands[row],
+        labels.gather(label), probability=chances[row, label].round(6), is_kept=is_kept[row, label]
     )
     return spans.group_by(SPAN).agg(pl.max("probability", "is_kept")).sort(SPAN)

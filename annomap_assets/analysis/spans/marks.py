@@ -17,9 +17,11 @@ EDGES = ["item_id", "start_char", "end_char"]
 SPAN = [*EDGES, "label"]
 VOTE = ["item_id", "annotator_id"]
 # Thai, Lao, Burmese, Khmer, Japanese and Chinese put no spaces between words, so each character stands for one.
-UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003ffff"
-# Accents and the vowel signs of Indian scripts are parts of a word, though not letters to `re`.
-WORD = re.compile(rf"(?:[^\W{UNSPACED}]|[\u0300-\u036f\u0900-\u0963\u0966-\u0dff])+|\S")
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003ffff"
+# Accents, Hebrew, Arabic and Indian vowel signs and joiners are parts of a word, though not letters to `re`.
+_SIGNS = "\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f\u0670\u0900-\u0963\u0966-\u0dff\u200c\u200d"
+_REST_OF_EMOJI = "[\ufe0f\U0001f3fb-\U0001f3ff]|\u200d\\S"
+WORD = re.compile(rf"(?:[^\W{_UNSPACED}]|[{_SIGNS}])+|\S(?:{_REST_OF_EMOJI})*")
 _JSON = pl.List(pl.Struct({"start": pl.Int64, "end": pl.Int64, "label": pl.String}))
 Span = tuple[int, int, str]
 NOTHING = "[]"

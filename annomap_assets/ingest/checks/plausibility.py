@@ -107,6 +107,9 @@ def _repeats(dataset: IngestedDataset) -> Unclear | None:
             )
             asked: Change = {"question": list(layout.labels), "label": None}
             return _asking(dataset, question, asked, *({"label": [label]} for label in layout.labels))
+        if names.named([column], (*names.SPAN_START, *names.SPAN_END)):
+            question = f"{found}. Is each row a span in the text?\nIf so, give --spans."
+            return _asking(dataset, question, {"spans": True})
         values = dataset.roles.votes.sheet.rows[column].drop_nulls().unique(maintain_order=True)
         question = (
             f"{found}. The column {quote(column)} tells them apart, with {quote_all(values, 12)}. Does it name the "

@@ -41,12 +41,14 @@ def read_brat(files: Sequence[SourceFile], options: ReadOptions) -> Sheet:
 
 
 def _spans(line: str, text: str, place: str) -> list[dict[str, object]]:
-    """brat also breaks a span at a line end. Pieces with words between them stay apart."""
+    """brat also breaks a span at a line end, which it may count as one. Pieces with words between stay apart."""
     if not (found := _SPAN.fullmatch(line)):
         raise AnnomapError(f"{place}: {quote(line)} is not a span as brat writes it.\nCorrect the line.")
     pieces: list[list[int]] = []
     for start, end in sorted([*map(int, each.split())] for each in found[2].split(";")):
-        if pieces and not text[pieces[-1][1] : start].strip():
+        if pieces and not all(
+            each[pieces[-1][1] : start].strip() for each in (text, text.replace("\r\n", "\n"))
+        ):
             pieces[-1][1] = end
         else:
             pieces.append([start, end])

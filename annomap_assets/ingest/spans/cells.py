@@ -22,6 +22,9 @@ from annomap_assets.ingest.sheet import SOURCE, Sheet
 from annomap_assets.ingest.spans.offsets import CODE_POINTS, COUNTINGS, UTF_16, ink, misfits, nearest, placed
 from annomap_assets.ingest.spelling import clean, label_key
 
+# These store the offsets that JavaScript gives them, so an emoji counts as two.
+_COUNT_IN_THE_BROWSER = ("doccano", "Argilla")
+
 
 @dataclass
 class SpanReader:
@@ -46,7 +49,7 @@ class SpanReader:
         ]
 
     def read(self, column: Column, is_machine: Sequence[bool] = ()) -> pl.Series:
-        """A machine's answer that cannot be read counts as marking nothing, as long as it has others that can."""
+        """A machine's answer that cannot be read counts as marking nothing, if it has spans that can."""
         sheet, items = column.table.sheet, self.index.codes(column.table)
         given: dict[int, list[Given]] = {}
         failures: dict[int, BadSpan] = {}
@@ -65,9 +68,9 @@ class SpanReader:
                 cells[row] = as_json(self._placed(spans, parts[row], countings[row], self.stored[items[row]]))
             except BadSpan as error:
                 failures[row] = error
-        has_answers = any(is_machine[row] for row in given.keys() - failures) if is_machine else False
+        has_spans = is_machine and any(is_machine[row] and given[row] for row in given.keys() - failures)
         for row, failure in sorted(failures.items()):
-            if not (has_answers and is_machine[row]):
+            if not (has_spans and is_machine[row]):
                 others = f"\nIn all, {len(failures):,} answers cannot be read." * (len(failures) > 1)
                 item = quote(self.index.ids[int(items[row])], 30)
                 raise AnnomapError(f"{sheet.place(row)}, item {item}: {failure}{others}")
@@ -87,7 +90,7 @@ class SpanReader:
         self, sheet: Sheet, given: dict[int, list[Given]], parts: list[tuple[str, ...]]
     ) -> list[str]:
         """Each row's: its tool's, unless another fits the spans of its file more than twice as well."""
-        usual = UTF_16 if sheet.export and sheet.export.tool == "doccano" else CODE_POINTS
+        usual = UTF_16 if sheet.export and sheet.export.tool in _COUNT_IN_THE_BROWSER else CODE_POINTS
         files, found = sheet.rows[SOURCE].to_list(), defaultdict[str, Counter[str]](Counter)
         for row, spans in given.items():
             if (
@@ -172,11 +175,8 @@ class SpanReader:
 
 def row_per_span(sheet: Sheet, label: str) -> pl.Series | None:
     """For a table with a row for each span: each row's as a list of one."""
-    start, end = (
-        next(iter(names.named(sheet.columns, [f"{edge}{unit}" for unit in ("", "char", "offset")])), None)
-        for edge in ("start", "end")
-    )
+    start, end = (names.named(sheet.columns, edge) for edge in (names.SPAN_START, names.SPAN_END))
     if not (start and end) or sheet.rows[label].str.starts_with("[").any():
         return None
-    cells = [clean(sheet.rows[column]) for column in (start, end, label)]
+    cells = [clean(sheet.rows[column]) for column in (start[0], end[0], label)]
     return pl.Series(label, [json.dumps([row] * any(row)) for row in zip(*cells, strict=True)])

@@ -4,7 +4,6 @@ from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 
 from annomap_assets.analysis.spans.marks import NOTHING, as_json, from_json
@@ -100,16 +99,17 @@ def _seen(votes: SheetVotes, roles: Roles, notes: Notes) -> SheetVotes:
     """Without the empty answers that stand for a text which the annotator never saw."""
     export, frame = votes.sheet.export, votes.frame().with_columns(is_empty=pl.col("label") == NOTHING)
     is_empty = pl.col("is_empty")
-    if not roles.settings.label_map.get("", "kept"):
-        notes.add("blank_label", int(frame["is_empty"].sum()))
+    if "" in roles.settings.label_map:
         notes.mapped.add(EMPTY)
-        return votes.take(~frame["is_empty"].to_numpy())
-    if not (export and export.tool in _LIST_EVERYTHING) or "" in roles.settings.label_map:
+        unseen = frame["is_empty"].to_numpy() & (not roles.settings.label_map[""])
+        notes.add("blank_label", int(unseen.sum()))
+        return votes.take(~unseen)
+    if not (export and export.tool in _LIST_EVERYTHING):
         return votes
     frame = frame.with_columns(
         run=(~is_empty).cum_sum().over("annotator_id"), is_marked=(~is_empty).any().over("item_id")
     )
     is_unseen = is_empty & ((is_empty & pl.col("is_marked")).sum().over("annotator_id", "run") >= _UNSEEN_RUN)
-    unseen = np.asarray(frame.select(is_unseen).to_series())
+    unseen = frame.select(is_unseen).to_series().to_numpy()
     notes.add("unseen_texts", int(unseen.sum()))
     return votes.take(~unseen)

@@ -32,7 +32,7 @@ _HABITS = {
     "edges differ": ("other_edges", "draws other edges for {} of the spans that they find"),
     "labels differ": ("other_label", "gives another label to {} of the spans that they find"),
 }
-_NAMED = 5
+_NAMED, _FEWEST_SPANS = 5, 10
 
 
 def findings(stored: Stored, name: Callable[[str], str], texts: bool) -> Iterator[Finding]:
@@ -71,7 +71,7 @@ def _agreement(stored: Stored, texts: bool) -> Iterator[Finding]:
     level = alpha["value"] or 0
     how = "well" if level >= FIRM_ALPHA else "fairly well" if level >= TENTATIVE_ALPHA else "too little"
     by_label = sorted(stored.rows(SPAN_AGREEMENTS, coefficient="f1_exact"), key=lambda row: row["value"])
-    by_label = [row for row in by_label if row["label"] is not None]
+    by_label = [row for row in by_label if row["label"] is not None and row["spans"] >= _FEWEST_SPANS]
     yield Finding(
         "agreement",
         f"The annotators agree {how} on the spans.",
@@ -80,8 +80,11 @@ def _agreement(stored: Stored, texts: bool) -> Iterator[Finding]:
         f"As exact F1, the first is {spelled_out(exact)}. "
         f"Krippendorff's unitized alpha is {spelled_out(alpha)}, where guessing scores 0 and the usual minimum is "
         f"{TENTATIVE_ALPHA}."
-        + f' They agree least on "{by_label[0]["label"]}", at {percent(by_label[0]["value"])}.'
-        * (len(by_label) > 1),
+        + (
+            f' They agree least on "{by_label[0]["label"]}", at {percent(by_label[0]["value"])}.'
+            if len(by_label) > 1
+            else ""
+        ),
     )
     shares = {each: exact[f"differ_on_{each}"] for each in DISPUTES}
     if total := sum(shares.values()):
@@ -114,8 +117,12 @@ def _review(stored: Stored) -> Iterator[Finding]:
         else "No span is likely enough to keep.",
         f"For {unmarked:,} of them, nobody marked just that, but marks nearby or on like words point to it. "
         * bool(unmarked)
-        + f"Review the first {counted(top, 'text')} of the queue: about {errors[top - 1]:,.0f} should need a "
-        f"change, against {errors[-1] * top / queue.height:,.0f} if they were picked at random.",
+        + (
+            f"Review the first {top:,} texts of the queue: about {errors[top - 1]:,.0f} should need a "
+            f"change, against {errors[-1] * top / queue.height:,.0f} if they were picked at random."
+            if top > 1
+            else "Review the queue, which has the most doubtful texts first."
+        ),
     )
 
 
@@ -151,7 +158,11 @@ def _machines(stored: Stored) -> Iterator[Finding]:
         yield Finding(
             "labellers",
             f"{row['rater']} matches the final spans with an exact F1 of {decimal(row['f1'])}.",
-            f"Of its spans, {percent(row['precision'])} are final, and it finds {percent(row['recall'])} of those. "
+            (
+                f"Of its spans, {percent(row['precision'])} are final, and it finds {percent(row['recall'])} of those. "
+                if row["spans"]
+                else "It marks nothing. "
+            )
             + (
                 f"Set beside each of {counted(len(beside), 'annotator')}, and scored against the rest, it is clearly "
                 f"better than {sides.count(1):,} and clearly worse than {sides.count(-1):,}."
