@@ -220,6 +220,16 @@ def test_a_file_converted_after_it_was_marked_keeps_its_spans(files, convert):
     ]
 
 
+def test_so_does_one_that_counts_emoji_as_two(files):
+    text = "😀😀 Zoë é\n\n\nwent to Paris today"
+    converted = unicodedata.normalize("NFD", text).replace("\n", "\r\n")
+    for who in BOTH:
+        marked = [list(span(text, words, "L", utf16).values()) for words in ("Zoë", "went", "Paris", "today")]
+        files.write(f"d/{who}.jsonl", json_lines({"id": 1, "text": converted, "label": marked}))
+    files.add("d")
+    assert [words for words, _ in covered(files.added())["ann"][0]] == ["Zoë", "went", "Paris", "today"]
+
+
 def test_spans_may_nest_and_labels_are_merged_and_mapped(files):
     text = "Bank of England"
     spans = [span(text, text, "ORG"), span(text, "England", "GPE"), span(text, "of", "junk")]

@@ -19,7 +19,7 @@ from annomap_assets.ingest.detection.roles import Roles
 from annomap_assets.ingest.quoting import quote, quote_all
 from annomap_assets.ingest.shapes.spans import BadSpan, Given, spans_in
 from annomap_assets.ingest.sheet import SOURCE, Sheet
-from annomap_assets.ingest.spans.offsets import CODE_POINTS, COUNTINGS, UTF_16, ink, misfits, nearest, placed
+from annomap_assets.ingest.spans.offsets import CODE_POINTS, UTF_16, countings, ink, misfits, nearest, placed
 from annomap_assets.ingest.spelling import clean, label_key
 
 # These store the offsets that JavaScript gives them, so an emoji counts as two.
@@ -60,12 +60,12 @@ class SpanReader:
                 except BadSpan as error:
                     failures[row] = error
         parts = list(zip(*self._texts(column), strict=True))
-        countings = self._countings(sheet, given, parts)
+        chosen = self._countings(sheet, given, parts)
         self._learn(span.label for spans in given.values() for span in spans)
         cells: list[str | None] = clean(column.cells).to_list()  # One with no item is refused or noted later.
         for row, spans in given.items():
             try:
-                cells[row] = as_json(self._placed(spans, parts[row], countings[row], self.stored[items[row]]))
+                cells[row] = as_json(self._placed(spans, parts[row], chosen[row], self.stored[items[row]]))
             except BadSpan as error:
                 failures[row] = error
         has_spans = is_machine and any(is_machine[row] and given[row] for row in given.keys() - failures)
@@ -98,12 +98,12 @@ class SpanReader:
                 and len(parts[row]) == 1
                 and not ((text := parts[row][0]).isascii() and "\n" not in text)
             ):
-                found[files[row]].update(
-                    {name: misfits(spans, count(text)) for name, count in COUNTINGS.items()}
-                )
+                off = {each: misfits(spans, each) for each in set(countings(text).values())}
+                found[files[row]].update({name: off[each] for name, each in countings(text).items()})
         chosen = {}
         for file, counts in found.items():
-            if 2 * counts[best := min(counts, key=counts.__getitem__)] < counts[usual]:
+            best = min(counts, key=lambda name: (counts[name], not name.startswith(usual)))
+            if 2 * counts[best] < counts[usual]:
                 chosen[file] = best
                 self.notes.add("other_offsets", 1, [best])
         return [chosen.get(file, usual) for file in files]
@@ -143,7 +143,7 @@ class SpanReader:
             raise BadSpan(
                 "the item has two texts, and the span does not say which it is in.\nChoose one with --text."
             )
-        counted = [COUNTINGS[counting](part) for part in parts]
+        counted = [part if counting == CODE_POINTS else countings(part)[counting] for part in parts]
         for span in spans:
             if label := self.label(span.label):
                 place = (
@@ -159,7 +159,7 @@ class SpanReader:
         self, span: Given, counted: list[str], parts: Sequence[str], stored: str
     ) -> tuple[int, int] | None:
         """Where a span quotes its text, that decides."""
-        others = ([count(part) for part in parts] for count in COUNTINGS.values())
+        others = ([countings(part)[name] for part in parts] for name in countings(""))
         for texts in chain([counted], others):
             for at, text in enumerate(texts):
                 if not misfits([span], text):

@@ -17,22 +17,30 @@ _INVISIBLE = "\ufeff\u200b"
 _IN_A_WORD = re.compile(r"[^\W\u0e00-\U0010ffff][\w\u0300-\u036f]")
 
 
-def _in_utf16(text: str) -> str:
-    return re.sub("[\U00010000-\U0010ffff]", "\\g<0>\u200b", text)
-
-
 CODE_POINTS, UTF_16 = "code points", "UTF-16 units"
-# Each gives the text with one character for each unit of an offset. Tools count differently, and a file's line
-# ends or accents may have been converted since it was marked.
-COUNTINGS: dict[str, Callable[[str], str]] = {
-    CODE_POINTS: str,
-    UTF_16: _in_utf16,
-    "one character for a line end": lambda text: text.replace("\r\n", "\n"),
-    "UTF-16 units, one for a line end": lambda text: _in_utf16(text.replace("\r\n", "\n")),
-    "two characters for a line end": partial(re.sub, "\r?\n", "\r\n"),
-    "accents as part of their letters": partial(unicodedata.normalize, "NFC"),
-    "accents apart from their letters": partial(unicodedata.normalize, "NFD"),
-}
+# Tools count differently, and a file's line ends or accents may have been converted since it was marked.
+_WAYS: list[dict[str, Callable[[str], str]]] = [
+    {CODE_POINTS: str, UTF_16: partial(re.sub, "[\U00010000-\U0010ffff]", "\\g<0>\u200b")},
+    {
+        "": str,
+        ", accents as part of their letters": partial(unicodedata.normalize, "NFC"),
+        ", accents apart from their letters": partial(unicodedata.normalize, "NFD"),
+    },
+    {
+        "": str,
+        ", one for a line end": partial(re.sub, "\r\n", "\n"),
+        ", two for a line end": partial(re.sub, "\r?\n", "\r\n"),
+    },
+]
+
+
+@lru_cache(maxsize=16)
+def countings(text: str) -> dict[str, str]:
+    """The text with one character for each unit of an offset, for each way of counting."""
+    found = {"": text}
+    for ways in _WAYS:
+        found = {name + more: way(each) for more, way in ways.items() for name, each in found.items()}
+    return found
 
 
 @cache
