@@ -163,9 +163,10 @@ def test_conll_files_in_any_tagging_scheme_are_annotators(files):
         "c/ann.conll",
         "-DOCSTART- -X- O O\n\nSão NNP B-NP I-LOC\nPaulo NNP I-NP I-LOC\nRio NNP B-NP B-LOC\n# # O O\n",
     )
-    files.write("c/bob.conll", "# text = x\nSão\tB-LOC\r\nPaulo\tE-LOC\r\nRio\tS-LOC\r\n#\tO\r\n\r\n")
+    files.write("c/bob.conll", "# text = x\nSa\u0303o\tB-LOC\r\nPaulo\tE-LOC\r\nRio\tS-LOC\r\n#\tO\r\n\r\n")
     files.add("c")
     assert covered(files.added()) == {who: [[("São Paulo", "LOC"), ("Rio", "LOC")]] for who in ("ann", "bob")}
+    assert len(files.added().texts) == 1
 
 
 def test_conll_columns_are_annotators_and_a_question_mark_is_unseen(files):

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -84,7 +85,7 @@ def read_conll(source: SourceFile, options: ReadOptions) -> Sheet:
             )
     rows, repeats = [], Counter[str]()
     for text in filter(lambda each: each.lines, texts):
-        tokens = [cells[0] for _, cells in text.lines]
+        tokens = [unicodedata.normalize("NFC", cells[0]) for _, cells in text.lines]
         repeats[joined := " ".join(tokens)] += 1
         key = text.id or f"{hashlib.sha256(joined.encode()).hexdigest()[:12]}-{repeats[joined]}"
         for column in columns:
