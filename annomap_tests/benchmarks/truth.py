@@ -18,7 +18,7 @@ from crowdkit.aggregation import GLAD, MACE, DawidSkene
 from sklearn.metrics import average_precision_score
 
 from annomap_assets.analysis.codebook import codebook_of
-from annomap_assets.analysis.truth.answers import possible_labels
+from annomap_assets.analysis.truth.answers import corrected, possible_labels
 from annomap_assets.engine.execution import execute
 from annomap_assets.project.folder import Project
 from annomap_assets.steps import pipeline
@@ -116,6 +116,23 @@ def synthetic():
     )
 
 
+def with_trusted(named):
+    """A random hundred of the experts' labels, or half of a small set's, are given, and the rest are scored."""
+    rows = []
+    for name, data in named.items():
+        before, known, gains = data.matrix("inferred_labels"), np.flatnonzero(data.truth >= 0), []
+        for seed in range(10):
+            given = np.random.default_rng(seed).choice(known, min(100, len(known) // 2), replace=False)
+            is_given = np.isin(np.arange(len(before)), given)
+            after, rest = (
+                corrected(before, data.votes, np.where(is_given, data.truth, -1)),
+                np.where(is_given, -1, data.truth),
+            )
+            gains.append(score(data.votes, rest, after)[0] - score(data.votes, rest, before)[0])
+        rows.append([name, _ranged(gains)])
+    print_table(["With trusted labels, ten draws", "Change in accuracy on the rest"], rows)
+
+
 def _ranged(values):
     return f"{np.mean(values):+.3f} ({min(values):+.3f} to {max(values):+.3f})"
 
@@ -188,6 +205,7 @@ def main(with_peers):
             for name, (_, brier, gap, precision) in ((name, values[:12].T) for name, values in scores.items())
         ],
     )
+    with_trusted(named)
     synthetic()
     verdicts(sets)
     varierr()
