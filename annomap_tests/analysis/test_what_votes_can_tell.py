@@ -78,6 +78,15 @@ def test_where_the_votes_cannot_tell_that_is_the_only_finding(labels, interval):
     assert "reliable" not in result["rater_scales" if interval else "annotator_reports"]["verdict"]
 
 
+def test_one_constant_annotator_of_three_does_not_pull_the_labels_their_way():
+    rng = np.random.default_rng(0)
+    truth = rng.integers(4, size=200)
+    votes = np.where(rng.random((200, 3)) < 0.8, truth[:, None], rng.integers(4, size=(200, 3)))
+    votes[:, 0] = 0
+    labels = analyze(votes)["final_labels"].sort("item_id")["label"].cast(int).to_numpy()
+    assert (labels == 0).mean() < (truth == 0).mean() + 0.04
+
+
 def test_on_noise_the_final_label_is_the_majority():
     result = analyze(np.random.default_rng(1).integers(2, size=(100, 5)))
     assert (

@@ -20,7 +20,7 @@ FLOOR = 1e-3
 # The power of the pooled probabilities. It is under one, since real annotators share their errors.
 CONFIDENCE = 0.8
 # An expert is in part one more annotator, so this much of the answer is how one more annotator would vote.
-AS_AN_ANNOTATOR = 0.25
+AS_AN_ANNOTATOR = 0.3
 # With two classes, the subtypes' share of the weight that they split with the two simple models. With more,
 # they have more to learn from the same votes, and their share falls.
 SUBTYPES_SHARE = 0.75
@@ -44,6 +44,7 @@ class Observations:
     next_vote: Floats  # item, class: the consensus's chance that one more careful annotator would choose it
     crowd_choice: Floats  # item, class: its chance that the class would win among all annotators
     controls: ControlTasks | None = None
+    is_spam: Flags | None = None  # vote
 
 
 def infer(seen: Observations) -> Floats:
@@ -61,9 +62,12 @@ def infer(seen: Observations) -> Floats:
     pooled += 2 * rich * SubtypeModel().predict(votes, start, evidence)[items]
     pooled = _normalised((pooled / 3 + FLOOR / (classes - 1)) ** CONFIDENCE)
     # Where the models have moved a class's share from its share of the votes, their doubtful items move back.
-    shares = np.bincount(seen.votes.label, 1 / seen.votes.per_item[seen.votes.item], classes) + FLOOR
+    honest = seen.votes if seen.is_spam is None else seen.votes.where(~seen.is_spam)
+    shares = np.bincount(honest.label, 1 / honest.per_item[honest.item], classes) + FLOOR
     pooled = _normalised(pooled * shares / pooled.sum(axis=0))
-    return (1 - AS_AN_ANNOTATOR) * pooled + AS_AN_ANNOTATOR * seen.next_vote
+    # The next vote knows nothing of what control tasks show about annotators, so it counts for less beside them.
+    weight = AS_AN_ANNOTATOR if seen.controls is None else AS_AN_ANNOTATOR / 2
+    return (1 - weight) * pooled + weight * seen.next_vote
 
 
 def by_majority(votes: Votes) -> Floats:
@@ -79,7 +83,10 @@ def without_spammers(seen: Observations, is_spammer: Flags) -> Observations:
         has_others = np.bincount(votes.item, ~is_spam) > 0
         votes = votes.where(~(is_spam & has_others[votes.item]))
     return replace(
-        seen, votes=votes, next_vote=_normalised(np.maximum(seen.next_vote - shares, seen.next_vote / 10))
+        seen,
+        votes=votes,
+        is_spam=is_spammer[votes.annotator],
+        next_vote=_normalised(np.maximum(seen.next_vote - shares, seen.next_vote / 10)),
     )
 
 
