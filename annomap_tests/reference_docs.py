@@ -38,7 +38,7 @@ def tables_page():
         ),
     ]
     for table in (table for _, tables in sorted(groups.items()) for table in tables):
-        partition = " and ".join(f"`{name}`" for name in table.scope.value)
+        partition = " and ".join(f"`{name}`" for name in table.scope.columns)
         lines += [
             "",
             f"## {table.name}",

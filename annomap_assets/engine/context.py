@@ -76,7 +76,7 @@ class Context:
 
     def scan(self, table: Table) -> pl.LazyFrame:
         """An input, without the partition columns that are the same in all its rows."""
-        constant = table.scope.value[: len(self.partition.names)]
+        constant = table.scope.columns[: len(self.partition.names)]
         return scan_table(table, [file.path for file in self.inputs[table]]).drop(constant)
 
     def read(self, table: Table) -> pl.DataFrame:
@@ -89,7 +89,7 @@ class Context:
         if if_lost and not is_readable and path.exists():
             kept = path.rename(path.with_suffix(".damaged"))
             self.warn(f"The table {table.name} was damaged, so {if_lost}. The old file is {kept}.")
-        return scan_table(table, [path] if is_readable else []).drop(table.scope.value).collect()
+        return scan_table(table, [path] if is_readable else []).drop(table.scope.columns).collect()
 
     def sources(self) -> dict[str, Source]:
         """The inputs by name, as `run_sql` takes them."""

@@ -180,7 +180,7 @@ def remedy(task: Task) -> str:
 def _require_inputs(task: Task, ctx: Context) -> None:
     for table in task.used(ctx.project, task.step.reads):
         files = ctx.inputs[table]
-        if not files and len(table.scope.value) > len(task.partition.names):
+        if not files and len(table.scope.columns) > len(task.partition.names):
             raise NotApplicable(
                 f"It needs {table.name}, which nothing has been run for yet. See `annomap run`."
             )

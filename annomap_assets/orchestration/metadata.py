@@ -52,7 +52,7 @@ def _exhibit(project: Project, path: Path) -> dg.MetadataValue:
 
 def _preview(file: StoredFile) -> dg.MetadataValue:
     """A table rather than Markdown, so that users' text is never rendered."""
-    head = scan_table(file.table, [file.path]).head(PREVIEW_ROWS).collect().drop(file.table.scope.value)
+    head = scan_table(file.table, [file.path]).head(PREVIEW_ROWS).collect().drop(file.table.scope.columns)
     records = [dg.TableRecord({name: _cell(value) for name, value in row.items()}) for row in head.to_dicts()]
     schema = dg.TableSchema([dg.TableColumn(name) for name in head.columns])
     return dg.MetadataValue.table(records, schema)

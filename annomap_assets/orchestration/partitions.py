@@ -26,7 +26,7 @@ class Partitions:
 def key_of(partition: Partition) -> str | None:
     if partition.model is None:
         return partition.dataset
-    return dg.MultiPartitionKey(dict(zip(Scope.MODEL.value, partition.names, strict=True)))
+    return dg.MultiPartitionKey(dict(zip(Scope.MODEL.columns, partition.names, strict=True)))
 
 
 def mapping(reader: Scope, source: Scope) -> dg.PartitionMapping | None:
@@ -37,7 +37,7 @@ def mapping(reader: Scope, source: Scope) -> dg.PartitionMapping | None:
 
 def partition_of_run(run: dg.DagsterRun) -> Partition:
     if "dagster/partition/model" in run.tags:
-        return Partition(*(run.tags[f"dagster/partition/{dimension}"] for dimension in Scope.MODEL.value))
+        return Partition(*(run.tags[f"dagster/partition/{dimension}"] for dimension in Scope.MODEL.columns))
     return Partition(run.tags.get("dagster/partition"))
 
 
@@ -49,6 +49,6 @@ def tasks_of_run(run: dg.DagsterRun) -> list[Task]:
     return [
         Task(step, partition)
         for step in pipeline().steps
-        if len(step.scope.value) == len(partition.names)
+        if len(step.scope.columns) == len(partition.names)
         and (selection is None or dg.AssetKey(step.writes[0].name) in selection)
     ]

@@ -202,7 +202,7 @@ def report(ctx: Context) -> Rows:
     exhibit(ctx, REPORT, ctx.partition, "Report", path)
     for number, figure in enumerate(figures):
         if figure.asset:
-            place = figure.asset, Partition(*(dataset, figure.model)[: len(figure.asset.scope.value)])
+            place = figure.asset, Partition(*(dataset, figure.model)[: len(figure.asset.scope.columns)])
             exhibit(ctx, *place, "Report", path)
             exhibit(ctx, *place, figure.title, save_for_screen(figure, charts / f"{number}.png"))
     return _listed(ctx, REPORT, titles.items())

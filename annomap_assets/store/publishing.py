@@ -90,7 +90,7 @@ def _patch(
 ) -> None:
     for key, (schema, _) in present.items() - wanted.items():
         name, partition = parse_key(key)
-        columns = all_tables()[name].scope.value
+        columns = all_tables()[name].scope.columns
         condition = " and ".join(f"{column} = ?" for column in columns) or "true"
         connection.execute(f'delete from {schema}."{name}" where {condition}', partition.names)
     for key, (schema, _) in sorted(wanted.items() - present.items()):

@@ -14,9 +14,13 @@ ColumnType = Literal[
 class Scope(Enum):
     """What a table is partitioned by."""
 
-    PROJECT = ()
-    DATASET = ("dataset",)
-    MODEL = ("dataset", "model")
+    PROJECT = 0  # Python 3.11.2 loses a member's value if it is an empty tuple.
+    DATASET = 1
+    MODEL = 2
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return ("dataset", "model")[: self.value]
 
 
 @dataclass(frozen=True)
@@ -58,7 +62,7 @@ class Table:
 
     @property
     def all_columns(self) -> tuple[Column, ...]:
-        return (*(DATASET, MODEL)[: len(self.scope.value)], *self.columns)
+        return (*(DATASET, MODEL)[: self.scope.value], *self.columns)
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ def write_rows(
     """`provenance` is asked for last, since the rows may be computed as they are written."""
     schema = schema_of(table.all_columns)
     names = [
-        pl.lit(name).alias(column) for column, name in zip(table.scope.value, partition.names, strict=True)
+        pl.lit(name).alias(column) for column, name in zip(table.scope.columns, partition.names, strict=True)
     ]
     added = [column.name for column in table.columns if column.is_added]
     count, total, first_total, hashes = 0, 0, 0, []

@@ -24,7 +24,7 @@ class FrameContext(Context):
     frames: dict = field(default_factory=dict)
 
     def scan(self, table):
-        return self.frames[table.name].lazy().drop(table.scope.value[: len(self.partition.names)])
+        return self.frames[table.name].lazy().drop(table.scope.columns[: len(self.partition.names)])
 
     def sources(self):
         return self.frames

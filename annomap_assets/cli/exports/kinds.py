@@ -27,7 +27,7 @@ REGIONS = ("easy", "ambiguous", "hard")
 def _table(export: Export, table: Table) -> None:
     export.require(table.name, export.dataset, export.model)
     condition, chosen = export.within(export.dataset, export.model)
-    order = ", ".join(f'"{name}"' for name in (*table.scope.value, *table.key)) or "all"
+    order = ", ".join(f'"{name}"' for name in (*table.scope.columns, *table.key)) or "all"
     query = f'select * from "{table.name}" where {condition} order by {order}'
     write_batches(batches_of(export.database.sql(query, params=chosen)), export.path)
 
