@@ -5,7 +5,6 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from annomap_assets.cli.export import DEFAULT_TOP
 
 QUICK = "from data_maps join items using (item_id) where model = 'quick'"
 
@@ -120,5 +119,5 @@ def test_a_lean_is_named_by_its_class(report, demo_project):
     )
 
 
-def test_the_page_says_how_many_rows_an_export_writes(report):
-    expect(report.locator("#review")).to_contain_text(f"writes the first {DEFAULT_TOP} ")
+def test_the_page_says_how_to_review(report):
+    expect(report.locator("#review")).to_contain_text("annomap review")

@@ -32,7 +32,7 @@ TRAINING = ("run", *(f"--asset={name}" for name in LOGS))
 @pytest.fixture(params=range(1, FORMAT_VERSION + 1))
 def stored_rows(request, annomap):
     with tarfile.open(Path(__file__).with_name(f"format_{request.param}.tar.xz")) as archive:
-        archive.extractall(annomap.folder, filter="data")
+        archive.extractall(annomap.folder)
     return json.loads((annomap.folder / "rows.json").read_text(encoding="utf-8"))
 
 
@@ -96,7 +96,7 @@ def test_an_export_rebuilds_what_it_needs(annomap, stored_rows):
 def trained(annomap):
     """A project with a Single-GT model in two seeds, and DisCo with its controls."""
     with tarfile.open(Path(__file__).with_name("format_1_trained.tar.xz")) as archive:
-        archive.extractall(annomap.folder, filter="data")
+        archive.extractall(annomap.folder)
     return annomap
 
 

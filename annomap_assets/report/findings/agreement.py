@@ -35,9 +35,11 @@ def can_tell(stored: Stored) -> bool:
 def _is_too_few(stored: Stored, alpha: Row) -> bool:
     if side(alpha) == 0:
         return alpha["ci_high"] is None or alpha["ci_high"] >= TENTATIVE_ALPHA
+    if alpha["ci_low"] != alpha["ci_high"]:
+        return False
     # Resampling a few items that are all alike gives an interval of no width.
     shared = stored.scan(ANNOTATIONS).group_by("item_id").len().filter(pl.col("len") > 1)
-    return alpha["ci_low"] == alpha["ci_high"] and shared.collect(engine="streaming").height < FEWEST_ITEMS
+    return shared.collect(engine="streaming").height < FEWEST_ITEMS
 
 
 def unmeasured(stored: Stored, alpha: Row) -> Finding | None:
