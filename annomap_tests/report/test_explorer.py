@@ -5,7 +5,6 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-
 QUICK = "from data_maps join items using (item_id) where model = 'quick'"
 
 
