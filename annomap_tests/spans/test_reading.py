@@ -186,12 +186,26 @@ def test_a_table_may_have_a_row_for_each_span(files):
     assert covered(result) == {"ann": [[("Al", "P"), ("Bo", "P")]], "bob": [[]]}
 
 
-def test_rows_of_spans_are_not_taken_for_repeated_votes(files):
+def rows_with(edges):
     rows = [
-        (item, "Al Bo", who, at, at + 2, "PQ"[at > 0]) for item in range(9) for who in BOTH for at in (0, 3)
+        (item, "Al Bo", who, start, end, "PQ"[(item + start) % 2])
+        for item in range(9)
+        for who, own in zip(BOTH, edges, strict=True)
+        for start, end in own
     ]
+    return delimited([("id", "text", "annotator", "start", "end", "label"), *rows])
+
+
+@pytest.mark.parametrize("edges", [[[(0, 2), (3, 5)]] * 2, [[(0, 2)], [(0, 5)]]])
+def test_rows_of_spans_are_not_taken_for_classes(files, edges):
     with pytest.raises(Exception, match="--spans"):
-        added(files, delimited([("id", "text", "annotator", "start", "end", "label"), *rows]), "rows.csv")
+        added(files, rows_with(edges), "rows.csv")
+
+
+@pytest.mark.parametrize("edges", [[[(0, 2)]] * 2, [[(50_000, 50_009)], [(60_000, 60_004)]]])
+def test_a_given_span_or_a_time_is_not_asked_about(files, edges):
+    votes = added(files, rows_with(edges), "rows.csv").rows("annotations")
+    assert {label for _, _, label, *_ in votes} == {"P", "Q"}
 
 
 def test_line_ends_accents_and_spaces_shift_no_span(files):

@@ -70,8 +70,12 @@ class Export:
             and not self.database.execute(f'from "{asset}" where {condition} limit 1', values).fetchall()
         ):
             state, reason = absent[0]
-            remedy = "" if state == "skipped" else f"\nBuild it with `annomap run --asset {asset}`."
-            raise AnnomapError(f"{asset} has no current rows. {reason or ''}{remedy}")
+            if state == "skipped":
+                raise AnnomapError(
+                    f"This export needs the table {asset}, which is empty here. {reason or ''}"
+                )
+            remedy = f"Build it with `annomap run --asset {asset}`."
+            raise AnnomapError(f"{asset} has no current rows. {reason or ''}\n{remedy}")
 
     def review_rows(self, dataset: str, top: int | None, verdict: str | None = None) -> pl.DataFrame:
         self.require("review_queue", dataset)

@@ -20,6 +20,7 @@ from annomap_assets.store.tables.votes import ANNOTATIONS, CLASSES, ITEMS, MACHI
 _FEWEST_ITEMS = 3  # Fewer show nothing.
 _FEWEST_MATCHES = 8  # that a class should have had, before their absence shows anything
 _LONGEST_SCALE = 30  # whose points anyone would want as classes
+_LONGEST_UNSEEN_TEXT = 10_000
 _DROPPED = ("skipped", "draft", "rejected", "control_task", "preview")
 
 
@@ -29,6 +30,7 @@ def first_doubt(dataset: IngestedDataset) -> Unclear | None:
         _header,
         _one_slot,
         _rounded_ids,
+        _row_per_span,
         _repeats,
         _one_annotator,
         _split_files,
@@ -90,6 +92,26 @@ def _rounded_ids(dataset: IngestedDataset) -> Unclear | None:
     return _asking(dataset, question)
 
 
+def _row_per_span(dataset: IngestedDataset) -> Unclear | None:
+    """Offsets that are the same on all of an item's rows were given to the annotators, and are not their answer."""
+    votes = dataset.roles.votes
+    edges = [names.named(votes.sheet.columns, edge) for edge in (names.SPAN_START, names.SPAN_END)]
+    if dataset.roles.settings.spans or not all(edges):
+        return None
+    start, end = (votes.sheet.rows[found[0]].str.strip_chars().cast(float, strict=False) for found in edges)
+    rows = pl.DataFrame({"item": votes.ids, "start": start, "end": end}).drop_nulls()
+    longest = dataset.tables[ITEMS]["text"].str.len_chars().max() or _LONGEST_UNSEEN_TEXT
+    # Times are named so too, but lie beyond the texts' ends.
+    fits = 2 * (rows["end"] <= longest).sum() > rows.height
+    if rows.n_unique() <= rows["item"].n_unique() or not fits:
+        return None
+    question = (
+        f"{quote(start.name)} and {quote(end.name)} differ between the rows of one item. "
+        "Is each row a span in the text?\nIf so, give --spans."
+    )
+    return _asking(dataset, question, {"spans": True})
+
+
 def _repeats(dataset: IngestedDataset) -> Unclear | None:
     """A rubric has a row for each criterion, and would be collapsed to its last."""
     if not (superseded := dataset.notes.count("superseded")) or dataset.roles.settings.time:
@@ -107,9 +129,6 @@ def _repeats(dataset: IngestedDataset) -> Unclear | None:
             )
             asked: Change = {"question": list(layout.labels), "label": None}
             return _asking(dataset, question, asked, *({"label": [label]} for label in layout.labels))
-        if names.named([column], (*names.SPAN_START, *names.SPAN_END)):
-            question = f"{found}. Is each row a span in the text?\nIf so, give --spans."
-            return _asking(dataset, question, {"spans": True})
         values = dataset.roles.votes.sheet.rows[column].drop_nulls().unique(maintain_order=True)
         question = (
             f"{found}. The column {quote(column)} tells them apart, with {quote_all(values, 12)}. Does it name the "
