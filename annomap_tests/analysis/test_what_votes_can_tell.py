@@ -87,6 +87,13 @@ def test_one_constant_annotator_of_three_does_not_pull_the_labels_their_way():
     assert (labels == 0).mean() < (truth == 0).mean() + 0.04
 
 
+def test_only_an_item_that_is_short_of_votes_asks_for_more():
+    rng = np.random.default_rng(0)
+    queue = analyze((np.arange(60)[:, None] + (rng.random((60, 3)) < 0.15)) % 2)["review_queue"]
+    assert {"settled", "too few votes"} <= set(queue["verdict"])
+    assert set(queue.filter(queue["reason"].str.contains("More votes"))["verdict"]) == {"too few votes"}
+
+
 def test_on_noise_the_final_label_is_the_majority():
     result = analyze(np.random.default_rng(1).integers(2, size=(100, 5)))
     assert (

@@ -76,10 +76,10 @@ def test_pull_analyse_push_annotate_and_pull_again(url, annomap, monkeypatch):
     ]
 
     for _ in range(2):
-        annomap("push", "next-tasks", "--budget", 5)
+        annomap("push", "next-tasks", "--budget", 4)
         annomap("push", "review-queue", "--budget", 3)
     votes, reviews = tasks("vote"), tasks("review")
-    assert (len(votes), len(reviews)) == (4, 3)  # The text that nobody has labelled is waiting there already.
+    assert (len(votes), len(reviews)) == (3, 3)  # The text that nobody has labelled is waiting there already.
 
     assert {task.overlap for task in (*votes, *reviews)} == {1}
 
@@ -98,10 +98,10 @@ def test_pull_analyse_push_annotate_and_pull_again(url, annomap, monkeypatch):
     assert all(task.is_labeled for task in tasks("vote"))
     annotate(reviews[0], users[1], "rude")
     client.tasks.delete(str(originals[0].id))
-    assert "5 new annotations. 1 annotated tasks are deleted" in annomap("pull")
+    assert "4 new annotations. 1 annotated tasks are deleted" in annomap("pull")
     annomap("run")
     assert annomap.rows("select count(*) as n, count(distinct item_id) as items from annotations") == [
-        {"n": 76, "items": 24}
+        {"n": 75, "items": 24}
     ]
     assert annomap.rows("select item_id, label from reviews") == [
         {"item_id": reviews[0].data["annomap_item"], "label": "rude"}

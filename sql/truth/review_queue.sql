@@ -130,7 +130,7 @@ select
             when support = rival_votes then 'It is a tie, settled by who voted and by the item.'
         end,
         case
-            when is_answered or is_tied then null
+            when is_answered or is_tied or verdict = 'settled' then null
             when splits_camps then 'The vote divides along the camps.'
             when verdict = 'majority label suspect' then format(
                 'Going by {} and by the item, the majority is probably mistaken.',
