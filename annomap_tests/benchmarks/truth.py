@@ -23,7 +23,7 @@ from annomap_assets.engine.execution import execute
 from annomap_assets.project.folder import Project
 from annomap_assets.steps import pipeline
 from annomap_assets.steps.truth import review_queue
-from annomap_tests.analysis.consensus.crowds import crowd, inferred
+from annomap_tests.analysis.consensus.crowds import crowd
 from annomap_tests.benchmarks.consensus_peers import crowdlab, fit_crowd_kit, print_table
 
 # Accuracy as Li, Rubinstein and Cohn (2019) publish it.
@@ -32,6 +32,7 @@ EBCC = {
     "zen_us": 0.912, "bird": 0.861, "rte": 0.931, "trec": 0.704, "face": 0.635,
 }  # fmt: skip
 SCALES = ("web", "valence5")
+COLUMNS = 'item = "item"\nannotator = "annotator"\nlabel = "label"'
 # Items, annotators and votes per item.
 DESIGNS = [(100, 3, 3), (1000, 300, 3), (1000, 30, 5), (300, 20, 15)]
 
@@ -66,8 +67,7 @@ class TruthSet:
             / ("truth_scales" if name in SCALES else "truth")
             / name
         )
-        columns = 'item = "item"\nannotator = "annotator"\nlabel = "label"'
-        columns += '\norder = ["0", "1", "2", "3", "4"]' * has_order
+        columns = COLUMNS + '\norder = ["0", "1", "2", "3", "4"]' * has_order
         self.tables = tables = run_pipeline(f'files = "{folder}/votes.csv"\n{columns}')
         self.codebook = codebook = codebook_of(
             tables["annotations"].lazy(), tables["items"], tables["classes"]
@@ -94,6 +94,18 @@ class TruthSet:
         return found | {"annomap": self.matrix("inferred_labels")}
 
 
+def through_the_steps(votes, truth):
+    """The final labels' accuracy, and their confidence less it."""
+    with tempfile.TemporaryDirectory() as folder:
+        rows = pl.DataFrame({"item": votes.item, "annotator": votes.annotator, "label": votes.label})
+        rows.write_csv(path := Path(folder, "votes.csv"))
+        order = [str(each) for each in range(votes.n_classes)]
+        settings = f'files = "{path}"\n{COLUMNS}' + f"\norder = {order}" * votes.is_ordinal
+        finals = run_pipeline(settings)["final_labels"]
+    accuracy = np.mean(finals["label"].cast(int).to_numpy() == truth[finals["item_id"].cast(int)])
+    return accuracy, finals["probability"].mean() - accuracy
+
+
 def synthetic():
     rows = []
     for kind in ("equal", "skill", "spam", "shared", "one-sided", "ordinal"):
@@ -102,12 +114,12 @@ def synthetic():
             product(DESIGNS, (3, 5, 9) if kind == "ordinal" else (2, 5, 20), (False, True))
         ):
             votes, truth = crowd(kind, items, people, classes, per_item, is_skewed, seed)
-            ours, gap = score(votes, truth, inferred(votes))[::2]
+            ours, gap = through_the_steps(votes, truth)
             gains.append(ours - score(votes, truth, votes.counts())[0])
             gaps.append(gap)
             if kind == "ordinal":
                 plain = replace(votes, is_ordinal=False)
-                by_order.append(ours - score(plain, truth, inferred(plain))[0])
+                by_order.append(ours - through_the_steps(plain, truth)[0])
         rows.append([kind, _ranged(gains), _ranged(gaps)])
     rows.append(["ordinal, against the same votes without their order", _ranged(by_order), ""])
     print_table(
