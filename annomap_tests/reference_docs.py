@@ -72,9 +72,6 @@ def settings_page():
         GENERATED,
         "",
         "Every key of `annomap.toml`. An unknown key is an error that names it.",
-        "",
-        "annomap begins a new file with the line `defaults = 3`. A file with a lower number, or without that line,",
-        "keeps [the models' earlier defaults](models.md#earlier-defaults), so an upgrade trains nothing again.",
     ]
     for heading, section in sections():
         lines += [

@@ -11,10 +11,8 @@ from filelock import FileLock
 from annomap_assets.project.atomic import write_text
 from annomap_assets.project.folder import read_settings_text
 from annomap_assets.project.layout import HIDDEN, SETTINGS_FILE
-from annomap_assets.project.models import DEFAULT_MODELS, NEWEST_DEFAULTS
+from annomap_assets.project.models import DEFAULT_MODELS
 from annomap_assets.project.settings import parse_settings
-
-_NEW_FILE = f"defaults = {NEWEST_DEFAULTS}  # An upgrade keeps the default models of this version.\n"
 
 
 @contextmanager
@@ -24,8 +22,6 @@ def editing(folder: Path) -> Iterator[tomlkit.TOMLDocument]:
     with FileLock(folder / HIDDEN / "locks" / "settings"):
         before = read_settings_text(folder)
         parse_settings(before, str(path))
-        if not path.exists():
-            before = _NEW_FILE
         document = tomlkit.parse(before)
         yield document
         after = tomlkit.dumps(document)

@@ -1,6 +1,6 @@
 """The [models.NAME] tables of annomap.toml, and the presets."""
 
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
 from pydantic import Field, model_validator
 
@@ -20,7 +20,6 @@ PRESETS: dict[str, dict[str, Any]] = {
     "multitask": {"architecture": "multitask", "trained_layers": 1, "learning_rate": 5e-4},
 }
 DEFAULT_MODELS = ("quick", "disco")
-NEWEST_DEFAULTS = 3
 STEPS_PER_CLASS = {"quick": 12, "disco": 25}
 # Each module of training/models, and whether it learns from every vote (Multi-GT) or from one label per item.
 ARCHITECTURES = {"disco": True, "multitask": True, "single_gt": False, "soft": True}
@@ -40,8 +39,8 @@ class ModelSettings(Section):
     is set for the dataset or the analysis; else they take MiniLM,
     but disco without `lower_layer` takes all-mpnet-base-v2."""
     lower_layer: bool | None = None
-    """Whether disco also sees the mean of the states under the encoder's top layer. On from `defaults = 2`,
-    unless the model has an `encoder` of its own."""
+    """Whether disco also sees the mean of the states under the encoder's top layer.
+    On, unless the model has an `encoder` of its own."""
     trained_layers: int | None = Field(None, ge=1)
     """How many of the encoder's top layers are fine-tuned. With its depth or more, all of it is."""
     learning_rate: float = Field(5e-5, gt=0)
@@ -52,8 +51,7 @@ class ModelSettings(Section):
     """Items per step, or votes for disco. If left out, 32 or 200, adapted to the dataset's size."""
     steps_per_class: int | None = Field(None, ge=1)
     """Without `batch_size`, a small dataset's batches shrink until an epoch has this many steps for each class, or
-    100 in all (200 for DisCo). From `defaults = 3` it is 12 for quick and 25 for disco, unless you change what their
-    preset sets."""
+    100 in all (200 for DisCo). It is 12 for quick and 25 for disco, unless you change what their preset sets."""
     max_tokens: int = Field(256, ge=8)
     """Texts are cut off at this many tokens. Up to 256, a lower `max_seq_length` of the encoder's own comes first."""
     seed: int = Field(0, ge=0, lt=2**30)
@@ -79,18 +77,12 @@ class ModelSettings(Section):
         preset = raw.get("preset", "quick")
         if not isinstance(preset, str) or preset not in PRESETS:
             raise ValueError(f'preset "{preset}" is unknown. Choose one of: {", ".join(PRESETS)}')
-        return PRESETS[preset] | raw
-
-    def with_defaults(self, version: int) -> Self:
-        """With what that value of `defaults` gives to the settings that are left out."""
-        newer: dict[str, object] = {}
-        if version >= 2 and self.architecture == "disco" and not self.encoder:
-            newer["lower_layer"] = True
-        if version >= 3 and PRESETS[self.preset].items() <= dict(self).items():
-            newer["steps_per_class"] = STEPS_PER_CLASS.get(self.preset)
-        return self.model_copy(
-            update={key: value for key, value in newer.items() if getattr(self, key) is None}
-        )
+        values = PRESETS[preset] | raw
+        if values["architecture"] == "disco" and not values.get("encoder"):
+            values.setdefault("lower_layer", True)
+        if PRESETS[preset].items() <= values.items():
+            values.setdefault("steps_per_class", STEPS_PER_CLASS.get(preset))
+        return values
 
     @property
     def is_multi_gt(self) -> bool:

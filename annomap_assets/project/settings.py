@@ -14,7 +14,7 @@ from annomap_assets.project.analysis import AnalysisSettings
 from annomap_assets.project.consensus import ConsensusSettings
 from annomap_assets.project.datasets import BUILT_IN_DATASETS, DatasetSettings
 from annomap_assets.project.judging import JudgingSettings
-from annomap_assets.project.models import DEFAULT_MODELS, NEWEST_DEFAULTS, PRESETS, ModelSettings
+from annomap_assets.project.models import DEFAULT_MODELS, PRESETS, ModelSettings
 from annomap_assets.project.operations import ClusterSettings, ScheduleSettings, UiSettings
 from annomap_assets.project.report import ReportSettings
 from annomap_assets.project.section import Name, Section
@@ -25,7 +25,6 @@ from annomap_assets.project.studies import Member, members
 class Settings(Section):
     """Everything in annomap.toml."""
 
-    defaults: int = Field(1, ge=1, le=NEWEST_DEFAULTS)
     datasets: dict[Name, DatasetSettings] = Field(default_factory=dict)
     models: dict[Name, ModelSettings] = Field(default_factory=dict)
     analysis: AnalysisSettings = AnalysisSettings()
@@ -87,11 +86,6 @@ class Settings(Section):
         return {**raw, "datasets": datasets, "models": models}
 
     @model_validator(mode="after")
-    def _newer_defaults_apply(self) -> Self:
-        self.models.update({name: model.with_defaults(self.defaults) for name, model in self.models.items()})
-        return self
-
-    @model_validator(mode="after")
     def _studies_become_datasets(self) -> Self:
         tables = dict(self.datasets)
         self.datasets.clear()
@@ -129,7 +123,9 @@ class Settings(Section):
 @lru_cache(maxsize=4)
 def parse_settings(text: str, source: str = "annomap.toml") -> Settings:
     try:
-        return Settings.model_validate(tomllib.loads(text))
+        tables = tomllib.loads(text)
+        tables.pop("defaults", None)  # Stored projects may begin with this line, which sets nothing.
+        return Settings.model_validate(tables)
     except tomllib.TOMLDecodeError as error:
         raise AnnomapError(f"{source} is not valid TOML: {error}.\nCorrect that line.") from error
     except ValidationError as error:

@@ -12,7 +12,7 @@ import numpy as np
 
 from annomap_assets.training import hub
 from annomap_assets.training.cache import CachedRows, TextCache
-from annomap_assets.training.conventions import PACKABLE, USUAL_TOKENS, Conventions, conventions_of, read_json
+from annomap_assets.training.conventions import PACKABLE, USUAL_TOKENS, conventions_of, read_json
 from annomap_assets.training.inputs import Array, Host, Text
 
 _TOKENIZED_AT_ONCE = 4096
@@ -35,11 +35,9 @@ class Encodings:
         self.name, self.host, self.max_tokens = encoder, host, max_tokens
         self.folder = hub.locate(encoder)
         self.conventions = conventions_of(self.folder)
-        # Plain encoders have no suffix, so that the caches which 0.1 made of them stay in use.
-        is_plain = repr(self.conventions) == repr(Conventions()) and not hub.was_misread_by_0_1(encoder)
-        suffix = "" if is_plain else "-" + hashlib.sha256(repr(self.conventions).encode()).hexdigest()[:8]
+        reading = hashlib.sha256(repr(self.conventions).encode()).hexdigest()[:8]
         self._longest = self.conventions.token_limit(max_tokens)
-        self._caches = host.cache / f"{hub.identity(self.folder)}-{self._longest}{suffix}"
+        self._caches = host.cache / f"{hub.identity(self.folder)}-{self._longest}-{reading}"
         self._config = config = read_json(self.folder / "config.json")
         self.is_bert_like = config.get("model_type") in PACKABLE and not config.get("is_decoder")
         self._is_quantized = host.quantize and self.is_bert_like and config.get("hidden_act") == "gelu"

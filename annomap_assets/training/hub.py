@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from annomap_assets.errors import AnnomapError
-from annomap_assets.training.conventions import WEIGHTED, conventions_of, modules_of, read_json
+from annomap_assets.training.conventions import WEIGHTED, modules_of, read_json
 
 # The commits of the presets' encoders, so that a change on the Hub changes nobody's results.
 REVISIONS = {
@@ -42,23 +42,6 @@ def local_folder(encoder: str) -> Path | None:
     if Path(encoder).is_absolute():
         return Path(encoder)
     return _cached(encoder, REVISIONS.get(encoder)) or _cached(encoder, None)
-
-
-def was_misread_by_0_1(encoder: str, *, pools: bool = True) -> bool:
-    """Whether release 0.1 got another result from it. False for one whose files are not here.
-
-    A fine-tuned model never uses the encoder's pooling: say so with `pools=False`.
-    """
-    if not (folder := local_folder(encoder)):
-        return False
-    try:
-        now = conventions_of(folder)
-        took_first = read_json(folder / "1_Pooling" / "config.json").get("pooling_mode_cls_token")
-    except AnnomapError:
-        return True
-    # The two means differ only in their length, which embeddings lose.
-    same = [("cls",)] if took_first else [("mean",), ("mean_sqrt_len_tokens",)]
-    return bool(now.prefix or now.lower_case or (pools and now.pooling not in same))
 
 
 def identity(folder: Path) -> str:

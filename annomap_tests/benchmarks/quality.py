@@ -76,7 +76,7 @@ def main(names, preset, seeds, changes, quantize):
     for name in names or ("mda", "sbic", "politeness"):
         with tempfile.TemporaryDirectory() as folder:
             annomap = Annomap(Path(folder))
-            annomap.configure(f"defaults = 3\n[analysis]\nquantize = {str(quantize).lower()}")
+            annomap.configure(f"[analysis]\nquantize = {str(quantize).lower()}")
             for seed in range(seeds):
                 annomap.configure(
                     "\n".join([f'[models.seed{seed}]\npreset = "{preset}"\nseed = {seed}', *changes])

@@ -36,7 +36,7 @@ def cold_map(quantize=False):
     """Seconds, peak gigabytes and the number of training items."""
     hub.locate(ENCODERS["minilm"])
     with fresh_project() as annomap:
-        settings = f"defaults = 3\n[analysis]\nquantize = {json.dumps(quantize)}\n"
+        settings = f"[analysis]\nquantize = {json.dumps(quantize)}\n"
         Path(annomap[-1], "annomap.toml").write_text(settings, encoding="utf-8")
         result = timed([*annomap, "run", "--dataset", "mda", "--model", "quick", "--asset", "data_maps"])
         query = "select count(*) as n from data_maps where not is_held_out"

@@ -66,12 +66,12 @@ def test_an_edit_keeps_the_files_permissions(tmp_path):
 @pytest.mark.parametrize(
     ("text", "name", "encoder"),
     [
-        ("", "disco", "mpnet"),
-        ("defaults = 2", "disco", "MiniLM"),
-        ("defaults = 2\n[models.disco_mpnet]", "disco_mpnet", "mpnet"),
+        ("", "disco", "MiniLM"),
+        ("[models.disco]\nlower_layer = false", "disco", "mpnet"),
+        ("[models.disco_mpnet]", "disco_mpnet", "mpnet"),
     ],
 )
-def test_only_new_projects_give_disco_the_shared_encoder(text, name, encoder):
+def test_disco_takes_the_shared_encoder_with_its_lower_layer(text, name, encoder):
     model = parse_settings(text).models[name]
     assert encoder in (model.encoder or model.default_encoder)
     assert bool(model.lower_layer) == (encoder == "MiniLM")
@@ -80,11 +80,14 @@ def test_only_new_projects_give_disco_the_shared_encoder(text, name, encoder):
 @pytest.mark.parametrize(
     ("text", "steps"),
     [
-        ("defaults = 2", [None, None]),
-        ("defaults = 3", [12, 25]),
-        ("defaults = 3\n[models.quick]\nseed = 1\n[models.disco]\nsteps_per_class = 7", [12, 7]),
-        ("defaults = 3\n[models.quick]\ntrained_layers = 2\n[models.roberta]", [None, None]),
+        ("", [12, 25]),
+        ("[models.quick]\nseed = 1\n[models.disco]\nsteps_per_class = 7", [12, 7]),
+        ("[models.quick]\ntrained_layers = 2\n[models.roberta]", [None, None]),
     ],
 )
-def test_only_new_projects_default_models_take_fewer_steps(text, steps):
+def test_only_the_default_models_take_fewer_steps(text, steps):
     assert [model.steps_per_class for model in parse_settings(text).models.values()] == steps
+
+
+def test_a_stored_file_that_names_a_version_of_the_defaults_opens():
+    assert parse_settings("[datasets.demo]") == parse_settings("[datasets.demo]")

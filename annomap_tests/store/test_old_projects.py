@@ -14,19 +14,13 @@ import pytest
 from annomap_assets.judging.audit_files import AuditFiles
 from annomap_assets.project.folder import Project
 from annomap_assets.report.stored import where
-from annomap_assets.steps import state_of
 from annomap_assets.steps.status import publish_project
 from annomap_assets.store.format import FORMAT_VERSION
 from annomap_assets.store.tables import all_tables
 
 # What no run could make again: the votes under their pseudonyms, and people's answers.
 IRREPLACEABLE = ("annotations", "reference_labels", "audit_items", "refresh_history")
-LOGS = {
-    "epoch_probabilities": "model, item_id, annotator_id, epoch",
-    "seed_probabilities": "model, item_id, annotator_id, epoch, seed",
-    "control_probabilities": "model, item_id, annotator_id, epoch, control",
-}
-TRAINING = ("run", *(f"--asset={name}" for name in LOGS))
+LOGS = ("epoch_probabilities", "seed_probabilities", "control_probabilities")
 
 
 @pytest.fixture(params=range(1, FORMAT_VERSION + 1))
@@ -100,32 +94,10 @@ def trained(annomap):
     return annomap
 
 
-def test_its_models_are_not_trained_again(trained):
-    state = state_of(Project.load(trained.folder))
-    tasks = [task for task in state.tasks if task.step.trains]
-    hashes = {task.step.name: task.recipe(task.context(state.project, state.catalog)).code for task in tasks}
-    output = trained(*TRAINING)
-    assert "✓ votes: ingest" in output
-    assert "_probabilities" not in output, f"If results are the same, list these in same_results.py: {hashes}"
-
-
-def test_training_them_again_would_give_the_same_rows(trained):
-    trained(*TRAINING)
-    stored = [
-        trained.rows(f"select probability from {name} order by {order}") for name, order in LOGS.items()
-    ]
-    trained(*TRAINING, "--force")
-    for (name, order), rows in zip(LOGS.items(), stored, strict=True):
-        again = trained.rows(f"select probability from {name} order by {order}")
+def test_its_models_rows_are_published_again(trained):
+    publish_project(Project.load(trained.folder))
+    for table in LOGS:
+        files = list((trained.folder / ".annomap" / "tables").rglob(f"{table}.parquet"))
+        rows = pl.read_parquet(files).select("model", "item_id", "epoch", "probability").to_dicts()
         assert rows
-        assert [row["probability"] for row in again] == pytest.approx(
-            [row["probability"] for row in rows], abs=0.01
-        )
-
-
-def test_a_model_whose_encoder_was_misread_is_trained_again(trained):
-    (trained.folder / "encoder" / "1_Pooling").mkdir()
-    (trained.folder / "encoder" / "1_Pooling" / "config.json").write_text('{"pooling_mode": "cls"}')
-    output = trained(*TRAINING)
-    assert "✓ votes/disco: epoch_probabilities" in output
-    assert "votes/quick" not in output
+        assert missing(trained, table, rows) == [], table

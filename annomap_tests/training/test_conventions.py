@@ -17,7 +17,6 @@ from annomap_assets.steps.training_sets import NamedTrainingSet
 from annomap_assets.training import models
 from annomap_assets.training.conventions import conventions_of
 from annomap_assets.training.encodings import Encodings
-from annomap_assets.training.hub import was_misread_by_0_1
 from annomap_assets.training.inputs import Host, Hyperparameters
 from annomap_assets.training.stored import StoredModel
 from annomap_tests.training.corpora import WORDS, save_encoder
@@ -48,39 +47,34 @@ def assert_embeds_as(folder, vector):
 
 
 @pytest.mark.parametrize(
-    ("saved", "pool", "misread"),
+    ("saved", "pool"),
     [
-        ({"pooling_mode": "cls"}, lambda x: x[0], True),
-        ({"pooling_mode": "mean"}, lambda x: x.mean(0), False),
-        ({"pooling_mode": "mean_sqrt_len_tokens"}, lambda x: x.sum(0), False),
-        ({"pooling_mode": "weightedmean"}, lambda x: np.arange(1, 7) @ x, True),
-        ({"pooling_mode": ["max", "cls"]}, lambda x: np.r_[x.max(0), x[0]], True),
-        ({"pooling_mode_cls_token": True}, lambda x: x[0], False),
-        ({"pooling_mode_lasttoken": True}, lambda x: x[-1], True),
+        ({"pooling_mode": "cls"}, lambda x: x[0]),
+        ({"pooling_mode": "mean"}, lambda x: x.mean(0)),
+        ({"pooling_mode": "mean_sqrt_len_tokens"}, lambda x: x.sum(0)),
+        ({"pooling_mode": "weightedmean"}, lambda x: np.arange(1, 7) @ x),
+        ({"pooling_mode": ["max", "cls"]}, lambda x: np.r_[x.max(0), x[0]]),
+        ({"pooling_mode_cls_token": True}, lambda x: x[0]),
+        ({"pooling_mode_lasttoken": True}, lambda x: x[-1]),
         (
             {"pooling_mode_mean_tokens": True, "pooling_mode_cls_token": True},
             lambda x: np.r_[x[0], x.mean(0)],
-            True,
         ),
     ],
 )
-def test_each_saved_pooling_is_followed_past_an_older_cache(folder, saved, pool, misread):
+def test_each_saved_pooling_is_followed_past_an_older_cache(folder, saved, pool):
     encodings(folder).embeddings([TEXT])
     write(folder / "1_Pooling" / "config.json", **saved)
 
     assert_embeds_as(folder, pool(stock_states(folder, TEXT)[-1]))
-    assert was_misread_by_0_1(str(folder)) == misread
-    assert not was_misread_by_0_1(str(folder), pools=False)
 
 
 def test_a_saved_prompt_comes_before_each_text_and_can_be_left_out_of_the_mean(folder):
-    assert not was_misread_by_0_1(str(folder))
     write(folder / "config_sentence_transformers.json", prompts={"q": "we thought "}, default_prompt_name="q")
     [pair] = encodings(folder).tokens([("good", "bad")])
     states = stock_states(folder, "we thought " + TEXT)[-1]
 
     assert " ".join(WORDS[token] for token in pair[:, 0]) == "[CLS] we thought good [SEP] bad [SEP]"
-    assert was_misread_by_0_1(str(folder), pools=False)
     assert_embeds_as(folder, states.mean(0))
     write(folder / "1_Pooling" / "config.json", include_prompt=False)
     assert_embeds_as(folder, states[3:].mean(0))

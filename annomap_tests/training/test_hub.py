@@ -103,7 +103,7 @@ def test_an_encoder_that_cannot_be_downloaded_is_named_with_the_remedy(hub, tmp_
 
 
 def test_every_presets_encoder_is_pinned_and_a_host_with_no_hub_keeps_its_own(hub, tmp_path):
-    models = [ModelSettings(preset=name).with_defaults(version) for name in PRESETS for version in (1, 3)]
+    models = [ModelSettings(preset=name) for name in PRESETS]
     assert {MULTILINGUAL, *(each.encoder or each.default_encoder for each in models)} == set(REVISIONS)
     other = downloaded(tmp_path, SENTENCES, MULTILINGUAL)
     assert locate(MULTILINGUAL) == other

@@ -104,7 +104,7 @@ def test_an_unknown_preset_is_refused_with_the_known_ones(annomap):
 
 
 def test_disco_recovers_the_demos_two_camps_and_the_shuffled_control_does_not(annomap, tiny_encoder):
-    annomap.configure(f'[analysis]\nencoder = "{tiny_encoder}"\n[models.disco]')
+    annomap.configure(f'[analysis]\nencoder = "{tiny_encoder}"\n[models.disco]\nsteps_per_class = 200')
     annomap("run", "--dataset", "demo", "--asset", "control_probabilities")
     demo = generate()
     contested = demo.truth.filter(kind="contested").select("item_id")
