@@ -8,8 +8,8 @@ from annomap_assets.library.collector import collecting_rarely
 if TYPE_CHECKING:
     from annomap_assets.errors import AnnomapError
     from annomap_assets.library.analysis import analyze, open
-    from annomap_assets.library.code_location import dagster_assets
     from annomap_assets.library.result import Result
+    from annomap_assets.orchestration.user_assets import dagster_assets
     from annomap_assets.training.callback import DataMapCallback
 
 __all__ = ["AnnomapError", "DataMapCallback", "Result", "analyze", "dagster_assets", "open"]
@@ -20,7 +20,7 @@ _HOMES = {
     "DataMapCallback": "training.callback",
     "Result": "library.result",
     "analyze": "library.analysis",
-    "dagster_assets": "library.code_location",
+    "dagster_assets": "orchestration.user_assets",
     "open": "library.analysis",
 }
 

@@ -1,6 +1,5 @@
 """The commands that `annomap add` suggests, each of which it has tried."""
 
-import glob
 import shlex
 from collections.abc import Mapping
 from itertools import islice
@@ -9,28 +8,20 @@ from typing import Any
 
 import click
 
-from annomap_assets.cli.add_request import Request
 from annomap_assets.cli.add_summary import counts_of
-from annomap_assets.ingest.checks.suggestions import refined, working_changes
-from annomap_assets.ingest.paths import is_file_name, matching
-from annomap_assets.ingest.reading import IngestedDataset
-from annomap_assets.ingest.unclear import Change, Unclear
+from annomap_assets.ingest.checks.suggestions import refined
+from annomap_assets.ingest.unclear import Unclear
+from annomap_assets.library.add import Doubt, other_readings
+from annomap_assets.library.add_request import Request
 
 _MOST_READINGS_SHOWN = 3
 
 
-def with_suggestions(error: Unclear, request: Request, doubted: IngestedDataset | None = None) -> str:
-    """The error's message, ending in a command that works if one was found. `doubted` can be confirmed."""
-
-    def read(change: Change) -> IngestedDataset:
-        return request.changed(change).read().main
-
-    if not doubted:
-        error = Unclear(str(error), *error.changes, *_with_subfolders(request))
-    found = [
-        (change, counts_of(dataset))
-        for change, dataset in islice(working_changes(error, read), _MOST_READINGS_SHOWN)
-    ]
+def with_suggestions(error: Unclear, request: Request) -> str:
+    """The error's message, ending in a command that works if one was found."""
+    doubted = error.reading.main if isinstance(error, Doubt) else None
+    readings = islice(other_readings(error, request), _MOST_READINGS_SHOWN)
+    found = [(change, counts_of(dataset)) for change, dataset in readings]
     lines = [str(error)]
     if doubted:
         lines.append("Nothing was stored. If it really is so, give --yes.")
@@ -44,18 +35,9 @@ def with_suggestions(error: Unclear, request: Request, doubted: IngestedDataset 
             )
         lines += [f"This command reads {counts}.", f"Run: {_command(request.changed(change))}"]
     elif doubted:
-        better, _ = refined(doubted, {}, read)
+        better, _ = refined(doubted, {}, request.read_changed)
         lines.append(f"Run: {_command(request.changed(better))} --yes")
     return "\n".join(lines)
-
-
-def _with_subfolders(request: Request) -> list[Change]:
-    """A folder's subfolders are not read if it has tables of its own, which may be only the texts."""
-    if len(request.paths) != 1 or request.is_review or not (folder := Path(request.paths[0])).is_dir():
-        return []
-    below = {path.suffix for path in matching(folder, "*/*") if is_file_name(path.name)}
-    globs = [f"{glob.escape(str(folder))}/*/*{suffix}" for suffix in sorted(below)]
-    return [{"paths": [str(folder), *globs]}] if globs else []
 
 
 def _command(request: Request) -> str:

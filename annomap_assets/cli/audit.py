@@ -2,7 +2,6 @@
 
 import math
 import shlex
-from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -10,25 +9,13 @@ from typing import Any
 import click
 import polars as pl
 
-from annomap_assets.cli.audit_sheet import ANSWER, KEY, blind_sheet, label_reader, read_answers
-from annomap_assets.cli.refresh import refresh
-from annomap_assets.cli.selection import require_known, select_tasks
+from annomap_assets.cli.refresh import update
 from annomap_assets.cli.text import print_table, printable
-from annomap_assets.engine.context import Context
-from annomap_assets.engine.task import Task
-from annomap_assets.errors import AnnomapError
-from annomap_assets.judging.audit_design import DESIGN, draw, sample_of, stratify
-from annomap_assets.judging.audit_files import AuditFiles, Sampling
-from annomap_assets.judging.audit_plan import Plan, forecast
-from annomap_assets.judging.panel import MISSING
+from annomap_assets.judging.audit_plan import Plan
+from annomap_assets.library.audit import Audit
+from annomap_assets.library.audit_sheet import ANSWER, KEY
 from annomap_assets.project.datasets import DatasetSettings
 from annomap_assets.project.folder import Project
-from annomap_assets.steps import pipeline
-from annomap_assets.steps.judging import judged_sources, labeller_evaluations, panel_to_judge
-from annomap_assets.store.files import Store
-from annomap_assets.store.schema import Partition
-from annomap_assets.store.sheets import write_sheet
-from annomap_assets.store.tables.judging import LABELLER_EVALUATIONS
 
 
 class _Share(click.FloatRange):
@@ -65,31 +52,18 @@ def command() -> None:
 @click.pass_obj
 def plan(folder: Path, dataset: str | None, width: float, labels: tuple[str, ...]) -> None:
     """Say how many rows an audit needs for recall and precision to be this exact."""
-    ctx, files = _open(folder, dataset)
-    panel = panel_to_judge(ctx, judged_sources(ctx))
-    require_known("class", labels, panel.classes)
-    design, sampling = files.design()
-    design = stratify(panel, design, sampling.seed)
-    sample = sample_of(panel, files.frame(ctx.sources(), design))
-    if isinstance(sample, str):
-        raise AnnomapError(sample)
-    outlook = forecast(
-        panel, design, sample, [panel.classes.index(label) for label in labels or panel.classes]
-    )
+    audit = Audit(Project.load(folder), dataset, update)
+    outlook, answered = audit.forecast(labels)
     needed, whole = outlook.smallest(width), outlook.plan(1, 1)
     plans = {outlook.plan(share, 1) for share in (0.1, 0.25, 0.5)} | {needed or whole, whole}
     print_table(
         ("rows", "share of agreements", "share of disagreements", "widest interval"),
         [
             (f"{p.rows:,}", p.agreements, p.disagreements, f"{p.width:.2f}")
-            for p in sorted(plans, key=_effort)
+            for p in sorted(plans, key=lambda plan: (plan.rows, plan.agreements))
         ],
     )
-    click.echo(_advice(needed, whole, width, files.dataset, int((sample.truth != MISSING).sum())))
-
-
-def _effort(plan: Plan) -> tuple[int, float]:
-    return plan.rows, plan.agreements
+    click.echo(_advice(needed, whole, width, audit.dataset, answered))
 
 
 def _advice(needed: Plan | None, whole: Plan, width: float, dataset: str, answered: int) -> str:
@@ -139,29 +113,8 @@ def export(folder: Path, /, path: Path, dataset: str | None, new: bool, **given:
 
     The first export draws the sample. A later one can enlarge it, and leaves out what is answered.
     """
-    if path.suffix.lower() not in (".csv", ".xlsx"):
-        raise AnnomapError(f"{path} must end in .xlsx or .csv.")
-    if path.exists():
-        raise AnnomapError(f"{path} exists, and may hold answers.\nGive another name, or remove it.")
-    ctx, files = _open(folder, dataset)
-    panel = panel_to_judge(ctx, judged_sources(ctx))
-    with files.lock():
-        is_new = new or not files.paths()
-        stored, before = (DESIGN.to_frame(), Sampling()) if is_new else files.design()
-        sampling = replace(before, **{k: v for k, v in given.items() if v is not None})
-        if sampling.seed != before.seed and not is_new:
-            raise AnnomapError(f"The audit was drawn with seed {before.seed}.\nTo start another, add --new.")
-        design = stratify(panel, stored, sampling.seed)
-        design = draw(design, sampling.agreements, sampling.disagreements, sampling.seed)
-        frame = files.frame(ctx.sources(), design, is_new=is_new)
-        sheet = blind_sheet(frame, panel.classes)
-        if ctx.dataset.pair and "text" in sheet.columns:  # A pair's id may name its systems.
-            sheet = sheet.drop("item_id")
-        # The sheet comes first: one that cannot be written must not leave an audit behind.
-        if sheet.height:
-            write_sheet(sheet, path)
-        if not design.equals(stored):
-            files.add_design(design, sampling, is_new=is_new)
+    audit = Audit(Project.load(folder), dataset, update)
+    frame, sheet, sampling = audit.export(path, new=new, **given)
     click.echo(f"Drawn: {_coverage(frame, KEY)}.")
     if sheet.is_empty():
         click.echo("Every row drawn is answered. `annomap audit plan` says what would narrow the intervals.")
@@ -169,7 +122,7 @@ def export(folder: Path, /, path: Path, dataset: str | None, new: bool, **given:
     click.echo(
         f"Wrote {sheet.height:,} rows to {path}, with seed {sampling.seed}. Have the adjudicator fill in {ANSWER} "
         f"from the top, without seeing the other labels. Then, complete or not:\n"
-        f"  annomap audit import {shlex.quote(str(path))} --dataset {shlex.quote(files.dataset)}"
+        f"  annomap audit import {shlex.quote(str(path))} --dataset {shlex.quote(audit.dataset)}"
     )
 
 
@@ -187,19 +140,13 @@ def import_(folder: Path, paths: tuple[Path, ...], dataset: str | None, encoding
 
     A later answer replaces an earlier one, and an empty cell replaces nothing.
     """
-    ctx, files = _open(folder, dataset)
-    with files.lock():
-        if not files.paths():
-            raise AnnomapError(f"{files.dataset} has no audit.\nDraw one with `annomap audit export`.")
-        read_label = label_reader(ctx.dataset, panel_to_judge(ctx, judged_sources(ctx)).classes)
-        answers = read_answers(paths, encoding, files.drawn(ctx.sources()), read_label)
-        if (news := answers.filter(pl.col("label").ne_missing(pl.col("previous")))).height:
-            files.add_answers(news, paths)
+    audit = Audit(Project.load(folder), dataset, update)
+    answers, news = audit.read_back(paths, encoding)
     changed = news["previous"].count()
     click.echo(f"Read {answers.height:,} answers: {news.height - changed:,} new and {changed:,} changed.")
-    refresh(ctx.project, select_tasks(ctx.project, [files.dataset], steps=[labeller_evaluations]))
-    click.echo(f"Answered: {_coverage(files.frame(ctx.sources()), 'label')}.")
-    _show_estimates(ctx.previous(LABELLER_EVALUATIONS).filter(role="machine", estimator="audit"))
+    estimates = audit.estimates()
+    click.echo(f"Answered: {_coverage(audit.frame(), 'label')}.")
+    _show_estimates(estimates)
 
 
 def _show_estimates(rows: pl.DataFrame) -> None:
@@ -216,19 +163,3 @@ def _cells(rows: pl.DataFrame) -> list[str]:
         "undefined" if None in figures else "{:.3f} ({:.3f} to {:.3f})".format(*figures)
         for figures in rows.select("value", "ci_low", "ci_high").iter_rows()
     ]
-
-
-def _open(folder: Path, dataset: str | None) -> tuple[Context, AuditFiles]:
-    """The evaluation's inputs, brought up to date, and the dataset's audit."""
-    project = Project.load(folder)
-    names = list(project.settings.datasets)
-    if not names:
-        raise AnnomapError(f"{folder} has no dataset yet.\nAdd one with `annomap add FILE --machine NAME`.")
-    if dataset is None and len(names) > 1:
-        raise AnnomapError(f"Say which dataset with --dataset: {', '.join(names)}.")
-    name = dataset or names[0]
-    require_known("dataset", [name], names)
-    needs = pipeline().with_needs([labeller_evaluations]) - {labeller_evaluations}
-    refresh(project, select_tasks(project, [name], steps=list(needs)))
-    ctx = Task(labeller_evaluations, Partition(name)).context(project, Store(folder).catalog())
-    return ctx, AuditFiles(project, name)

@@ -1,14 +1,14 @@
 """annomap export"""
 
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
-from annomap_assets.cli.exports.kinds import REGIONS, export
-from annomap_assets.cli.exports.request import DEFAULT_TOP
-from annomap_assets.cli.refresh import update, with_new_datasets
+from annomap_assets.cli.refresh import update
+from annomap_assets.library.building import with_new_datasets
+from annomap_assets.library.exports.kinds import REGIONS, export
+from annomap_assets.library.exports.request import DEFAULT_TOP
 from annomap_assets.project.folder import Project
 
 
@@ -43,6 +43,5 @@ def command(folder: Path, /, what: str, path: Path, overwrite: bool, **options: 
       td-metrics       a map as cartography's td_metrics.jsonl
     """
     project = with_new_datasets(Project.load(folder))
-    needed = partial(update, project, dataset=options["dataset"], model=options["model"])
-    export(project, what, path, update=needed, say=click.echo, overwrite=overwrite, **options)
+    export(project, what, path, update=update, say=click.echo, overwrite=overwrite, **options)
     click.echo(f"Wrote {path}.")

@@ -3,19 +3,10 @@
 from pathlib import Path
 
 import click
-import polars as pl
 
-from annomap_assets.cli.exports.kinds import check_replaceable
-from annomap_assets.cli.selection import only_one, require_known
 from annomap_assets.cli.terminal import Terminal
-from annomap_assets.errors import AnnomapError
-from annomap_assets.ingest.texts import read_texts
+from annomap_assets.library.predict import predict, predictor_of, save
 from annomap_assets.project.folder import Project
-from annomap_assets.steps import state_of
-from annomap_assets.steps.prediction import Predictor
-from annomap_assets.store.exporting import WRITERS, require_suffix, write_batches
-from annomap_assets.store.schema import Partition
-from annomap_assets.store.tables.votes import ITEMS
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -57,35 +48,15 @@ def command(
     """
     if not (source or save_model):
         raise click.UsageError("Give a table of texts to label, or --save-model.")
-    project = Project.load(folder)
-    require_known("dataset", filter(None, [dataset]), project.settings.names)
-    among = project.settings.datasets_in(dataset) if dataset else list(project.settings.datasets)
-    dataset = only_one("dataset", None, among)
-    require_known("model", [model], project.models_of(dataset))
-    predictor = Predictor(state_of(project), Partition(dataset, model))
+    predictor = predictor_of(Project.load(folder), dataset, model)
     if save_model:
-        if save_model.exists() and any(save_model.iterdir()):
-            raise AnnomapError(f"{save_model} is not empty. Choose a new folder.")
-        predictor.model().save(save_model, predictor.labels.to_list())
+        save(predictor, save_model)
         click.echo(f"Saved the model in {save_model}. Load it with AutoModelForSequenceClassification.")
     if source:
         target = target or source.with_name(f"{source.stem}-predicted.csv")
-        require_suffix(target, *WRITERS)
-        if target.exists():
-            check_replaceable(project, target, overwrite)
-        are_pairs = predictor.ctx.scan(ITEMS).select(pl.col("second_text_start").count()).collect().item() > 0
-        rows, texts = read_texts(source, columns, predictor.ctx.dataset, are_pairs, encoding, sheet)
         with Terminal() as terminal:
             predictor.ctx.progress = terminal.progressed
-            found = predictor.predict([text for text in texts if text])
-        places = pl.Series([bool(text) for text in texts])
-        found = found.select(pl.all().gather(pl.when(places).then(places.cum_sum().cast(int) - 1)))
-        found = found.rename(lambda name: _free(name, {column.casefold() for column in rows.columns}))
-        write_batches(iter([rows.hstack(found)]), target)
-        click.echo(f"Wrote {target}, with {places.sum():,} model-labelled texts.")
+            count = predict(predictor, source, target, columns, encoding, sheet, overwrite=overwrite)
+        click.echo(f"Wrote {target}, with {count:,} model-labelled texts.")
         if predictor.ctx.dataset.interval:
             click.echo(f"Each label is the likeliest of the scale's points {', '.join(predictor.labels)}.")
-
-
-def _free(name: str, taken: set[str]) -> str:
-    return _free(f"predicted_{name}", taken) if name.casefold() in taken else name

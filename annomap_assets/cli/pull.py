@@ -4,9 +4,8 @@ from pathlib import Path
 
 import click
 
-from annomap_assets.cli.selection import require_known
-from annomap_assets.errors import AnnomapError
-from annomap_assets.label_studio.mirror import Mirror, mirrors, pull_all
+from annomap_assets.label_studio.mirror import pull_all
+from annomap_assets.library.live import live_projects
 from annomap_assets.project.folder import Project
 
 
@@ -20,13 +19,3 @@ def command(folder: Path, datasets: tuple[str, ...]) -> None:
     """
     pull_all(live_projects(Project.load(folder), datasets), click.echo)
     click.echo("Analyse them with `annomap run`.")
-
-
-def live_projects(project: Project, datasets: tuple[str, ...]) -> list[Mirror]:
-    require_known("dataset", datasets, project.settings.tables)
-    if not (found := mirrors(project, datasets)):
-        raise AnnomapError(
-            f"{' and '.join(datasets) or 'This project'} has no live Label Studio project.\n"
-            "Add one with `annomap add https://HOST/projects/7 --name NAME`, or use `annomap export` for a file."
-        )
-    return found

@@ -1,36 +1,29 @@
 """Building a selection of tasks in this process, and publishing them."""
 
 from collections.abc import Collection, Iterable, Sequence
-from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 
-import click
 import polars as pl
 
 from annomap_assets.cli.parallel import Builder, builder
-from annomap_assets.cli.selection import select_tasks
 from annomap_assets.cli.terminal import Terminal
-from annomap_assets.cli.text import printable
 from annomap_assets.engine.context import Context
-from annomap_assets.engine.settling import wait_until_written
 from annomap_assets.engine.state import ProjectState
 from annomap_assets.engine.task import Task
 from annomap_assets.engine.unchanged import is_as_published
 from annomap_assets.errors import AnnomapError
 from annomap_assets.judging.audit_files import AuditFiles
+from annomap_assets.library.building import due_tasks
 from annomap_assets.project.folder import Project
 from annomap_assets.steps import pipeline, state_of
 from annomap_assets.steps.consensus import consensus, hidden_votes
 from annomap_assets.steps.erasing import ui_records_to_erase
-from annomap_assets.steps.growth import take_in_new
-from annomap_assets.steps.ingest import ingest
 from annomap_assets.steps.labels import silhouettes
 from annomap_assets.steps.operations import refresh_history
 from annomap_assets.steps.status import publish_project
 from annomap_assets.steps.training import epoch_probabilities
 from annomap_assets.store.disk import naming_a_full_disk
-from annomap_assets.store.schema import Partition, Scope, Table
+from annomap_assets.store.schema import Scope, Table
 from annomap_assets.store.tables.votes import ITEMS
 
 ENCODING = (consensus, hidden_votes, silhouettes)
@@ -64,23 +57,6 @@ def refresh(
         )
 
 
-def with_new_datasets(project: Project, names: Sequence[str] = ()) -> Project:
-    """After these studies, or all, have taken in the tags and questions that their changed files bring."""
-    settings = project.settings
-    chosen = settings.datasets_in(*(names or settings.studies))
-    for study in settings.studies.keys() & {settings.names_of(each)[0] for each in chosen}:
-        task = Task(ingest, Partition(settings.datasets_in(study)[0]))
-        if state_of(project)[task].has_new_files:
-            with suppress(AnnomapError):  # The step will say so.
-                wait_until_written(project, partial(ingest.files, Context(project, task.partition)), _say)
-                take_in_new(project, study, _say)
-    return Project.load(project.folder)
-
-
-def _say(message: str) -> None:
-    click.echo(printable(message), err=True)
-
-
 def update(
     project: Project,
     tables: Iterable[Table],
@@ -90,23 +66,7 @@ def update(
     trains: bool = True,
 ) -> None:
     """Builds and publishes these tables, with whatever has fed them before. It starts no model that never ran."""
-    state, steps = state_of(project), pipeline().makers_of(tables)
-    needed, feeding = pipeline().with_needs(steps), pipeline().with_inputs(steps, lambda _: True)
-
-    def is_due(task: Task) -> bool:
-        if task.step not in needed:
-            return task.step in feeding and state[task].stored is not None
-        return (
-            task.partition.model is None
-            or state[Task(epoch_probabilities, task.partition)].stored is not None
-        )
-
-    # A tag is exported with the other tags of its question.
-    members = project.settings.members_of(dataset or "").values()
-    datasets = [each.question_name for each in members] or [*filter(None, [dataset])]
-    refresh(
-        project, [*filter(is_due, select_tasks(project, datasets, [*filter(None, [model])], training=trains))]
-    )
+    refresh(project, due_tasks(project, tables, dataset, model, trains))
 
 
 def _build(

@@ -6,11 +6,12 @@ from pathlib import Path
 import click
 
 from annomap_assets.cli.refresh import refresh
-from annomap_assets.cli.selection import open_with, select_tasks
+from annomap_assets.cli.selection import open_with
 from annomap_assets.cli.summary import no_dataset
 from annomap_assets.engine.state import ProjectState
 from annomap_assets.engine.task import Task
 from annomap_assets.errors import AnnomapError
+from annomap_assets.library.building import select_tasks
 from annomap_assets.project.atomic import write_text
 from annomap_assets.project.folder import Project
 from annomap_assets.report import paths

@@ -1,33 +1,25 @@
 """annomap review"""
 
 import getpass
-import io
 import socket
-import tempfile
 import webbrowser
-import zipfile
 from functools import partial
 from pathlib import Path
 
 import click
 import uvicorn
 
-from annomap_assets.cli.exports.kinds import export
-from annomap_assets.cli.refresh import update, with_new_datasets
-from annomap_assets.cli.selection import only_one, open_with
+from annomap_assets.cli.refresh import update
+from annomap_assets.cli.selection import open_with
 from annomap_assets.cli.summary import no_dataset
-from annomap_assets.engine.task import Task
-from annomap_assets.errors import AnnomapError
+from annomap_assets.errors import AnnomapError, only_one
+from annomap_assets.library.building import with_new_datasets
+from annomap_assets.library.exports.download import download
 from annomap_assets.project.folder import Project
 from annomap_assets.project.studies import Member
 from annomap_assets.review.desk import Desk
 from annomap_assets.review.server import application
-from annomap_assets.steps import state_of
-from annomap_assets.steps.report import report
-from annomap_assets.store.schema import Partition
 from annomap_assets.store.tables.consensus import REVIEW_QUEUE
-from annomap_assets.store.tables.report import FINDINGS, REPORT
-from annomap_assets.store.tables.studies import STUDY_REPORTS
 
 PORT = 3010
 
@@ -52,7 +44,7 @@ def command(folder: Path, dataset: str | None, port: int | None, reviewer: str |
     with _listening(port) as listener:
         port = listener.getsockname()[1]
         app = application(
-            partial(_desk, folder, name), partial(_finish, folder, name), port, reviewer or _login()
+            partial(_desk, folder, name), partial(download, folder, name, update), port, reviewer or _login()
         )
         click.echo(f"Review {name} at http://127.0.0.1:{port}. Stop with Ctrl-C: every decision is saved.")
         if opens:
@@ -81,23 +73,3 @@ def _login() -> str:
         return getpass.getuser()
     except (KeyError, OSError):  # A container's user may have no name.
         return "reviewer"
-
-
-def _finish(folder: Path, name: str, suffix: str) -> tuple[str, bytes]:
-    """The card, or the dataset. A study's questions come as one archive."""
-    project = Project.load(folder)
-    first = Partition(project.settings.datasets_in(name)[0])
-    pages = [REPORT, FINDINGS, STUDY_REPORTS] if state_of(project)[Task(report, first)].stored else []
-    update(project, [REVIEW_QUEUE, *pages], name, trains=False)
-    questions = dict.fromkeys(each.question_name for each in project.settings.members_of(name).values())
-    what, names = ("dataset-card", [name]) if suffix == "md" else ("training-set", [*questions] or [name])
-    with tempfile.TemporaryDirectory(prefix="annomap-") as scratch:
-        paths = [Path(scratch, f"{each}.{suffix}") for each in names]
-        for each, path in zip(names, paths, strict=True):
-            export(project, what, path, update=partial(update, project, dataset=each), dataset=each)
-        if len(paths) == 1:
-            return paths[0].name, paths[0].read_bytes()
-        with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-            for path in paths:
-                archive.write(path, path.name)
-        return f"{name}.zip", packed.getvalue()

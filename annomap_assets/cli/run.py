@@ -5,12 +5,13 @@ from pathlib import Path
 
 import click
 
-from annomap_assets.cli.refresh import refresh, with_new_datasets
-from annomap_assets.cli.selection import open_with, select_tasks, steps_named
+from annomap_assets.cli.refresh import refresh
+from annomap_assets.cli.selection import open_with, steps_named
 from annomap_assets.cli.summary import no_dataset, print_summary
 from annomap_assets.engine.context import Context
 from annomap_assets.engine.step import Step
 from annomap_assets.errors import AnnomapError
+from annomap_assets.library.building import select_tasks, with_new_datasets
 from annomap_assets.project.folder import Project
 from annomap_assets.steps import state_of
 from annomap_assets.steps.cleaning import cleaning_scores, comparing_once

@@ -5,9 +5,9 @@ from pathlib import Path
 import click
 import polars as pl
 
-from annomap_assets.cli.refresh import refresh
-from annomap_assets.cli.selection import require_known, select_tasks, steps_named
+from annomap_assets.cli.refresh import update
 from annomap_assets.cli.text import print_table
+from annomap_assets.errors import require_known
 from annomap_assets.judging.simulation import METRICS
 from annomap_assets.project.folder import Project
 from annomap_assets.project.simulation import with_study
@@ -28,7 +28,7 @@ def command(folder: Path, names: tuple[str, ...]) -> None:
     project = Project.load(folder)
     scenarios = with_study(project.settings.scenarios)
     require_known("scenario", names, scenarios)
-    refresh(project, select_tasks(project, steps=steps_named([SIMULATION_SCORES.name])))
+    update(project, [SIMULATION_SCORES])
     scores = scan_table(SIMULATION_SCORES, [Store(folder).path(SIMULATION_SCORES, Partition())]).collect()
     for name in names or scenarios:
         scenario = scenarios[name]

@@ -10,6 +10,7 @@ import polars as pl
 
 from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest import limits, names
+from annomap_assets.ingest.checks.refinements import ordered_scale
 from annomap_assets.ingest.cleaning.cells import BadLabel, choices_in
 from annomap_assets.ingest.cleaning.kinds import SHORT_SCALE
 from annomap_assets.ingest.cleaning.labels import LabelReader
@@ -279,18 +280,6 @@ def _scale(roles: Roles, may_be_tags: bool) -> Values:
     if numbers and kind == "rating" and all(each.is_integer() for each in numbers):
         return {"order": list(range(int(numbers[0]), int(numbers[-1]) + 1))}
     return {"order": []} if settings.model_fields_set & set(SCALE_SETTINGS) else {}
-
-
-def ordered_scale(roles: Roles) -> list[str]:
-    """The order that the label columns' own type declares, unless the settings say what kind of answer it is."""
-    settings, orders = (
-        roles.settings,
-        [roles.votes.sheet.orders.get(column) for column in roles.layout.labels],
-    )
-    if settings.model_fields_set & set(SCALE_SETTINGS) or any(order != orders[0] for order in orders):
-        return []
-    mapped = {label_key(old): new for old, new in settings.label_map.items()}
-    return list(dict.fromkeys(filter(None, (mapped.get(label_key(each), each) for each in orders[0] or ()))))
 
 
 def _hold_several(cells: dict[str, int], *, always_split: bool) -> bool:

@@ -1,1 +1,1 @@
-"""What `import annomap` gives: the commands as functions, over the same steps."""
+"""What a user can do, as plain functions. The command and `import annomap` both call these."""

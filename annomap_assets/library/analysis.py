@@ -10,17 +10,17 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, Unpack
 
-from annomap_assets.cli.add_request import Request, checked
-from annomap_assets.cli.selection import require_known
-from annomap_assets.errors import AnnomapError
-from annomap_assets.ingest.checks.suggestions import working_changes
+from annomap_assets.errors import AnnomapError, require_known
 from annomap_assets.ingest.cleaning.notes import WARNINGS
 from annomap_assets.ingest.unclear import Unclear
+from annomap_assets.library.add import Doubt, add, other_readings
+from annomap_assets.library.add_request import Request, checked
 from annomap_assets.library.collector import collecting_rarely
 from annomap_assets.library.inputs import as_file, is_data
-from annomap_assets.library.keywords import Data, Options, as_keywords, as_options, naming_keywords, reworded
+from annomap_assets.library.keywords import as_keywords, as_options, naming_keywords, with_keyword_hint
+from annomap_assets.library.options import Data, Options
 from annomap_assets.library.result import Result
-from annomap_assets.project.editing import editing, set_table
+from annomap_assets.project.editing import editing
 from annomap_assets.project.folder import Project
 from annomap_assets.project.layout import HIDDEN, SCRATCH, SETTINGS_FILE
 from annomap_assets.project.models import PRESETS
@@ -61,7 +61,7 @@ def analyze(
         if chosen:
             with editing(folder) as document:
                 document["models"] = chosen
-        add(folder, name, votes, options)
+        add_votes(folder, name, votes, options)
     except BaseException:
         shutil.rmtree(folder)
         raise
@@ -83,7 +83,7 @@ def open(project: str | os.PathLike[str] = ".") -> Result:
     return Result(loaded, builds=False, trains=False)
 
 
-def add(folder: Path, name: str, votes: Data, keywords: Mapping[str, Any]) -> None:
+def add_votes(folder: Path, name: str, votes: Data, keywords: Mapping[str, Any]) -> None:
     """Tables in memory are kept in the project, since its steps read them again."""
     with naming_keywords():
         checked("datasets", name, {"files": "votes"})
@@ -93,22 +93,19 @@ def add(folder: Path, name: str, votes: Data, keywords: Mapping[str, Any]) -> No
         paths = votes if is_list else [as_file(votes, inputs / "votes", "votes") if is_data(votes) else votes]
         request = Request(Project.load(folder), name, list(map(str, paths)), options, is_review=False)
         try:
-            reading = request.read()
+            reading = add(request, yes=bool(options.get("yes")))
         except Unclear as error:
             raise AnnomapError(_with_suggestion(error, request)) from None
-        if not options.get("yes") and (doubt := request.doubt(reading)):
-            raise AnnomapError(f"{_with_suggestion(doubt, request)}\nIf it really is so, give --yes.")
-    with editing(folder) as document:
-        set_table(document, "datasets", name, reading.values)
     notes = (row for dataset in reading.datasets.values() for row in dataset.tables[INGEST_NOTES].rows())
     noted = (f"{detail} ({count:,})" for kind, count, detail in notes if kind in WARNINGS)
     for message in dict.fromkeys([*request.idle_options(reading), *noted]):
-        warnings.warn(reworded(message), stacklevel=4)
+        warnings.warn(with_keyword_hint(message), stacklevel=4)
 
 
 def _with_suggestion(error: Unclear, request: Request) -> str:
-    tried = working_changes(error, lambda change: request.changed(change).read().main)
-    found = [
-        f"It can be read with {words}." for change, _ in islice(tried, 1) if (words := as_keywords(change))
-    ]
-    return "\n".join([str(error), *found])
+    lines = [str(error)]
+    for change, _ in islice(other_readings(error, request), 1):
+        lines += [f"It can be read with {words}."] if (words := as_keywords(change)) else []
+    if isinstance(error, Doubt):
+        lines.append("If it really is so, give yes=True.")
+    return "\n".join(lines)

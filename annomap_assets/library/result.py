@@ -2,36 +2,28 @@
 
 import html
 import os
-import re
-import sys
-import time
 import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import dropwhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import duckdb
 import polars as pl
 
-from annomap_assets.cli.exports.kinds import export
-from annomap_assets.cli.refresh import update, with_new_datasets
-from annomap_assets.cli.selection import only_one, require_known, select_tasks
 from annomap_assets.engine.context import Context
-from annomap_assets.engine.execution import Listener, Outcome, execute_due
 from annomap_assets.engine.state import ProjectState
 from annomap_assets.engine.step import Step
 from annomap_assets.engine.task import Task, partitions_of
-from annomap_assets.errors import AnnomapError
-from annomap_assets.library.collector import collecting_rarely
+from annomap_assets.errors import AnnomapError, only_one, require_known
+from annomap_assets.library.building import build, select_tasks, update_here, with_new_datasets
+from annomap_assets.library.exports.kinds import export
 from annomap_assets.library.ids import with_own_ids
-from annomap_assets.library.keywords import naming_keywords, reworded
+from annomap_assets.library.keywords import naming_keywords, with_keyword_hint
 from annomap_assets.project.atomic import write_text
 from annomap_assets.project.folder import Project
 from annomap_assets.steps import pipeline, state_of
 from annomap_assets.steps.freshness import database_for, notices
-from annomap_assets.steps.ingest import ingest
 from annomap_assets.steps.report import overview, page_of, report
 from annomap_assets.steps.status import publish_project
 from annomap_assets.steps.studies import study_page, study_reports
@@ -43,8 +35,6 @@ from annomap_assets.store.tables.report import FINDINGS
 if TYPE_CHECKING:
     from annomap_assets.report.blocks import Figure
     from annomap_assets.report.charts.style import Chart
-
-QUIET_SECONDS = 2
 
 
 class Result:
@@ -80,7 +70,7 @@ class Result:
         if not any(file.record.rows for file in files):
             made = files[0].record.provenance
             if reason := made.left_empty.get(table, made.skipped):
-                reason = reworded(reason) if self._builds else reason
+                reason = with_keyword_hint(reason) if self._builds else reason
                 warnings.warn(f"{table} is empty. {reason}", stacklevel=2)
         return self._with_own_ids(scan_table(wanted, [file.path for file in files]).collect())
 
@@ -90,8 +80,7 @@ class Result:
             if self._builds:
                 words = (query.encode()[start:].decode().lower() for start, _ in duckdb.tokenize(query))
                 named = {name for rest in words for name in self._tables if _starts_with(rest, name)}
-                self._build(self._tables[name] for name in named)
-                publish_project(self._project)
+                self._update(self._project, (self._tables[name] for name in named))
             with database_for(self._project.folder, query) as (connection, outdated):
                 for notice in () if self._builds else outdated:
                     warnings.warn(notice, stacklevel=2)
@@ -144,26 +133,9 @@ class Result:
         if not self._builds:
             self._project = with_new_datasets(Project.load(self._project.folder))
 
-        def up_to_date(tables: list[Table]) -> None:
-            if not self._builds:
-                return update(self._project, tables, dataset, model)
-            self._build(tables)
-            publish_project(self._project)
-            return None
-
-        target = Path(path).expanduser().absolute()
-        try:
-            export(
-                self._project,
-                what,
-                target,
-                update=up_to_date,
-                overwrite=overwrite,
-                **options,
-            )
-        except AnnomapError as error:
-            message = re.sub(rf"(?<= )--({'|'.join(options)})\b|^--(\w+)", r"\1\2=", str(error))
-            raise AnnomapError(message.replace("--overwrite", "overwrite=True")) from None
+        target, update = Path(path).expanduser().absolute(), self._update if self._builds else update_here
+        with naming_keywords():
+            export(self._project, what, target, update=update, overwrite=overwrite, **options)
         return target
 
     def charts(self, dataset: str | None = None) -> dict[str, str]:
@@ -240,43 +212,14 @@ class Result:
         steps = pipeline().makers_of(tables)
         self._trains |= any(step.scope is Scope.MODEL for step in pipeline().with_needs(steps))
         due = pipeline().with_inputs(steps, self._is_read)
-        project = replace(self._project, will_train=self._trains)
-        state, wanted = state_of(project), (task for task in select_tasks(project) if task.step in due)
-        tasks = dropwhile(lambda task: state[task].is_settled, wanted)
-        progress = _Progress()
-        try:
-            with naming_keywords(), collecting_rarely():
-                execute_due(project, pipeline(), tasks, progress)
-        finally:
-            progress.show("")
+        tasks = (task for task in select_tasks(self._project) if task.step in due)
+        build(replace(self._project, will_train=self._trains), tasks)
+
+    def _update(self, project: Project, tables: Iterable[Table], *_: object, **__: object) -> None:
+        self._build(tables)
+        publish_project(project)
 
 
 def _starts_with(query: str, table: str) -> bool:
     rest = query.removeprefix('"')
     return rest.startswith(table) and not rest[len(table) : len(table) + 1].replace("_", "a").isalnum()
-
-
-class _Progress(Listener):
-    """One line that is written over, which a notebook shows as a terminal does. Quick work shows none."""
-
-    def __init__(self) -> None:
-        self._next, self._width = time.monotonic() + QUIET_SECONDS, 0
-
-    def started(self, task: Task) -> None:
-        self.show(str(task))
-
-    def progressed(self, what: str, done: int, total: int) -> None:
-        self.show(f"{what}: {done:,} of {total:,}")
-
-    def finished(self, task: Task, outcome: Outcome) -> None:
-        # Those about the reading were given when the votes were added.
-        for message in outcome.files[-1].record.provenance.warnings if task.step is not ingest else ():
-            warnings.warn(reworded(message), stacklevel=5)
-
-    def failed(self, task: Task, error: Exception) -> None:
-        raise error
-
-    def show(self, line: str) -> None:
-        if time.monotonic() >= self._next if line else self._width:
-            print(f"\r{line:{self._width}}", end="" if line else "\r", file=sys.stderr, flush=True)
-            self._next, self._width = time.monotonic() + (0.5 if sys.stderr.isatty() else 2), len(line)

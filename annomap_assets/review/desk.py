@@ -8,8 +8,8 @@ import polars as pl
 
 from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest.cleaning.reviews import BOTH_FAIR, UNDECIDED, UNUSABLE
+from annomap_assets.library.decisions import DecisionLog
 from annomap_assets.project.folder import Project
-from annomap_assets.review.decisions import DecisionLog
 from annomap_assets.review.ledger import Answer, Key, Ledger
 from annomap_assets.review.questions import questions_of
 from annomap_assets.review.queue import Filters, Item, Queue

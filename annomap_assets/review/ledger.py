@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 from itertools import product
 
 from annomap_assets.ingest.cleaning.reviews import UNDECIDED
+from annomap_assets.library.decisions import Decision, DecisionLog
 from annomap_assets.project.pseudonyms import pseudonym
-from annomap_assets.review.decisions import Decision, DecisionLog
 from annomap_assets.review.questions import Question
 
 Key = tuple[str, int]  # an item's id, and a question's place

@@ -18,7 +18,6 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import annomap as library
-from annomap_assets.library.keywords import OPTIONS, Options
 from annomap_assets.store.schema import Scope
 from annomap_assets.store.tables import all_tables
 from annomap_tests.studies.support import mixed_rows
@@ -130,12 +129,12 @@ def test_tables_in_memory_serve_where_the_command_takes_files(votes):
 @pytest.mark.parametrize(
     ("keywords", "message"),
     [
-        ({"label": "--kind"}, r'`votes` has no column "--kind".*\nGive one of them as label=,'),
+        ({"label": "--kind"}, r'votes.parquet has no column "--kind".*\n.* as --label,.*\nIn Python, an'),
         ({"lable": "label"}, "Did you mean label="),
-        ({"annotator": "item", "item": "annotator", "text": "item"}, "two different texts.*\n.*with item="),
+        ({"annotator": "item", "item": "annotator", "text": "item"}, "two different texts.*\n.*with --item"),
         ({"interval": True, "order": ["no", "yes"]}, "do not go together"),
-        ({"order": ["a", "b"]}, "map={'OLD': 'NEW'}"),
-        ({"held_out": 2}, "^held_out=: .* less than 1"),
+        ({"order": ["a", "b"]}, "--map OLD=NEW"),
+        ({"held_out": 2}, "held_out: .* less than 1"),
         ({"models": "quik"}, 'Did you mean "quick"'),
         ({"trusted": [1, 0]}, "`trusted` must be a polars"),
         ({"where": {"annotator": "a0"}}, 'such as where="split=train"'),
@@ -144,7 +143,7 @@ def test_tables_in_memory_serve_where_the_command_takes_files(votes):
         ({"logs": "folder"}, "a name for each model"),
     ],
 )
-def test_bad_input_is_told_in_keywords_and_leaves_nothing(votes, keywords, message, tmp_path, monkeypatch):
+def test_bad_input_is_explained_and_leaves_nothing(votes, keywords, message, tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(scratch := tmp_path / "tmp"))
     scratch.mkdir()
     with pytest.raises(library.AnnomapError, match=message):
@@ -173,11 +172,6 @@ def test_a_doubtful_reading_needs_a_yes(votes):
     assert library.analyze(single, yes=True)["annotations"].height == 30
 
 
-def test_the_keywords_are_the_options_of_add():
-    about_a_project = {"paths", "name", "include", "dynamics_of"}
-    assert set(Options.__annotations__) == set(OPTIONS) - about_a_project
-
-
 def test_findings_charts_and_the_report(votes, tmp_path):
     result = library.analyze(votes.with_columns(pl.col("label").replace("no", "<b>no")), encoder="none")
     shown = result._repr_html_()
@@ -188,7 +182,7 @@ def test_findings_charts_and_the_report(votes, tmp_path):
     assert "30 items" in result.report(tmp_path / "out" / "votes.html").read_text()
     with pytest.warns(UserWarning, match="silhouettes is empty. A silhouette needs"):
         assert result["silhouettes"].is_empty()
-    with pytest.warns(UserWarning, match="which interval=True reads"):
+    with pytest.warns(UserWarning, match="--interval` reads.\nIn Python"):
         assert result["item_scores"].is_empty()
 
 

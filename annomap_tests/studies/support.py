@@ -5,8 +5,9 @@ import csv
 
 import numpy as np
 
-from annomap_assets.cli.selection import select_tasks, steps_named
+from annomap_assets.cli.selection import steps_named
 from annomap_assets.engine.execution import execute
+from annomap_assets.library.building import select_tasks
 from annomap_assets.project.folder import Project
 from annomap_assets.store.files import Store
 from annomap_assets.store.frames import scan_table

@@ -1,16 +1,26 @@
 """Options without which a reading works, but takes a slider for classes, or a language model for a person."""
 
+import re
+from collections.abc import Iterator, Sequence
+from itertools import chain
+
 import polars as pl
 
 from annomap_assets.ingest import names
 from annomap_assets.ingest.cleaning.kinds import SHORT_SCALE
 from annomap_assets.ingest.cleaning.tags import names_with_commas, split_tags
+from annomap_assets.ingest.detection.layout import is_derived
 from annomap_assets.ingest.detection.pairs import pair_options
+from annomap_assets.ingest.detection.roles import Roles
 from annomap_assets.ingest.reading import IngestedDataset
 from annomap_assets.ingest.spelling import label_key, number
 from annomap_assets.ingest.unclear import Change
+from annomap_assets.project.datasets import SCALE_SETTINGS
 from annomap_assets.project.studies import Member
-from annomap_assets.store.tables.votes import ANNOTATIONS
+from annomap_assets.store.tables.votes import ANNOTATIONS, MACHINE_LABELS
+
+# A plain "model" more often says which system wrote the text.
+_SYSTEM = re.compile(r"model(.|id|name|version)?")
 
 
 def kind_of_answer(dataset: IngestedDataset) -> Change:
@@ -53,3 +63,35 @@ def machines_apart(dataset: IngestedDataset) -> Change:
     if not layout.annotators and not roles.settings.rows:
         change["label"] = [column for column in layout.labels if column not in machines]
     return change
+
+
+def ordered_scale(roles: Roles) -> list[str]:
+    """The order that the label columns' own type declares, unless the settings say what kind of answer it is."""
+    settings, orders = (
+        roles.settings,
+        [roles.votes.sheet.orders.get(column) for column in roles.layout.labels],
+    )
+    if settings.model_fields_set & set(SCALE_SETTINGS) or any(order != orders[0] for order in orders):
+        return []
+    mapped = {label_key(old): new for old, new in settings.label_map.items()}
+    return list(dict.fromkeys(filter(None, (mapped.get(label_key(each), each) for each in orders[0] or ()))))
+
+
+def told_by_the_files(roles: Roles) -> Iterator[Change]:
+    """Settings that need no option: the order of an ordered column, and unused columns that are a model's."""
+    sheet, settings = roles.votes.sheet, roles.settings
+    if order := ordered_scale(roles):
+        yield {"order": order}
+    if sheet.export or settings.machine or settings.interval or settings.cut:
+        return  # Any column of numbers would pass for a slider's.
+    taken = {*map(sheet.find, settings.other_columns), *chain(*roles.used.values())}
+    unused = [c for c in sheet.columns if c not in taken and not _SYSTEM.fullmatch(names.name_key(c))]
+    if machines := [column for column in unused if names.is_machine(column) and not is_derived(column)]:
+        yield {"machine": machines}
+
+
+def are_labellers(machines: Sequence[str], dataset: IngestedDataset) -> bool:
+    """Whether most of what each of these wrote is a class, unlike the names of models or their scores."""
+    found = dataset.tables[MACHINE_LABELS]
+    shares = dict(found.group_by("labeller").agg(pl.col("label").is_not_null().mean()).rows())
+    return all(shares.get(name, 0) > 0.5 for name in machines)

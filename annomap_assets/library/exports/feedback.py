@@ -7,8 +7,8 @@ from typing import Any
 import polars as pl
 
 from annomap_assets.analysis.spans.marks import from_json, in_words
-from annomap_assets.cli.exports.request import Export
 from annomap_assets.errors import AnnomapError
+from annomap_assets.library.exports.request import Export
 from annomap_assets.project.atomic import write_text
 from annomap_assets.project.pseudonyms import renamed
 from annomap_assets.project.studies import Member

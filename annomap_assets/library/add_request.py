@@ -1,33 +1,29 @@
 """What the options of `annomap add` make of a dataset's table in annomap.toml."""
 
-import re
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain
 from typing import Any
 
-import polars as pl
 import tomlkit
 
 from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest.checks.options import idle_options, unread_files
 from annomap_assets.ingest.checks.plausibility import doubt_of_guess, first_doubt
+from annomap_assets.ingest.checks.refinements import are_labellers, told_by_the_files
 from annomap_assets.ingest.corpora.download import Progress
-from annomap_assets.ingest.detection.layout import is_derived
-from annomap_assets.ingest.names import is_machine, name_key
 from annomap_assets.ingest.paths import is_array_name, is_file_name, source_files, stored_path
 from annomap_assets.ingest.reading import IngestedDataset, Sources
-from annomap_assets.ingest.studies import Wanted, ordered_scale, tags_of_question, with_questions
+from annomap_assets.ingest.studies import Wanted, tags_of_question, with_questions
 from annomap_assets.ingest.unclear import Change, Unclear
 from annomap_assets.project.datasets import BUILT_IN_DATASETS, SCALE_SETTINGS, DatasetSettings, file_and_value
 from annomap_assets.project.folder import Project, read_settings_text
 from annomap_assets.project.models import MULTILINGUAL
 from annomap_assets.project.settings import Settings, parse_settings
 from annomap_assets.project.studies import QUESTION_SETTINGS, Member
-from annomap_assets.store.tables.votes import ANNOTATIONS, MACHINE_LABELS, REVIEWS
+from annomap_assets.store.tables.votes import ANNOTATIONS, REVIEWS
 
 # Giving the files again starts a dataset's options afresh, but for these.
 LASTING = (
@@ -67,12 +63,6 @@ class Reading:
     @property
     def is_study(self) -> bool:
         return isinstance(self.main.roles.settings, Member)
-
-    def has_answers_of(self, machines: Sequence[str]) -> bool:
-        """Whether most of what each of these wrote is a class, unlike the names of models or their scores."""
-        found = self.main.tables[MACHINE_LABELS]
-        shares = dict(found.group_by("labeller").agg(pl.col("label").is_not_null().mean()).rows())
-        return all(shares.get(name, 0) > 0.5 for name in machines)
 
 
 @dataclass(frozen=True)
@@ -242,12 +232,11 @@ class Request:
             own = values["questions"][question] | tags_of_question(sources, question)
             values = values | {"questions": values["questions"] | {question: own}}
         reading = self._read_as(sources, values)
-        for told in _told_by_the_files(reading) if self.chooses_votes and not reading.is_study else ():
+        is_open = self.chooses_votes and not reading.is_study and "files" in values
+        for told in told_by_the_files(reading.main.roles) if is_open else ():
             with suppress(AnnomapError):  # Nobody asked for it, so it must not stop the reading.
-                if (better := self._read_as(sources, reading.values | told)).has_answers_of(
-                    told.get("machine", ())
-                ):
-                    reading = better
+                better = self._read_as(sources, reading.values | told)
+                reading = better if are_labellers(told.get("machine", ()), better.main) else reading
         return reading
 
     def _read_as(self, sources: Sources, values: dict[str, Any]) -> Reading:
@@ -295,6 +284,9 @@ class Request:
         is_told = self.given.keys() & {*READING_OPTIONS, "machine", "exclude"}
         return first_doubt(reading.main) or (None if is_told else doubt_of_guess(reading.main))
 
+    def read_changed(self, change: Change) -> IngestedDataset:
+        return self.changed(change).read().main
+
     def changed(self, change: Change) -> "Request":
         options = {**self.options, **change}
         if "label_map" in change:
@@ -308,27 +300,6 @@ class Request:
                 *change["sheet"],
             ]
         return replace(self, paths=options.pop("paths", self.paths), options=options)
-
-
-def _told_by_the_files(reading: Reading) -> Iterator[dict[str, Any]]:
-    """Settings that need no option: the order of an ordered column, and unused columns that are a model's."""
-    roles = reading.main.roles
-    sheet = roles.votes.sheet
-    if "files" not in reading.values:
-        return
-    if order := ordered_scale(roles):
-        yield {"order": order}
-    taken = {*map(sheet.find, roles.settings.other_columns), *chain(*roles.used.values())}
-    if sheet.export or roles.settings.machine or roles.settings.interval or roles.settings.cut:
-        return  # Any column of numbers would pass for a slider's.
-    # A plain "model" more often says which system wrote the text.
-    unused = [
-        c
-        for c in sheet.columns
-        if c not in taken and not re.fullmatch(r"model(.|id|name|version)?", name_key(c))
-    ]
-    if machines := [column for column in unused if is_machine(column) and not is_derived(column)]:
-        yield {"machine": machines}
 
 
 def _flag(key: str) -> str:

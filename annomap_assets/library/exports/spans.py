@@ -10,8 +10,8 @@ from xml.sax.saxutils import quoteattr
 import polars as pl
 
 from annomap_assets.analysis.spans.marks import WORD
-from annomap_assets.cli.exports.request import Export
 from annomap_assets.errors import AnnomapError
+from annomap_assets.library.exports.request import Export
 from annomap_assets.project.atomic import write_text
 from annomap_assets.report.stored import Row
 from annomap_assets.report.wording import counted

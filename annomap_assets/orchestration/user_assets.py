@@ -3,35 +3,31 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any, Unpack
+
+import dagster as dg
 
 from annomap_assets.errors import AnnomapError
-from annomap_assets.library.analysis import INPUTS, add
-from annomap_assets.library.keywords import Options
+from annomap_assets.library.analysis import INPUTS, add_votes
+from annomap_assets.library.options import Options
+from annomap_assets.orchestration.embedded import feeding_asset, prefixed_assets
 from annomap_assets.project.editing import editing, set_table
 from annomap_assets.project.folder import Project
-
-if TYPE_CHECKING:
-    import dagster as dg
 
 
 def dagster_assets(
     project: str | os.PathLike[str],
     *,
     prefix: str | Sequence[str] = "annomap",
-    upstream: "str | Sequence[str] | dg.AssetKey | None" = None,
+    upstream: str | Sequence[str] | dg.AssetKey | None = None,
     name: str = "votes",
     **options: Unpack[Options],
-) -> "list[dg.AssetsDefinition]":
+) -> list[dg.AssetsDefinition]:
     """The assets of the project in that folder, with `prefix` before their keys.
 
     With `upstream`, the key of an asset whose value is a table of votes, a further asset named `PREFIX/votes_file`
     adds that table to the project as the dataset `name`, read with the `options` of `annomap add`.
     """
-    import dagster as dg
-
-    from annomap_assets.orchestration.embedded import feeding_asset, prefixed_assets
-
     folder = Path(project).expanduser().resolve()
     parts = [prefix] if isinstance(prefix, str) else list(prefix)
     if upstream is None:
@@ -46,7 +42,7 @@ def dagster_assets(
             set_table(document, "datasets", name, {"files": f"{INPUTS}/{name}/votes.parquet"})
 
     def store(votes: Any) -> None:
-        add(folder, name, votes, options)
+        add_votes(folder, name, votes, options)
 
     key = dg.AssetKey([*parts, "votes_file"])
     source = upstream if isinstance(upstream, dg.AssetKey) else dg.AssetKey(upstream)

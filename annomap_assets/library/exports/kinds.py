@@ -5,15 +5,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from annomap_assets.cli.exports import sheets
-from annomap_assets.cli.exports.card import CARD_TABLES, dataset_card
-from annomap_assets.cli.exports.feedback import feedback
-from annomap_assets.cli.exports.request import Export
-from annomap_assets.cli.exports.spans import SPAN_FORMATS
-from annomap_assets.cli.exports.training_set import training_set
-from annomap_assets.cli.selection import only_one, require_known
-from annomap_assets.errors import AnnomapError
+from annomap_assets.errors import AnnomapError, only_one, require_known
 from annomap_assets.ingest.paths import matching, side_patterns
+from annomap_assets.library.building import Update
+from annomap_assets.library.exports import sheets
+from annomap_assets.library.exports.card import CARD_TABLES, dataset_card
+from annomap_assets.library.exports.feedback import feedback
+from annomap_assets.library.exports.request import Export
+from annomap_assets.library.exports.spans import SPAN_FORMATS
+from annomap_assets.library.exports.training_set import training_set
 from annomap_assets.project.folder import Project
 from annomap_assets.store.exporting import WRITERS, require_suffix, write_batches
 from annomap_assets.store.reading import open_database
@@ -85,7 +85,7 @@ def export(
     what: str,
     path: Path,
     *,
-    update: Callable[[list[Table]], None],
+    update: Update,
     say: Callable[[str], None] = lambda _: None,
     overwrite: bool = False,
     **options: Any,
@@ -113,6 +113,7 @@ def export(
         only_one("dataset", options["dataset"], list(project.settings.tables))
     if path.is_file() or any(path.glob("*")):
         check_replaceable(project, path, overwrite)
-    update([tables[name] for name in (*kind.tables, *["data_maps"] * bool(options["region"]))])
+    needed = [*kind.tables, *["data_maps"] * bool(options["region"])]
+    update(project, [tables[name] for name in needed], options["dataset"], options["model"])
     with open_database(project.folder) as database:
         kind.write(Export(database, project, path, say=say, **options))

@@ -9,7 +9,7 @@ import jinja2
 import polars as pl
 import yaml
 
-from annomap_assets.cli.exports.request import Export
+from annomap_assets.library.exports.request import Export
 from annomap_assets.project.atomic import write_text
 from annomap_assets.project.studies import Member
 from annomap_assets.report import wording

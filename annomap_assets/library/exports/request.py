@@ -7,9 +7,8 @@ from pathlib import Path
 import duckdb
 import polars as pl
 
-from annomap_assets.cli.exports.study_sheet import study_sheet
-from annomap_assets.cli.selection import only_one
-from annomap_assets.errors import AnnomapError
+from annomap_assets.errors import AnnomapError, only_one
+from annomap_assets.library.exports.study_sheet import study_sheet
 from annomap_assets.project.folder import Project
 from annomap_assets.project.studies import Member
 from annomap_assets.store.exporting import Batches

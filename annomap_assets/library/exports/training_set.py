@@ -4,9 +4,9 @@ import json
 
 import polars as pl
 
-from annomap_assets.cli.exports.request import Export
-from annomap_assets.cli.exports.spans import span_corpus
 from annomap_assets.errors import AnnomapError
+from annomap_assets.library.exports.request import Export
+from annomap_assets.library.exports.spans import span_corpus
 from annomap_assets.store.exporting import WRITERS, Batches, require_suffix, write_batches, write_parquet
 
 _FIRST = ("item_id", "text", "label_text", "probability", "source", "verdict", "split")

@@ -6,12 +6,12 @@ from xml.sax.saxutils import quoteattr
 
 import polars as pl
 
-from annomap_assets.cli.exports.request import Export
-from annomap_assets.cli.exports.spans import HOW_TO_REVIEW, labels_control, with_predictions
-from annomap_assets.cli.exports.task_sheet import can_be_read_back, own_sheet
 from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest.blinding import code_of
 from annomap_assets.ingest.cleaning.reviews import BOTH_FAIR, UNUSABLE
+from annomap_assets.library.exports.request import Export
+from annomap_assets.library.exports.spans import HOW_TO_REVIEW, labels_control, with_predictions
+from annomap_assets.library.exports.task_sheet import can_be_read_back, own_sheet
 from annomap_assets.project.atomic import write_text
 from annomap_assets.report.wording import counted
 from annomap_assets.store.sheets import as_csv_cells, write_sheet

@@ -1,0 +1,91 @@
+"""Adding votes, reviews or a training log to a project."""
+
+import glob
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import polars as pl
+
+from annomap_assets.errors import AnnomapError
+from annomap_assets.ingest.checks.suggestions import working_changes
+from annomap_assets.ingest.corpora.download import Progress
+from annomap_assets.ingest.paths import is_file_name, matching
+from annomap_assets.ingest.reading import IngestedDataset, read_dataset
+from annomap_assets.ingest.training_logs.dynamics import read_dynamics
+from annomap_assets.ingest.unclear import Change, Unclear
+from annomap_assets.library.add_request import Reading, Request, checked, no_dataset
+from annomap_assets.project.datasets import BUILT_IN_DATASETS
+from annomap_assets.project.editing import editing, set_table
+from annomap_assets.project.folder import Project
+from annomap_assets.store.tables.votes import ANNOTATIONS, CLASSES
+
+
+class Doubt(Unclear):
+    """The files can be read so, but that is more often a mistake than the truth."""
+
+    def __init__(self, question: Unclear, reading: Reading) -> None:
+        super().__init__(str(question), *question.changes)
+        self.reading = reading
+
+
+def add(request: Request, progress: Progress = lambda *_: None, *, yes: bool = False) -> Reading:
+    """Reads the files and stores how. Raises `Unclear` if they need an option, or `Doubt` if they need a yes."""
+    reading = request.read(progress)
+    if not yes and (question := request.doubt(reading)):
+        raise Doubt(question, reading)
+    store(request, reading)
+    return reading
+
+
+def store(request: Request, reading: Reading) -> None:
+    with editing(request.project.folder) as document:
+        set_table(document, "datasets", request.table, reading.values)
+
+
+def other_readings(error: Unclear, request: Request) -> Iterator[tuple[Change, IngestedDataset]]:
+    """The changes of the request that work, likeliest first."""
+    if not isinstance(error, Doubt):
+        error = Unclear(str(error), *error.changes, *_with_subfolders(request))
+    return working_changes(error, request.read_changed)
+
+
+def _with_subfolders(request: Request) -> list[Change]:
+    """A folder's subfolders are not read if it has tables of its own, which may be only the texts."""
+    if len(request.paths) != 1 or request.is_review or not (folder := Path(request.paths[0])).is_dir():
+        return []
+    below = {path.suffix for path in matching(folder, "*/*") if is_file_name(path.name)}
+    globs = [f"{glob.escape(str(folder))}/*/*{suffix}" for suffix in sorted(below)]
+    return [{"paths": [str(folder), *globs]}] if globs else []
+
+
+def follow(project: Project, name: str, address: str, say: Callable[[str], None]) -> tuple[str, str]:
+    """Fetches a live Label Studio project's annotations. Gives their file, and the address to store."""
+    from annomap_assets.label_studio.mirror import Mirror
+
+    checked("datasets", name, {"files": address})
+    mirror = Mirror(project, name, address)
+    say(mirror.pull())
+    return str(project.folder / mirror.votes_file), mirror.server.address
+
+
+def add_log(
+    project: Project, name: str, path: str, dataset_name: str, progress: Progress
+) -> tuple[pl.DataFrame, list[str]]:
+    """Makes a training log the model `name`. Gives its rows, and what to remark on them."""
+    values = {"log": path, "datasets": [dataset_name]}
+    checked("models", name, {"log": path})
+    if name in project.settings.models and not project.settings.models[name].log:
+        raise AnnomapError(f'"{name}" is already a model that is trained here.\nChoose another --name.')
+    is_new = dataset_name not in project.settings.datasets
+    if is_new and dataset_name not in BUILT_IN_DATASETS:
+        raise no_dataset(project, dataset_name)
+    settings = checked("datasets", dataset_name, {}) if is_new else project.settings
+    tables = read_dataset(project, settings.datasets[dataset_name], progress).tables
+    remarks: list[str] = []
+    naming = project.secret if settings.datasets[dataset_name].anonymize else None
+    log = read_dynamics(project.folder / path, tables[ANNOTATIONS], tables[CLASSES], remarks.append, naming)
+    with editing(project.folder) as document:
+        if is_new:
+            set_table(document, "datasets", dataset_name, {})
+        set_table(document, "models", name, values)
+    return log, remarks

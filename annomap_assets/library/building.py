@@ -1,0 +1,158 @@
+"""Bringing tables up to date in this process. The rest of the library runs steps through here alone."""
+
+import sys
+import time
+import warnings
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from itertools import dropwhile
+from typing import Protocol
+
+from annomap_assets.engine.context import Context
+from annomap_assets.engine.execution import Listener, Outcome, execute_due
+from annomap_assets.engine.settling import wait_until_written
+from annomap_assets.engine.step import Step
+from annomap_assets.engine.task import Task
+from annomap_assets.errors import AnnomapError
+from annomap_assets.library.collector import collecting_rarely
+from annomap_assets.library.keywords import naming_keywords, with_keyword_hint
+from annomap_assets.project.folder import Project
+from annomap_assets.steps import pipeline, state_of
+from annomap_assets.steps.growth import take_in_new
+from annomap_assets.steps.ingest import ingest
+from annomap_assets.steps.status import publish_project
+from annomap_assets.steps.training import epoch_probabilities
+from annomap_assets.store.files import Store
+from annomap_assets.store.schema import Partition, Scope, Table
+
+QUIET_SECONDS = 2
+
+
+class Update(Protocol):
+    """Builds and publishes these tables, with whatever has fed them before. It starts no model that never ran."""
+
+    def __call__(
+        self,
+        project: Project,
+        tables: Iterable[Table],
+        dataset: str | None = None,
+        model: str | None = None,
+        *,
+        trains: bool = True,
+    ) -> None: ...
+
+
+def update_here(
+    project: Project,
+    tables: Iterable[Table],
+    dataset: str | None = None,
+    model: str | None = None,
+    *,
+    trains: bool = True,
+) -> None:
+    tasks = due_tasks(project, tables, dataset, model, trains)
+    build(replace(project, will_train=any(task.step.trains for task in tasks)), tasks)
+    publish_project(project)
+
+
+def build(project: Project, tasks: Iterable[Task]) -> None:
+    state, progress = state_of(project), _Progress()
+    try:
+        with naming_keywords(), collecting_rarely():
+            execute_due(project, pipeline(), dropwhile(lambda task: state[task].is_settled, tasks), progress)
+    finally:
+        progress.show("")
+
+
+def reader_of(project: Project, dataset: str, tables: Iterable[Table]) -> Context:
+    """These tables of one dataset as they are stored, the way a step is given them."""
+    catalog, partition = Store(project.folder).catalog(), Partition(dataset)
+    return Context(project, partition, {table: catalog.current(table, [partition]) for table in tables})
+
+
+def due_tasks(
+    project: Project, tables: Iterable[Table], dataset: str | None, model: str | None, trains: bool
+) -> list[Task]:
+    """What an `Update` builds."""
+    state, steps = state_of(project), pipeline().makers_of(tables)
+    needed, feeding = pipeline().with_needs(steps), pipeline().with_inputs(steps, lambda _: True)
+
+    def is_due(task: Task) -> bool:
+        if task.step not in needed:
+            return task.step in feeding and state[task].stored is not None
+        return (
+            task.partition.model is None
+            or state[Task(epoch_probabilities, task.partition)].stored is not None
+        )
+
+    # A tag is exported with the other tags of its question.
+    members = project.settings.members_of(dataset or "").values()
+    datasets = [each.question_name for each in members] or [*filter(None, [dataset])]
+    return [*filter(is_due, select_tasks(project, datasets, [*filter(None, [model])], training=trains))]
+
+
+def select_tasks(
+    project: Project,
+    datasets: Sequence[str] = (),
+    models: Sequence[str] = (),
+    steps: Sequence[Step] = (),
+    training: bool = True,
+) -> list[Task]:
+    """An empty list of datasets, models or steps stands for all of them."""
+    chosen = {None, *project.settings.datasets_in(*datasets)}
+    needed = pipeline().with_needs(steps) if steps else set(pipeline().steps)
+    return [
+        task
+        for task in pipeline().tasks(project)
+        if task.step in needed
+        and (training or task.step.scope is not Scope.MODEL)
+        and (not datasets or task.partition.dataset in chosen)
+        and (not models or task.partition.model in (None, *models))
+    ]
+
+
+def _to_stderr(message: str) -> None:
+    print("".join(filter(str.isprintable, message)), file=sys.stderr)
+
+
+def with_new_datasets(project: Project, names: Sequence[str] = ()) -> Project:
+    """After these studies, or all, have taken in the tags and questions that their changed files bring."""
+    settings = project.settings
+    chosen = settings.datasets_in(*(names or settings.studies))
+    for study in settings.studies.keys() & {settings.names_of(each)[0] for each in chosen}:
+        task = Task(ingest, Partition(settings.datasets_in(study)[0]))
+        if state_of(project)[task].has_new_files:
+            with suppress(AnnomapError):  # The step will say so.
+                wait_until_written(
+                    project, partial(ingest.files, Context(project, task.partition)), _to_stderr
+                )
+                take_in_new(project, study, _to_stderr)
+    return Project.load(project.folder)
+
+
+class _Progress(Listener):
+    """One line that is written over, which a notebook shows as a terminal does. Quick work shows none."""
+
+    def __init__(self) -> None:
+        self._next, self._width = time.monotonic() + QUIET_SECONDS, 0
+
+    def started(self, task: Task) -> None:
+        self.show(str(task))
+
+    def progressed(self, what: str, done: int, total: int) -> None:
+        self.show(f"{what}: {done:,} of {total:,}")
+
+    def finished(self, task: Task, outcome: Outcome) -> None:
+        # Those about the reading were given when the votes were added.
+        for message in outcome.files[-1].record.provenance.warnings if task.step is not ingest else ():
+            warnings.warn(with_keyword_hint(message), stacklevel=6)
+
+    def failed(self, task: Task, error: Exception) -> None:
+        raise error
+
+    def show(self, line: str) -> None:
+        if time.monotonic() >= self._next if line else self._width:
+            print(f"\r{line:{self._width}}", end="" if line else "\r", file=sys.stderr, flush=True)
+            self._next, self._width = time.monotonic() + (0.5 if sys.stderr.isatty() else 2), len(line)
