@@ -57,7 +57,8 @@ _TOPICS = {
 class Page:
     """Its sections are built once, for both the HTML and the figures' files."""
 
-    def __init__(self, view: View, description: str) -> None:
+    def __init__(self, view: View, description: str, study: str | None) -> None:
+        self.study = study
         self.view = view
         self.description = description
 

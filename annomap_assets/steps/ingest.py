@@ -77,6 +77,7 @@ def _warn_of_lost_votes(ctx: Context, count: int) -> None:
         votes.REVIEWS,
         votes.CONTROL_VOTES,
         votes.VOTE_TIMES,
+        votes.ITEM_DATES,
         votes.VOTE_ROUNDS,
         votes.EXCLUDED_VOTES,
         votes.INGEST_NOTES,

@@ -31,6 +31,7 @@ from annomap_assets.store.tables import (
     paper,
     progress,
     studies,
+    themes,
     training,
     truth,
     votes,
@@ -76,6 +77,13 @@ FOR_FINDINGS = [
     decisions.PREVALENCES,
     decisions.ROUTING_THRESHOLDS,
     decisions.GOLD_DOUBTS,
+    themes.DISAGREEMENT_THEMES,
+    themes.GROUP_EFFECTS,
+    themes.LABELLER_THEMES,
+    themes.LABELLER_CHANGES,
+    themes.PERIOD_PREVALENCES,
+    labels.GROUP_AGREEMENTS,
+    votes.REFERENCE_LABELS,
 ]
 _FOR_THE_PAGE = [
     *FOR_FINDINGS,
@@ -83,7 +91,7 @@ _FOR_THE_PAGE = [
     studies.RATINGS,
     votes.REVIEWS,
     labels.CLASS_SHARES,
-    labels.GROUP_AGREEMENTS,
+    themes.LABELLER_CONFUSIONS,
     training.EPOCH_PROBABILITIES,
     maps.MODEL_SCORES,
     maps.MAP_STABILITY,
@@ -106,7 +114,7 @@ def stored_of(ctx: Context) -> Stored:
 def findings(ctx: Context) -> Rows:
     """What the tables say, in plain sentences."""
     rows: list[dict[str, object]] = [
-        {"position": position, "topic": each.topic, "sentence": f"{each.conclusion} {each.evidence}"}
+        {"position": position, "topic": each.topic, "sentence": each.sentence}
         for position, each in enumerate(find(stored_of(ctx), name=str, texts=True))
     ]
     return frame_of(FINDINGS, rows)
@@ -133,9 +141,10 @@ def page_of(ctx: Context, settings: ReportSettings) -> "Page":
         ctx.dataset.anonymize,
     )
     credit = CORPORA[ctx.dataset.builtin].credit if ctx.dataset.builtin else ""
-    return Page(
-        View(stored_of(ctx), privacy, _shared_settings(ctx)), f"{ctx.dataset.description}\n{credit}".strip()
-    )
+    is_linked = settings == ctx.project.settings.report  # A copy is sent on alone.
+    study = ctx.dataset.study if isinstance(ctx.dataset, Member) and is_linked else None
+    view = View(stored_of(ctx), privacy, _shared_settings(ctx))
+    return Page(view, f"{ctx.dataset.description}\n{credit}".strip(), study)
 
 
 def _saves_figures(ctx: Context) -> bool:

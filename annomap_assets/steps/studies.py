@@ -199,7 +199,7 @@ def study_reports(ctx: Context) -> Rows:
         write_text(path, page.html(study.description))
         paths.remove_copies(ctx.project.reports, name)
         exhibit(ctx, tables.STUDY_REPORTS, ctx.partition, f"Report on {name}", path)
-        sentences = [f"{each.conclusion} {each.evidence}" for each in findings(page.study, str)]
+        sentences = [each.sentence for each in findings(page.study, str)]
         rows.append(
             {"dataset": name, "path": path.relative_to(ctx.project.folder).as_posix(), "findings": sentences}
         )

@@ -14,6 +14,7 @@ from annomap_assets.ingest.cleaning.annotators import (
     without_excluded,
 )
 from annomap_assets.ingest.cleaning.cells import EMPTY
+from annomap_assets.ingest.cleaning.dates import date_frame
 from annomap_assets.ingest.cleaning.items import ItemIndex, item_frame, note_rounded_ids, target_frame
 from annomap_assets.ingest.cleaning.kinds import pair_frame, with_ratings
 from annomap_assets.ingest.cleaning.labels import LabelReader, check_not_scores, classes_of, note_doubts
@@ -96,6 +97,7 @@ def tables_of(
         tables.REVIEWS: reviews,
         tables.CONTROL_VOTES: reader.control_votes(roles.controls, pseudonyms),
         tables.VOTE_TIMES: _vote_times(votes, times),
+        tables.ITEM_DATES: date_frame(index, described["topic"], times),
         tables.VOTE_ROUNDS: round_frame(votes, roles, times),
         tables.EXCLUDED_VOTES: excluded.frame(),
         tables.INGEST_NOTES: notes.frame(),

@@ -6,19 +6,22 @@ were left out of the fit, so a useless machine narrows nothing.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 from scipy import stats
 from sklearn.linear_model import RidgeCV
 
 from annomap_assets.judging.audit import PRIOR_ANSWERS, AuditSample
-from annomap_assets.judging.decisions.corpus import LabelledCorpus, Row
+from annomap_assets.judging.decisions.corpus import Flags, LabelledCorpus, Row
 from annomap_assets.judging.metrics import Floats
 from annomap_assets.judging.panel import MISSING
 
-FEWEST_ITEMS = 20
+Groups = Sequence[tuple[str | None, Flags]]
+
+FEWEST_ITEMS, MOST_PERIODS = 20, 120
 # From here on the normal quantile stands in for Student's, as in survey software.
 LARGE_SAMPLE = 100
 # The last is so strong that it ignores the machines.
@@ -73,7 +76,33 @@ def estimate_mean(
 
 def prevalences(corpus: LabelledCorpus, audit: AuditSample | None, best: str) -> Iterator[Row]:
     """`best` is the machine whose raw share is given."""
-    rows = list(_each_class_apart(corpus, audit, best))
+    everything = np.ones(corpus.items.height, bool)
+    # Topics that only the voted items have would make each look wholly labelled by people.
+    unvoted = corpus.items["topic"][corpus.voted :]
+    topics = corpus.topics() if unvoted.is_empty() or unvoted.count() else ()
+    return _shares(corpus, audit, best, [(None, everything), *topics])
+
+
+def over_time(
+    corpus: LabelledCorpus, audit: AuditSample | None, best: str, dates: pl.DataFrame
+) -> Iterator[Row]:
+    """Each period is corrected by people's labels from that period alone, since a machine's errors can drift."""
+    dated = corpus.items.join(dates, on="item_id", how="left", maintain_order="left")["dated_at"]
+    if corpus.voted < len(dated) and not dated[corpus.voted :].count():
+        return  # Every period would look wholly labelled by people.
+    fewest = 2
+    for period, length in (("month", "1mo"), ("week", "1w")):
+        starts = dated.dt.truncate(length).dt.strftime("%F")
+        days = starts.drop_nulls().unique().sort()
+        if fewest <= len(days) <= MOST_PERIODS:
+            groups = [(day, starts.eq_missing(day).to_numpy()) for day in days]
+            for row in _shares(corpus, audit, best, groups):
+                yield row | {"period": period, "starts_on": row["subgroup"]}
+        fewest = len(days) + 1  # Dates that name only the month have no weeks.
+
+
+def _shares(corpus: LabelledCorpus, audit: AuditSample | None, best: str, groups: Groups) -> Iterator[Row]:
+    rows = list(_each_class_apart(corpus, audit, best, groups))
     shares: dict[object, list[Row]] = defaultdict(list)
     for row in rows:
         if row["estimator"] != "machine" and row["label"] is not None and "value" in row:
@@ -97,20 +126,18 @@ def _summing_to_one(shares: Floats, widths: Floats) -> Floats:
     return np.asarray(moved / moved.sum())
 
 
-def _each_class_apart(corpus: LabelledCorpus, audit: AuditSample | None, best: str) -> Iterator[Row]:
+def _each_class_apart(
+    corpus: LabelledCorpus, audit: AuditSample | None, best: str, groups: Groups
+) -> Iterator[Row]:
     classes = corpus.panel.classes
     quantities: list[tuple[str | None, Floats]] = list(zip(classes, np.eye(len(classes)), strict=True))
     quantities += [] if corpus.scale is None else [(None, corpus.scale)]
-    everything = np.ones(corpus.items.height, bool)
-    # Topics that only the voted items have would make each look wholly labelled by people.
-    unvoted = corpus.items["topic"][corpus.voted :]
-    topics = corpus.topics() if unvoted.is_empty() or unvoted.count() else ()
-    groups = [(name, np.flatnonzero(has_it)) for name, has_it in [(None, everything), *topics]]
+    members = [(name, np.flatnonzero(has_it)) for name, has_it in groups]
     said = corpus.said[corpus.machines.index(best)]
     for label, values in quantities:
         labels, sampled, imagined = _human_labels(corpus, audit, values)
         features = _features(corpus, values)
-        for subgroup, items in groups:
+        for subgroup, items in members:
             sample = items[items < corpus.voted]
             n = len(sample) if audit is None else int((audit.truth[sample] != MISSING).sum())
             row: Row = {"label": label, "subgroup": subgroup, "items": len(items), "n": n}

@@ -11,3 +11,7 @@ class Finding:
     """The figures behind the conclusion, with their interval and what they are set against, then what to do."""
     is_main: bool = True
     """The others are background, and come after all the main ones."""
+
+    @property
+    def sentence(self) -> str:
+        return f"{self.conclusion} {self.evidence}"

@@ -212,6 +212,14 @@ VOTE_TIMES = Table(
     ),
 )
 
+ITEM_DATES = Table(
+    "item_dates",
+    "One row per item with a date: from `--date`, else a topic such as 2024-03, else the time of its first row.",
+    scope=Scope.DATASET,
+    key=("item_id",),
+    columns=(ITEM_ID, Column("dated_at", "TIMESTAMP", "Its date, in UTC if a zone was given.")),
+)
+
 VOTE_ROUNDS = Table(
     "vote_rounds",
     "One row per vote whose round is known: from `--round`, else its time, else its file.",

@@ -1,0 +1,77 @@
+"""What people disagree about, who differs, what machines get wrong, and the classes' shares over time."""
+
+from collections.abc import Mapping
+
+from annomap_assets.engine.context import Context
+from annomap_assets.engine.step import step
+from annomap_assets.errors import NotApplicable
+from annomap_assets.steps import decisions
+from annomap_assets.store.frames import Rows, frame_of
+from annomap_assets.store.schema import Table
+from annomap_assets.store.tables import themes as tables
+from annomap_assets.store.tables import votes
+from annomap_assets.store.tables.consensus import ANNOTATOR_REPORTS
+from annomap_assets.store.tables.decisions import LABELLER_RANKINGS
+from annomap_assets.store.tables.studies import RATINGS
+from annomap_assets.store.tables.truth import FINAL_LABELS
+
+
+@step(writes=[tables.DISAGREEMENT_THEMES], reads=[votes.ITEMS, votes.CLASSES, votes.ANNOTATIONS])
+def disagreement_themes(ctx: Context) -> Rows:
+    from annomap_assets.analysis.themes import theme_rows
+
+    rows = theme_rows(ctx.read(votes.ITEMS), ctx.query("themes/vote_disputes"))
+    return frame_of(tables.DISAGREEMENT_THEMES, rows)
+
+
+@step(
+    writes=[tables.GROUP_EFFECTS],
+    reads=[votes.ANNOTATIONS, votes.CLASSES, votes.ANNOTATOR_ATTRIBUTES],
+    if_present=[RATINGS, ANNOTATOR_REPORTS],
+    settings=lambda ctx: ctx.project.settings.analysis.min_group_annotators,
+)
+def group_effects(ctx: Context) -> Rows:
+    from annomap_assets.analysis.agreement.small_groups import withholding_small_groups
+    from annomap_assets.analysis.annotators.group_effects import group_effects as find
+
+    if (attributes := ctx.read(votes.ANNOTATOR_ATTRIBUTES)).is_empty():
+        raise NotApplicable("The annotators have no attributes. `annomap add --attribute COLUMN` reads them.")
+    shared = ctx.query("themes/shared_votes")
+    fewest = ctx.project.settings.analysis.min_group_annotators
+    groups = withholding_small_groups(attributes, shared["annotator_id"], fewest)
+    camps = ctx.read(ANNOTATOR_REPORTS).select("annotator_id", "camp")
+    return frame_of(tables.GROUP_EFFECTS, find(shared, groups, camps))
+
+
+@step(
+    writes=[tables.LABELLER_CONFUSIONS, tables.LABELLER_THEMES, tables.LABELLER_CHANGES],
+    reads=[votes.ITEMS, votes.MACHINE_LABELS, votes.REFERENCE_LABELS, FINAL_LABELS],
+)
+def labeller_mistakes(ctx: Context) -> Mapping[Table, Rows]:
+    from annomap_assets.judging import mistakes
+
+    if (marked := ctx.query("themes/marked_labels")).is_empty():
+        raise NotApplicable(
+            "No machine labelled an item that people did. Name one with `annomap add --machine`."
+        )
+    return {
+        tables.LABELLER_CONFUSIONS: mistakes.confusions(marked),
+        tables.LABELLER_THEMES: frame_of(
+            tables.LABELLER_THEMES, mistakes.themes(marked, ctx.read(votes.ITEMS))
+        ),
+        tables.LABELLER_CHANGES: mistakes.changes(marked),
+    }
+
+
+@step(
+    writes=[tables.PERIOD_PREVALENCES],
+    reads=[*decisions._INPUTS, LABELLER_RANKINGS, votes.ITEM_DATES],
+    files=decisions._audit_paths,
+)
+def period_prevalences(ctx: Context) -> Rows:
+    from annomap_assets.judging.decisions.prevalence import over_time
+
+    if (dates := ctx.read(votes.ITEM_DATES)).is_empty():
+        raise NotApplicable("The items have no dates. `annomap add --date COLUMN` reads them.")
+    corpus, best = decisions._corpus(ctx), ctx.read(LABELLER_RANKINGS).filter(rank=1)["labeller"].sort()[0]
+    return frame_of(tables.PERIOD_PREVALENCES, over_time(corpus, decisions._audit(ctx, corpus), best, dates))
