@@ -7,15 +7,13 @@ from itertools import chain
 import click
 import polars as pl
 
-from annomap_assets.analysis.spans.marks import unpacked
 from annomap_assets.cli.text import printable
 from annomap_assets.ingest.cleaning.notes import WARNINGS
 from annomap_assets.ingest.quoting import quote, quote_all
 from annomap_assets.ingest.reading import IngestedDataset
 from annomap_assets.project.studies import Member
-from annomap_assets.store.tables import studies, votes
-
-SHOWN_CLASSES = 30
+from annomap_assets.questions import question_of
+from annomap_assets.store.tables import votes
 
 
 def _say(heading: str, text: str) -> None:
@@ -33,7 +31,7 @@ def counts_of(dataset: IngestedDataset) -> str:
         "annotator": annotations["annotator_id"].n_unique(),
         "vote": annotations.height,
     }
-    if dataset.roles.settings.count:
+    if not question_of(dataset.roles.settings).knows_annotators:
         del counts["annotator"]
     return ", ".join(_counted(count, noun) for noun, count in counts.items())
 
@@ -79,26 +77,14 @@ def print_reading(
 
 def _print_labels(dataset: IngestedDataset) -> None:
     settings, tables = dataset.roles.settings, dataset.tables
-    annotations = tables[votes.ANNOTATIONS]
+    question, annotations = question_of(settings), tables[votes.ANNOTATIONS]
     is_reshaped = dataset.roles.layout.shape == "one file per annotator" or dataset.roles.votes.sheet.shape
-    if is_reshaped and not settings.count and not isinstance(settings, Member):
+    if is_reshaped and question.knows_annotators and not isinstance(settings, Member):
         _say("annotators", quote_all(annotations["annotator_id"].unique().sort(), 12))
     if settings.asked_if:
         _say("asked if", " or ".join(map(quote, settings.asked_if)))
-    if settings.interval:
-        values = tables[studies.RATINGS].filter(role="vote")["value"].sort()
-        _say("scale", f"numbers from {values[0]:g} to {values[-1]:g}")
-    elif settings.spans:
-        counts = unpacked(annotations)["label"].value_counts().sort("label")
-        _say(
-            "spans",
-            ", ".join(f"{quote(label)} ({count:,})" for label, count in counts.head(SHOWN_CLASSES).rows()),
-        )
-    else:
-        _print_classes(tables[votes.CLASSES], annotations)
-    if settings.pair:
-        pairs = tables[studies.PAIRS]
-        _say("systems", quote_all(sorted({*pairs["left_system"], *pairs["right_system"]}), 6))
+    for heading, text in question.described(tables):
+        _say(heading, text)
     for labeller, count in tables[votes.MACHINE_LABELS]["labeller"].value_counts().sort("labeller").rows():
         _say("machine", f"{quote(labeller)}, {_counted(count, 'label')}")
     is_review = (pl.col("kind") == "trusted") & pl.col("item_id").is_in(
@@ -120,7 +106,7 @@ def _print_columns(dataset: IngestedDataset) -> None:
     }
     settings = dataset.roles.settings
     shown = used | {"label": settings.count or settings.tag or used["label"]}
-    if settings.count:
+    if not question_of(settings).knows_annotators:
         del shown["annotator"]
     if isinstance(settings, Member) and settings.question and not settings.question_column:
         del shown["label"]
@@ -134,17 +120,6 @@ def _print_columns(dataset: IngestedDataset) -> None:
     offered = [*sheet.export.questions, *sheet.export.fields] if sheet.export else sheet.columns
     if unused := [column for column in offered if column not in taken]:
         _say("not used", quote_all(unused, 12))
-
-
-def _print_classes(classes: pl.DataFrame, annotations: pl.DataFrame) -> None:
-    counts = dict(annotations["label"].value_counts().rows())
-    is_ordinal = classes["is_ordinal"][0]
-    shown = [f"{quote(label)} ({counts.get(label, 0):,})" for label in classes["label"].head(SHOWN_CLASSES)]
-    more = f" and {classes.height - SHOWN_CLASSES:,} more" if classes.height > SHOWN_CLASSES else ""
-    _say("classes", (" < " if is_ordinal else ", ").join(shown) + more)
-    are_numbers = not classes["label"].cast(pl.Float64, strict=False).has_nulls()
-    if are_numbers and not is_ordinal and classes.height > 2:
-        _say("", "They are unordered. If they are a scale, give --order.")
 
 
 def print_log(name: str, dataset: str, log: pl.DataFrame, remarks: Sequence[str]) -> None:

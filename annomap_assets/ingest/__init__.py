@@ -1,1 +1,1 @@
-"""From annotation files to one long table of votes. `reading.py` shows the stages in their order."""
+"""From annotation files to one long table of votes. `questions/reading.py` shows the stages in their order."""

@@ -1,27 +1,22 @@
-"""Reading one dataset of a project: its files become sheets, their columns get roles, and those are cleaned."""
+"""The files of one dataset or study as sheets, and what reading them gives."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
 
-from annomap_assets.ingest.cleaning.annotators import Pseudonyms
-from annomap_assets.ingest.cleaning.dataset import clean_dataset
 from annomap_assets.ingest.cleaning.notes import Notes
 from annomap_assets.ingest.corpora import demo
 from annomap_assets.ingest.corpora.catalog import CORPORA, local_files
 from annomap_assets.ingest.corpora.download import Progress, fetch
-from annomap_assets.ingest.detection.roles import Roles, detect_roles
+from annomap_assets.ingest.detection.roles import Roles
 from annomap_assets.ingest.files import read_sheets
 from annomap_assets.ingest.formats.options import ReadOptions
 from annomap_assets.ingest.formats.parquet import from_frame
-from annomap_assets.ingest.paths import existing, matching, side_patterns
+from annomap_assets.ingest.paths import existing, side_patterns
 from annomap_assets.ingest.sheet import Sheet
-from annomap_assets.ingest.spans.dataset import span_tables
 from annomap_assets.project.datasets import DatasetSettings
 from annomap_assets.project.folder import Project
-from annomap_assets.project.studies import Member
-from annomap_assets.store.disk import file_state
 from annomap_assets.store.schema import Table
 
 
@@ -74,40 +69,3 @@ class Sources:
                 if sheet.rows[name].str.contains(r"^\[\s*-?\d").all(ignore_nulls=False):
                     return name
         return None
-
-    def read(self, settings: DatasetSettings) -> IngestedDataset:
-        roles = detect_roles(self.sheets, self.side(settings), settings)
-        notes = Notes(roles.ignored)
-        pseudonyms = Pseudonyms(self.project.secret if settings.anonymize else None)
-        tables = (span_tables if settings.spans else clean_dataset)(
-            roles, pseudonyms, notes, self.project.folder
-        )
-        return IngestedDataset(tables, roles, notes)
-
-
-def read_dataset(
-    project: Project, settings: DatasetSettings, progress: Progress = lambda *_: None
-) -> IngestedDataset:
-    if isinstance(settings, Member):
-        sources = study_sources(project, settings.study, progress)
-        if settings == list(project.settings.members_of(settings.study).values())[-1]:
-            _open.clear()
-        return sources.read(settings)
-    sources = Sources(project, settings, progress)
-    return sources.read(sources.settings)
-
-
-# The study that is being read, by the state of its files. It is let go after its last dataset.
-_open: dict[str, Sources] = {}
-
-
-def study_sources(project: Project, name: str, progress: Progress = lambda *_: None) -> Sources:
-    study, members = project.settings.studies[name], project.settings.members_of(name).values()
-    patterns = dict.fromkeys([*study.files, *(each for other in members for each in side_patterns(other))])
-    key = repr(
-        [study, [(path, file_state(path)) for each in patterns for path in matching(project.folder, each)]]
-    )
-    if key not in _open:
-        _open.clear()
-        _open[key] = Sources(project, study, progress)
-    return _open[key]

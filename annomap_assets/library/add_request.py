@@ -16,13 +16,14 @@ from annomap_assets.ingest.checks.refinements import are_labellers, told_by_the_
 from annomap_assets.ingest.corpora.download import Progress
 from annomap_assets.ingest.paths import is_array_name, is_file_name, source_files, stored_path
 from annomap_assets.ingest.reading import IngestedDataset, Sources
-from annomap_assets.ingest.studies import Wanted, tags_of_question, with_questions
 from annomap_assets.ingest.unclear import Change, Unclear
 from annomap_assets.project.datasets import BUILT_IN_DATASETS, SCALE_SETTINGS, DatasetSettings, file_and_value
 from annomap_assets.project.folder import Project, read_settings_text
 from annomap_assets.project.models import MULTILINGUAL
 from annomap_assets.project.settings import Settings, parse_settings
 from annomap_assets.project.studies import QUESTION_SETTINGS, Member
+from annomap_assets.questions.finding import Wanted, tags_of_question, with_questions
+from annomap_assets.questions.reading import read
 from annomap_assets.store.tables.votes import ANNOTATIONS, REVIEWS
 
 # Giving the files again starts a dataset's options afresh, but for these.
@@ -243,7 +244,7 @@ class Request:
         datasets = {}
         for name, settings in checked("datasets", self.table, values).datasets.items():
             try:
-                datasets[name] = sources.read(sources.settings if settings.builtin else settings)
+                datasets[name] = read(sources, sources.settings if settings.builtin else settings)
             except AnnomapError as error:
                 if not (isinstance(settings, Member) and settings.question):
                     raise

@@ -7,7 +7,6 @@ import polars as pl
 
 from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest.cleaning.cells import BadLabel
-from annomap_assets.ingest.cleaning.labels import LabelReader
 from annomap_assets.ingest.cleaning.notes import Notes
 from annomap_assets.ingest.files import read_sheets
 from annomap_assets.ingest.formats.options import ReadOptions
@@ -15,6 +14,7 @@ from annomap_assets.ingest.quoting import quote, quote_all
 from annomap_assets.ingest.sheet import Sheet, combine
 from annomap_assets.ingest.spelling import label_key
 from annomap_assets.project.datasets import DatasetSettings
+from annomap_assets.questions import question_of
 from annomap_assets.store.sheets import unescape_formula
 
 KEY = "audit_row"
@@ -68,8 +68,10 @@ def label_reader(settings: DatasetSettings, classes: Sequence[str]) -> Callable[
     """Reads answers as the votes were read, except that they are classes already, so are not cut again."""
     keys = set(map(label_key, classes))
     label_map = {old: new for old, new in settings.label_map.items() if label_key(old) not in keys}
-    update = {"order": list(classes), "cut": [], "present": None, "label_map": label_map}
-    labels = LabelReader(settings.model_copy(update=update), dict.fromkeys(classes, 1), Notes())
+    own = settings.model_copy(
+        update={"order": list(classes), "cut": [], "present": None, "label_map": label_map}
+    )
+    labels = question_of(own).reader(own, dict.fromkeys(classes, 1), Notes())
 
     def read(answer: str) -> str | None:
         try:

@@ -81,7 +81,9 @@ class Desk:
         if (key := (item["item_id"], at)) not in self._keys(item):
             raise AnnomapError("The item has no such question. Reload the page.")
         if answer not in (BOTH_FAIR, UNUSABLE, UNDECIDED):
-            answer = self.questions[at].checked(answer, item["text"] or "")
+            answer = self.questions[at].question.checked(
+                answer, self.questions[at].options, item["text"] or ""
+            )
         before = self._ledger.own(key, reviewer) or Answer(reviewer, UNDECIDED, None, None)
         said = {"answer": before.answer, "cause": before.cause or "", "note": before.note or ""}
         if said != {"answer": answer, "cause": remarks.get("cause", ""), "note": remarks.get("note", "")}:
@@ -146,7 +148,7 @@ class Desk:
         }
 
     def _in_words(self, key: Key, answer: str) -> str:
-        return self.questions[key[1]].shown(answer, self._queue[key[0]]["text"])
+        return self.questions[key[1]].question.in_words(answer, self._queue[key[0]]["text"] or "")
 
     def _told(self, key: Key, answer: Answer) -> Json:
         was = answer.was and self._in_words(key, answer.was)
@@ -165,7 +167,7 @@ class Desk:
     def _progress(self, ahead: list[Item]) -> Json:
         standing = {key: answer for key in self._ledger.answers if (answer := self._ledger.standing(key))}
         changed = sum(
-            self.questions[key[1]].differs(answer, was)
+            self.questions[key[1]].question.differs(answer, was, self.questions[key[1]].options)
             for key, answer in standing.items()
             if answer not in (BOTH_FAIR, UNUSABLE) and (was := self._ledger.was(key))
         )

@@ -9,7 +9,7 @@ from itertools import product
 from annomap_assets.ingest.cleaning.reviews import UNDECIDED
 from annomap_assets.library.decisions import Decision, DecisionLog
 from annomap_assets.project.pseudonyms import pseudonym
-from annomap_assets.review.questions import Question
+from annomap_assets.review.questions import Asked
 
 Key = tuple[str, int]  # an item's id, and a question's place
 
@@ -31,7 +31,7 @@ class Ledger:
     def __init__(
         self,
         log: DecisionLog,
-        questions: Sequence[Question],
+        questions: Sequence[Asked],
         secret: bytes | None,
         in_the_tables: list[Decision],
     ) -> None:

@@ -8,7 +8,7 @@ import polars as pl
 
 from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest.blinding import code_of
-from annomap_assets.review.questions import ByItem, Question
+from annomap_assets.review.questions import Asked, ByItem
 
 Item = dict[str, Any]
 
@@ -22,7 +22,7 @@ class Filters(NamedTuple):
 
 
 class Queue:
-    def __init__(self, items: pl.DataFrame, questions: Sequence[Question]) -> None:
+    def __init__(self, items: pl.DataFrame, questions: Sequence[Asked]) -> None:
         """An item's `name` is its id, or a code where that would give a pair's systems away."""
         codes = {each: code_of(each) for each in items.filter("names_systems")["item_id"]}
         self.items = items.with_row_index("place").with_columns(name=pl.col("item_id").replace(codes))
@@ -63,7 +63,8 @@ class Queue:
     def _places(self, filters: Filters) -> pl.Series:
         rows = self.items.filter(topic=filters.topic) if filters.topic else self.items
         if filters.label:
-            having = pl.concat(each.having(filters.label).select("item_id") for each in self._questions)
+            parts = (each.queue.rows.filter(each.question.has(filters.label)) for each in self._questions)
+            having = pl.concat(part.select("item_id") for part in parts)
             rows = rows.join(having, on="item_id", how="semi")
         if filters.verdict:
             rows = rows.join(self._verdicts().filter(verdict=filters.verdict), on="item_id", how="semi")

@@ -8,13 +8,13 @@ import polars as pl
 from annomap_assets.engine.context import Context
 from annomap_assets.engine.step import step
 from annomap_assets.errors import NotApplicable
-from annomap_assets.ingest.cleaning.labels import PRESENCE
 from annomap_assets.ingest.quoting import quote, quote_all
 from annomap_assets.ingest.spelling import label_key
 from annomap_assets.judging.audit import AuditSample
 from annomap_assets.judging.audit_design import sample_of
 from annomap_assets.judging.audit_files import AuditFiles
 from annomap_assets.judging.decisions.corpus import LabelledCorpus, load_corpus
+from annomap_assets.questions.tags import PRESENCE
 from annomap_assets.steps.judging import PANEL_TABLES, judged_sources, panel_to_judge
 from annomap_assets.store.frames import Rows, frame_of
 from annomap_assets.store.schema import Table

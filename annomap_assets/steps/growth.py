@@ -9,8 +9,8 @@ from annomap_assets.project.folder import Project
 
 
 def take_in_new(project: Project, study: str, log: Callable[[str], None]) -> None:
-    from annomap_assets.ingest.reading import study_sources
-    from annomap_assets.ingest.studies import gained
+    from annomap_assets.questions.finding import gained
+    from annomap_assets.questions.reading import study_sources
 
     settings = project.settings.studies[study]
     if not (

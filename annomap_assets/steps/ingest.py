@@ -90,7 +90,7 @@ def _warn_of_lost_votes(ctx: Context, count: int) -> None:
 def ingest(ctx: Context) -> Mapping[Table, Rows]:
     from annomap_assets.analysis.agreement.small_groups import withholding_small_groups
     from annomap_assets.ingest.cleaning.annotators import without_names
-    from annomap_assets.ingest.reading import read_dataset
+    from annomap_assets.questions.reading import read_dataset
 
     if (
         isinstance(ctx.dataset, Member)

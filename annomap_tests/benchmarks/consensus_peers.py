@@ -15,9 +15,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import KFold, cross_val_predict
 
 from annomap_assets.analysis.codebook import codebook_of
-from annomap_assets.ingest.reading import read_dataset
 from annomap_assets.project.datasets import DatasetSettings
 from annomap_assets.project.folder import Project
+from annomap_assets.questions.reading import read_dataset
 from annomap_assets.store.tables.votes import ANNOTATIONS, CLASSES, ITEMS
 from annomap_assets.training.encodings import Encodings
 from annomap_assets.training.inputs import Host

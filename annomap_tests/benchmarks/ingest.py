@@ -16,9 +16,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from annomap_assets.ingest.reading import read_dataset
 from annomap_assets.project.datasets import DatasetSettings
 from annomap_assets.project.folder import Project
+from annomap_assets.questions.reading import read_dataset
 
 VOTES_PER_ITEM = 5
 ANNOTATORS = 5_000

@@ -180,7 +180,7 @@ def test_python_goes_from_votes_through_a_review_to_a_file_and_ids_merge(tmp_pat
     assert set(merged.query("source == 'review'")["item"]) == set(sheet["item_id"])
     assert second.sql("from annotations").schema["annotator_id"] == pl.Int16
     assert (pd.read_csv(second.export("training-set", tmp_path / "set.csv"))["source"] == "review").sum() == 5
-    with pytest.raises(library.AnnomapError, match="overwrite=True"):
+    with pytest.raises(library.AnnomapError, match="--overwrite"):
         second.export("training-set", tmp_path / "set.csv")
 
 

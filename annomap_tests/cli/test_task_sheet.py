@@ -3,9 +3,9 @@
 import polars as pl
 import pytest
 
-from annomap_assets.ingest.reading import read_dataset
 from annomap_assets.library.exports.task_sheet import can_be_read_back, own_sheet
 from annomap_assets.project.folder import Project
+from annomap_assets.questions.reading import read_dataset
 from annomap_assets.store.sheets import write_sheet
 from annomap_tests.ingest.support import Files, Result
 from annomap_tests.studies.support import add, mixed_rows, write

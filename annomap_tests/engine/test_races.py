@@ -10,8 +10,8 @@ import pytest
 
 from annomap_assets.cli.terminal import Terminal
 from annomap_assets.engine import settling
-from annomap_assets.ingest import reading
 from annomap_assets.project.folder import Project
+from annomap_assets.questions import reading
 from annomap_assets.steps.status import publish_project
 from annomap_tests.support import small_project, write_votes
 

@@ -15,9 +15,9 @@ from click.testing import CliRunner
 
 from annomap_assets.cli.main import main
 from annomap_assets.errors import AnnomapError
-from annomap_assets.ingest.reading import read_dataset
 from annomap_assets.project.datasets import DatasetSettings
 from annomap_assets.project.folder import Project
+from annomap_assets.questions.reading import read_dataset
 from annomap_tests.support import Annomap
 
 HEADER = "item_id,text,annotator,label\n"

@@ -7,7 +7,7 @@ from itertools import chain
 import polars as pl
 
 from annomap_assets.ingest import names
-from annomap_assets.ingest.cleaning.kinds import SHORT_SCALE
+from annomap_assets.ingest.cleaning.cells import SHORT_SCALE
 from annomap_assets.ingest.cleaning.tags import names_with_commas, split_tags
 from annomap_assets.ingest.detection.layout import is_derived
 from annomap_assets.ingest.detection.pairs import pair_options

@@ -10,6 +10,7 @@ from annomap_assets.ingest.spelling import label_key, number
 from annomap_assets.ingest.unclear import Change
 
 EMPTY = "(empty)"  # an empty cell, where the settings make that an answer
+SHORT_SCALE = 11  # 0 to 10 is the longest scale on which people are asked for one exact point.
 
 
 class BadLabel(Exception):

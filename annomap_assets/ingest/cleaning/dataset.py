@@ -16,7 +16,6 @@ from annomap_assets.ingest.cleaning.annotators import (
 from annomap_assets.ingest.cleaning.cells import EMPTY
 from annomap_assets.ingest.cleaning.dates import date_frame
 from annomap_assets.ingest.cleaning.items import ItemIndex, item_frame, note_rounded_ids, target_frame
-from annomap_assets.ingest.cleaning.kinds import pair_frame, with_ratings
 from annomap_assets.ingest.cleaning.labels import LabelReader, check_not_scores, classes_of, note_doubts
 from annomap_assets.ingest.cleaning.notes import EXAMPLES, Notes
 from annomap_assets.ingest.cleaning.outputs import answers_alone, without_thoughts
@@ -29,7 +28,6 @@ from annomap_assets.ingest.cleaning.votes import SheetVotes, latest, relabel, st
 from annomap_assets.ingest.detection.roles import Roles
 from annomap_assets.ingest.quoting import quote, quote_all
 from annomap_assets.ingest.shapes.literals import EMPTY_SETS
-from annomap_assets.project.datasets import DatasetSettings
 from annomap_assets.store.frames import frame_of
 from annomap_assets.store.schema import Table
 from annomap_assets.store.tables import votes as tables
@@ -37,21 +35,19 @@ from annomap_assets.store.tables.studies import PAIRS, RATINGS
 
 
 def clean_dataset(
-    roles: Roles, pseudonyms: Pseudonyms, notes: Notes, folder: Path
+    roles: Roles, index: ItemIndex, pseudonyms: Pseudonyms, folder: Path, reader_type: type[LabelReader]
 ) -> dict[Table, pl.DataFrame]:
-    settings, index = roles.settings, item_index(roles, notes)
-    cells, empty = stack(
-        roles.votes.sheet, roles.layout, index.coded, notes, with_empty=empty_is_answer(roles, notes)
-    )
+    notes = index.notes
+    with_empty = empty_is_answer(roles, notes, holds_lists=reader_type.holds_lists)
+    cells, empty = stack(roles.votes.sheet, roles.layout, index.coded, notes, with_empty=with_empty)
     notes.add("empty_column", len(empty), map(quote, pseudonyms(pl.Series(empty, dtype=pl.String))))
     machines = cells.annotator.names.is_in(list(roles.machines)).to_numpy()
     is_machine = machines[cells.annotator.codes]
-    votes, labels = _human_votes(cells.take(~is_machine), roles, settings, pseudonyms, notes)
+    votes, labels = _human_votes(cells.take(~is_machine), roles, reader_type, pseudonyms, notes)
     classes = classes_of(labels, votes.label_counts())
     reader = ReferenceReader(index, labels, classes["label"].to_list(), notes)
     machine_votes, roles = answers_alone(cells.take(is_machine), roles, labels)
-    found = tables_of(roles, votes, machine_votes, reader, pseudonyms, folder) | {tables.CLASSES: classes}
-    return with_ratings(found) if settings.interval else found
+    return tables_of(roles, votes, machine_votes, reader, pseudonyms, folder) | {tables.CLASSES: classes}
 
 
 def item_index(roles: Roles, notes: Notes) -> ItemIndex:
@@ -101,17 +97,17 @@ def tables_of(
         tables.VOTE_ROUNDS: round_frame(votes, roles, times),
         tables.EXCLUDED_VOTES: excluded.frame(),
         tables.INGEST_NOTES: notes.frame(),
-        PAIRS: pair_frame(index, roles),
+        PAIRS: frame_of(PAIRS),
         RATINGS: frame_of(RATINGS),
     }
 
 
-def empty_is_answer(roles: Roles, notes: Notes) -> bool:
+def empty_is_answer(roles: Roles, notes: Notes, *, holds_lists: bool) -> bool:
     """An empty cell says that no tag applies, or that there is no span, unless it may be an item that was not seen."""
     sheet, settings = roles.votes.sheet, roles.settings
     if "" in settings.label_map:
         return bool(settings.label_map[""].strip())
-    if not (settings.present or settings.spans):
+    if not holds_lists:
         return False
     if sheet.export:
         return sheet.export.blank_is_answer
@@ -127,26 +123,24 @@ def empty_is_answer(roles: Roles, notes: Notes) -> bool:
 
 
 def _human_votes(
-    cells: SheetVotes, roles: Roles, settings: DatasetSettings, pseudonyms: Pseudonyms, notes: Notes
+    cells: SheetVotes, roles: Roles, reader_type: type[LabelReader], pseudonyms: Pseudonyms, notes: Notes
 ) -> tuple[SheetVotes, LabelReader]:
-    cells = without_thoughts(cells)
+    settings, cells = roles.settings, without_thoughts(cells)
     counts = cells.label_counts()
     notes.add("empty_as_absent", 0 if "" in settings.label_map else counts.get(EMPTY, 0))
-    check_not_scores(counts, settings, cells.sheet.name)
-    labels = LabelReader(settings, counts, notes)
+    if reader_type.finds_classes:
+        check_not_scores(counts, settings, cells.sheet.name)
+    labels = reader_type(settings, counts, notes)
     votes = relabel(cells, labels.commonest_first, lambda cell: labels.read(cell, counts[cell]))
     if not len(votes.row):
         raise AnnomapError(
             f"{cells.sheet.name} has no human votes under {quote_all(roles.layout.labels)}: every label is "
             "blank, skipped or rejected.\nCheck --label, or export the file again once there are votes."
         )
-    if settings.present and not (settings.tags or settings.tag) and "present" not in votes.label.names:
-        raise AnnomapError(
-            f"{cells.sheet.name}: no vote holds {quote(settings.present)}. The labels are "
-            f"{quote_all(sorted({each for cell in counts for each in labels.choices(cell)}))}.\nCorrect --present."
-        )
+    labels.check_votes(votes.label.names, cells.sheet.name)
     votes = counted_once(votes, roles, pseudonyms, notes)
-    note_doubts(votes.label_counts(), settings, notes)
+    if labels.finds_classes:
+        note_doubts(votes.label_counts(), settings, notes)
     return votes, labels
 
 

@@ -37,7 +37,7 @@ class ItemIndex:
                 self.coded = self.coded.renamed(pl.concat([self.coded.names, further]))
         self.ids = self.coded.names
         self._codes = {votes: self.coded.codes}
-        self._notes = notes
+        self.notes = notes
 
     def codes(self, table: KeyedSheet) -> Codes:
         """Each row's item, or BLANK for one that has no votes."""
@@ -49,7 +49,7 @@ class ItemIndex:
                     f"{table.sheet.name}: none of its item ids, such as {quote(unknown[0])}, is among the votes', such "
                     f"as {quote(self.ids[0])}.\nCheck that it belongs to this dataset, and that ids are spelled alike."
                 )
-            self._notes.add("unknown_item", len(unknown), map(quote, unknown.unique().sort().head(EXAMPLES)))
+            self.notes.add("unknown_item", len(unknown), map(quote, unknown.unique().sort().head(EXAMPLES)))
         return self._codes[table]
 
     def _known(self, table: KeyedSheet) -> Codes:

@@ -11,17 +11,14 @@ import polars as pl
 
 from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest import limits
-from annomap_assets.ingest.cleaning.cells import EMPTY, BadLabel, choices_in
-from annomap_assets.ingest.cleaning.kinds import SHORT_SCALE, SIDES, rating_of, side_of
+from annomap_assets.ingest.cleaning.cells import EMPTY, SHORT_SCALE, BadLabel, choices_in
 from annomap_assets.ingest.cleaning.missing_codes import MissingCodes, is_code
 from annomap_assets.ingest.cleaning.notes import Notes
-from annomap_assets.ingest.cleaning.tags import names_with_commas
 from annomap_assets.ingest.quoting import quote, quote_all
 from annomap_assets.ingest.spelling import THOUSANDS_OR_DECIMAL, label_key, number, undecorated
 from annomap_assets.ingest.unclear import Change, Unclear
 from annomap_assets.project.datasets import DatasetSettings
 
-PRESENCE = ("absent", "present")
 # What pandas, R, databases and spreadsheets write for a missing value.
 _MISSING = re.compile(r"NA|(?i:nan|null|<na>|\\n|#n/a|#(value|ref|div/0|num|null)!|#name\?)")
 # These may be classes, unless every other label is a number.
@@ -30,6 +27,11 @@ _MAYBE_MISSING = ("n/a", "na", "-", "–", "—", "?", ".")
 
 class LabelReader:
     """Reads the cells of one dataset. `cells` counts the human votes as they were written."""
+
+    finds_classes = True
+    """Whether the classes are whatever was voted, unless the settings give an order or cut points."""
+    holds_lists = False
+    """Whether an answer lists labels, so that an empty one can be an answer."""
 
     def __init__(self, settings: DatasetSettings, cells: Mapping[str, int], notes: Notes) -> None:
         self.settings = settings
@@ -48,21 +50,17 @@ class LabelReader:
         for label in [*settings.order, *self._map.values()]:
             self._spelling.setdefault(label_key(label), label.strip())
         self._notes = notes
-        self._listed = set(map(label_key, [*settings.tags, *settings.seen_tags]))
         voted = {key for key in self._spellings if key not in self._map and not _MISSING.fullmatch(key)}
         is_declared = bool(self._declared) and not settings.cut
         self.codes = MissingCodes(
             self._declared if is_declared else voted - {*_MAYBE_MISSING, EMPTY},
             is_declared=is_declared,
-            are_amounts=bool(settings.interval or settings.cut),
+            are_amounts=self.takes_numbers,
         )
 
-    @cached_property
-    def _whole(self) -> frozenset[str]:
-        """The tags that are not to be cut, whatever separators they hold."""
-        listed = [*self.settings.tags, *self.settings.tag, self.settings.present or ""]
-        named = (key for key in (*map(label_key, listed), *self._map) if not key.replace(" ", "").isalnum())
-        return names_with_commas(self._cells).union(filter(lambda key: key.strip("\0"), named))
+    @property
+    def takes_numbers(self) -> bool:
+        return bool(self.settings.cut)
 
     def is_missing_code(self, cell: str) -> bool:
         key = label_key(cell)
@@ -70,22 +68,23 @@ class LabelReader:
 
     def is_label(self, cell: str) -> bool:
         """Whether all of a text from elsewhere is one of the labels, or a list of the tags."""
-        settings, key = self.settings, label_key(bare := undecorated(cell))
+        key = label_key(undecorated(cell))
         if key in self._map or key in self._known or label_key(cell) in self._known:
             return True
         try:
-            if settings.pair:
-                return bool(side_of(cell, settings.pair))
-            if settings.interval or settings.cut or self._is_numeric:
-                return number(bare.removesuffix("%")) is not None
-            choices = self.choices(cell) if cell and (settings.present or cell.startswith("[")) else [cell]
+            return self._is_new_answer(cell)
         except BadLabel:
             return False
+
+    def _is_new_answer(self, cell: str) -> bool:
+        if self.takes_numbers or self._is_numeric:
+            return number(undecorated(cell).removesuffix("%")) is not None
+        choices = self.choices(cell) if cell and (self.holds_lists or cell.startswith("[")) else [cell]
         return all(label_key(undecorated(each)) in self._known for each in choices)
 
     @cached_property
     def _known(self) -> set[str]:
-        return {*self._voted_keys, *map(label_key, self.scale), *(["none"] if self.settings.present else [])}
+        return {*self._voted_keys, *map(label_key, self.scale), *(["none"] if self.holds_lists else [])}
 
     @property
     def commonest_first(self) -> list[str]:
@@ -95,10 +94,6 @@ class LabelReader:
     @property
     def scale(self) -> list[str]:
         """The classes that the settings fix, in order."""
-        if self.settings.present:
-            return list(PRESENCE)
-        if self.settings.pair:
-            return list(SIDES)
         numbered = map(str, range(len(self.settings.cut) + 1)) if self.settings.cut else ()
         return [label.strip() for label in self.settings.order or numbered]
 
@@ -110,7 +105,7 @@ class LabelReader:
 
     def is_like_a_vote(self, cell: str) -> bool:
         """Whether a label from elsewhere is written as the votes are, before any map or cut."""
-        if (self.settings.cut or self.settings.interval) and number(undecorated(cell)) is not None:
+        if self.takes_numbers and number(undecorated(cell)) is not None:
             return True
         try:
             choices = self.choices(cell)
@@ -123,26 +118,32 @@ class LabelReader:
         bare, named = undecorated(label), self._map.keys() | self._declared
         if bare == label or label_key(label) in named:
             return label
-        key, settings = label_key(bare), self.settings
+        key = label_key(bare)
         is_other = self._spellings[key] > (label_key(label) in self._alone)
-        return (
-            bare
-            if is_other or key in named or key in self._spelling or settings.cut or settings.present
-            else label
-        )
+        is_known = is_other or key in named or key in self._spelling
+        return bare if is_known or self.settings.cut or self.holds_lists else label
 
     def choices(self, cell: str) -> list[str]:
         """The labels in a cell, as they were written."""
-        key, present = label_key(cell), self.settings.present
-        if cell == EMPTY and key not in self._map:
-            return []
-        if key in self._map or key in self._declared or (present and key == label_key(present)):
+        if (key := label_key(cell)) in self._map:
             return [cell]
-        if not present:
-            return choices_in(cell, self._alone, always_split=False)
-        # In "a", "b" the marks belong to each tag, and in "a, b" to the whole answer.
-        is_each_marked = not cell[:1].isalnum() and cell[:1] in undecorated(cell)[1:]
-        return choices_in(cell if is_each_marked else self._plain(cell), self._whole, always_split=True)
+        if cell == EMPTY:
+            return []
+        return [cell] if key in self._declared else self._parts(cell)
+
+    def _parts(self, cell: str) -> list[str]:
+        return choices_in(cell, self._alone, always_split=False)
+
+    def own_class(self, cell: str) -> str | None:
+        """For a kind in which a label from elsewhere needs no vote like it."""
+        return None
+
+    def reviewed(self, cell: str) -> str | None:
+        """For a kind whose reviewers do not answer with one of the classes."""
+        return None
+
+    def check_votes(self, voted: pl.Series, source: str) -> None:
+        """Refuses settings that the classes which were voted show to be a slip."""
 
     def labels_in(self, cell: str, votes: int = 0) -> dict[str, tuple[str, str]]:
         """By its key, each label that a cell holds once it is mapped, and how it was written."""
@@ -156,12 +157,7 @@ class LabelReader:
 
     def read(self, cell: str, votes: int = 0) -> str | None:
         """A cell's class, or None if it is no vote. What is done to it is noted for this many votes."""
-        present, choices, labels = self.settings.present, self.choices(cell), self.labels_in(cell, votes)
-        if present:
-            for key in labels.keys() - self._listed if self.settings.tags else ():
-                self._notes.add("new_tag", votes, [quote(labels[key][0])])
-            wanted = {label_key(present), label_key(undecorated(present))}
-            return PRESENCE[bool(wanted & labels.keys())] if labels or not choices else None
+        choices, labels = self.choices(cell), self.labels_in(cell, votes)
         self._notes.add("blank_label", 0 if choices else votes)
         if len(labels) > 1:
             first, _ = next(iter(labels.values()))
@@ -189,10 +185,6 @@ class LabelReader:
         return None if verdict == "missing" else label
 
     def _classify(self, label: str, written: str, votes: int) -> str:
-        if self.settings.interval:
-            return rating_of(label)
-        if self.settings.pair:
-            return side_of(label, self.settings.pair)
         if self.settings.cut:
             return self.scale[cut_position(label, self.settings.cut)]
         key = label_key(label)
@@ -231,7 +223,7 @@ def cut_position(label: str, points: Sequence[float]) -> int:
 
 def check_not_scores(cells: Mapping[str, int], settings: DatasetSettings, source: str) -> None:
     """Refuses continuous scores and free text, before the work of reading each."""
-    if settings.cut or settings.present or settings.order or settings.interval or settings.pair:
+    if settings.cut or settings.order:
         return
     mapped = set(map(label_key, settings.label_map))
     sample = [cell for cell in list(cells)[: 10 * limits.CLASSES] if label_key(cell) not in mapped]
@@ -260,7 +252,7 @@ def check_not_scores(cells: Mapping[str, int], settings: DatasetSettings, source
 def classes_of(labels: LabelReader, counts: Mapping[str, int]) -> pl.DataFrame:
     """A declared scale keeps the classes that nobody chose."""
     names = labels.scale or sorted(counts)
-    if len(names) > limits.CLASSES and not labels.settings.interval:
+    if len(names) > limits.CLASSES and (labels.scale or labels.finds_classes):
         raise AnnomapError(
             f"{len(names):,} classes are over the limit of {limits.CLASSES:,}.\nMerge some of them."
         )
@@ -284,7 +276,7 @@ def note_doubts(counts: Mapping[str, int], settings: DatasetSettings, notes: Not
     """Points out labels that may be mistakes. None is changed."""
     if len(settings.order) > SHORT_SCALE and None not in map(number, settings.order):
         notes.add("long_scale", len(settings.order))
-    if settings.order or settings.cut or settings.present or settings.interval:
+    if settings.order or settings.cut:
         return
     declared = set(map(label_key, settings.label_map.values()))
     words = {label: count for label, count in counts.items() if number(label) is None}

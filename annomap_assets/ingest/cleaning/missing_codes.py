@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from typing import Literal
 
-from annomap_assets.ingest.cleaning.kinds import SHORT_SCALE
+from annomap_assets.ingest.cleaning.cells import SHORT_SCALE
 from annomap_assets.ingest.spelling import number
 
 Verdict = Literal["missing", "doubtful"] | None

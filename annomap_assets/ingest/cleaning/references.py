@@ -12,12 +12,11 @@ import polars as pl
 from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest import names
 from annomap_assets.ingest.cleaning.annotators import Pseudonyms
-from annomap_assets.ingest.cleaning.cells import BadLabel, choices_in
+from annomap_assets.ingest.cleaning.cells import BadLabel
 from annomap_assets.ingest.cleaning.coding import BLANK, Coded, Codes
 from annomap_assets.ingest.cleaning.confidences import read_confidences
 from annomap_assets.ingest.cleaning.items import ItemIndex
-from annomap_assets.ingest.cleaning.kinds import rating_of
-from annomap_assets.ingest.cleaning.labels import PRESENCE, LabelReader, cut_position, not_a_class
+from annomap_assets.ingest.cleaning.labels import LabelReader, cut_position, not_a_class
 from annomap_assets.ingest.cleaning.notes import Notes
 from annomap_assets.ingest.cleaning.reviews import (
     UNDECIDED,
@@ -155,7 +154,7 @@ class ReferenceReader:
         """A machine that has a row of its own for an item was asked. An empty list of tags is no failure, though."""
         blank = (
             own[:0]
-            if self.labels.settings.present or not len(filled)
+            if self.labels.holds_lists or not len(filled)
             else np.setdiff1d(own, np.append(filled, BLANK))
         )
         self.notes.add("machine_no_answer", len(blank), ['""'])
@@ -169,7 +168,7 @@ class ReferenceReader:
         for cell, count in counts.items():
             try:
                 if (
-                    self.labels.settings.present
+                    self.labels.holds_lists
                     and names.is_sentence(cell)
                     and not self.labels.is_like_a_vote(cell)
                 ):
@@ -189,10 +188,10 @@ class ReferenceReader:
         return relabel(votes, classes, classes.get), failures.frame().select(_KEY)
 
     def _class_named(self, cell: str) -> str | None:
-        if self.labels.settings.interval:
-            with suppress(BadLabel):
-                return rating_of(cell)
-        return self._by_key.get(label_key(cell)) or self._by_key.get(label_key(undecorated(cell)))
+        keys = self._by_key
+        return (
+            self.labels.own_class(cell) or keys.get(label_key(cell)) or keys.get(label_key(undecorated(cell)))
+        )
 
     @cached_property
     def _by_key(self) -> dict[str, str]:
@@ -210,7 +209,7 @@ class ReferenceReader:
         if are_classes and settings.cut and all(number(cell) is not None for cell in cells):
             are_classes = len({cut_position(cell, settings.cut) for cell in cells}) == 1
         elif are_classes and not settings.cut:
-            are_classes = bool(settings.present) or not set(map(label_key, settings.label_map)) & set(
+            are_classes = self.labels.holds_lists or not set(map(label_key, settings.label_map)) & set(
                 map(label_key, cells)
             )
 
@@ -219,7 +218,7 @@ class ReferenceReader:
                 return found
             if (label := self.labels.read(cell)) is None:
                 return None
-            if not (found := self._class_named(label)) or (are_classes and settings.present):
+            if not (found := self._class_named(label)) or (are_classes and self.labels.holds_lists):
                 raise not_a_class(self.classes)
             return found
 
@@ -297,24 +296,15 @@ class ReferenceReader:
 
     def _reviewed_class(self, cell: str) -> str | None:
         """Reviewers were shown the classes, so those come before any label map or cut."""
-        if tags := self.labels.settings.tags or self.labels.settings.tag:
-            return self._reviewed_tag(cell, tags)
+        if found := self.labels.reviewed(cell):
+            return found
         choices = [c if self._class_named(c) else c.removeprefix("'") for c in self.labels.choices(cell)]
         if len(choices) > 1:
             raise BadLabel("holds several labels.\nKeep one of them.")
         for choice in choices:
             if found := self._class_named(choice):
                 return found
-            if self.labels.settings.cut or self.labels.settings.present:
+            if self.labels.settings.cut or self.labels.holds_lists:
                 raise not_a_class(self.classes)
             return self._reader([choice])(choice)
         return None
-
-    def _reviewed_tag(self, cell: str, tags: list[str]) -> str:
-        """The reviewer lists all the tags that apply, or writes "none"."""
-        known, wanted = set(map(label_key, tags)), label_key(self.labels.settings.present or "")
-        parts = [cell] if label_key(cell) in known else choices_in(cell, known, always_split=True)
-        given = {label_key(part.strip().removeprefix("'")) for part in parts}
-        if not given <= known and given != {"none"}:
-            raise BadLabel(f'is not a list of {quote_all(tags, 12)}.\nPart tags by ";", or write "none".')
-        return PRESENCE[wanted in given]

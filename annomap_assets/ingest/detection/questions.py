@@ -1,20 +1,13 @@
 """Which rows and columns belong to one question of a study."""
 
-import json
-from dataclasses import replace
-
 import polars as pl
 
 from annomap_assets.errors import AnnomapError
-from annomap_assets.ingest.detection.layout import Reshaped, with_columns_named
 from annomap_assets.ingest.quoting import quote, quote_all
-from annomap_assets.ingest.shapes.choice_columns import is_choice, ticks
 from annomap_assets.ingest.sheet import Sheet
 from annomap_assets.ingest.spelling import clean, label_key, undecorated
 from annomap_assets.project.datasets import DatasetSettings
 from annomap_assets.project.studies import Member
-
-TICKED = "ticked tags"
 
 
 def question_key(name: str) -> str:
@@ -54,21 +47,3 @@ def asked_rows(sheet: Sheet, label: str, conditions: list[str]) -> Sheet:
         name, value = next((split for split in splits if sheet.find(split[0])), splits[0])
         is_asked |= is_one_of(sheet.rows[sheet.column(name, "the QUESTION of asked_if")], [value])
     return sheet.filter(pl.lit(is_asked)).noting("not_asked", int((~is_asked).sum()))
-
-
-def ticked_tags(sheet: Sheet, settings: DatasetSettings) -> Reshaped:
-    """The tick-box columns as one column, which lists those that each row ticked."""
-    choices = {sheet.column(tag, "--tag"): tag for tag in settings.tag}
-    for column, tag in choices.items():
-        if not is_choice(sheet, column, tag):
-            raise AnnomapError(
-                f"{sheet.name}: {quote(column)} is no tick box, since it holds "
-                f"{quote_all(sheet.rows[column].drop_nulls().unique().sort(), 6)}.\n"
-                "Write 1 or 0, or give it as --question in place of --tag."
-            )
-    cells = [
-        json.dumps([tag for tag, is_ticked in zip(choices.values(), row, strict=True) if is_ticked])
-        for row in ticks(sheet, choices).iter_rows()
-    ]
-    sheet = replace(sheet.with_columns(pl.Series(TICKED, cells, pl.String)), shape="one column per tag")
-    return sheet, with_columns_named(settings, label=[TICKED])

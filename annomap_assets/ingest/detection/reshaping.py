@@ -4,7 +4,6 @@ from dataclasses import replace
 from itertools import chain
 
 from annomap_assets.ingest import names
-from annomap_assets.ingest.detection.counts import counted_votes
 from annomap_assets.ingest.detection.forms import status_columns
 from annomap_assets.ingest.detection.layout import Reshaped, annotator_column, unclear, with_columns_named
 from annomap_assets.ingest.detection.matrices import (
@@ -13,41 +12,15 @@ from annomap_assets.ingest.detection.matrices import (
     item_rows,
     survey_rows,
 )
-from annomap_assets.ingest.detection.questions import ticked_tags
 from annomap_assets.ingest.detection.slots import export_slots, plain_slots
 from annomap_assets.ingest.quoting import quote_all
 from annomap_assets.ingest.shapes.choice_columns import Choices, choice_groups, fold_choices, is_choice, ticks
-from annomap_assets.ingest.shapes.spans import holds_spans
 from annomap_assets.ingest.sheet import SOURCE, Sheet
 from annomap_assets.ingest.spelling import label_key
 from annomap_assets.project.datasets import DatasetSettings
 
 
-def reshaped(sheet: Sheet, settings: DatasetSettings) -> Reshaped:
-    if settings.count:
-        return counted_votes(sheet, settings)
-    if settings.tag:
-        return ticked_tags(sheet, settings)
-    if settings.spans:
-        return sheet, with_columns_named(
-            settings, label=not settings.label and _span_columns(sheet, settings)
-        )
-    if settings.pair and not settings.label and not sheet.export:
-        settings = with_columns_named(settings, label=names.named(sheet.columns, names.WINNER)[:1])
-    return _by_shape(sheet, settings)
-
-
-def _span_columns(sheet: Sheet, settings: DatasetSettings) -> list[str]:
-    """Several are a column for each annotator, unless a column names the annotator."""
-    taken = set(map(sheet.find, settings.other_columns))
-    offered = [*sheet.export.questions, *sheet.export.kinds] if sheet.export else sheet.columns
-    found = [
-        column for column in dict.fromkeys(offered) if column not in taken and holds_spans(sheet.rows[column])
-    ]
-    return names.named(found, ("spans",))[:1] or found
-
-
-def _by_shape(sheet: Sheet, settings: DatasetSettings) -> Reshaped:
+def by_shape(sheet: Sheet, settings: DatasetSettings) -> Reshaped:
     if sheet.shape:
         return sheet, settings
     if sheet.export and sheet.export.headings and not (sheet.export.item or settings.item or settings.text):

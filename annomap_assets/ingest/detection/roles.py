@@ -1,7 +1,7 @@
 """What every column of a dataset's sheets is for."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import polars as pl
@@ -14,10 +14,15 @@ from annomap_assets.ingest.detection.file_names import annotators_of_files
 from annomap_assets.ingest.detection.forms import filled_forms
 from annomap_assets.ingest.detection.guesses import header_is_data, likely_readings
 from annomap_assets.ingest.detection.items import guess_item, guess_texts, named_texts
-from annomap_assets.ingest.detection.layout import Layout, choose_layout, unclear, with_columns_named
+from annomap_assets.ingest.detection.layout import (
+    Layout,
+    Reshaped,
+    choose_layout,
+    unclear,
+    with_columns_named,
+)
 from annomap_assets.ingest.detection.pairs import with_sides
 from annomap_assets.ingest.detection.questions import asked_rows, rubric_rows
-from annomap_assets.ingest.detection.reshaping import reshaped
 from annomap_assets.ingest.detection.rows import control_rows, selected_rows, voting_rows
 from annomap_assets.ingest.detection.side_tables import (
     attribute_columns,
@@ -93,7 +98,12 @@ def vote_sheet(sheets: list[Sheet], settings: DatasetSettings) -> Sheet:
     return voting_rows(selected_rows(combine(_parted(sheets, settings)[0]), settings.where), settings)
 
 
-def detect_roles(sheets: list[Sheet], side: Mapping[str, list[Sheet]], settings: DatasetSettings) -> Roles:
+def detect_roles(
+    sheets: list[Sheet],
+    side: Mapping[str, list[Sheet]],
+    settings: DatasetSettings,
+    reshaped: Callable[[Sheet], Reshaped],
+) -> Roles:
     """`sheets` are of the dataset's own files. `side` has the sheets of each other path in the settings."""
     parts, about_items, about_people = _parted(sheets, settings)
     check_no_machine_files(parts, settings)
@@ -104,7 +114,7 @@ def detect_roles(sheets: list[Sheet], side: Mapping[str, list[Sheet]], settings:
     selected = rubric_rows(selected_rows(combine(parts), settings.where), settings, holds_votes=True)
     votes = voting_rows(selected, settings)
     try:
-        given_votes, (votes, settings) = votes, reshaped(votes, settings)
+        given_votes, (votes, settings) = votes, reshaped(votes)
         layout = choose_layout(votes, settings, len(parts))
         votes = filled_forms(votes, given_votes, layout.labels, settings)
         votes = asked_rows(votes, layout.labels[0], settings.asked_if)

@@ -11,7 +11,8 @@ from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest.cleaning.annotators import Pseudonyms
 from annomap_assets.ingest.cleaning.cells import EMPTY
 from annomap_assets.ingest.cleaning.coding import Coded
-from annomap_assets.ingest.cleaning.dataset import counted_once, empty_is_answer, item_index, tables_of
+from annomap_assets.ingest.cleaning.dataset import counted_once, empty_is_answer, tables_of
+from annomap_assets.ingest.cleaning.items import ItemIndex
 from annomap_assets.ingest.cleaning.labels import LabelReader
 from annomap_assets.ingest.cleaning.notes import Notes
 from annomap_assets.ingest.cleaning.references import Reader, ReferenceReader
@@ -41,10 +42,10 @@ class _AlreadyRead(ReferenceReader):
 
 
 def span_tables(
-    roles: Roles, pseudonyms: Pseudonyms, notes: Notes, folder: Path
+    roles: Roles, index: ItemIndex, pseudonyms: Pseudonyms, folder: Path
 ) -> dict[Table, pl.DataFrame]:
-    index, sheet, layout = item_index(roles, notes), roles.votes.sheet, roles.layout
-    spans, with_empty = SpanReader(index, roles, notes), empty_is_answer(roles, notes)
+    notes, sheet, layout = index.notes, roles.votes.sheet, roles.layout
+    spans, with_empty = SpanReader(index, roles, notes), empty_is_answer(roles, notes, holds_lists=True)
     singles = row_per_span(sheet, layout.labels[0]) if len(layout.labels) == 1 else None
     for slot, name in enumerate(layout.labels):
         who = (

@@ -36,7 +36,6 @@ _LEFT_OUT = {
     "unlabelled_text": "texts with no vote yet",
     "machine_only_item": "items that only machines labelled",
 }
-_ALPHAS = {"interval": "alpha_interval", "ordinal": "alpha_ordinal", "spans": "alpha_unitized"}
 _SIZES = ("n<1K", "1K<n<10K", "10K<n<100K", "100K<n<1M", "1M<n<10M", "10M<n<100M")
 
 
@@ -91,7 +90,7 @@ def _question(export: Export, dataset: str) -> dict[str, Any]:
     coefficients = {row["coefficient"]: row for row in rows("agreement_coefficients")}
     spans = pl.concat(export.rows("span_labels", dataset=dataset)).to_dicts()
     coefficients |= {row["coefficient"]: row for row in rows("span_agreements") if row["label"] is None}
-    alpha = _ALPHAS.get(settings.kind, "alpha_nominal")
+    alpha = export.question(dataset).alpha
     sets = export.table("tag_agreements", settings.question_name if isinstance(settings, Member) else dataset)
     notes = {row["kind"]: row["count"] for row in rows("ingest_notes")}
     shares = pl.concat(export.rows("card_shares", dataset=dataset)).to_dicts()

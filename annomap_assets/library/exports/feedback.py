@@ -6,7 +6,6 @@ from typing import Any
 
 import polars as pl
 
-from annomap_assets.analysis.spans.marks import from_json, in_words
 from annomap_assets.errors import AnnomapError
 from annomap_assets.library.exports.request import Export
 from annomap_assets.project.atomic import write_text
@@ -18,11 +17,11 @@ from annomap_assets.report.html import render
 def feedback(export: Export) -> None:
     settings, name = export.project.settings, export.one_name()
     datasets = {each: settings.datasets[each] for each in settings.datasets_in(name)}
-    if any(each.kind == "count" for each in datasets.values()):
+    if not all(export.question(each).knows_annotators for each in datasets):
         raise AnnomapError(f"The files of {name} give only counts, so nobody's own votes are known.")
     votes = pl.concat(
         pl.concat(export.rows("feedback", dataset=dataset)).with_columns(
-            question=pl.lit(own.title if isinstance(own, Member) else ""), has_spans=own.spans
+            question=pl.lit(own.title if isinstance(own, Member) else ""), dataset=pl.lit(dataset)
         )
         for dataset, own in datasets.items()
     )
@@ -37,8 +36,9 @@ def feedback(export: Export) -> None:
             row | {"notes": [renamed(note, everyone | {who: who}) for note in row["notes"] or ()]}
             for row in own.filter("is_overruled").to_dicts()
         ]
-        for row in (each for each in overruled if each["has_spans"]):
-            row |= {key: in_words(from_json(row[key]), row["text"] or "") for key in ("vote", "label")}
+        for row in overruled:
+            question = export.question(row["dataset"])
+            row |= {key: question.in_words(row[key], row["text"] or "") for key in ("vote", "label")}
         values = {"votes": own.height, "checked": own["is_checked"].sum(), "overruled": overruled}
         page = render("feedback.html", title=f"{name}: feedback for {who}", **values)
         write_text(export.path / f"{_free_name(who, taken)}.html", page)

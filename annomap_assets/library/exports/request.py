@@ -11,6 +11,8 @@ from annomap_assets.errors import AnnomapError, only_one
 from annomap_assets.library.exports.study_sheet import study_sheet
 from annomap_assets.project.folder import Project
 from annomap_assets.project.studies import Member
+from annomap_assets.questions import question_of
+from annomap_assets.questions.classes import Question
 from annomap_assets.store.exporting import Batches
 from annomap_assets.store.sql import batches_of, sql_text
 
@@ -42,6 +44,9 @@ class Export:
         chosen = self.project.settings.members_of(self.one_name()).values()
         questions = dict.fromkeys(member.question_name for member in chosen)
         return {name: each for q in questions for name, each in self.project.settings.members_of(q).items()}
+
+    def question(self, dataset: str) -> Question:
+        return question_of(self.project.settings.datasets[dataset])
 
     def within(self, dataset: str | None, model: str | None) -> tuple[str, dict[str, object]]:
         """A condition on the rows, and its parameters."""

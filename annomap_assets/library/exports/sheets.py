@@ -10,7 +10,7 @@ from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest.blinding import code_of
 from annomap_assets.ingest.cleaning.reviews import BOTH_FAIR, UNUSABLE
 from annomap_assets.library.exports.request import Export
-from annomap_assets.library.exports.spans import HOW_TO_REVIEW, labels_control, with_predictions
+from annomap_assets.library.exports.spans import with_predictions
 from annomap_assets.library.exports.task_sheet import can_be_read_back, own_sheet
 from annomap_assets.project.atomic import write_text
 from annomap_assets.report.wording import counted
@@ -19,18 +19,15 @@ from annomap_assets.store.tables.votes import CAUSES
 
 
 def review_sheet(export: Export) -> None:
-    sheet, datasets = _blinded(export, export.review_sheet()), export.project.settings.datasets
+    sheet, asked, members = _blinded(export, export.review_sheet()), _asked(export), export.members()
     choices = {
         column: [*export.classes(name), BOTH_FAIR, UNUSABLE]
-        for column, name in _asked(export).items()
-        if not (datasets[name].interval or datasets[name].tags or datasets[name].tag or datasets[name].spans)
+        for column, name in asked.items()
+        if export.question(name).answers_with_a_class
     }
     write_sheet(sheet, export.path, choices | {"cause": CAUSES})
-    members = export.members().values()
-    if any(member.tags or member.tag for member in members):
-        export.say('For tags, list all that apply, parted by ";", or write "none".')
-    if any(datasets[name].spans for name in _asked(export).values()):
-        export.say(HOW_TO_REVIEW)
+    for hint in filter(None, dict.fromkeys(export.question(name).how_to_review for name in asked.values())):
+        export.say(hint)
     columns = 'the "reviewed" columns that you can judge' if members else "reviewed_label"
     export.say(f"Fill in {columns}, and reviewer, cause and note if you like. Then add the sheet back with:")
     export.say(f"  {_adding_back(export, str(export.path))}")
@@ -54,20 +51,13 @@ def label_studio(export: Export) -> None:
     members, asked = export.members(), _asked(export)
     choices, controls = {}, [f'<Text name="reason" value="${"check" if members else "reason"}"/>']
     for at, (column, dataset) in enumerate(asked.items()):
-        settings, key = export.project.settings.datasets[dataset], f"choices{at or ''}"
-        if settings.spans:
-            controls.append(labels_control(column, export.classes(dataset)))
-            continue
-        tags = settings.tags or settings.tag
-        labels = [*tags, "none"] if tags else export.classes(dataset)
-        choices[key] = [{"value": label} for label in labels]
-        controls += [f"<Header value={quoteattr(column)}/>"] if members else []
-        choice = "multiple" if tags else "single"
-        controls.append(
-            f'<Number name={quoteattr(column)} toName="text"/>'
-            if settings.interval
-            else f'<Choices name={quoteattr(column)} toName="text" value="${key}" choice="{choice}"/>'
+        control, labels = export.question(dataset).control(
+            column, key := f"choices{at or ''}", export.classes(dataset)
         )
+        if labels:
+            choices[key] = [{"value": label} for label in labels]
+            controls += [f"<Header value={quoteattr(column)}/>"] if members else []
+        controls.append(control)
     rows = (
         _blinded(export, export.review_sheet())
         .drop(*asked, "reviewer", "cause", "note")
@@ -104,16 +94,10 @@ def next_tasks(export: Export) -> None:
             "it would not be read rightly among the dataset's files."
         )
     if tasks.is_empty():
-        is_interval = settings.datasets[dataset].interval
-        why = (
-            "the scores are trusted, or all alike"
-            if is_interval
-            else "each is settled, or one on which people honestly disagree"
-        )
-        export.say(f"No item needs another vote: {why}.")
+        export.say(f"No item needs another vote: {export.question(dataset).why_no_more_votes}.")
         return
     export.say(f"One more vote would help on {counted(tasks.height, 'item')}.")
-    if (unassigned := tasks["annotator"].null_count()) and not settings.datasets[dataset].count:
+    if (unassigned := tasks["annotator"].null_count()) and export.question(dataset).knows_annotators:
         export.say(f"Every suitable annotator has seen {unassigned:,} of them, so those need someone new.")
 
 

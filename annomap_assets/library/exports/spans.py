@@ -5,7 +5,6 @@ from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import Any
-from xml.sax.saxutils import quoteattr
 
 import polars as pl
 
@@ -18,10 +17,6 @@ from annomap_assets.report.wording import counted
 from annomap_assets.store.exporting import write_batches
 
 SPAN_FORMATS = (".conll", ".json")
-HOW_TO_REVIEW = (
-    'For spans, write "ok" to accept those under label, or "none". To correct them, copy that cell, then delete a '
-    'span, change its label or its quoted words, or add one as LABEL "words".'
-)
 
 
 def span_corpus(export: Export, dataset: str) -> None:
@@ -40,7 +35,7 @@ def span_corpus(export: Export, dataset: str) -> None:
             for at, row in enumerate(pl.concat(batches).to_dicts(), 1)
         ]
         write_text(export.path, json.dumps(tasks, ensure_ascii=False, indent=1))
-        control = labels_control("label", export.classes(dataset))
+        control, _ = export.question(dataset).control("label", "", export.classes(dataset))
         export.say(
             f'Its labelling interface is:\n<View>\n  {control}\n  <Text name="text" value="$text"/>\n</View>'
         )
@@ -84,11 +79,6 @@ def _tokens(text: str, edges: Sequence[int]) -> Iterator[tuple[int, int]]:
     for word in WORD.finditer(text):
         inside = edges[bisect_left(edges, word.start() + 1) : bisect_left(edges, word.end())]
         yield from pairwise([word.start(), *inside, word.end()])
-
-
-def labels_control(name: str, labels: Sequence[str]) -> str:
-    options = "".join(f"<Label value={quoteattr(label)}/>" for label in labels)
-    return f'<Labels name={quoteattr(name)} toName="text">{options}</Labels>'
 
 
 def with_predictions(

@@ -1,4 +1,4 @@
-"""From a number of votes for each class to a row for each vote."""
+"""A number of votes for each class, by annotators who are unknown."""
 
 import zlib
 from dataclasses import replace
@@ -14,11 +14,21 @@ from annomap_assets.ingest.quoting import quote
 from annomap_assets.ingest.sheet import ROW, Sheet
 from annomap_assets.ingest.spelling import THOUSANDS_OR_DECIMAL, clean, joined_text, number
 from annomap_assets.project.datasets import DatasetSettings
+from annomap_assets.questions.classes import Question
 
 VOTER, CLASS, ROW_NUMBER = "unknown voter", "counted class", "row number"
 
 
-def counted_votes(sheet: Sheet, settings: DatasetSettings) -> Reshaped:
+class Counts(Question):
+    """The stored tables have a row for each vote, so an item's votes are numbered. The numbers are nobody."""
+
+    knows_annotators = False
+
+    def reshaped(self, sheet: Sheet) -> Reshaped:
+        return _counted_votes(sheet, self.settings)
+
+
+def _counted_votes(sheet: Sheet, settings: DatasetSettings) -> Reshaped:
     """Rows about the same item add up."""
     columns = {sheet.column(name, "--count"): name for name in settings.count}
     taken = {*columns, *map(sheet.find, settings.other_columns)}

@@ -11,15 +11,13 @@ import polars as pl
 from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest import limits, names
 from annomap_assets.ingest.checks.refinements import ordered_scale
-from annomap_assets.ingest.cleaning.cells import BadLabel, choices_in
-from annomap_assets.ingest.cleaning.kinds import SHORT_SCALE
-from annomap_assets.ingest.cleaning.labels import LabelReader
+from annomap_assets.ingest.cleaning.cells import SHORT_SCALE, BadLabel, choices_in
 from annomap_assets.ingest.cleaning.notes import Notes
 from annomap_assets.ingest.cleaning.tags import names_with_commas
 from annomap_assets.ingest.detection.forms import status_columns
 from annomap_assets.ingest.detection.layout import annotator_column, is_derived, unclear
 from annomap_assets.ingest.detection.questions import is_one_of, question_key
-from annomap_assets.ingest.detection.roles import Roles, detect_roles, vote_sheet
+from annomap_assets.ingest.detection.roles import Roles, vote_sheet
 from annomap_assets.ingest.paths import is_file_name
 from annomap_assets.ingest.quoting import quote, quote_all
 from annomap_assets.ingest.reading import Sources
@@ -29,6 +27,8 @@ from annomap_assets.ingest.sheet import Sheet
 from annomap_assets.ingest.spelling import clean, label_key, number
 from annomap_assets.project.datasets import SCALE_SETTINGS, DatasetSettings
 from annomap_assets.project.studies import Member, question_values
+from annomap_assets.questions.reading import roles_of
+from annomap_assets.questions.tags import TagReader
 
 Values = dict[str, Any]
 _ANY_TAG = "\0"
@@ -143,8 +143,7 @@ def _member(study: DatasetSettings, question: str | None) -> Member:
 
 
 def _roles(sources: Sources, study: DatasetSettings, question: str | None) -> Roles:
-    member = _member(study, question)
-    return detect_roles(sources.sheets, sources.side(member), member)
+    return roles_of(sources, _member(study, question))
 
 
 def _check_limit(sheet: Sheet, found: Sequence[str], noun: str) -> None:
@@ -293,7 +292,7 @@ def _hold_several(cells: dict[str, int], *, always_split: bool) -> bool:
 def tags_of(roles: Roles) -> list[str]:
     """Each under its commonest spelling, in the order of the alphabet."""
     cells = dict(_answers(roles).value_counts().rows())
-    reader = LabelReader(roles.settings.model_copy(update={"present": _ANY_TAG, "order": []}), cells, Notes())
+    reader = TagReader(roles.settings.model_copy(update={"present": _ANY_TAG, "order": []}), cells, Notes())
     counts: Counter[str] = Counter()
     for cell, count in cells.items():
         try:

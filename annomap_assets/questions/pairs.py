@@ -1,0 +1,70 @@
+"""Which of two systems won, or that they tied."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import polars as pl
+
+from annomap_assets.ingest import names
+from annomap_assets.ingest.cleaning.annotators import Pseudonyms
+from annomap_assets.ingest.cleaning.cells import BadLabel
+from annomap_assets.ingest.cleaning.items import ItemIndex
+from annomap_assets.ingest.cleaning.labels import LabelReader
+from annomap_assets.ingest.detection.columns import Column
+from annomap_assets.ingest.detection.layout import Reshaped, with_columns_named
+from annomap_assets.ingest.detection.pairs import GIVEN_ID, LEFT, RIGHT, side_named
+from annomap_assets.ingest.detection.reshaping import by_shape
+from annomap_assets.ingest.detection.roles import Roles
+from annomap_assets.ingest.quoting import quote_all
+from annomap_assets.ingest.sheet import Sheet
+from annomap_assets.questions.classes import Question, Tables
+from annomap_assets.store.frames import frame_of
+from annomap_assets.store.schema import Table
+from annomap_assets.store.tables.studies import PAIRS
+
+
+class _SideReader(LabelReader):
+    finds_classes = False
+
+    @property
+    def scale(self) -> list[str]:
+        return ["left", "tie", "right"]
+
+    def _is_new_answer(self, cell: str) -> bool:
+        return bool(side_named(cell, self.settings.pair))
+
+    def _classify(self, label: str, written: str, votes: int) -> str:
+        if side := side_named(label, self.settings.pair):
+            return side
+        raise BadLabel(
+            'is not "left", "right", "tie" or the name of one of its two systems.\n'
+            "Say what it means, such as --map 1=left --map 2=right --map 0=tie."
+        )
+
+
+class Pairs(Question):
+    reader = _SideReader
+
+    def reshaped(self, sheet: Sheet) -> Reshaped:
+        winner = [] if self.settings.label or sheet.export else names.named(sheet.columns, names.WINNER)[:1]
+        return by_shape(sheet, with_columns_named(self.settings, label=winner))
+
+    def cleaned(
+        self, roles: Roles, index: ItemIndex, pseudonyms: Pseudonyms, folder: Path
+    ) -> dict[Table, pl.DataFrame]:
+        return super().cleaned(roles, index, pseudonyms, folder) | {PAIRS: _pair_frame(index, roles)}
+
+    def described(self, tables: Tables) -> Iterator[tuple[str, str]]:
+        yield from super().described(tables)
+        yield "systems", quote_all(sorted({*tables[PAIRS]["left_system"], *tables[PAIRS]["right_system"]}), 6)
+
+
+def _pair_frame(index: ItemIndex, roles: Roles) -> pl.DataFrame:
+    """A machine's own file may show pairs that nobody voted on."""
+    columns = {"left_system": LEFT, "right_system": RIGHT, "given_id": GIVEN_ID}
+    frames = [frame_of(PAIRS)]
+    for table in (roles.votes, *(column.table for column in roles.machines.values() if column)):
+        if LEFT in table.sheet.rows.columns:
+            values = {name: index.values(Column(table, c), "system", str)[0] for name, c in columns.items()}
+            frames.append(pl.DataFrame({"item_id": index.ids, **values}).drop_nulls())
+    return pl.concat(frames).unique("item_id", keep="first", maintain_order=True)

@@ -1,0 +1,78 @@
+"""Marked stretches of a text. An answer is stored as its spans in JSON, and the classes are their labels."""
+
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from xml.sax.saxutils import quoteattr
+
+import polars as pl
+
+from annomap_assets.analysis.spans.marks import as_json, from_json, in_words, unpacked
+from annomap_assets.errors import AnnomapError
+from annomap_assets.ingest import names
+from annomap_assets.ingest.cleaning.annotators import Pseudonyms
+from annomap_assets.ingest.cleaning.items import ItemIndex
+from annomap_assets.ingest.detection.layout import Reshaped, with_columns_named
+from annomap_assets.ingest.detection.roles import Roles
+from annomap_assets.ingest.quoting import quote
+from annomap_assets.ingest.shapes.spans import holds_spans
+from annomap_assets.ingest.sheet import Sheet
+from annomap_assets.ingest.spans.dataset import span_tables
+from annomap_assets.project.datasets import DatasetSettings
+from annomap_assets.questions.classes import SHOWN_CLASSES, Question, Tables
+from annomap_assets.store.schema import Table
+from annomap_assets.store.tables.votes import ANNOTATIONS
+
+
+class Spans(Question):
+    alpha = "alpha_unitized"
+    answers_with_a_class = False
+    how_to_review = (
+        'For spans, write "ok" to accept those under label, or "none". To correct them, copy that cell, then delete a '
+        'span, change its label or its quoted words, or add one as LABEL "words".'
+    )
+
+    def reshaped(self, sheet: Sheet) -> Reshaped:
+        settings = self.settings
+        return sheet, with_columns_named(
+            settings, label=not settings.label and _span_columns(sheet, settings)
+        )
+
+    def cleaned(
+        self, roles: Roles, index: ItemIndex, pseudonyms: Pseudonyms, folder: Path
+    ) -> dict[Table, pl.DataFrame]:
+        return span_tables(roles, index, pseudonyms, folder)
+
+    def described(self, tables: Tables) -> Iterator[tuple[str, str]]:
+        counts = unpacked(tables[ANNOTATIONS])["label"].value_counts().sort("label").head(SHOWN_CLASSES)
+        yield "spans", ", ".join(f"{quote(label)} ({count:,})" for label, count in counts.rows())
+
+    def in_words(self, answer: str, text: str) -> str:
+        return in_words(from_json(answer), text) if answer.startswith("[") else answer
+
+    def control(self, name: str, key: str, classes: Sequence[str]) -> tuple[str, Sequence[str]]:
+        options = "".join(f"<Label value={quoteattr(label)}/>" for label in classes)
+        return f'<Labels name={quoteattr(name)} toName="text">{options}</Labels>', ()
+
+    def checked(self, answer: str, options: Sequence[str], text: str) -> str:
+        """A space at a span's edge is no part of it."""
+        spans = []
+        for start, end, label in from_json(answer):
+            if not (label in options and 0 <= start < end <= len(text)):
+                raise AnnomapError("A span lies outside the text, or has an unknown label. Reload the page.")
+            if (words := text[start:end]).strip():
+                spans.append((end - len(words.lstrip()), start + len(words.rstrip()), label))
+        return as_json(spans)
+
+    def has(self, label: str) -> pl.Expr:
+        return pl.col("label").str.contains(json.dumps(label, ensure_ascii=False), literal=True)
+
+
+def _span_columns(sheet: Sheet, settings: DatasetSettings) -> list[str]:
+    """Several are a column for each annotator, unless a column names the annotator."""
+    taken = set(map(sheet.find, settings.other_columns))
+    offered = [*sheet.export.questions, *sheet.export.kinds] if sheet.export else sheet.columns
+    found = [
+        column for column in dict.fromkeys(offered) if column not in taken and holds_spans(sheet.rows[column])
+    ]
+    return names.named(found, ("spans",))[:1] or found
