@@ -7,7 +7,6 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.integer[Any]]
@@ -53,6 +52,19 @@ class Votes:
         return np.bincount(self.cells, weights, shape[0] * shape[1]).reshape(shape).astype(float, copy=False)
 
     @cached_property
+    def sparse_counts(self) -> Any:
+        """The same as a sparse matrix, for any number of classes."""
+        counts = self.by_item(self.label, self.n_classes).copy()
+        counts.sum_duplicates()
+        return counts
+
+    @cached_property
+    def of_annotator(self) -> list[Integers]:
+        """Each annotator's places in the arrays."""
+        ends = np.bincount(self.annotator, minlength=self.n_annotators).cumsum()
+        return np.split(np.argsort(self.annotator, kind="stable"), ends[:-1])
+
+    @cached_property
     def cells(self) -> Integers:
         """Each vote's place in an array by item and class."""
         return self.item.astype(np.int64) * self.n_classes + self.label
@@ -64,6 +76,8 @@ class Votes:
 
     def by_item(self, columns: Integers, width: int, weights: Floats | None = None) -> Any:
         """A sparse matrix with a row for each item, and a one or its weight in each vote's column."""
+        from scipy import sparse  # A command that builds nothing starts without it.
+
         values = np.ones(len(self)) if weights is None else weights
         return sparse.csr_array((values, columns, self.starts), (self.n_items, width))
 

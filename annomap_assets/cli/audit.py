@@ -14,7 +14,6 @@ from annomap_assets.cli.text import print_table, printable
 from annomap_assets.judging.audit_plan import Plan
 from annomap_assets.library.audit import Audit
 from annomap_assets.library.audit_sheet import ANSWER, KEY
-from annomap_assets.project.datasets import DatasetSettings
 from annomap_assets.project.folder import Project
 
 
@@ -23,13 +22,6 @@ class _Share(click.FloatRange):
         if math.isnan(share := float(super().convert(value, param, ctx))):
             self.fail("it must be a number above 0, and at most 1.", param, ctx)
         return share
-
-
-def _check_encoding(_ctx: click.Context, _param: click.Parameter, encoding: str) -> str:
-    try:
-        return DatasetSettings(builtin="demo", encoding=[encoding]).encoding[0]
-    except ValueError as error:
-        raise click.BadParameter("it is not a text encoding. Try cp1252 or utf-16.") from error
 
 
 SHARE = _Share(0, 1, min_open=True)
@@ -131,9 +123,7 @@ def export(folder: Path, /, path: Path, dataset: str | None, new: bool, **given:
     "paths", nargs=-1, required=True, type=click.Path(exists=True, dir_okay=False, path_type=Path)
 )
 @dataset_option
-@click.option(
-    "--encoding", default="utf-8", show_default=True, callback=_check_encoding, help="Of a CSV file."
-)
+@click.option("--encoding", default="utf-8", show_default=True, help="Of a CSV file.")
 @click.pass_obj
 def import_(folder: Path, paths: tuple[Path, ...], dataset: str | None, encoding: str) -> None:
     """Read filled sheets back, complete or not, and show the estimates.

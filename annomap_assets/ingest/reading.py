@@ -15,6 +15,7 @@ from annomap_assets.ingest.formats.options import ReadOptions
 from annomap_assets.ingest.formats.parquet import from_frame
 from annomap_assets.ingest.paths import existing, side_patterns
 from annomap_assets.ingest.sheet import Sheet
+from annomap_assets.ingest.unclear import Change, Unclear
 from annomap_assets.project.datasets import DatasetSettings
 from annomap_assets.project.folder import Project
 from annomap_assets.store.schema import Table
@@ -25,6 +26,10 @@ class IngestedDataset:
     tables: dict[Table, pl.DataFrame]
     roles: Roles
     notes: Notes
+
+    def asking(self, question: str, *changes: Change) -> Unclear:
+        """A doubt about this reading, with the others that would answer it."""
+        return Unclear(f"{self.roles.votes.sheet.name}: {question}", *changes)
 
 
 class Sources:

@@ -99,6 +99,17 @@ class Sheet:
             )
         return found
 
+    def others(self, taken: Iterable[str | None]) -> list[str]:
+        """The columns that none of these names."""
+        found = {self.find(name) for name in taken if name}
+        return [column for column in self.columns if column not in found]
+
+    def condition(self, text: str, option: str) -> tuple[str, str]:
+        """The column and the value of COLUMN=VALUE. A column's name may hold an equals sign too."""
+        splits = [(text[:at], text[at + 1 :]) for at, char in enumerate(text) if char == "="]
+        name, value = next((split for split in splits if self.find(split[0])), splits[0])
+        return self.column(name, option), value
+
     @property
     def is_typed(self) -> bool:
         """Whether its format has lists and names its own columns."""

@@ -13,7 +13,7 @@ from annomap_assets.ingest.paths import existing
 from annomap_assets.ingest.quoting import quote_all
 from annomap_assets.ingest.sheet import combine
 from annomap_assets.ingest.spelling import clean
-from annomap_assets.project.datasets import DatasetSettings, file_and_value
+from annomap_assets.project.datasets import DatasetSettings, check_encoding, file_and_value
 
 
 def read_texts(
@@ -28,10 +28,7 @@ def read_texts(
 
     The encoding is not taken from the dataset, since cp1252 would read any other file without complaint.
     """
-    try:
-        "a".encode(encoding := file_and_value(encoding)[1])
-    except (LookupError, ValueError):
-        raise AnnomapError(f'"{encoding}" is not a text encoding. Try cp1252 or utf-16.') from None
+    encoding = check_encoding(file_and_value(encoding)[1], AnnomapError)
     options = ReadOptions(encoding, [worksheet] if worksheet else [], [*columns, *dataset.other_columns])
     sheet = combine(read_sheets(existing(Path.cwd(), [str(path)]), options))
     usual = dataset.text if all(map(sheet.find, dataset.text)) else []

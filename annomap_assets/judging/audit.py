@@ -8,7 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annomap_assets.judging.metrics import ConfusionMargins, Floats, Ints, ratio
+from annomap_assets.analysis.votes import Floats, Integers
+from annomap_assets.judging.metrics import ConfusionMargins, ratio
 from annomap_assets.judging.panel import MISSING, Estimator, Panel, ScoredLabels, UnidentifiedError
 from annomap_assets.judging.resampling import Resamples, cross_count, resample
 
@@ -23,9 +24,9 @@ MOST_UNANSWERED = 0.05
 class AuditSample:
     """An audit over a panel's items."""
 
-    stratum: Ints  # (items,), MISSING for items that came after the draw
-    truth: Ints  # (items,), MISSING without an answer
-    stratum_gold: Ints  # (strata,), the gold label that a stratum's items had
+    stratum: Integers  # (items,), MISSING for items that came after the draw
+    truth: Integers  # (items,), MISSING without an answer
+    stratum_gold: Integers  # (strata,), the gold label that a stratum's items had
     drawn: int
 
     def weights(self) -> Floats:
@@ -45,7 +46,7 @@ class AuditSample:
 class _PriorAnswers:
     """For each table and stratum, one imagined answer's class and weight."""
 
-    truth: Ints
+    truth: Integers
     weights: Floats
 
     def tally(self, said: Floats, asked: Floats) -> ConfusionMargins:
@@ -104,10 +105,10 @@ def _check_coverage(sample: AuditSample, sizes: Floats, answers: Floats) -> list
 
 
 def _weigh(
-    answered: Ints,
+    answered: Integers,
     sizes: Floats,
     answers: Floats,
-    stratum_gold: Ints,
+    stratum_gold: Integers,
     classes: int,
     rng: np.random.Generator,
 ) -> tuple[Resamples, _PriorAnswers]:

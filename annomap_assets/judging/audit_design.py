@@ -9,8 +9,8 @@ import hashlib
 import numpy as np
 import polars as pl
 
+from annomap_assets.analysis.votes import Floats, Integers
 from annomap_assets.judging.audit import AuditSample
-from annomap_assets.judging.metrics import Floats, Ints
 from annomap_assets.judging.panel import MISSING, Panel
 
 # However small the share, a stratum gives this many items, or all that it has.
@@ -101,7 +101,7 @@ def sample_of(panel: Panel, frame: pl.DataFrame) -> AuditSample | str:
     by_item = panel.item_ids.to_frame("item_id").join(frame, on="item_id", how="left", maintain_order="left")
     strata = frame.unique("number").sort("number")
 
-    def positions(labels: pl.Series, otherwise: int) -> Ints:
+    def positions(labels: pl.Series, otherwise: int) -> Integers:
         numbers = range(len(panel.classes))
         return labels.replace_strict(
             panel.classes, numbers, default=otherwise, return_dtype=pl.Int64

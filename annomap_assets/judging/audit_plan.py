@@ -9,11 +9,12 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from annomap_assets.analysis.votes import Floats, Integers
 from annomap_assets.errors import AnnomapError
 from annomap_assets.judging.audit import PRIOR_ANSWERS, AuditSample
 from annomap_assets.judging.audit_design import sample_sizes
 from annomap_assets.judging.latent_class import MOST_CLASSES, class_probabilities
-from annomap_assets.judging.metrics import Floats, Ints, ratio
+from annomap_assets.judging.metrics import ratio
 from annomap_assets.judging.panel import MISSING, Panel
 
 WIDTH_IN_DEVIATIONS = 3.92
@@ -95,7 +96,7 @@ def forecast(panel: Panel, design: pl.DataFrame, sample: AuditSample, wanted: li
     return Forecast(sizes, drawn, agreeing, *np.concatenate(parts, axis=-1))
 
 
-def _sums(sample: AuditSample, labels: Ints, items: Ints, truth: Floats) -> Floats:
+def _sums(sample: AuditSample, labels: Integers, items: Integers, truth: Floats) -> Floats:
     """Hits, labels given, true classes and items, each as (strata, classes)."""
     classes, inside = truth.shape[1], sample.stratum[items] != MISSING
     said = labels[items, None] == np.arange(classes)

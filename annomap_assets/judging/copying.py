@@ -7,9 +7,9 @@ the same items. Their votes would then flatter it.
 from collections.abc import Iterator
 
 import numpy as np
-from scipy import sparse, stats
+from scipy import stats
 
-from annomap_assets.judging.metrics import Floats, Ints
+from annomap_assets.analysis.votes import Floats, Integers
 from annomap_assets.judging.panel import Panel
 
 FALSE_ALARMS = 0.01
@@ -22,13 +22,12 @@ ALIKE = 0.6
 
 def copies(panel: Panel) -> Iterator[dict[str, object]]:
     """Each such annotator, with the machine."""
-    cast = np.ones(len(panel.vote_item)), (panel.vote_item, panel.vote_label)
-    counts = sparse.csr_array(cast, (len(panel.gold), len(panel.classes)))
+    counts = panel.votes.sparse_counts
     sizes, pairs = counts.sum(axis=1), counts.power(2).sum(axis=1) - counts.sum(axis=1)
-    busy = np.flatnonzero(np.bincount(panel.vote_coder) >= FEWEST_ITEMS)
+    busy = np.flatnonzero(np.bincount(panel.votes.annotator) >= FEWEST_ITEMS)
     level = FALSE_ALARMS / max(len(busy) * len(panel.machines), 1)
-    for votes in map(panel.votes_of, busy.tolist()):
-        item, own = panel.vote_item[votes], panel.vote_label[votes]
+    for votes in (panel.votes.of_annotator[coder] for coder in busy):
+        item, own = panel.votes.item[votes], panel.votes.label[votes]
         others, allies = sizes[item] - 1, counts[item, own] - 1
         for machine, labels in panel.machines.items():
             said = labels[item]
@@ -49,7 +48,7 @@ def copies(panel: Panel) -> Iterator[dict[str, object]]:
                     continue
                 if apart > ALIKE * _nearest_colleague(panel, votes):
                     continue
-            annotator = panel.coders[panel.vote_coder[votes[0]]]
+            annotator = panel.coders[panel.votes.annotator[votes[0]]]
             yield {"annotator_id": annotator, "labeller": machine, "agreement": 1 - apart, "n": n}
             break
 
@@ -69,13 +68,13 @@ def _exceeds_their_skill(shares: Floats, classes: int, level: float) -> bool:
     return bool(is_clear and among * (1 - both) <= ALIKE * (among - own * its))
 
 
-def _nearest_colleague(panel: Panel, votes: Ints) -> float:
+def _nearest_colleague(panel: Panel, votes: Integers) -> float:
     """How often the likest other annotator differs from these votes. A machine may just be of their camp."""
     own = np.full(len(panel.gold), -1)
-    own[panel.vote_item[votes]] = panel.vote_label[votes]
-    theirs = own[panel.vote_item]
-    shared = (theirs >= 0) & (panel.vote_coder != panel.vote_coder[votes[0]])
+    own[panel.votes.item[votes]] = panel.votes.label[votes]
+    theirs = own[panel.votes.item]
+    shared = (theirs >= 0) & (panel.votes.annotator != panel.votes.annotator[votes[0]])
     items, differing = (
-        np.bincount(panel.vote_coder, each) for each in (shared, shared & (theirs != panel.vote_label))
+        np.bincount(panel.votes.annotator, each) for each in (shared, shared & (theirs != panel.votes.label))
     )
     return float(np.min(differing / items.clip(1), where=items >= FEWEST_ITEMS, initial=1))

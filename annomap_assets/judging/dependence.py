@@ -9,8 +9,9 @@ from itertools import combinations
 import numpy as np
 from scipy.special import ndtri
 
-from annomap_assets.judging.metrics import Floats, ratio
-from annomap_assets.judging.mixture import Mixture, confusions
+from annomap_assets.analysis.dawid_skene import Mixture, confusions
+from annomap_assets.analysis.votes import Floats
+from annomap_assets.judging.metrics import ratio
 
 FALSE_ALARMS = 0.01
 # With enough items any trace of dependence is significant, and a trace does no harm.

@@ -1,14 +1,15 @@
 """Every labeller under every estimator, as the rows of the two tables."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 
 import numpy as np
 import polars as pl
 
+from annomap_assets.analysis.votes import Floats
 from annomap_assets.judging.audit import AuditSample, from_audit
 from annomap_assets.judging.latent_class import MOST_CODERS, from_latent_class
-from annomap_assets.judging.metrics import Floats, interval, score
+from annomap_assets.judging.metrics import interval, score
 from annomap_assets.judging.panel import MISSING, Estimator, Panel, ScoredLabels, UnidentifiedError
 from annomap_assets.judging.references import against_corrected, against_gold
 from annomap_assets.store.frames import frame_of
@@ -94,12 +95,17 @@ def _labellers(
     for machine, attempt in attempts.items():
         yield machine, "machine", ScoredLabels.machine(panel, machine), attempt
     best = min(attempts.values(), key=lambda attempt: isinstance(attempt, str))
-    yield ALL_HUMANS, "pooled", ScoredLabels.votes(panel, np.arange(len(panel.vote_item))), best
+    yield ALL_HUMANS, "pooled", ScoredLabels.votes(panel, np.arange(len(panel.votes))), best
     if isinstance(best, str):
         return
     for coder, name in enumerate(panel.coders[: min(MOST_CODERS, MOST_CODER_CLASSES // len(panel.classes))]):
         is_alone = best.coders_alone is None or coder < best.coders_alone
-        yield name, "human", ScoredLabels.votes(panel, panel.votes_of(coder)), best if is_alone else FEW_VOTES
+        yield (
+            name,
+            "human",
+            ScoredLabels.votes(panel, panel.votes.of_annotator[coder]),
+            best if is_alone else FEW_VOTES,
+        )
 
 
 def _scores(panel: Panel, attempt: Attempt, judged: ScoredLabels, rng: np.random.Generator) -> Iterator[Row]:
@@ -114,7 +120,7 @@ def _scores(panel: Panel, attempt: Attempt, judged: ScoredLabels, rng: np.random
 def _comparison(panel: Panel, estimator: Estimator, machine: str, rng: np.random.Generator) -> Iterator[Row]:
     """The machine takes the place of each human vote in turn, so both face the same items."""
     labels = panel.machines[machine]
-    humans = ScoredLabels.votes(panel, np.flatnonzero(labels[panel.vote_item] != MISSING))
+    humans = ScoredLabels.votes(panel, np.flatnonzero(labels[panel.votes.item] != MISSING))
     theirs, count = estimator.tally(humans)
     its, _ = estimator.tally(ScoredLabels(humans.item, labels[humans.item], humans.vote))
     baseline = score(theirs, rng)
@@ -134,7 +140,7 @@ def _comparison(panel: Panel, estimator: Estimator, machine: str, rng: np.random
         }
 
 
-def _rows(panel: Panel, estimator: Estimator, draws: dict[str, Floats], count: int) -> Iterator[Row]:
+def _rows(panel: Panel, estimator: Estimator, draws: Mapping[str, Floats], count: int) -> Iterator[Row]:
     intervals = {metric: np.column_stack(interval(values)) for metric, values in draws.items()}
     for position, label, metric in _grid(panel):
         figures = intervals[metric][position]

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from annomap_assets.analysis.dawid_skene import Mixture
+from annomap_assets.analysis.votes import Floats, Integers
 from annomap_assets.judging.dependence import dependence_warnings
-from annomap_assets.judging.metrics import ConfusionMargins, Floats, Ints
-from annomap_assets.judging.mixture import Mixture
+from annomap_assets.judging.metrics import ConfusionMargins
 from annomap_assets.judging.panel import MISSING, Estimator, Panel, ScoredLabels, UnidentifiedError
 from annomap_assets.judging.resampling import cross_count
 
@@ -37,7 +38,7 @@ class _Patterns:
 
     names: list[str | None]  # The machines, the coders modelled alone, and None for the others.
     matrix: sparse.csr_array
-    of_item: Ints  # MISSING for an item that is not used.
+    of_item: Integers  # MISSING for an item that is not used.
     sizes: Floats
     of_every_item: sparse.csr_array  # The rows of `matrix` before any were merged or left out.
 
@@ -66,7 +67,7 @@ def from_latent_class(panel: Panel, machine: str, rng: np.random.Generator) -> E
     return Estimator(tally, warnings, unknown_classes, coders_alone=len(patterns.names) - 2)
 
 
-def class_probabilities(panel: Panel, machine: str, rng: np.random.Generator) -> tuple[Ints, Floats]:
+def class_probabilities(panel: Panel, machine: str, rng: np.random.Generator) -> tuple[Integers, Floats]:
     """Some items (all, unless they are many) and their likely classes, identified or not."""
     patterns = _patterns(panel, [machine], rng)
     mixture, parameters = _fit(patterns, len(panel.classes), 0, rng)
@@ -74,7 +75,7 @@ def class_probabilities(panel: Panel, machine: str, rng: np.random.Generator) ->
     return items, mixture.expect(parameters)[0][patterns.of_item[items], :, 0]
 
 
-def chances_of(panel: Panel, items: Ints, rng: np.random.Generator) -> Floats:
+def chances_of(panel: Panel, items: Integers, rng: np.random.Generator) -> Floats:
     """The probability of each class for these items, from a model that the data identifies."""
     patterns, _ = _identified(panel, list(panel.machines), rng)
     mixture, parameters = _fit(patterns, len(panel.classes), 0, rng)
@@ -108,12 +109,12 @@ def _too_rare(parameters: Floats, classes: list[str], items: float) -> dict[int,
 
 def _patterns(panel: Panel, machines: list[str], rng: np.random.Generator) -> _Patterns:
     classes, items = len(panel.classes), len(panel.gold)
-    votes = np.bincount(panel.vote_coder)[:MOST_CODERS] / classes
+    votes = np.bincount(panel.votes.annotator)[:MOST_CODERS] / classes
     alone = int(max((votes >= VOTES_PER_CLASS).sum(), (votes[:TEAM] >= TEAM_VOTES_PER_CLASS).sum()))
     names: list[str | None] = [*machines, *panel.coders[:alone], None]
-    labeller = len(machines) + np.minimum(panel.vote_coder, alone)
-    rows = [panel.vote_item, np.arange(items)]
-    columns = [labeller * classes + panel.vote_label, np.full(items, len(names) * classes)]
+    labeller = len(machines) + np.minimum(panel.votes.annotator, alone)
+    rows = [panel.votes.item, np.arange(items)]
+    columns = [labeller * classes + panel.votes.label, np.full(items, len(names) * classes)]
     for position, name in enumerate(machines):
         rows.append(np.flatnonzero(panel.machines[name] >= 0))
         columns.append(position * classes + panel.machines[name][rows[-1]])

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import polars as pl
 
-from annomap_assets.judging.metrics import Ints
+from annomap_assets.analysis.votes import Integers, Votes
 from annomap_assets.judging.panel import MISSING, Panel
 from annomap_assets.store.sql import Source, run_sql
 
@@ -21,7 +21,8 @@ def without(annotators: pl.DataFrame, sources: Mapping[str, Source]) -> Mapping[
 def load_panel(sources: Mapping[str, Source], classes: pl.DataFrame) -> Panel:
     items, coders = run_sql("judging/judged_items", sources), run_sql("judging/judged_coders", sources)
     sources = {**sources, "judged_items": items, "judged_coders": coders}
-    votes = run_sql("judging/judged_votes", sources).sort("coder")
+    votes = run_sql("judging/judged_votes", sources).sort("item", "coder")
+    item, coder, said = (_ints(votes[name]) for name in ("item", "coder", "said"))
     machines = {}
     for (name,), labels in run_sql("judging/judged_machine_labels", sources).group_by("labeller"):
         machines[str(name)] = np.full(items.height, MISSING)
@@ -34,12 +35,10 @@ def load_panel(sources: Mapping[str, Source], classes: pl.DataFrame) -> Panel:
         gold=_ints(items["gold"]),
         corrected=_ints(items["corrected"]),
         is_adjudicated=items["adjudicated"].count() > 0,
-        vote_item=_ints(votes["item"]),
-        vote_coder=_ints(votes["coder"]),
-        vote_label=_ints(votes["said"]),
+        votes=Votes(item, coder, said, items.height, coders.height, classes.height),
         vote_gold=_ints(votes["gold"]),
     )
 
 
-def _ints(column: pl.Series) -> Ints:
+def _ints(column: pl.Series) -> Integers:
     return column.cast(pl.Int64).to_numpy()

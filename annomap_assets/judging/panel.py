@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from annomap_assets.judging.metrics import ConfusionMargins, Ints
+from annomap_assets.analysis.votes import Integers, Votes
+from annomap_assets.judging.metrics import ConfusionMargins
 
 MISSING = -1
 NO_ANSWER = -2
@@ -20,28 +21,21 @@ class Panel:
     item_ids: pl.Series
     classes: list[str]
     coders: list[str]  # The busiest first.
-    machines: dict[str, Ints]  # (items,), which may hold NO_ANSWER
-    gold: Ints  # (items,)
-    corrected: Ints  # (items,)
+    machines: dict[str, Integers]  # (items,), which may hold NO_ANSWER
+    gold: Integers  # (items,)
+    corrected: Integers  # (items,)
     is_adjudicated: bool  # Whether any gold label was given, rather than voted.
-    vote_item: Ints  # (votes,), sorted by coder
-    vote_coder: Ints
-    vote_label: Ints
-    vote_gold: Ints  # The gold label as it would be without this vote.
-
-    def votes_of(self, coder: int) -> Ints:
-        """Positions in the arrays over votes."""
-        start, stop = np.searchsorted(self.vote_coder, [coder, coder + 1])
-        return np.arange(start, stop)
+    votes: Votes
+    vote_gold: Integers  # The gold label as it would be without this vote.
 
 
 @dataclass(frozen=True)
 class ScoredLabels:
     """Labels to be scored. With `vote`, each stands beside that human vote."""
 
-    item: Ints
-    said: Ints
-    vote: Ints | None = None
+    item: Integers
+    said: Integers
+    vote: Integers | None = None
 
     @classmethod
     def machine(cls, panel: Panel, name: str) -> "ScoredLabels":
@@ -49,8 +43,8 @@ class ScoredLabels:
         return cls(item, panel.machines[name][item])
 
     @classmethod
-    def votes(cls, panel: Panel, vote: Ints) -> "ScoredLabels":
-        return cls(panel.vote_item[vote], panel.vote_label[vote], vote)
+    def votes(cls, panel: Panel, vote: Integers) -> "ScoredLabels":
+        return cls(panel.votes.item[vote], panel.votes.label[vote], vote)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from annomap_assets.judging.metrics import ConfusionMargins, Ints
+from annomap_assets.analysis.votes import Integers
+from annomap_assets.judging.metrics import ConfusionMargins
 from annomap_assets.judging.panel import MISSING, Estimator, Panel, ScoredLabels, UnidentifiedError
 from annomap_assets.judging.resampling import resample
 
@@ -24,24 +25,24 @@ def against_corrected(panel: Panel, rng: np.random.Generator) -> Estimator:
     if not recoded.any():
         raise UnidentifiedError("No recoded labels were given; name their column with --corrected.")
     # A recoded column often repeats the gold label, which holds the coder's own vote.
-    changed = (recoded & (panel.corrected != panel.gold))[panel.vote_item]
-    by_vote = np.where(changed, panel.corrected[panel.vote_item], panel.vote_gold)
+    changed = (recoded & (panel.corrected != panel.gold))[panel.votes.item]
+    by_vote = np.where(changed, panel.corrected[panel.votes.item], panel.vote_gold)
     estimator = _against(panel, np.where(recoded, panel.corrected, panel.gold), by_vote, rng)
     return replace(estimator, leans_to="better")
 
 
 def has_tie_breaks(panel: Panel) -> bool:
     """Whether items got more votes because the first disagreed, so that a vote shapes who else votes."""
-    votes = np.bincount(panel.vote_item)
-    is_unanimous = np.bincount(panel.vote_item, panel.vote_label != panel.gold[panel.vote_item]) == 0
+    votes = np.bincount(panel.votes.item)
+    is_unanimous = np.bincount(panel.votes.item, panel.votes.label != panel.gold[panel.votes.item]) == 0
     items = np.bincount(votes)
     sizes = np.flatnonzero((items >= 5) & (np.arange(len(items)) >= 2))
     unanimity = np.bincount(votes, is_unanimous)[sizes] / items[sizes]
     return bool((np.maximum.accumulate(unanimity) - unanimity > UNANIMITY_GAP).any())
 
 
-def _against(panel: Panel, by_item: Ints, by_vote: Ints, rng: np.random.Generator) -> Estimator:
-    voted = np.bincount(panel.vote_item, minlength=len(by_item)) > 0
+def _against(panel: Panel, by_item: Integers, by_vote: Integers, rng: np.random.Generator) -> Estimator:
+    voted = panel.votes.per_item > 0
     resamples, _, _ = resample(np.where(voted | (by_item != MISSING), 0, MISSING), rng)
 
     def tally(judged: ScoredLabels) -> tuple[ConfusionMargins, int]:

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annomap_assets.judging.metrics import ConfusionMargins, Floats, Ints
+from annomap_assets.analysis.votes import Floats, Integers
+from annomap_assets.judging.metrics import ConfusionMargins
 from annomap_assets.judging.panel import MISSING, NO_ANSWER
 
 DRAWS = 1000
@@ -19,10 +20,12 @@ BLOCKS = 500
 class Resamples:
     """The weight of each item in the estimate (the first row) and in each draw."""
 
-    block: Ints  # (items,), MISSING outside the sample
+    block: Integers  # (items,), MISSING outside the sample
     weights: Floats  # (1 + DRAWS, blocks)
 
-    def tally(self, item: Ints, said: Ints, truth: Ints, classes: int) -> tuple[ConfusionMargins, int]:
+    def tally(
+        self, item: Integers, said: Integers, truth: Integers, classes: int
+    ) -> tuple[ConfusionMargins, int]:
         """Weighted confusion tables of the labels whose truth is known, and their number."""
         known = (truth != MISSING) & (self.block[item] != MISSING)
         block, said, truth = self.block[item[known]], said[known], truth[known]
@@ -34,13 +37,13 @@ class Resamples:
         return ConfusionMargins(hits, saids, actual), len(block)
 
 
-def cross_count(rows: Ints, columns: Ints, height: int, width: int) -> Floats:
+def cross_count(rows: Integers, columns: Integers, height: int, width: int) -> Floats:
     """How often each pair of a row and a column occurs, as (height, width). NO_ANSWER has no column."""
     counts = np.bincount((rows * width + columns)[columns != NO_ANSWER], minlength=height * width)
     return counts.reshape(height, width).astype(np.float64)
 
 
-def resample(stratum: Ints, rng: np.random.Generator) -> tuple[Resamples, Ints, Floats]:
+def resample(stratum: Integers, rng: np.random.Generator) -> tuple[Resamples, Integers, Floats]:
     """Unscaled weights for the items with a stratum; each block's stratum; and its size."""
     block = np.full(len(stratum), MISSING)
     sampled = rng.permutation(np.flatnonzero(stratum != MISSING))

@@ -10,7 +10,8 @@ from itertools import product
 import numpy as np
 from numpy.typing import NDArray
 
-from annomap_assets.judging.metrics import Floats, class_metrics
+from annomap_assets.analysis.votes import Floats
+from annomap_assets.judging.metrics import class_metrics
 from annomap_assets.project.simulation import Ability, Scenario
 
 Row = dict[str, object]

@@ -13,7 +13,7 @@ from annomap_assets.ingest.formats.options import ReadOptions
 from annomap_assets.ingest.quoting import quote, quote_all
 from annomap_assets.ingest.sheet import Sheet, combine
 from annomap_assets.ingest.spelling import label_key
-from annomap_assets.project.datasets import DatasetSettings
+from annomap_assets.project.datasets import DatasetSettings, check_encoding
 from annomap_assets.questions import question_of
 from annomap_assets.store.sheets import unescape_formula
 
@@ -35,7 +35,7 @@ def read_answers(
     paths: Sequence[Path], encoding: str, frame: pl.DataFrame, read_label: Callable[[str], str | None]
 ) -> pl.DataFrame:
     """The rows of `frame` that these sheets answer, with the answer as their label."""
-    sheets = read_sheets(paths, ReadOptions(encoding, expected=(KEY, ANSWER)))
+    sheets = read_sheets(paths, ReadOptions(check_encoding(encoding, AnnomapError), expected=(KEY, ANSWER)))
     sheet = combine([_two_columns(each) for each in sheets])
     drawn = set(frame[KEY])
     answers: dict[str, tuple[str, int]] = {}

@@ -47,6 +47,14 @@ def file_and_value(setting: str) -> tuple[str, str]:
     return (match[1], match[2]) if match else ("", setting)
 
 
+def check_encoding(encoding: str, error: type[Exception] = ValueError) -> str:
+    try:
+        "a".encode(encoding)
+    except (LookupError, ValueError):
+        raise error(f'"{encoding}" is not a text encoding. Try cp1252 or utf-16.') from None
+    return encoding
+
+
 class DatasetSettings(Section):
     """Where a dataset's votes are, and how to read them. A list of one may be written without brackets."""
 
@@ -169,10 +177,7 @@ class DatasetSettings(Section):
     @classmethod
     def _encodings_exist(cls, encodings: list[str]) -> list[str]:
         for _, encoding in map(file_and_value, encodings):
-            try:
-                "a".encode(encoding)
-            except (LookupError, ValueError):
-                raise ValueError(f'"{encoding}" is not a text encoding. Try cp1252 or utf-16') from None
+            check_encoding(encoding)
         return encodings
 
     @field_validator("where", "asked_if")

@@ -80,7 +80,7 @@ def _if_spans(sources: Sources) -> Values:
         return {}
     found = []
     for sheet in sheets:
-        others = [column for column in sheet.columns if column not in map(sheet.find, settings.other_columns)]
+        others = sheet.others(settings.other_columns)
         usual = sheet.export.questions if sheet.export else names.named(others, names.LABEL)
         if columns := [*filter(None, map(sheet.find, settings.label))] or usual:
             found.append(all(holds_spans(sheet.rows[column]) for column in columns))
@@ -192,8 +192,7 @@ def _of_columns(sheet: Sheet, settings: DatasetSettings, wanted: Wanted) -> list
         kinds, asked = sheet.export.kinds, list(sheet.export.questions)
         asked += [each for each, kind in kinds.items() if kind == "spans" and each not in asked]
         return [each for each in asked if each in kinds or not _is_remark(sheet.rows[each])] or asked
-    taken = set(map(sheet.find, [*settings.other_columns, *settings.annotator]))
-    free = [column for column in sheet.columns if column not in taken]
+    free = sheet.others([*settings.other_columns, *settings.annotator])
     people = [] if settings.annotator else annotator_column(sheet, free)
     item = sheet.find(settings.item or "") or next(iter(names.named(free, names.ITEM + names.TEXT)), None)
     item = item or next(filter(None, map(sheet.find, settings.text)), None)

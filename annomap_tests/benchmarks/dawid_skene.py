@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 from crowdkit.aggregation import DawidSkene
 
-from annomap_assets.analysis.consensus.dawid_skene import dawid_skene
+from annomap_assets.analysis.dawid_skene import dawid_skene
 from annomap_tests.analysis.consensus.crowds import simulate
 from annomap_tests.benchmarks.consensus_peers import fit_crowd_kit, print_table
 

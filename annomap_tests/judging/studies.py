@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from annomap_assets.analysis.votes import Votes
 from annomap_assets.judging.audit_design import DESIGN, draw, sample_of, stratify
 from annomap_assets.judging.panel import MISSING, Panel
 from annomap_assets.store.sql import run_sql
@@ -51,7 +52,7 @@ def answers(truth, accuracy, classes, rng):
 def panel_of(coders, machines, classes=2, gold=None, corrected=None):
     """A panel from each coder's label for each item. The gold is adjudicated: by default, the first's."""
     votes = np.array(coders)
-    coder, item = np.nonzero(votes != MISSING)
+    item, coder = np.nonzero(votes.T != MISSING)
     gold = votes[0] if gold is None else gold
     return Panel(
         item_ids=pl.int_range(votes.shape[1], eager=True).cast(pl.String),
@@ -61,9 +62,7 @@ def panel_of(coders, machines, classes=2, gold=None, corrected=None):
         gold=gold,
         corrected=np.full(len(gold), MISSING) if corrected is None else corrected,
         is_adjudicated=True,
-        vote_item=item,
-        vote_coder=coder,
-        vote_label=votes[coder, item],
+        votes=Votes(item, coder, votes[coder, item], votes.shape[1], len(votes), classes),
         vote_gold=gold[item],
     )
 

@@ -95,7 +95,7 @@ def test_every_null_has_a_reason_and_every_row_an_assumption():
 
 def test_a_tie_breaker_does_not_make_a_better_machine_look_worse():
     panel, truth = Study(items=8000).draw(np.random.default_rng(0))
-    votes = np.column_stack([panel.vote_item, panel.vote_coder, panel.vote_label]).astype(str).tolist()
+    votes = np.column_stack([panel.votes.item, panel.votes.annotator, panel.votes.label]).astype(str).tolist()
     sources = sources_of(votes, [(str(i), "llm", str(said)) for i, said in enumerate(panel.machines["llm"])])
     by_gold = one(evaluate(load_panel(sources, sources["classes"]), "No audit.")[1])
     assert by_gold["ci_high"] < 0

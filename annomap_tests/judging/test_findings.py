@@ -163,7 +163,7 @@ def reviews(annomap):
     columns = dict(
         zip(
             ["ann", "bob", "cy", "good", "poor"],
-            [*corpus.panel.vote_label.reshape(3, -1), *corpus.said],
+            [*corpus.panel.votes.label.reshape(-1, 3).T, *corpus.said],
             strict=True,
         )
     )

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from scipy import optimize, sparse, special
 
+from annomap_assets.analysis.dawid_skene import Mixture, confusions
 from annomap_assets.judging import latent_class
 from annomap_assets.judging.evaluation import evaluate
 from annomap_assets.judging.latent_class import from_latent_class
 from annomap_assets.judging.metrics import interval, score
-from annomap_assets.judging.mixture import Mixture, confusions
 from annomap_assets.judging.panel import MISSING, ScoredLabels, UnidentifiedError
 from annomap_tests.benchmarks.estimators import measure
 from annomap_tests.judging.studies import Study, answers, panel_of

@@ -39,7 +39,7 @@ def test_a_scales_metrics_match_the_libraries_and_a_near_miss_beats_a_wild_one(r
 
 def test_people_are_scored_against_each_other_as_machines_are_against_them(rng):
     corpus, _ = synthetic(rng, 4000, machines=(0.85,))
-    votes, rows = corpus.panel.vote_label.reshape(3, -1), ranked(corpus)
+    votes, rows = corpus.panel.votes.label.reshape(-1, 3).T, ranked(corpus)
     people = rows["all humans", "agreement"]["value"]
     assert people == pytest.approx(np.mean([one == other for one, other in permutations(votes, 2)]))
     assert rows["llm0", "agreement"]["value"] == pytest.approx(people, abs=0.015)

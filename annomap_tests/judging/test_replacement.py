@@ -33,7 +33,7 @@ def test_the_published_results_are_reproduced(corpora, name):
 def test_it_matches_the_test_as_the_paper_words_it(is_scale):
     humans = (0.95, 0.9, 0.8, 0.7, 0.6)
     corpus, _ = synthetic(np.random.default_rng(0), 120, humans, (0.8,), (0.3, 0.3, 0.4), is_scale=is_scale)
-    votes, p_values, wins = corpus.panel.vote_label.reshape(5, -1), [], []
+    votes, p_values, wins = corpus.panel.votes.label.reshape(-1, 5).T, [], []
     for left_out, own in enumerate(votes):
         rest = np.delete(votes, left_out, axis=0)
         human, machine = (
@@ -54,7 +54,7 @@ def test_as_many_more_items_as_it_asks_for_settle_an_open_case():
     row = at_margin(corpus, 0.1)["llm0"]
     assert row["verdict"] == "open"
     copies = int(np.ceil(1 + row["more_items"] / 40)) + 1
-    votes = np.tile(corpus.panel.vote_label.reshape(3, -1), copies)
+    votes = np.tile(corpus.panel.votes.label.reshape(-1, 3).T, copies)
     assert (
         at_margin(corpus_of(votes, {"llm0": np.tile(corpus.said[0], copies)}), 0.1)["llm0"]["verdict"]
         != "open"

@@ -10,9 +10,9 @@ from scipy.optimize import minimize
 
 from annomap_assets.analysis.bootstrap import Bootstrap, Row, interval, ratio
 from annomap_assets.analysis.codebook import Codebook
-from annomap_assets.analysis.consensus.dawid_skene import dawid_skene
 from annomap_assets.analysis.consensus.estimate import Consensus
 from annomap_assets.analysis.consensus.item_response import normalise
+from annomap_assets.analysis.dawid_skene import dawid_skene
 from annomap_assets.analysis.votes import Flags, Floats, Integers, Votes, sample
 
 FEWEST_SCORED = 30

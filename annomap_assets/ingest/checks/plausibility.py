@@ -5,12 +5,14 @@ from collections import Counter
 import polars as pl
 
 from annomap_assets.ingest import names
+from annomap_assets.ingest.checks.missing_answers import doubtful_codes
 from annomap_assets.ingest.checks.refinements import kind_of_answer, machines_apart
 from annomap_assets.ingest.detection.file_names import shared_names
 from annomap_assets.ingest.detection.guesses import header_is_data, vote_rows
 from annomap_assets.ingest.detection.slots import matching_slots
 from annomap_assets.ingest.quoting import quote, quote_all
 from annomap_assets.ingest.reading import IngestedDataset
+from annomap_assets.ingest.shapes.spans import edge_columns
 from annomap_assets.ingest.sheet import SOURCE
 from annomap_assets.ingest.spelling import number
 from annomap_assets.ingest.unclear import Change, Unclear
@@ -18,7 +20,6 @@ from annomap_assets.project.studies import Member
 from annomap_assets.store.tables.votes import ANNOTATIONS, CLASSES, ITEMS, MACHINE_LABELS
 
 _FEWEST_ITEMS = 3  # Fewer show nothing.
-_FEWEST_MATCHES = 8  # that a class should have had, before their absence shows anything
 _LONGEST_SCALE = 30  # whose points anyone would want as classes
 _LONGEST_UNSEEN_TEXT = 10_000
 _DROPPED = ("skipped", "draft", "rejected", "control_task", "preview")
@@ -38,15 +39,11 @@ def first_doubt(dataset: IngestedDataset) -> Unclear | None:
         _one_class,
         _counts,
         _many_labels,
-        _missing_codes,
+        doubtful_codes,
         _most_dropped,
         _garbled,
     )
     return next(filter(None, (check(dataset) for check in checks)), None)
-
-
-def _asking(dataset: IngestedDataset, question: str, *changes: Change) -> Unclear:
-    return Unclear(f"{dataset.roles.votes.sheet.name}: {question}", *changes)
 
 
 def _other_columns(dataset: IngestedDataset, role: str) -> list[Change]:
@@ -67,7 +64,7 @@ def _header(dataset: IngestedDataset) -> Unclear | None:
     if not header_is_data(sheet):
         return None
     question = f"its first row, {quote_all(sheet.columns, 12)}, looks like labels. Is it really a header?"
-    return _asking(dataset, question, {"no_header": True, "label": None, "item": None, "annotator": None})
+    return dataset.asking(question, {"no_header": True, "label": None, "item": None, "annotator": None})
 
 
 def _one_slot(dataset: IngestedDataset) -> Unclear | None:
@@ -78,7 +75,7 @@ def _one_slot(dataset: IngestedDataset) -> Unclear | None:
             question = (
                 f"each row holds {len(columns)} items, and {quote(label)} answers one. Is that all you want?"
             )
-            return _asking(dataset, question, {"label": [name], "text": None, "item": None})
+            return dataset.asking(question, {"label": [name], "text": None, "item": None})
     return None
 
 
@@ -89,16 +86,15 @@ def _rounded_ids(dataset: IngestedDataset) -> Unclear | None:
         f"a spreadsheet has rounded its ids to numbers such as 1.23E+18, and {lost:,} votes would be dropped as "
         "repeats. Are they really repeats?\nIf not, export the ids again as text."
     )
-    return _asking(dataset, question)
+    return dataset.asking(question)
 
 
 def _row_per_span(dataset: IngestedDataset) -> Unclear | None:
     """Offsets that are the same on all of an item's rows were given to the annotators, and are not their answer."""
     votes = dataset.roles.votes
-    edges = [names.named(votes.sheet.columns, edge) for edge in (names.SPAN_START, names.SPAN_END)]
-    if dataset.roles.settings.spans or not all(edges):
+    if dataset.roles.settings.spans or not (edges := edge_columns(votes.sheet)):
         return None
-    start, end = (votes.sheet.rows[found[0]].str.strip_chars().cast(float, strict=False) for found in edges)
+    start, end = (votes.sheet.rows[edge].str.strip_chars().cast(float, strict=False) for edge in edges)
     rows = pl.DataFrame({"item": votes.ids, "start": start, "end": end}).drop_nulls()
     longest = dataset.tables[ITEMS]["text"].str.len_chars().max() or _LONGEST_UNSEEN_TEXT
     # Times are named so too, but lie beyond the texts' ends.
@@ -109,7 +105,7 @@ def _row_per_span(dataset: IngestedDataset) -> Unclear | None:
         f"{quote(start.name)} and {quote(end.name)} differ between the rows of one item. "
         "Is each row a span in the text?\nIf so, give --spans."
     )
-    return _asking(dataset, question, {"spans": True})
+    return dataset.asking(question, {"spans": True})
 
 
 def _repeats(dataset: IngestedDataset) -> Unclear | None:
@@ -128,7 +124,7 @@ def _repeats(dataset: IngestedDataset) -> Unclear | None:
                 "If so, give each as --question, or choose one with --label."
             )
             asked: Change = {"question": list(layout.labels), "label": None}
-            return _asking(dataset, question, asked, *({"label": [label]} for label in layout.labels))
+            return dataset.asking(question, asked, *({"label": [label]} for label in layout.labels))
         values = dataset.roles.votes.sheet.rows[column].drop_nulls().unique(maintain_order=True)
         question = (
             f"{found}. The column {quote(column)} tells them apart, with {quote_all(values, 12)}. Does it name the "
@@ -136,11 +132,11 @@ def _repeats(dataset: IngestedDataset) -> Unclear | None:
             "If it says which vote is the later, give it as --time."
         )
         one = {"where": [*dataset.roles.settings.where, f"{column}={values[0]}"]}
-        return _asking(dataset, question, {"question_column": column}, one)
+        return dataset.asking(question, {"question_column": column}, one)
     if not dataset.notes.count("many_superseded"):
         return None
     others = [*_by_files(dataset), *_other_columns(dataset, "item"), *_other_columns(dataset, "annotator")]
-    return _asking(dataset, f"{found}. Are the item and the annotator the right columns?", *others)
+    return dataset.asking(f"{found}. Are the item and the annotator the right columns?", *others)
 
 
 def _explaining_column(dataset: IngestedDataset) -> str | None:
@@ -184,7 +180,7 @@ def _one_annotator(dataset: IngestedDataset) -> Unclear | None:
         f"every vote is by one annotator, {quote(people[0])}, so agreement cannot be measured. Did only "
         "one person label it?"
     )
-    return _asking(dataset, question, *_by_files(dataset), *_other_columns(dataset, "annotator"))
+    return dataset.asking(question, *_by_files(dataset), *_other_columns(dataset, "annotator"))
 
 
 def _split_files(dataset: IngestedDataset) -> Unclear | None:
@@ -199,7 +195,7 @@ def _split_files(dataset: IngestedDataset) -> Unclear | None:
         f"{quote_all(files, 5)} have no item in common, and may all be the work of {quote(name)}. Is each file "
         "really by a different person?"
     )
-    return _asking(dataset, question, {"annotator_from": "shared-name"})
+    return dataset.asking(question, {"annotator_from": "shared-name"})
 
 
 def _one_vote(dataset: IngestedDataset) -> Unclear | None:
@@ -212,7 +208,7 @@ def _one_vote(dataset: IngestedDataset) -> Unclear | None:
         f"each of the {items:,} items has one vote, so agreement cannot be measured. Was each labelled "
         f"once{cause}?"
     )
-    return _asking(dataset, question, *_other_columns(dataset, "item"))
+    return dataset.asking(question, *_other_columns(dataset, "item"))
 
 
 def _one_class(dataset: IngestedDataset) -> Unclear | None:
@@ -221,7 +217,7 @@ def _one_class(dataset: IngestedDataset) -> Unclear | None:
     if len(columns) < 2 or dataset.tables[ITEMS].height < _FEWEST_ITEMS or (labels != labels[0]).any():
         return None
     question = f"every vote is {quote(labels[0])}. Are {quote_all(columns, 5)} really annotators, and not the choices?"
-    return _asking(dataset, question, {"label": None})
+    return dataset.asking(question, {"label": None})
 
 
 def _counts(dataset: IngestedDataset) -> Unclear | None:
@@ -238,7 +234,7 @@ def _counts(dataset: IngestedDataset) -> Unclear | None:
         "really an annotator?\nIf they are counts, give each as --count."
     )
     counts = {"count": list(layout.labels), "label": None, "rows": None}
-    return _asking(dataset, question, {"label": None}, counts)
+    return dataset.asking(question, {"label": None}, counts)
 
 
 def _many_labels(dataset: IngestedDataset) -> Unclear | None:
@@ -259,7 +255,7 @@ def _many_labels(dataset: IngestedDataset) -> Unclear | None:
         f"there are {len(labels):,} different labels for {items:,} items, such as {quote_all(labels.sort().head(3))}. "
         f"Are the labels really in {quote_all(dataset.roles.layout.labels, 5)}, and not ids or remarks?"
     )
-    return _other_kind(dataset) or _asking(dataset, question, *_other_columns(dataset, "label"))
+    return _other_kind(dataset) or dataset.asking(question, *_other_columns(dataset, "label"))
 
 
 def _other_kind(dataset: IngestedDataset) -> Unclear | None:
@@ -268,42 +264,7 @@ def _other_kind(dataset: IngestedDataset) -> Unclear | None:
     meaning = {"interval": "numbers on a scale", "tags": "sets of tags", "pair": "the winners of pairs"}
     labels = dataset.tables[ANNOTATIONS]["label"].n_unique()
     question = f"the {labels:,} labels look like {meaning[next(iter(kind))]}. Is each really a class?"
-    return _asking(dataset, question, kind, *_other_columns(dataset, "label"))
-
-
-def _missing_codes(dataset: IngestedDataset) -> Unclear | None:
-    if not (codes := sorted(dataset.notes.doubtful_codes) or _unshared_minus_one(dataset)):
-        return None
-    sign = "lie apart from the others" if dataset.notes.doubtful_codes else "fall on any item alike"
-    question = (
-        f"the votes for {quote_all(codes)} {sign}, as codes for a missing answer do. Are they "
-        f"really answers?\nIf not, --map {codes[0]}= leaves one out."
-    )
-    return _asking(dataset, question, {"label_map": dict.fromkeys(codes, "")})
-
-
-def _unshared_minus_one(dataset: IngestedDataset) -> list[str]:
-    """Beside 0 and 1 it may be a third class. But then annotators agree on it, as they do on the other two."""
-    settings, votes = dataset.roles.settings, dataset.tables[ANNOTATIONS]
-    is_told = settings.kind != "choice" or settings.cut or "-1" in settings.label_map
-    if is_told or set(votes["label"].unique()) != {"-1", "0", "1"}:
-        return []
-    is_code = pl.col("label") == "-1"
-    on_code, count = _agreement_on(votes, is_code)
-    on_answers, _ = _agreement_on(votes.filter(~is_code), pl.col("label") == "1")
-    return ["-1"] if 4 * on_code < on_answers and count * on_answers >= _FEWEST_MATCHES else []
-
-
-def _agreement_on(votes: pl.DataFrame, is_chosen: pl.Expr) -> tuple[float, int]:
-    """Fleiss's kappa for one class, and how many of its votes have another vote beside them."""
-    own, size = is_chosen.sum().over("item_id"), pl.len().over("item_id")
-    paired = votes.select(chosen=is_chosen, repeated=(own - 1) / (size - 1), size=size).filter(
-        pl.col("size") > 1
-    )
-    if not 0 < (chosen := paired.filter("chosen")).height < paired.height:
-        return 0, 0
-    share = chosen.height / paired.height
-    return (float(chosen["repeated"].sum()) / chosen.height - share) / (1 - share), chosen.height
+    return dataset.asking(question, kind, *_other_columns(dataset, "label"))
 
 
 def doubt_of_guess(dataset: IngestedDataset) -> Unclear | None:
@@ -314,7 +275,7 @@ def doubt_of_guess(dataset: IngestedDataset) -> Unclear | None:
         f"{quote_all(change['machine'], 8)} would be counted among the people. Are they not machine labellers?\n"
         "Give each as --machine, to have it judged against the people."
     )
-    return _asking(dataset, question, change)
+    return dataset.asking(question, change)
 
 
 def _most_dropped(dataset: IngestedDataset) -> Unclear | None:
@@ -335,9 +296,7 @@ def _most_dropped(dataset: IngestedDataset) -> Unclear | None:
         f"{dropped:,} of {dropped + kept:,} rows would be left out ({reasons}). Is most of the file "
         "really no vote?"
     )
-    return _asking(
-        dataset, question, *(_other_columns(dataset, "label") if notes.count("blank_label") else [])
-    )
+    return dataset.asking(question, *(_other_columns(dataset, "label") if notes.count("blank_label") else []))
 
 
 def _garbled(dataset: IngestedDataset) -> Unclear | None:
@@ -353,4 +312,4 @@ def _garbled(dataset: IngestedDataset) -> Unclear | None:
         f"{quote(garbled[0])} looks like UTF-8 that was read in another encoding. Is every file in that encoding?\n"
         "If only some are, give --encoding FILE=NAME for each."
     )
-    return _asking(dataset, question)
+    return dataset.asking(question)

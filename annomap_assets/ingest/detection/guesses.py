@@ -26,7 +26,7 @@ _WHO = re.compile("annot|author|worker|rater|coder|judge|labell?er|review|person
 
 def likely_readings(sheet: Sheet, settings: DatasetSettings) -> list[Change]:
     """Likeliest first."""
-    free = [column for column in sheet.columns if column not in map(sheet.find, settings.other_columns)]
+    free = sheet.others(settings.other_columns)
     if comparisons := _comparisons(sheet, settings, free):
         return comparisons
     has_annotator = any(map(names.is_person, names.named(free, names.ANNOTATOR)))

@@ -58,8 +58,7 @@ def choose_layout(sheet: Sheet, settings: DatasetSettings, files: int) -> Layout
         annotators = [SOURCE]
     if sheet.export:
         return _export_layout(sheet, annotators, labels)
-    taken = {*map(sheet.find, settings.other_columns), *labels, *annotators}
-    free = [column for column in sheet.columns if column not in taken]
+    free = sheet.others([*settings.other_columns, *labels, *annotators])
     if len(labels) > 1:
         if annotators and len(annotators) != len(labels):
             doubt = "each --label needs its own --annotator. Give them in pairs, or only one --label"

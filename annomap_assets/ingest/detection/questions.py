@@ -43,7 +43,6 @@ def asked_rows(sheet: Sheet, label: str, conditions: list[str]) -> Sheet:
         return sheet
     is_asked = clean(sheet.rows[label]).is_not_null()
     for condition in conditions:
-        splits = [(condition[:at], condition[at + 1 :]) for at, char in enumerate(condition) if char == "="]
-        name, value = next((split for split in splits if sheet.find(split[0])), splits[0])
-        is_asked |= is_one_of(sheet.rows[sheet.column(name, "the QUESTION of asked_if")], [value])
+        column, value = sheet.condition(condition, "the QUESTION of asked_if")
+        is_asked |= is_one_of(sheet.rows[column], [value])
     return sheet.filter(pl.lit(is_asked)).noting("not_asked", int((~is_asked).sum()))

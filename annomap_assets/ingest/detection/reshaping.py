@@ -27,8 +27,7 @@ def by_shape(sheet: Sheet, settings: DatasetSettings) -> Reshaped:
         return survey_rows(sheet, settings)
     if sheet.export:
         return export_slots(sheet, settings)
-    taken = set(map(sheet.find, [*settings.other_columns, *settings.annotator]))
-    free = [column for column in sheet.columns if column not in taken]
+    free = sheet.others([*settings.other_columns, *settings.annotator])
     if settings.rows == "items":
         return item_rows(sheet, settings, free)
     if settings.rows == "annotators":

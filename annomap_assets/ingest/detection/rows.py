@@ -39,10 +39,8 @@ def selected_rows(sheet: Sheet, conditions: Sequence[str]) -> Sheet:
     """The rows that meet `--where`. Values are compared as labels are, so letter case does not matter."""
     wanted: defaultdict[str, list[str]] = defaultdict(list)
     for condition in conditions:
-        # A column's name may hold an equals sign too.
-        splits = [(condition[:at], condition[at + 1 :]) for at, char in enumerate(condition) if char == "="]
-        name, value = next((split for split in splits if sheet.find(split[0])), splits[0])
-        wanted[sheet.column(name, "the COLUMN of --where")].append(value)
+        column, value = sheet.condition(condition, "the COLUMN of --where")
+        wanted[column].append(value)
     chosen = sheet
     for column, values in wanted.items():
         cells = chosen.rows[column].fill_null("")

@@ -5,7 +5,9 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+from annomap_assets.ingest import names
 from annomap_assets.ingest.shapes.literals import parse_literal
+from annomap_assets.ingest.sheet import Sheet
 
 _STARTS, _ENDS = ("start", "start_offset", "start_char", "begin"), ("end", "end_offset", "end_char")
 _LABELS = ("label", "labels", "choices", "type", "tag", "entity", "entity_group")
@@ -65,3 +67,9 @@ def holds_spans(cells: pl.Series) -> bool:
     lists = cells.filter(cells.str.contains(r"^\s*\[\s*[\[{(]")).head(_SAMPLE)
     entries = (parse_literal(cell.strip()) for cell in lists)
     return any(isinstance(each, list) and is_span(each[0]) for each in entries)
+
+
+def edge_columns(sheet: Sheet) -> list[str]:
+    """The start's and the end's, which a table with a row for each span has. Empty unless it has both."""
+    start, end = (names.named(sheet.columns, edge) for edge in (names.SPAN_START, names.SPAN_END))
+    return [start[0], end[0]] if start and end else []

@@ -10,14 +10,14 @@ import polars as pl
 
 from annomap_assets.analysis.spans.marks import NOTHING, Span, as_json
 from annomap_assets.errors import AnnomapError
-from annomap_assets.ingest import limits, names
+from annomap_assets.ingest import limits
 from annomap_assets.ingest.cleaning.coding import BLANK
 from annomap_assets.ingest.cleaning.items import ItemIndex, item_frame
 from annomap_assets.ingest.cleaning.notes import Notes
 from annomap_assets.ingest.detection.columns import Column
 from annomap_assets.ingest.detection.roles import Roles
 from annomap_assets.ingest.quoting import quote, quote_all
-from annomap_assets.ingest.shapes.spans import BadSpan, Given, spans_in
+from annomap_assets.ingest.shapes.spans import BadSpan, Given, edge_columns, spans_in
 from annomap_assets.ingest.sheet import SOURCE, Sheet
 from annomap_assets.ingest.spans.offsets import CODE_POINTS, UTF_16, countings, ink, misfits, nearest, placed
 from annomap_assets.ingest.spelling import clean, label_key
@@ -175,8 +175,7 @@ class SpanReader:
 
 def row_per_span(sheet: Sheet, label: str) -> pl.Series | None:
     """For a table with a row for each span: each row's as a list of one."""
-    start, end = (names.named(sheet.columns, edge) for edge in (names.SPAN_START, names.SPAN_END))
-    if not (start and end) or sheet.rows[label].str.starts_with("[").any():
+    if not (edges := edge_columns(sheet)) or sheet.rows[label].str.starts_with("[").any():
         return None
-    cells = [clean(sheet.rows[column]) for column in (start[0], end[0], label)]
+    cells = [clean(sheet.rows[column]) for column in (*edges, label)]
     return pl.Series(label, [json.dumps([row] * any(row)) for row in zip(*cells, strict=True)])

@@ -6,15 +6,12 @@ from functools import cached_property
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
-from scipy import sparse
 
-from annomap_assets.judging.metrics import Floats, Ints
+from annomap_assets.analysis.votes import Flags, Floats, Integers
 from annomap_assets.judging.panel import MISSING, Panel
 from annomap_assets.store.sql import Source, run_sql
 
 Row = dict[str, object]
-Flags = NDArray[np.bool_]
 
 MOST_TOPICS = 50
 
@@ -26,10 +23,10 @@ class LabelledCorpus:
     panel: Panel
     items: pl.DataFrame  # item_id, topic, text_length
     machines: list[str]
-    said: Ints  # (machines, items). Only the panel, which scores go by, tells a non-answer from MISSING.
+    said: Integers  # (machines, items). Only the panel, which scores go by, tells a non-answer from MISSING.
     confidence: Floats  # (machines, items), NaN where none was given
-    adjudicated: Ints  # (voted items,)
-    majority: Ints  # (voted items,), with ties settled by lot
+    adjudicated: Integers  # (voted items,)
+    majority: Integers  # (voted items,), with ties settled by lot
     scale: Floats | None  # Each class's value, if they are ordered.
 
     @property
@@ -37,24 +34,15 @@ class LabelledCorpus:
         return len(self.majority)
 
     @cached_property
-    def gold(self) -> Ints:
+    def gold(self) -> Integers:
         """The label that people would end up with, for every voted item."""
         return np.where(self.adjudicated != MISSING, self.adjudicated, self.majority)
 
-    @cached_property
-    def votes_per_item(self) -> Ints:
-        return np.bincount(self.panel.vote_item, minlength=self.voted)
-
-    @cached_property
-    def vote_counts(self) -> sparse.csr_array:
-        """By voted item and class."""
-        cast = np.ones(len(self.panel.vote_item), np.int32), (self.panel.vote_item, self.panel.vote_label)
-        return sparse.csr_array(cast, (self.voted, len(self.panel.classes)))
-
     def human_mean(self, values: Floats) -> Floats:
         """For each voted item, the value of its adjudicated class, else the mean value of its votes."""
-        totals = np.bincount(self.panel.vote_item, values[self.panel.vote_label], self.voted)
-        return np.where(self.adjudicated != MISSING, values[self.adjudicated], totals / self.votes_per_item)
+        votes = self.panel.votes
+        totals = np.bincount(votes.item, values[votes.label], self.voted)
+        return np.where(self.adjudicated != MISSING, values[self.adjudicated], totals / votes.per_item)
 
     def topics(self) -> Iterator[tuple[str, Flags]]:
         """The largest topics, each with which items have it."""

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from annomap_assets.analysis.votes import Flags, Floats, Integers
 from annomap_assets.judging.audit import AuditSample
-from annomap_assets.judging.decisions.corpus import Flags, LabelledCorpus
+from annomap_assets.judging.decisions.corpus import LabelledCorpus
 from annomap_assets.judging.decisions.routing import JointLabels, joint_labels, mistakes
 from annomap_assets.judging.latent_class import chances_of
-from annomap_assets.judging.metrics import Floats, Ints
 from annomap_assets.judging.panel import MISSING, UnidentifiedError
 
 
@@ -21,9 +21,9 @@ def gold_doubts(corpus: LabelledCorpus, audit: AuditSample | None, tolerance: fl
         (label != MISSING) & (label != corpus.gold) & mistakes(corpus, label, tolerance)
     )
     probability = _probabilities(corpus, label, is_sure, disputed)
-    support = np.bincount(panel.vote_item, panel.vote_label == label[panel.vote_item])[disputed]
+    support = np.bincount(panel.votes.item, panel.votes.label == label[panel.votes.item])[disputed]
     # Machines share mistakes that the model cannot see, so they never overrule three people with no ally.
-    probability[(support == 0) & (corpus.votes_per_item[disputed] >= 3)] = 0
+    probability[(support == 0) & (panel.votes.per_item[disputed] >= 3)] = 0
     if audit is not None:
         answers = audit.truth[disputed]
         probability = np.where(answers == MISSING, probability, answers == label[disputed])
@@ -36,7 +36,7 @@ def gold_doubts(corpus: LabelledCorpus, audit: AuditSample | None, tolerance: fl
             "probability": pl.Series(probability.clip(0, 1), nan_to_null=True),
             "agreeing": joint.agreeing[disputed],
             "confidence": pl.Series(joint.confidence[disputed]).replace(-np.inf, None),
-            "votes": corpus.votes_per_item[disputed],
+            "votes": panel.votes.per_item[disputed],
             "votes_for_machine": support,
         }
     )
@@ -55,7 +55,7 @@ def _is_sure(corpus: LabelledCorpus, joint: JointLabels) -> Flags:
     return given & (joint.confidence >= np.median(joint.confidence[given])) if given.any() else given
 
 
-def _probabilities(corpus: LabelledCorpus, label: Ints, is_sure: Flags, items: Ints) -> Floats:
+def _probabilities(corpus: LabelledCorpus, label: Integers, is_sure: Flags, items: Integers) -> Floats:
     """The machines count as one labeller, since they err alike, with one accuracy when sure and one when not."""
     one = {"sure": np.where(is_sure, label, MISSING), "unsure": np.where(is_sure, MISSING, label)}
     try:

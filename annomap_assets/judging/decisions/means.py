@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
-from annomap_assets.judging.metrics import Floats
+from annomap_assets.analysis.votes import Floats
 
 LEVEL = 0.05
 

@@ -14,9 +14,9 @@ import polars as pl
 from scipy import stats
 from sklearn.linear_model import RidgeCV
 
+from annomap_assets.analysis.votes import Flags, Floats
 from annomap_assets.judging.audit import PRIOR_ANSWERS, AuditSample
-from annomap_assets.judging.decisions.corpus import Flags, LabelledCorpus, Row
-from annomap_assets.judging.metrics import Floats
+from annomap_assets.judging.decisions.corpus import LabelledCorpus, Row
 from annomap_assets.judging.panel import MISSING
 
 Groups = Sequence[tuple[str | None, Flags]]

@@ -6,11 +6,12 @@ from math import comb
 
 import numpy as np
 
-from annomap_assets.judging.decisions.corpus import Flags, Row
+from annomap_assets.analysis.votes import Flags, Floats, Integers
+from annomap_assets.judging.decisions.corpus import Row
 from annomap_assets.judging.decisions.means import Mean
 from annomap_assets.judging.decisions.scale_metrics import scale_metrics
 from annomap_assets.judging.decisions.scoring import Goal, Scored
-from annomap_assets.judging.metrics import Floats, Ints, interval
+from annomap_assets.judging.metrics import interval
 from annomap_assets.judging.panel import MISSING, NO_ANSWER
 from annomap_assets.judging.references import has_tie_breaks
 from annomap_assets.judging.resampling import resample
@@ -64,7 +65,7 @@ def pairs(labellers: list[Scored], reference: str, goal: Goal) -> Iterator[Row]:
 def trade_offs(labellers: list[Scored]) -> Iterator[Row]:
     """The same pairs on each class, which a score over all the items hides if the class is rare."""
     corpus = labellers[0].corpus
-    common = np.argsort(-np.bincount(corpus.panel.vote_label), kind="stable")[:MOST_CLASSES]
+    common = np.argsort(-np.bincount(corpus.panel.votes.label), kind="stable")[:MOST_CLASSES]
     goals = [Goal(metric, corpus.panel.classes[at]) for at in common for metric in ("recall", "precision")]
     for row, ours, theirs in _contests(labellers, goals):
         yield row | _tested(ours - theirs, len(common)) | {"value": ours.value, "other_value": theirs.value}
@@ -137,7 +138,7 @@ def _on_the_scale(labeller: Scored) -> Iterator[Row]:
     resamples, _, _ = resample(np.where(labeller.items, 0, MISSING), np.random.default_rng(0))
     weights = resamples.weights[: 1 + max(FEWEST_DRAWS, MOST_CELLS // cells)]
 
-    def metrics(said: Ints, weight: Floats) -> dict[str, Floats]:
+    def metrics(said: Integers, weight: Floats) -> dict[str, Floats]:
         place = resamples.block[labeller.item] * cells + said * len(values) + labeller.truth
         blocks = np.bincount(place, weight, weights.shape[1] * cells).reshape(-1, cells)
         return scale_metrics((weights @ blocks).reshape(-1, len(values), len(values)), values)

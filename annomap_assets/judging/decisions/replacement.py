@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
+from annomap_assets.analysis.votes import Floats, Integers
 from annomap_assets.judging.decisions.corpus import LabelledCorpus, Row
-from annomap_assets.judging.metrics import Floats, Ints
 from annomap_assets.judging.panel import MISSING, NO_ANSWER
 from annomap_assets.judging.references import has_tie_breaks
 
@@ -47,7 +47,7 @@ class _Contests:
 
 def replacement_tests(corpus: LabelledCorpus, everyone: LabelledCorpus | None = None) -> Iterator[Row]:
     """The verdict goes by `corpus`. The paper's figures count `everyone`, with the annotators who were left out."""
-    commonest, is_tie_broken = np.bincount(corpus.panel.vote_label).argmax(), has_tie_breaks(corpus.panel)
+    commonest, is_tie_broken = np.bincount(corpus.panel.votes.label).argmax(), has_tie_breaks(corpus.panel)
     for machine, said in corpus.panel.machines.items():
         contests = _contests(corpus, said)
         whole = _contests(everyone, everyone.panel.machines[machine]) if everyone else contests
@@ -89,28 +89,28 @@ def replacement_tests(corpus: LabelledCorpus, everyone: LabelledCorpus | None = 
             }
 
 
-def _contests(corpus: LabelledCorpus, said: Ints) -> _Contests:
-    panel = corpus.panel
-    usable = (said[panel.vote_item] != MISSING) & (corpus.votes_per_item[panel.vote_item] > 1)
-    usable &= np.bincount(panel.vote_coder, usable)[panel.vote_coder] >= FEWEST_ITEMS
-    item, own = panel.vote_item[usable], panel.vote_label[usable]
+def _contests(corpus: LabelledCorpus, said: Integers) -> _Contests:
+    votes = corpus.panel.votes
+    usable = (said[votes.item] != MISSING) & (votes.per_item[votes.item] > 1)
+    usable &= np.bincount(votes.annotator, usable)[votes.annotator] >= FEWEST_ITEMS
+    item, own = votes.item[usable], votes.label[usable]
     human, machine = (_closeness(corpus, item, own, labels) for labels in (own, said[item]))
-    _, coder, sizes = np.unique(panel.vote_coder[usable], return_inverse=True, return_counts=True)
+    _, coder, sizes = np.unique(votes.annotator[usable], return_inverse=True, return_counts=True)
     gap = np.sign(human - machine)
     gaps, squares, wins = (np.bincount(coder, each) / sizes for each in (gap, gap**2, gap <= 0))
     spreads = np.sqrt((squares - gaps**2).clip(0) * sizes / (sizes - 1))
     return _Contests(sizes.astype(np.float64), gaps, spreads, wins, len(np.unique(item)))
 
 
-def _closeness(corpus: LabelledCorpus, item: Ints, own: Ints, labels: Ints) -> Floats:
+def _closeness(corpus: LabelledCorpus, item: Integers, own: Integers, labels: Integers) -> Floats:
     """Orders labels as the test's score does, against an item's votes without the one that is `own`."""
-    panel = corpus.panel
+    votes = corpus.panel.votes
     if (scale := corpus.scale) is not None:
         # The squared distance from the other votes grows with the distance from their mean.
-        totals = np.bincount(panel.vote_item, scale[panel.vote_label])[item] - scale[own]
-        distances = abs(scale[labels.clip(0)] * (corpus.votes_per_item[item] - 1) - totals).round(9)
+        totals = np.bincount(votes.item, scale[votes.label])[item] - scale[own]
+        distances = abs(scale[labels.clip(0)] * (votes.per_item[item] - 1) - totals).round(9)
         return np.where(labels == NO_ANSWER, -np.inf, -distances)
-    matches = corpus.vote_counts[item, labels.clip(0)] if len(item) else 0
+    matches = votes.sparse_counts[item, labels.clip(0)] if len(item) else 0
     return np.where(labels == NO_ANSWER, 0.0, matches - (labels == own))
 
 

@@ -10,8 +10,8 @@ import numpy as np
 import polars as pl
 from scipy import stats
 
-from annomap_assets.judging.decisions.corpus import Flags, LabelledCorpus, Row
-from annomap_assets.judging.metrics import Floats, Ints
+from annomap_assets.analysis.votes import Flags, Floats, Integers
+from annomap_assets.judging.decisions.corpus import LabelledCorpus, Row
 from annomap_assets.judging.panel import MISSING
 
 RISK = 0.05
@@ -22,8 +22,8 @@ STEPS = 10
 class JointLabels:
     """For each item, the label that most machines gave, how many did, and their mean confidence or -inf."""
 
-    label: Ints
-    agreeing: Ints
+    label: Integers
+    agreeing: Integers
     confidence: Floats
 
     def reach(self, agreeing: int, confidence: float) -> Flags:
@@ -44,7 +44,7 @@ def joint_labels(corpus: LabelledCorpus) -> JointLabels:
     return JointLabels(label, support[leader, items], np.where(counted.any(axis=0), mean, -np.inf))
 
 
-def mistakes(corpus: LabelledCorpus, labels: Ints, tolerance: float) -> Flags:
+def mistakes(corpus: LabelledCorpus, labels: Integers, tolerance: float) -> Flags:
     """For each voted item: whether its label is not the gold one or, on a scale, is far from people's mean."""
     labels = labels[: corpus.voted]
     if corpus.scale is None:
@@ -102,7 +102,7 @@ def _candidates(joint: JointLabels) -> list[tuple[int, float]]:
     return sorted(between | {(count, -np.inf) for count in lowest}, reverse=True)
 
 
-def _loosest_safe(sizes: Ints, errors: Ints, target: float) -> int | None:
+def _loosest_safe(sizes: Integers, errors: Integers, target: float) -> int | None:
     """Exact binomial tests that share one risk of being wrong, and hand on what a success leaves unused.
 
     This is Wiens's (2003) fallback procedure. Half goes to the first threshold that has enough items to pass.

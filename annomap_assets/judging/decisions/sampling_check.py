@@ -3,9 +3,9 @@
 import numpy as np
 from scipy import stats
 
+from annomap_assets.analysis.votes import Floats, Integers
 from annomap_assets.judging.decisions.corpus import LabelledCorpus
 from annomap_assets.judging.decisions.routing import joint_labels
-from annomap_assets.judging.metrics import Floats, Ints
 
 FALSE_ALARMS = 0.01
 FEWEST_EXPECTED = 5
@@ -35,7 +35,7 @@ def sampling_warning(corpus: LabelledCorpus) -> str | None:
     )
 
 
-def _by_kind(values: Ints, voted: int) -> float:
+def _by_kind(values: Integers, voted: int) -> float:
     _, kind, counts = np.unique(values, return_inverse=True, return_counts=True)
     is_rare = counts * min(voted, len(values) - voted) / len(values) < FEWEST_EXPECTED
     kind = np.where(is_rare[kind], len(counts), kind)

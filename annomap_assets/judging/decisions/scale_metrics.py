@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from annomap_assets.judging.metrics import Floats, ratio
+from annomap_assets.analysis.votes import Floats
+from annomap_assets.judging.metrics import ratio
 
 
 def scale_metrics(tables: Floats, values: Floats) -> dict[str, Floats]:

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from annomap_assets.analysis.votes import Flags, Floats, Integers
 from annomap_assets.judging.audit import AuditSample
-from annomap_assets.judging.decisions.corpus import Flags, LabelledCorpus
+from annomap_assets.judging.decisions.corpus import LabelledCorpus
 from annomap_assets.judging.decisions.means import Mean
-from annomap_assets.judging.metrics import Floats, Ints
 from annomap_assets.judging.panel import MISSING, NO_ANSWER
 from annomap_assets.store.tables.judging import ALL_HUMANS
 
@@ -38,9 +38,9 @@ class Scored:
     name: str
     is_machine: bool
     corpus: LabelledCorpus
-    item: Ints
-    said: Ints
-    truth: Ints
+    item: Integers
+    said: Integers
+    truth: Integers
     weight: Floats
 
     @property
@@ -49,7 +49,7 @@ class Scored:
         return np.bincount(self.item, minlength=self.corpus.voted) > 0
 
     @cached_property
-    def rated(self) -> Ints:
+    def rated(self) -> Integers:
         """On a scale, a non-answer counts as its far end, so that refusing never pays."""
         scale = self.corpus.scale
         assert scale is not None
@@ -80,7 +80,7 @@ def scored_labellers(corpus: LabelledCorpus, audit: AuditSample | None) -> tuple
     """The most trustworthy reference that the data has, and the machines and then the people against it."""
     panel = corpus.panel
     votes = (
-        pl.DataFrame({"item": panel.vote_item, "said": panel.vote_label})
+        pl.DataFrame({"item": panel.votes.item, "said": panel.votes.label})
         .group_by("item", "said")
         .len("votes")
     )
@@ -116,6 +116,6 @@ def scored_labellers(corpus: LabelledCorpus, audit: AuditSample | None) -> tuple
     return name, [*machines, scored(ALL_HUMANS, False, people)]
 
 
-def _given(truth: Ints, weights: Floats) -> pl.DataFrame:
+def _given(truth: Integers, weights: Floats) -> pl.DataFrame:
     item = np.flatnonzero(truth != MISSING)
     return pl.DataFrame({"item": item, "truth": truth[item], "weight": weights[item]})

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
-import polars as pl
 import yaml
 
 from annomap_assets.library.exports.request import Export
@@ -88,16 +87,14 @@ def _question(export: Export, dataset: str) -> dict[str, Any]:
     export.require("final_labels", dataset)
     settings = export.project.settings.datasets[dataset]
     coefficients = {row["coefficient"]: row for row in rows("agreement_coefficients")}
-    spans = pl.concat(export.rows("span_labels", dataset=dataset)).to_dicts()
+    spans = export.frame("span_labels", dataset=dataset).to_dicts()
     coefficients |= {row["coefficient"]: row for row in rows("span_agreements") if row["label"] is None}
     alpha = export.question(dataset).alpha
     sets = export.table("tag_agreements", settings.question_name if isinstance(settings, Member) else dataset)
     notes = {row["kind"]: row["count"] for row in rows("ingest_notes")}
-    shares = pl.concat(export.rows("card_shares", dataset=dataset)).to_dicts()
+    shares = export.frame("card_shares", dataset=dataset).to_dicts()
     return {
-        **pl.concat(export.rows("card", dataset=dataset, accusing=list(ACCUSING_VERDICTS))).row(
-            0, named=True
-        ),
+        **export.frame("card", dataset=dataset, accusing=list(ACCUSING_VERDICTS)).row(0, named=True),
         "name": settings.title if isinstance(settings, Member) else dataset,
         "sets": next((row for row in sets.to_dicts() if row["coefficient"] == "alpha_masi"), None),
         "can_tell": alpha in coefficients and wording.side(coefficients[alpha]) > 0,

@@ -20,7 +20,7 @@ def feedback(export: Export) -> None:
     if not all(export.question(each).knows_annotators for each in datasets):
         raise AnnomapError(f"The files of {name} give only counts, so nobody's own votes are known.")
     votes = pl.concat(
-        pl.concat(export.rows("feedback", dataset=dataset)).with_columns(
+        export.frame("feedback", dataset=dataset).with_columns(
             question=pl.lit(own.title if isinstance(own, Member) else ""), dataset=pl.lit(dataset)
         )
         for dataset, own in datasets.items()

@@ -83,7 +83,7 @@ class Export:
 
     def review_rows(self, dataset: str, top: int | None, verdict: str | None = None) -> pl.DataFrame:
         self.require("review_queue", dataset)
-        return pl.concat(self.rows("review_sheet", dataset=dataset, top=top, verdict=verdict, items=None))
+        return self.frame("review_sheet", dataset=dataset, top=top, verdict=verdict, items=None)
 
     def review_sheet(self) -> pl.DataFrame:
         if not (members := self.members()):
@@ -97,8 +97,8 @@ class Export:
         from annomap_assets.analysis.truth.next_votes import assign
 
         self.require("next_votes", dataset := self.one_dataset())
-        tasks = pl.concat(self.rows("next_tasks", dataset=dataset, budget=self.budget or DEFAULT_TOP))
-        weights = dict(pl.concat(self.rows("suitable_annotators", dataset=dataset)).rows())
+        tasks = self.frame("next_tasks", dataset=dataset, budget=self.budget or DEFAULT_TOP)
+        weights = dict(self.frame("suitable_annotators", dataset=dataset).rows())
         chosen = pl.Series(assign(tasks["seen_by"].to_list(), weights), dtype=pl.String)
         return tasks.select("item_id", "text", annotator=chosen)
 
@@ -107,6 +107,9 @@ class Export:
 
     def classes(self, dataset: str) -> list[str]:
         return self.table("classes", dataset).sort("position")["label"].to_list()
+
+    def frame(self, name: str, **parameters: object) -> pl.DataFrame:
+        return pl.concat(self.rows(name, **parameters))
 
     def rows(self, name: str, **parameters: object) -> Batches:
         return batches_of(self.database.sql(sql_text(f"export/{name}"), params=parameters))

@@ -88,7 +88,7 @@ def with_predictions(
     by_item = {task["data"]["item_id"]: task for task in tasks}
     for control, dataset in asked.items():
         if export.project.settings.datasets[dataset].spans:
-            rows = pl.concat(export.rows("span_corpus", dataset=dataset))
+            rows = export.frame("span_corpus", dataset=dataset)
             for row in rows.filter(pl.col("item_id").is_in(list(by_item))).to_dicts():
                 (prediction,) = by_item[row["item_id"]].setdefault(
                     "predictions", [{"model_version": "annomap", "result": []}]

@@ -3,9 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from annomap_assets.analysis.consensus.dawid_skene import dawid_skene
 from annomap_assets.analysis.consensus.estimate import estimate
 from annomap_assets.analysis.consensus.item_response import Crowd, Parameters
+from annomap_assets.analysis.dawid_skene import dawid_skene
 from annomap_assets.analysis.votes import Votes
 from annomap_assets.errors import NotApplicable
 from annomap_tests.analysis.consensus.crowds import content_of, no_content, simulate

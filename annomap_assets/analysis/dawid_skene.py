@@ -5,14 +5,17 @@ labeller says a class given the true class, and in the last row the log-prevalen
 """
 
 from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
 from scipy import sparse
 
-from annomap_assets.judging.metrics import Floats
+from annomap_assets.analysis.votes import Floats, Votes
 
 MOST_CYCLES = 60
 TOLERANCE = 1e-4
+# Keeps a label that an annotator never gave to a class from ruling that class out.
+PSEUDO_COUNT = 0.01
 
 
 @dataclass(frozen=True)
@@ -22,16 +25,16 @@ class Mixture:
     prior: Floats  # Pseudo-counts, shaped as the parameters.
 
     def expect(self, parameters: Floats) -> tuple[Floats, Floats]:
-        """Class probabilities (patterns, classes, fits), and each fit's log-posterior."""
+        """Class probabilities (patterns, classes, fits), and each fit's log-likelihood."""
         rows, classes, fits = parameters.shape
         joint = (self.patterns @ parameters.reshape(rows, -1)).reshape(-1, classes, fits)
-        top = joint.max(axis=1, keepdims=True)
+        # Class by class, since numpy reduces a short axis several times slower.
+        top = reduce(np.maximum, joint.swapaxes(0, 1))[:, None].copy()
         joint -= top
         np.exp(joint, out=joint)
-        total = joint.sum(axis=1, keepdims=True)
+        total = np.einsum("pcf->pf", joint)[:, None]
         joint /= total
-        likelihood = (self.weights * (np.log(total) + top)[:, 0]).sum(axis=0)
-        return joint, likelihood + (self.prior * parameters).sum(axis=(0, 1))
+        return joint, (self.weights * (np.log(total) + top)[:, 0]).sum(axis=0)
 
     def maximise(self, posterior: Floats) -> Floats:
         mass = (posterior * self.weights[:, None]).reshape(len(posterior), -1)
@@ -55,14 +58,32 @@ class Mixture:
         """Two EM steps and a leap along them (SQUAREM; Varadhan and Roland 2008)."""
         first = self.maximise(self.expect(start)[0])
         posterior, to_beat = self.expect(first)
+        to_beat += (self.prior * first).sum(axis=(0, 1))
         second = self.maximise(posterior)
         origin, middle = np.exp(start), np.exp(first)
         step, bend = middle - origin, np.exp(second) - 2 * middle + origin
         length = np.sqrt((step**2).sum(axis=(0, 1)) / ((bend**2).sum(axis=(0, 1)) + 1e-30))
         length = length.clip(1, 100)
         leap = np.maximum(origin + 2 * length * step + length**2 * bend, 0.1 * np.exp(second))
-        posterior, reached = self.expect(_normalised(leap))
+        posterior, reached = self.expect(leap := _normalised(leap))
+        reached += (self.prior * leap).sum(axis=(0, 1))
         return np.where(reached >= to_beat, self.maximise(posterior), second)
+
+
+def dawid_skene(votes: Votes, iterations: int = 100, tolerance: float = 1e-5) -> Floats:
+    """Each item's class probabilities, by plain expectation-maximisation from the vote shares."""
+    classes, ones = votes.n_classes, np.ones((votes.n_items, 1))
+    given = votes.by_item(votes.annotator * classes + votes.label, votes.n_annotators * classes)
+    prior = np.pad(np.full((given.shape[1], classes, 1), PSEUDO_COUNT), ((0, 1), (0, 0), (0, 0)))
+    model = Mixture(sparse.hstack([given, ones], format="csr"), ones, prior)
+    counts, previous = votes.counts() + PSEUDO_COUNT, -np.inf
+    truth: Floats = (counts / counts.sum(axis=1, keepdims=True))[..., None]
+    for _ in range(iterations):
+        truth, (likelihood,) = model.expect(model.maximise(truth))
+        if abs(likelihood - previous) < tolerance * len(votes):
+            break
+        previous = likelihood
+    return truth[..., 0]
 
 
 def confusions(parameters: Floats) -> Floats:
