@@ -13,7 +13,7 @@ from annomap_assets.cli.text import printable
 from annomap_assets.project.folder import Project
 from annomap_assets.store.reading import open_database
 
-WIDTH, MOST_FINDINGS = 100, 5
+_BULLET = textwrap.TextWrapper(100, "- ", "  ", break_on_hyphens=False, break_long_words=False)
 _FINDINGS = """select dataset, list(sentence order by position) from findings group by dataset
     union all select dataset, findings from study_reports"""
 _PAGES = (
@@ -41,16 +41,13 @@ def print_summary(project: Project, datasets: Sequence[str]) -> None:
         found, pages = (dict(connection.execute(query).fetchall()) for query in (_FINDINGS, _PAGES))
     for dataset in datasets:
         click.secho(f"\nFindings for {dataset}", bold=True)
-        sentences = found.get(dataset, [])
-        for sentence in sentences[:MOST_FINDINGS]:
-            click.echo(textwrap.fill(printable(sentence), WIDTH, initial_indent="- ", subsequent_indent="  "))
-        if len(sentences) > MOST_FINDINGS:
-            click.echo(f"The report has {len(sentences) - MOST_FINDINGS} more.")
+        for sentence in found.get(dataset, []):
+            click.echo(_BULLET.fill(printable(sentence)))
     if datasets:
         click.secho("\nNext", bold=True)
         program = [_program(), *([] if project.folder == Path.cwd() else ["--project", str(project.folder)])]
         for arguments in _next_commands(project, datasets[0]):
-            click.echo("  " + " ".join(map(_quoted, [*program, *arguments])))
+            click.echo("  " + shlex.join([*program, *arguments]))
         click.echo()
     for dataset in filter(pages.get, datasets):
         click.echo(f"Report: {project.folder / pages[dataset]}")
@@ -63,18 +60,10 @@ def _program() -> str:
 
 
 def _next_commands(project: Project, dataset: str) -> list[list[str]]:
-    datasets = project.settings.datasets
-    literal = project.settings.datasets_in(dataset)[0].replace("'", "''")
-    where = f" where dataset = '{literal}'" if len(datasets) > 1 else ""  # Each has its own ranks.
-    has_own_votes = any(each.files for each in datasets.values())
+    has_own_votes = any(each.files for each in project.settings.datasets.values())
     return [
-        ["ui"],
-        ["sql", f"select item_id, verdict, reason from review_queue{where} order by rank limit 10"],
         ["review", "--dataset", dataset],
+        ["report", "--dataset", dataset, "--open"],
+        ["ui"],
         *([] if has_own_votes else [["add", "YOUR_FILE", "--name", "YOUR_NAME"]]),
     ]
-
-
-def _quoted(word: str) -> str:
-    """Double quotes keep a query's own quotes readable, where the shell would expand nothing inside them."""
-    return f'"{word}"' if "'" in word and not set(word) & set('"$`\\!') else shlex.quote(word)

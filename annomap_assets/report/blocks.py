@@ -1,15 +1,16 @@
 """What a page is made of. Every string in these is plain text, which the templates escape."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
 
 from annomap_assets.report.charts.style import Chart, to_svg
-from annomap_assets.report.stored import Stored
+from annomap_assets.report.findings.finding import Finding
 from annomap_assets.store.schema import Table
 
-NAME_BYTES = 160
+NAME_BYTES, MOST_ROWS, PROSE_LENGTH = 160, 300, 50
 
 
 @dataclass(frozen=True)
@@ -33,11 +34,6 @@ class Figure:
 
 
 @dataclass(frozen=True)
-class Figures:
-    figures: Sequence[Figure]
-
-
-@dataclass(frozen=True)
 class ItemLink:
     text: str
     index: int
@@ -51,33 +47,36 @@ class Link:
 
 
 Cell = str | ItemLink | Link
+Cells = Mapping[str, Cell | None]
 
 
-@dataclass(frozen=True)
 class Listing:
-    """A table. It is left out if it has no rows."""
+    """A table, from each row's cells by heading. A column without a cell is left out, and so is an empty table."""
 
-    title: str
-    caption: str
-    headings: Sequence[str]
-    rows: Sequence[Sequence[Cell]]
-    prose: Sequence[str] = ()
-    """The headings of the columns that hold running text."""
-    folds: bool = True
-    """Whether a long one shows its first rows until asked for all."""
+    def __init__(self, title: str, caption: str, rows: Iterable[Cells], *, folds: bool = True) -> None:
+        """`folds` says whether a long one shows only its first rows until asked for all."""
+        given = list(rows)
+        self.rows = given[:MOST_ROWS]
+        self.title, self.folds = title, folds
+        self.caption = caption + f" These are the first {MOST_ROWS} of {len(given):,}." * (
+            len(given) > MOST_ROWS
+        )
+        headings = dict.fromkeys(heading for row in self.rows for heading in row)
+        self.headings = [each for each in headings if any(row.get(each) for row in self.rows)]
+        self.prose = [each for each in self.headings if any(_is_prose(row.get(each)) for row in self.rows)]
+
+
+def _is_prose(cell: Cell | None) -> bool:
+    return len((cell.text if isinstance(cell, ItemLink | Link) else cell) or "") > PROSE_LENGTH
 
 
 @dataclass(frozen=True)
 class Notice:
     text: str
-    command: str | None = None
 
 
-@dataclass(frozen=True)
 class Explorer:
     """Where the interactive map goes."""
-
-    note: str
 
 
 @dataclass(frozen=True)
@@ -101,31 +100,17 @@ class MarkedText:
 class MarkedTexts:
     title: str
     rows: Sequence[MarkedText]
-    opened: int
-    """How many show before they are clicked on."""
 
 
-Block = Figures | Listing | Notice | Explorer | MarkedTexts
+Block = Finding | Figure | Listing | Notice | Explorer | MarkedTexts
 
 
-@dataclass(frozen=True)
 class Section:
-    anchor: str
-    title: str
-    introduction: str
-    blocks: Sequence[Block]
+    def __init__(self, anchor: str, title: str, blocks: Iterable[Block], introduction: str = "") -> None:
+        self.anchor, self.title, self.introduction = anchor, title, introduction
+        self.blocks = [each for each in blocks if not isinstance(each, Listing | MarkedTexts) or each.rows]
 
     @property
-    def has_content(self) -> bool:
-        """Without any, the introduction would speak of figures that are not there."""
-        return any(
-            isinstance(b, Explorer) or getattr(b, "figures", None) or getattr(b, "rows", None)
-            for b in self.blocks
-        )
-
-
-def missing(stored: Stored, table: Table, what: str) -> Notice:
-    """Why there is nothing to show, or how to get it."""
-    if reason := stored.why_empty(table):
-        return Notice(f"{what}: nothing to show. {reason}")
-    return Notice(f"{what}: not built yet, or out of date. To build it, run:", stored.command())
+    def runs(self) -> list[tuple[str, list[Block]]]:
+        """Neighbours of one class, under its name. Figures stand side by side."""
+        return [(kind, list(run)) for kind, run in groupby(self.blocks, lambda block: type(block).__name__)]

@@ -7,6 +7,7 @@ import polars as pl
 
 from annomap_assets.report.charts import points, style
 from annomap_assets.report.view import View
+from annomap_assets.report.wording import percent
 from annomap_assets.store.schema import Table
 from annomap_assets.store.tables.studies import RATINGS
 from annomap_assets.store.tables.votes import ANNOTATIONS, MACHINE_LABELS
@@ -77,7 +78,7 @@ def _items(items: pl.DataFrame, lists: Mapping[str, list[str]]) -> dict[str, lis
         isHeldOut=pl.col("is_held_out").cast(pl.Int8),
         label=_place("label", lists["labels"]),
         agreement=_thousandths("agreement"),
-        wrong=_thousandths("probability_error"),
+        wrong=pl.Series([None if each is None else percent(each) for each in items["probability_error"]]),
         verdict=_place("verdict", lists["verdicts"]),
         reason=_place("reason", lists["reasons"]),
     ).to_dict(as_series=False)

@@ -3,13 +3,16 @@
 import base64
 import hashlib
 import re
+from collections.abc import Sequence
 from functools import cache
+from itertools import groupby
 from pathlib import Path
 
 import jinja2
 from markupsafe import Markup, escape
 
-from annomap_assets.report.blocks import Cell, Figure
+from annomap_assets.report.blocks import Cell, Figure, Section
+from annomap_assets.report.findings.finding import QUESTIONS, Finding
 
 SHORT_CELL = 26
 _FOLDER = Path(__file__).parent
@@ -27,16 +30,40 @@ def render(template: str, **values: object) -> str:
     return _environment().get_template(template).render(**own, **values)
 
 
+def page(
+    title: str,
+    sizes: Sequence[str],
+    shown: Sequence[Section],
+    folded: Sequence[Section] = (),
+    findings: Sequence[Finding] = (),
+    **values: object,
+) -> str:
+    """The findings under their questions, then the sections in plain view, then those that are a click away."""
+    anchors = {section.anchor for section in (*shown, *folded) if section.blocks}
+    answers = [
+        Section(topic if topic in anchors else "", QUESTIONS[topic], own)
+        for topic, own in groupby(findings, lambda finding: finding.topic)
+    ]
+    values = {"description": "", "study": None, "data": None} | values
+    return render(
+        "page.html", title=title, sizes=sizes, answers=answers, shown=shown, folded=folded, **values
+    )
+
+
 def _static(name: str) -> str:
     return (_FOLDER / "static" / name).read_text(encoding="utf-8")
 
 
 def _with_code(text: str) -> Markup:
     """Sets `annomap …` or a setting in a message as code."""
-    return Markup(re.sub(r"`(annomap [^`]*|\w+ = \w+|error_rate)`", r"<code>\1</code>", str(escape(text))))
+    return Markup(
+        re.sub(
+            r"`(annomap [^`]*|\w+ = \w+|error_rate|important_class)`", r"<code>\1</code>", str(escape(text))
+        )
+    )
 
 
-def _cell_class(cell: Cell, is_prose: bool) -> str:
+def _cell_class(cell: Cell | None, is_prose: bool) -> str:
     """A short cell stays on one line. The others may break anywhere, so that no word widens the page."""
     if is_prose:
         return "prose"

@@ -1,56 +1,39 @@
-"""A dataset's page."""
+"""A dataset's page: the findings, the data map, and the evidence for each question a click away."""
 
+from collections.abc import Iterable
 from functools import cached_property
+from pathlib import Path
 
-from annomap_assets.report.blocks import Figure, Figures, Section
+from annomap_assets.report import html, paths
+from annomap_assets.report.blocks import Block, Figure, Link, Section
 from annomap_assets.report.explorer import explorer_data
-from annomap_assets.report.findings import findings
-from annomap_assets.report.html import render
+from annomap_assets.report.findings import all_findings
+from annomap_assets.report.findings.finding import headlines
 from annomap_assets.report.sections import (
     about,
     agreement,
     annotators,
-    groups,
     labellers,
     maps,
-    paper,
     progress,
     rankings,
     review,
-    scales,
     simulation,
-    spans,
 )
 from annomap_assets.report.view import View
 from annomap_assets.report.wording import counted
 
-_SECTIONS = [
-    each.section
-    for each in (review, maps, annotators, progress, agreement, paper, groups, labellers, simulation, about)
-]
-_SECTIONS_OF_KIND = {
-    "interval": [
-        scales.review,
-        maps.section,
-        scales.annotators,
-        progress.section,
-        scales.agreement,
-        scales.labellers,
-        about.section,
-    ],
-    "spans": [spans.review, spans.agreement, spans.annotators, spans.labellers, spans.maps, about.section],
-    "pair": [rankings.section, *_SECTIONS],
-}
-# Each topic's heading, and the section that holds its evidence.
-_TOPICS = {
-    "rankings": ("Ranking", "ranking"),
-    "agreement": ("Agreement", "agreement"),
-    "confidence": ("Confidence", "confidence"),
-    "perspectives": ("Perspectives", "confidence"),
-    "review": ("Labels", "review"),
-    "progress": ("Progress", "progress"),
-    "annotators": ("Annotators", "annotators"),
-    "labellers": ("Machine labellers", "labellers"),
+# By the topic of the findings whose evidence they hold.
+_FOLDED = {
+    "rankings": ("The systems' ranking", rankings.blocks),
+    "progress": ("Changes over time", progress.blocks),
+    "agreement": ("How far the annotators agree", agreement.blocks),
+    "review": ("Labels to review, and what people disagree about", review.blocks),
+    "annotators": ("Annotators and their groups", annotators.blocks),
+    "labellers": ("Machine labellers and their mistakes", labellers.blocks),
+    "simulation": ("Why a machine looks worse than it is", simulation.blocks),
+    "models": ("The models behind the map", maps.model_blocks),
+    "about": ("About this page", about.blocks),
 }
 
 
@@ -58,36 +41,46 @@ class Page:
     """Its sections are built once, for both the HTML and the figures' files."""
 
     def __init__(self, view: View, description: str, study: str | None) -> None:
-        self.study = study
-        self.view = view
-        self.description = description
+        self.view, self.description, self.study = view, description, study
+        self.found = all_findings(view.stored, view.privacy.name, view.privacy.texts)
+        self.headlines = headlines(self.found)
 
     @cached_property
-    def sections(self) -> list[Section]:
-        return [section(self.view) for section in _SECTIONS_OF_KIND.get(self.view.stored.kind, _SECTIONS)]
+    def map(self) -> Section:
+        return maps.section(self.view)
+
+    @cached_property
+    def folded(self) -> list[Section]:
+        def other_findings(topic: str) -> Iterable[Block]:
+            return (each for each in self.found if each.topic == topic and each not in self.headlines)
+
+        return [
+            Section(topic, title, [*other_findings(topic), *blocks(self.view)])
+            for topic, (title, blocks) in _FOLDED.items()
+        ]
 
     def figures(self) -> list[Figure]:
-        blocks = (block for section in self.sections for block in section.blocks)
-        drawn = (figure for block in blocks if isinstance(block, Figures) for figure in block.figures)
-        return [*maps.figures(self.view), *drawn]
+        blocks = (block for section in (self.map, *self.folded) for block in section.blocks)
+        return [*maps.figures(self.view), *(block for block in blocks if isinstance(block, Figure))]
 
     def html(self) -> str:
         stored, size = self.view.stored, self.view.statistics
-        found = findings(stored, self.view.privacy.name, self.view.privacy.texts)
-        topics = {each.topic: [one for one in found if one.topic == each.topic] for each in found}
-        return render(
-            "dataset.html",
-            title=stored.dataset,
-            description=self.description,
-            sizes=[
+        own_path = paths.page_path(Path(), stored.dataset)
+        return html.page(
+            stored.dataset,
+            [
                 *(counted(size[f"{noun}s"], noun) for noun in ("item", "vote")),
-                "annotators unknown" if stored.kind == "count" else counted(size["annotators"], "annotator"),
+                "annotators unknown"
+                if stored.kind == "count"
+                else self.view.privacy.counted(size["annotators"]),
                 "an interval scale"
                 if stored.kind == "interval"
                 else counted(size["classes"], "class", "classes"),
             ],
-            findings=[(*_TOPICS[topic], group) for topic, group in topics.items()],
-            command=stored.command(),
-            sections=self.sections,
+            [self.map],
+            self.folded,
+            self.headlines,
+            description=self.description,
+            study=self.study and Link(self.study, paths.url_of(self.study, own_path)),
             data=None if stored.kind == "spans" else explorer_data(self.view),
         )

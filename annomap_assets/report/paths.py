@@ -1,6 +1,8 @@
 """Where reports lie. Pages end in .html and folders never do, so no dataset's name makes two clash."""
 
+import os
 from pathlib import Path
+from urllib.parse import quote
 
 OVERVIEW_PAGE = "index.html"
 COPIES = {(True, False): "real-names", (False, True): "no-texts", (True, True): "real-names-no-texts"}
@@ -9,6 +11,11 @@ COPIES = {(True, False): "real-names", (False, True): "no-texts", (True, True): 
 def page_path(reports: Path, dataset: str) -> Path:
     name = f"{dataset}.html"
     return reports / "datasets" / name if name.casefold() == OVERVIEW_PAGE else reports / name
+
+
+def url_of(dataset: str, from_page: Path) -> str:
+    """`from_page` is counted from the reports' folder."""
+    return quote(os.path.relpath(page_path(Path(), dataset), from_page.parent))
 
 
 def figures_folder(reports: Path, dataset: str) -> Path:

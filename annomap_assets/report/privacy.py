@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from annomap_assets.report.wording import counted
+
 
 @dataclass(frozen=True)
 class Privacy:
@@ -22,3 +24,6 @@ class Privacy:
 
     def name(self, annotator_id: str) -> str:
         return annotator_id if self.real_names else self.pseudonym(annotator_id)
+
+    def counted(self, annotators: int) -> str:
+        return counted(annotators, "annotator") + ", under pseudonyms" * (not self.real_names)

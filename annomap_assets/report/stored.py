@@ -12,7 +12,7 @@ from annomap_assets.store.catalog import StoredFile
 from annomap_assets.store.schema import Table
 from annomap_assets.store.sql import Source, run_sql
 from annomap_assets.store.tables.maps import DATA_MAPS
-from annomap_assets.store.tables.votes import CLASSES
+from annomap_assets.store.tables.votes import CLASSES, REFERENCE_LABELS
 
 Row = dict[str, Any]
 
@@ -35,6 +35,11 @@ def distinct(rows: Sequence[Row], column: str) -> list[Any]:
 
 def run_command(dataset: str, *options: str) -> str:
     return shlex.join(["annomap", "run", "--dataset", dataset, *options])
+
+
+def typed(*arguments: str) -> str:
+    """A command, for running text."""
+    return f"`{shlex.join(['annomap', *arguments])}`"
 
 
 class Stored:
@@ -63,9 +68,8 @@ class Stored:
     def first(self, table: Table, **equal: object) -> Row | None:
         return next(iter(self.rows(table, **equal)), None)
 
-    def counts(self, table: Table, column: str, **equal: object) -> dict[Any, int]:
-        frame = self.scan(table).filter(True, **equal).group_by(column).len()
-        return dict(frame.collect(engine="streaming").iter_rows())
+    def counts(self, table: Table, column: str) -> dict[Any, int]:
+        return dict(self.scan(table).group_by(column).len().collect(engine="streaming").iter_rows())
 
     def query(self, name: str, shown_items: pl.DataFrame | None = None, **parameters: object) -> pl.DataFrame:
         if shown_items is not None:
@@ -82,8 +86,17 @@ class Stored:
         made = (file.record.provenance for file in self.files(table, model))
         return next((each.left_empty.get(table.name, each.skipped) for each in made), None)
 
-    def command(self, *options: str) -> str:
-        return run_command(self.dataset, *options)
+    def typed(self, *arguments: str) -> str:
+        return typed(*arguments, "--dataset", self.dataset)
+
+    @property
+    def is_scale(self) -> bool:
+        return any(row["is_ordinal"] for row in self.rows(CLASSES))
+
+    @cached_property
+    def has_gold(self) -> bool:
+        """Whether the user gave any. Otherwise what the tables call gold is the majority."""
+        return "gold" in self.counts(REFERENCE_LABELS, "kind")
 
     @cached_property
     def labels(self) -> list[str]:

@@ -1,17 +1,17 @@
 """A study's stored tables, as its findings and its page read them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import polars as pl
 
-from annomap_assets.report.blocks import Cell, Link
 from annomap_assets.report.findings.agreement import headline_alpha
+from annomap_assets.report.findings.annotators import by_urgency
 from annomap_assets.report.stored import Row, Stored
+from annomap_assets.report.wording import counted, listed
 from annomap_assets.store.tables.labels import DATASET_STATISTICS
 from annomap_assets.store.tables.studies import STUDY_ANNOTATORS, TAG_AGREEMENTS
-
-URGENCY = ("ignores the items", "check some questions", "below the others", "reliable", "too few votes")
 
 
 @dataclass(frozen=True)
@@ -32,9 +32,11 @@ class Question:
     def agreement(self) -> float | None:
         return self.alpha["value"] if self.alpha else None
 
-    @property
-    def cell(self) -> Cell:
-        return Link(self.title, self.url) if self.url else self.title
+
+def counted_parts(datasets: Sequence[Question]) -> str:
+    tags = sum(each.stored.kind == "tag" for each in datasets)
+    counts = {"question": len(datasets) - tags, "tag": tags}
+    return listed([counted(count, noun) for noun, count in counts.items() if count])
 
 
 class StoredStudy:
@@ -43,18 +45,19 @@ class StoredStudy:
         self.unbuilt = [each for each in questions if not each.stored.rows(DATASET_STATISTICS)]
         built = (each for each in questions if each not in self.unbuilt)
         self.questions = sorted(built, key=lambda each: (each.agreement is None, each.agreement or 0))
-        self.titles = {each.stored.dataset: each.title for each in questions}
+        self.members = {each.stored.dataset: each for each in questions}
         self.groups = list(dict.fromkeys(each.group for each in questions))
-        self.noun = "tag" if len(self.groups) == 1 and questions[0].stored.kind == "tag" else "question"
+
+    def total(self, column: str) -> int:
+        return sum(each.stored.rows(DATASET_STATISTICS)[0][column] for each in self.questions)
 
     @cached_property
     def queue(self) -> pl.DataFrame:
-        return self.stored.query("studies/review_items", datasets=list(self.titles))
+        return self.stored.query("studies/review_items", datasets=list(self.members))
 
     @cached_property
     def people(self) -> list[Row]:
-        rows = self.stored.rows(STUDY_ANNOTATORS, dataset=self.name)
-        return sorted(rows, key=lambda row: (URGENCY.index(row["verdict"]), row["skill"] or 0))
+        return by_urgency(self.stored.rows(STUDY_ANNOTATORS, dataset=self.name))
 
     @cached_property
     def sets(self) -> list[Row]:

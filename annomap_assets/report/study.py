@@ -1,37 +1,32 @@
 """A study's page, which sets its questions side by side."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from urllib.parse import quote
 
-from annomap_assets.report.blocks import Block, Cell, Figure, Figures, Listing, Notice, Section
-from annomap_assets.report.charts.rows import Mark, intervals
+from annomap_assets.report import html
+from annomap_assets.report.blocks import Block, Cell, Link, Listing, Notice, Section
 from annomap_assets.report.findings import findings as findings_of
 from annomap_assets.report.findings import studies
-from annomap_assets.report.html import render
 from annomap_assets.report.privacy import Privacy
-from annomap_assets.report.stored import Row, run_command
+from annomap_assets.report.sections import annotators
+from annomap_assets.report.sections.agreement import coefficients
+from annomap_assets.report.stored import Row
 from annomap_assets.report.stored_study import Question, StoredStudy
-from annomap_assets.report.view import LINK_LENGTH
+from annomap_assets.report.view import ID_LENGTH, LINK_LENGTH, MOST_ITEMS
 from annomap_assets.report.wording import (
     COEFFICIENTS,
-    NONE,
     clipped,
     counted,
     decimal,
     estimate,
     listed,
-    percent,
+    quoted,
     whole,
 )
-from annomap_assets.store.tables.consensus import REVIEW_QUEUE
 from annomap_assets.store.tables.labels import DATASET_STATISTICS
 
-MOST_DRAWN, MOST_LISTED, QUEUE_ROWS = 24, 300, 50
-_TOPICS = {
-    "progress": ("Progress", "details"),
-    "agreement": ("Agreement", "questions"),
-    "review": ("Labels", "review"),
-    "annotators": ("Annotators", "annotators"),
-}
+MOST_DRAWN = 24
 
 
 @dataclass(frozen=True)
@@ -40,160 +35,78 @@ class StudyPage:
     privacy: Privacy
 
     def html(self, description: str) -> str:
-        found = studies.findings(self.study, self.privacy.name)
-        topics = {each.topic: [one for one in found if one.topic == each.topic] for each in found}
-        sections = [self._side_by_side(), self._review(), self._annotators(), self._each_question()]
-        votes = sum(each.stored.rows(DATASET_STATISTICS)[0]["votes"] for each in self.study.questions)
-        return render(
-            "dataset.html",
-            title=self.study.name,
-            description=description,
-            sizes=[
-                counted(len(self.study.titles), self.study.noun),
-                counted(self.study.queue.height, "item"),
-                counted(votes, "answer"),
-                counted(len(self.privacy.pseudonyms), "annotator"),
-            ],
-            findings=[(*_TOPICS[topic], group) for topic, group in topics.items()],
-            command=run_command(self.study.name),
-            sections=sections,
-            data=None,
+        study = self.study
+        tags = sum(each.stored.kind == "tag" for each in study.members.values())
+        sizes = [
+            counted(len(study.groups), "question") + f", with {counted(tags, 'tag')}" * bool(tags),
+            *([counted(study.queue.height, "item")] if study.queue.height else []),
+            self.privacy.counted(len(self.privacy.pseudonyms)),
+        ]
+        folded = [
+            Section("review", "Labels to review", [self._review()]),
+            Section("annotators", "Annotators", [self._annotators()]),
+        ]
+        shown = [Section("agreement", "Side by side", self._side_by_side())]
+        found = studies.findings(study, self.privacy.name)
+        return html.page(study.name, sizes, shown, folded, found, description=description)
+
+    def _side_by_side(self) -> Iterator[Block]:
+        study = self.study
+        for each in study.unbuilt:
+            yield Notice(f"{each.title} is not built yet, or out of date. Run {each.stored.typed('run')}.")
+        rows = (
+            {
+                "Name": _link(each.title, each),
+                "Kind": each.stored.kind,
+                "Alpha": estimate(each.alpha),
+                "Votes": whole(each.stored.rows(DATASET_STATISTICS)[0]["votes"]),
+                "Findings": " ".join(
+                    one.conclusion for one in findings_of(each.stored, self.privacy.name, self.privacy.texts)
+                ),
+            }
+            for each in study.questions
+        )
+        caption = "A name opens its own page, with its items and data map. Brackets hold 95% intervals."
+        yield Listing("The worst agreement first", caption, rows)
+        alphas = {each.title: each.alpha for each in study.questions[:MOST_DRAWN]}
+        caption = "A rare answer lowers alpha even for careful annotators."
+        yield from coefficients("alphas", "Krippendorff's alpha", caption, alphas)
+        sets = {COEFFICIENTS[row["coefficient"]] + study.of(row["dataset"]): row for row in study.sets}
+        yield from coefficients(
+            "sets", "Alpha on whole sets of tags", "Sets that overlap get part credit.", sets
         )
 
-    def _side_by_side(self) -> Section:
-        blocks: list[Block] = [
-            Notice(f"{each.title}: not built yet, or out of date. To build it, run:", each.stored.command())
-            for each in self.study.unbuilt
-        ]
-        drawn: dict[str, list[tuple[str, Row | None]]] = {
-            f"Agreement by {self.study.noun}": [
-                (each.title, each.alpha) for each in self.study.questions[:MOST_DRAWN]
-            ],
-            "Agreement on whole sets of tags": [
-                (COEFFICIENTS[row["coefficient"]] + self.study.of(row["dataset"]), row)
-                for row in self.study.sets
-            ],
-        }
-        headings = [
-            self.study.noun.capitalize(),
-            "Kind",
-            "Alpha",
-            "Items",
-            "Votes",
-            "Suspect labels",
-            "Disputed items",
-        ]
-        blocks += [
-            Figures([figure for title, rows in drawn.items() if (figure := _alphas(title, rows))]),
-            Listing(
-                f"Each {self.study.noun}",
-                "A name opens its own page, with its items and data map.",
-                headings,
-                list(map(_row, self.study.questions)),
-                folds=False,
-            ),
-        ]
-        return Section(
-            "questions",
-            f"The {self.study.noun}s side by side",
-            "The worst agreement comes first. On a scale, alpha goes by the distance between votes. Brackets and lines "
-            "are 95% intervals. A rare answer lowers alpha even for careful annotators.",
-            blocks,
+    def _review(self) -> Listing:
+        def item(row: Row) -> Cell:
+            if not self.privacy.texts:  # Each question's page then numbers the items its own way.
+                return ""
+            place = "#item=" + quote(row["item_id"][:ID_LENGTH], safe="")
+            text = clipped(row["text"] or f"Item {row['item_id']}", LINK_LENGTH)
+            return _link(text, self.study.members[row["doubtful"][0]], place)
+
+        rows = (
+            {
+                "Rank": whole(row["rank"]),
+                "Item": item(row),
+                "Wrong labels to expect": decimal(row["expected_errors"], 1),
+                "Check": listed([self.study.members[each].title for each in row["doubtful"]]),
+            }
+            for row in self.study.queue.head(MOST_ITEMS).to_dicts()
         )
+        return Listing("The review queue", "An item opens on the page of the first question to check.", rows)
 
-    def _review(self) -> Section:
-        def shown(row: Row) -> str:
-            return (
-                clipped(row["text"] or f"Item {row['item_id']}", LINK_LENGTH) if self.privacy.texts else NONE
-            )
-
+    def _annotators(self) -> Listing:
         rows = [
-            [
-                whole(row["rank"]),
-                shown(row),
-                decimal(row["expected_errors"], 1),
-                listed([self.study.titles[each] for each in row["doubtful"]]),
-            ]
-            for row in self.study.queue.head(QUEUE_ROWS).to_dicts()
+            row | {"evidence": flagged and f"They may ignore the items of {flagged}."}
+            for row in self.study.people
+            for flagged in [quoted([self.study.members[each].title for each in row["flagged_on"]])]
         ]
-        listing = Listing(
-            "The first items",
-            "",
-            ["Rank", "Item", "Wrong labels to expect", "Check"],
-            rows,
-            prose=["Item", "Check"],
+        caption = (
+            "Skill is how much nearer all their answers are to the others' than blind answers with the same habits "
+            "would be: 0% is blind, and 100% is identical. Someone can also score low by holding another view."
         )
-        return Section(
-            "review",
-            "What to review",
-            "Items are ranked by how many of their labels should prove wrong. One sheet covers the whole study, with a "
-            "row for each item: `annomap export review-sheet` writes it.",
-            [
-                listing
-                if rows
-                else Notice("The review queue is not built yet. Run:", run_command(self.study.name))
-            ],
-        )
-
-    def _annotators(self) -> Section:
-        rows = [
-            [
-                self.privacy.name(row["annotator_id"]),
-                row["verdict"],
-                estimate(row, "skill", percent),
-                percent(row["usual_skill"]),
-                whole(row["votes"]),
-                listed([self.study.titles[each] for each in row["flagged_on"]]) or NONE,
-            ]
-            for row in self.study.people[:MOST_LISTED]
-        ]
-        headings = ["Annotator", "Verdict", "Skill", "Usual skill", "Answers", "Seems to ignore"]
-        return Section(
-            "annotators",
-            "Annotators",
-            "This pools all of each annotator's answers. Skill is how much nearer they are to the others' than blind "
-            "answers with the same habits would be: 0% is blind, and 100% is identical. Someone can also score low by "
-            "holding another view, so read their votes before you act.",
-            [
-                Listing("Each annotator", "Those who need a look come first.", headings, rows)
-                if rows
-                else Notice("No item has votes by two annotators.")
-            ],
-        )
-
-    def _each_question(self) -> Section:
-        def said(question: Question) -> str:
-            found = findings_of(question.stored, self.privacy.name, self.privacy.texts)
-            return " ".join(each.conclusion for each in found if each.is_main)
-
-        rows = [[each.cell, said(each)] for each in self.study.questions]
-        listing = Listing(
-            "In short", "", [self.study.noun.capitalize(), "Findings"], rows, prose=["Findings"], folds=False
-        )
-        return Section(
-            "details", f"Findings for each {self.study.noun}", "Their own pages hold the evidence.", [listing]
-        )
+        return annotators.listing(rows, self.privacy, caption)
 
 
-def _alphas(title: str, rows: list[tuple[str, Row | None]]) -> Figure | None:
-    marks = [
-        Mark(name, row["value"], decimal(row["value"]), row["ci_low"], row["ci_high"])
-        for name, row in rows
-        if row and row["value"] is not None
-    ]
-    return Figure(title, title, "", intervals(marks, "Krippendorff's alpha")) if marks else None
-
-
-def _row(question: Question) -> list[Cell]:
-    stored = question.stored
-    size, verdicts = stored.rows(DATASET_STATISTICS)[0], stored.counts(REVIEW_QUEUE, "verdict")
-    counts = (
-        verdicts.get(each, 0) if verdicts else None
-        for each in ("majority label suspect", "honest disagreement")
-    )
-    return [
-        question.cell,
-        stored.kind,
-        estimate(question.alpha),
-        *map(whole, (size["items"], size["votes"], *counts)),
-    ]
+def _link(text: str, question: Question, place: str = "") -> Cell:
+    return Link(text, question.url + place) if question.url else text

@@ -14,7 +14,7 @@ from annomap_assets.store.tables.training import EPOCH_PROBABILITIES
 
 # The explorer's share of a page that should stay under 10 MB, to pass as an e-mail attachment.
 PAGE_BYTES = 8_500_000
-QUEUE_HEAD = 500
+QUEUE_HEAD, MOST_ITEMS = 500, 50
 TEXT_LENGTH, ID_LENGTH, LINK_LENGTH = 50_000, 80, 200
 # Roughly what each takes as JSON, beside its texts.
 ITEM_BYTES, VOTE_BYTES, DOT_BYTES, EPOCH_BYTES = 40, 8, 22, 4
@@ -55,6 +55,12 @@ class View:
     def link(self, item_id: str) -> ItemLink | None:
         """None for an item that the page does not hold."""
         return next(map(link_to, self.items.filter(item_id=item_id).to_dicts()), None)
+
+    def held(self, rows: pl.LazyFrame, most: int = MOST_ITEMS) -> list[Row]:
+        """The first rows whose item the page holds, each with its `link`."""
+        items = self.items.lazy().select("item_id", "item", "name", "text")
+        found = rows.join(items, on="item_id", maintain_order="left").head(most).collect()
+        return [row | {"link": link_to(row)} for row in found.to_dicts()]
 
     @property
     def is_sample(self) -> bool:

@@ -10,6 +10,8 @@ NONE = "–"
 LEAD = "95% interval "
 
 COEFFICIENTS = {
+    "f1_exact": "Exact F1",
+    "f1_overlap": "Overlap F1",
     "alpha_unitized": "Krippendorff's unitized alpha",
     "raw_agreement": "Raw agreement",
     "alpha_nominal": "Krippendorff's alpha",
@@ -25,13 +27,6 @@ COEFFICIENTS = {
     "alpha_masi": "Stricter on sets that conflict (MASI)",
 }
 CONTROLS = {"shuffled_annotators": "annotators shuffled", "base_rates": "label habits alone"}
-# The most trustworthy first.
-ESTIMATORS = {
-    "audit": "the audit",
-    "latent_class": "the latent class model",
-    "gold": "the gold labels",
-    "corrected": "the corrected gold labels",
-}
 
 
 def decimal(value: float | None, places: int = 2) -> str:
@@ -91,6 +86,25 @@ def side(row: Row, prefix: str = "") -> int:
 def listed(names: Sequence[str], most: int = 5) -> str:
     shown = [*names[:most], f"{len(names) - most:,} more"] if len(names) > most else list(names)
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def quoted(names: Sequence[str]) -> str:
+    return listed([f'"{each}"' for each in names])
+
+
+def called(name: str, noun: str) -> str:
+    """A round or a topic. One that is a month, a week or a day is called so."""
+    if re.fullmatch(r"\d{4}-(0[1-9]|1[0-2])", name):
+        return f"the month {name}"
+    if re.fullmatch(r"(week of )?\d{4}-\d\d-\d\d", name):
+        return f"the {name}" if name.startswith("week") else f"the day {name}"
+    return f'the {noun} "{name}"'
+
+
+def noun_of(names: Sequence[str], noun: str) -> str:
+    """What all of them are called."""
+    nouns = {called(name, noun).split()[1] for name in names}
+    return nouns.pop() if len(nouns) == 1 else noun
 
 
 def capital(text: str) -> str:

@@ -110,7 +110,7 @@ def stored_of(ctx: Context) -> Stored:
     return Stored(ctx, ctx.dataset_name, ctx.project.models_of(ctx.dataset_name), ctx.dataset.kind)
 
 
-@step(writes=[FINDINGS], reads=[votes.ANNOTATIONS, votes.ITEMS], if_present=FOR_FINDINGS)
+@step(writes=[FINDINGS], reads=[votes.ANNOTATIONS, votes.ITEMS, votes.CLASSES], if_present=FOR_FINDINGS)
 def findings(ctx: Context) -> Rows:
     """What the tables say, in plain sentences."""
     rows: list[dict[str, object]] = [

@@ -178,7 +178,7 @@ def _page_settings(ctx: Context) -> object:
 
 @step(
     writes=[tables.STUDY_REPORTS],
-    reads=[ITEMS, ANNOTATIONS, DATASET_STATISTICS, PSEUDONYMS],
+    reads=[ITEMS, CLASSES, ANNOTATIONS, DATASET_STATISTICS, PSEUDONYMS],
     if_present=[*FOR_FINDINGS, tables.TAG_AGREEMENTS, tables.INFERRED_TAGS, tables.STUDY_ANNOTATORS, REPORT],
     unused=without(studies),
     settings=_page_settings,

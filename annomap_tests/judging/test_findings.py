@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from types import SimpleNamespace
 
 import numpy as np
 import polars as pl
@@ -16,12 +15,13 @@ from annomap_assets.judging.decisions.routing import route
 from annomap_assets.judging.decisions.scoring import Goal, scored_labellers
 from annomap_assets.judging.panel import MISSING, NO_ANSWER
 from annomap_assets.report.findings import agreement, labellers
-from annomap_assets.report.stored import Stored, where
-from annomap_assets.store.frames import frame_of
+from annomap_assets.report.stored import where
 from annomap_assets.store.tables import decisions as tables
-from annomap_assets.store.tables.judging import LABELLER_EVALUATIONS, LEFT_OUT_ANNOTATORS
+from annomap_assets.store.tables.judging import LABELLER_EVALUATIONS
 from annomap_assets.store.tables.labels import AGREEMENT_COEFFICIENTS
+from annomap_assets.store.tables.votes import CLASSES
 from annomap_tests.judging.corpora import synthetic
+from annomap_tests.report.stored import stored_of
 
 NUMBER = r"(−?[\d,]*\.?\d+)"
 
@@ -51,7 +51,7 @@ def study(rng):
         tables.LABELLER_RANKINGS: ranked,
         tables.LABELLER_PAIRS: ranking.pairs(scored, reference, goal),
         tables.LABELLER_TRADE_OFFS: ranking.trade_offs(scored),
-        LEFT_OUT_ANNOTATORS: [],
+        CLASSES: [{"is_ordinal": corpus.scale is not None}],
         tables.LABELLER_WEAKNESSES: ranking.weaknesses(scored),
         tables.REPLACEMENT_TESTS: replacement_tests(corpus),
         tables.PREVALENCES: prevalences(corpus, None, best),
@@ -65,8 +65,7 @@ def study(rng):
             drawn | {"coefficient": "raw_agreement"},
         ],
     }
-    frames = {table: frame_of(table, each) for table, each in rows.items()}
-    return Stored(SimpleNamespace(scan=lambda table: frames[table].lazy()), "study", []), best
+    return stored_of(rows), best
 
 
 def claims(stored, best):
@@ -88,7 +87,7 @@ def claims(stored, best):
 
     return {
         within: lambda value, low, high: low <= value <= high,
-        f'Use "{best}": it is clearly the best': lambda: sum(row["ci_low"] > 0 for row in rivals) == others,
+        f'use "{best}"': lambda: sum(row["ci_low"] > 0 for row in rivals) == others,
         rf"on {NUMBER}% .*leaves out {NUMBER} of {NUMBER} items.*matches about {NUMBER}%": (
             lambda score, lacking, items, strict: abs(score * (1 - lacking / items) - strict) <= 1
         ),
@@ -108,11 +107,10 @@ def claims(stored, best):
         f"rank correlation is {NUMBER}, against {NUMBER}": lambda theirs, own: theirs > own,
         "points too high": lambda: bias["ci_low"] > 0,
         "points too low": lambda: bias["ci_high"] < 0,
-        rf'^"(\w+)"[^.]* can replace an annotator, at a margin of {NUMBER}\. ': lambda name, margin: (
-            min(rates(margin, name)) >= 0.5
+        rf'"(\w+)" passes a test that lets a machine lose {NUMBER}%': lambda name, margin: (
+            min(rates(margin / 100, name)) >= 0.5
         ),
-        f"match {NUMBER}% of the \\d+ annotators tested": lambda rate: rate >= 50,
-        "no machine passed a stricter one": lambda: max(rates(0.1)) < 0.5,
+        "can replace an annotator if yours are": lambda: max(rates(0.1)) < 0.5,
         "(?:No machine can|cannot|yet shown to be able to) replace": lambda: max(rates(0.2)) < 0.5,
         "cannot be tested yet": lambda: all(row["winning_rate"] is None for row in tests),
         f"{raw} too high": lambda _, low, high, said: said >= high,
@@ -130,10 +128,10 @@ def claims(stored, best):
             said == value and high - low <= 31
         ),
         f"too little data to say how often.* {within}": lambda _, low, high: high - low >= 29,
-        f"agree well.*they score {NUMBER}": lambda alpha: alpha >= 0.8,
-        f"{within}. The labels are consistent enough": lambda _, low, __: low >= 0.66,
-        f"agree only in part.*they score {within}": lambda alpha, low, _: low >= 0 and alpha <= 0.67,
-        f"no better than chance.*they score {within}": lambda _, low, high: low <= 0 <= high,
+        f"agree well[ .].*alpha is {NUMBER}": lambda alpha: alpha >= 0.8,
+        f"fit to use.*alpha is {within}": lambda _, low, __: low >= 0.66,
+        f"agree only in part.*alpha is {within}": lambda alpha, low, _: low >= 0 and alpha <= 0.67,
+        f"no better than chance.*alpha is {within}": lambda _, low, high: low <= 0 <= high,
     }
 
 
@@ -147,7 +145,7 @@ def test_no_findings_words_contradict_its_numbers():
         stored, best = study(np.random.default_rng(seed))
         checks = list(claims(stored, best).items())
         for finding in (*labellers.findings(stored, str), *agreement.findings(stored)):
-            text = f"{finding.conclusion} {finding.evidence}"
+            text = finding.sentence
             assert not re.search(r"None|nan|as good as|–|\{", text), (seed, text)
             for place, (pattern, holds) in enumerate(checks):
                 for match in re.finditer(pattern, text):
@@ -187,11 +185,13 @@ def reviews(annomap):
 def test_one_file_gives_the_three_answers(reviews):
     log, _, shown = " ".join(reviews("run").split()).partition("Findings for ")
     assert '"unchecked"' in log
-    assert re.match(
-        r'r - Use "good".* - "good" can replace an annotator.* - Of all 1,500 items.* can be left to', shown
-    )
+    assert re.search(r'- "good" is clearly the best.* - Of all 1,500 items', shown)
     assert reviews.rows("select count(*) n, count_if(has_votes) voted from routed_items") == [
         {"n": 1500, "voted": 200}
     ]
     assert reviews.rows("select max(agreeing) most from routed_items") == [{"most": 2}]
-    assert "Which labeller is best?" in (reviews.folder / "reports" / "r.html").read_text()
+    page = (reviews.folder / "reports" / "r.html").read_text()
+    assert all(
+        each in page
+        for each in ("can replace an annotator", "can be left to", "moving to good fix and break")
+    )

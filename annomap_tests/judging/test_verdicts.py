@@ -212,7 +212,7 @@ def test_a_loss_on_a_rare_class_is_told_and_the_user_may_rank_by_it(annomap, scr
         return annomap.rows("from findings where topic = 'labellers' order by position")[0]["sentence"]
 
     said = choice()
-    assert not said.startswith("Use")
+    assert "If you use one" not in said
     assert all(f"{metrics.recall_score(truth, each):.0%}" in said for each in (v1, v2))
     rows = annomap.rows(
         "from labeller_trade_offs where labeller = 'v2' and other = 'v1' and label = 'include'"

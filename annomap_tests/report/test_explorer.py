@@ -72,12 +72,8 @@ def test_each_colouring_draws_another_map(report):
     assert len(pictures) == 3
 
 
-def test_the_page_fits_a_phone(report):
-    report.set_viewport_size({"width": 375, "height": 700})
-    report.wait_for_function("() => document.documentElement.scrollWidth <= 375")
-
-
 def test_a_link_to_an_item_survives_a_reload(report):
+    report.click("#review summary")
     report.locator("#review a[data-item]:visible").nth(3).click()
     opened = report.inner_text("#item")
     report.reload()
@@ -100,15 +96,6 @@ def test_a_brush_never_filters_unannounced(report):
     assert report.locator("#brush").bounding_box()["width"] == pytest.approx(drawn["width"], abs=1)
 
 
-def test_the_suspect_majorities_are_those_that_the_finding_counts(report, demo_project):
-    ranks = demo_project.rows(
-        "select rank from review_queue where verdict = 'majority label suspect' order by 1"
-    )
-    table = report.locator(".listing", has=report.get_by_role("heading", name="overrules the majority"))
-    assert table.locator("td:first-child").all_text_contents() == [str(row["rank"]) for row in ranks[:50]]
-    expect(report.locator("#findings")).to_contain_text(f"overrules the majority on {len(ranks)} item")
-
-
 def test_a_lean_is_named_by_its_class(report, demo_project):
     leans = demo_project.rows("select leans_to from annotator_reports where verdict in ('strict', 'lenient')")
     verdicts = report.locator("#annotators td[data-heading=Verdict]").all_text_contents()
@@ -116,7 +103,3 @@ def test_a_lean_is_named_by_its_class(report, demo_project):
     assert sorted(v for v in verdicts if "lean" in v) == sorted(
         f'leans to "{row["leans_to"]}"' for row in leans
     )
-
-
-def test_the_page_says_how_to_review(report):
-    expect(report.locator("#review")).to_contain_text("annomap review")

@@ -33,6 +33,8 @@ FAULTS = """() => {
 def test_legends_and_table_cells_are_whole(visit, demo_project, width):
     page = visit(demo_project.folder / "reports" / "demo.html")
     page.set_viewport_size({"width": width, "height": 700})
+    page.evaluate("document.querySelectorAll('details').forEach((each) => (each.open = true))")
+    page.wait_for_function(f"() => document.documentElement.scrollWidth <= {width}")
     assert page.locator(".role-legend-label").count() > 0
     assert page.evaluate(FAULTS) == []
 

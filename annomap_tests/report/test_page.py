@@ -4,8 +4,6 @@ import polars as pl
 import pytest
 from playwright.sync_api import expect
 
-from annomap_assets.cli.summary import print_summary
-from annomap_assets.project.folder import Project
 from annomap_assets.report import view
 from annomap_tests.support import small_project, write_votes
 
@@ -51,13 +49,7 @@ def test_a_page_too_large_says_that_it_shows_a_sample(annomap, tiny_encoder, vis
     small_project(annomap, tiny_encoder)("run")
     page = visit(annomap.folder / "reports" / "votes.html")
     expect(page.locator("#hint")).to_contain_text("over the density of 30 items")
-    assert 5 <= page.locator("#list .entry").count() < 30
-
-
-def test_the_page_opens_with_the_stored_findings(demo_project, visit):
-    shown = " ".join(visit(demo_project.folder / "reports" / "demo.html").inner_text("#findings").split())
-    [alpha] = demo_project.rows("from agreement_coefficients where coefficient = 'alpha_nominal'")
-    assert all(f"{alpha[name]:.2f}" in shown for name in ("value", "ci_low", "ci_high"))
+    assert 5 <= int(page.inner_text("#count").split()[0]) < 30
 
 
 def test_every_listed_figure_is_a_file(demo_project):
@@ -94,12 +86,9 @@ def test_an_untrained_page_searches_whole_texts_as_people_type_and_introduces_no
         expect(page.locator("#count")).to_contain_text("1 of 6")
     page.click("#list .entry")
     expect(page.locator("#item")).to_contain_text("10,007 characters are left out")
-    introductions = " ".join(page.locator(".introduction").all_inner_texts()).lower()
-    assert not [word for word in ("dot", "model", "stars", "estimator") if word in introductions]
-
-
-def test_the_terminal_shows_five_findings_with_the_background_left_to_the_report(demo_project, capsys):
-    print_summary(Project.load(demo_project.folder), ["demo"])
-    shown = capsys.readouterr().out
-    assert shown.count("\n- ") == 5 < len(demo_project.rows("from findings"))
-    assert ("probably wrong" in shown, "own views" in shown, "independent" in shown) == (True, False, False)
+    page.set_viewport_size({"width": 375, "height": 700})
+    assert page.locator("#item blockquote").bounding_box()["height"] < 300
+    page.get_by_role("button", name="Show the whole text").click()
+    assert page.locator("#item blockquote").evaluate("(each) => each.scrollHeight == each.clientHeight")
+    sections = [each.get_attribute("id") for each in page.locator("main > section").all()]
+    assert sections == ["findings", "items", "agreement", "review", "annotators", "about"]

@@ -1,23 +1,13 @@
 """The words for forecasts and for cleaning claim no more than their numbers hold."""
 
-from collections import defaultdict
 from types import SimpleNamespace
 
-import polars as pl
 import pytest
 
 from annomap_assets.report.findings import progress
-from annomap_assets.report.sections.progress import section
-from annomap_assets.report.stored import Stored
-from annomap_assets.store.frames import frame_of
+from annomap_assets.report.sections.progress import blocks
 from annomap_assets.store.tables.progress import CLEANING_SCORES, VOTE_FORECASTS
-
-
-def stored_of(rows):
-    def scan(table):
-        return frame_of(table, rows.get(table, [])).with_columns(model=pl.lit("quick")).lazy()
-
-    return Stored(SimpleNamespace(scan=scan, inputs=defaultdict(list)), "study", [])
+from annomap_tests.report.stored import stored_of
 
 
 @pytest.mark.parametrize(
@@ -44,5 +34,5 @@ def test_the_cleaning_table_gives_each_difference_before_its_interval():
         score | {"trained_on": "majority", "value": 0.5},
         score | gain | {"trained_on": "soft", "value": 0.512},
     ]
-    shown = repr(section(SimpleNamespace(stored=stored_of({CLEANING_SCORES: rows}))))
-    assert "51%, +1.2 points (−1.0 to 4.7)" in shown
+    [listing] = blocks(SimpleNamespace(stored=stored_of({CLEANING_SCORES: rows})))
+    assert [row["Votes predicted"] for row in listing.rows] == ["50%", "51%, +1.2 points (−1.0 to 4.7)"]

@@ -12,10 +12,11 @@ def test_annotators_keep_their_numbers_and_newcomers_take_the_next(annomap):
 
     small_project(annomap)
     first, later = names(8), names(10)
-    assert sorted(first.values()) == [f"Annotator {number}" for number in range(1, 9)]
+    assert len(set(first.values())) == 8
     assert [first[each] for each in sorted(first)] != sorted(first.values())
     assert first.items() <= later.items()
-    assert {later["a8"], later["a9"]} == {"Annotator 9", "Annotator 10"}
+    assert {numbers(annomap)[each] for each in ("a8", "a9")} == {9, 10}
+    assert len(set(names(85).values())) == 85
 
 
 def numbers(annomap):

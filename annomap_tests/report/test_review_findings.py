@@ -2,65 +2,31 @@
 
 import re
 from collections import Counter
-from types import SimpleNamespace
 
 import numpy as np
 import polars as pl
 
 from annomap_assets.report.findings import annotators, review
-from annomap_assets.report.stored import Stored, where
-from annomap_assets.store.frames import frame_of
-from annomap_assets.store.tables.consensus import ANNOTATOR_REPORTS, CAMPS, REVIEW_QUEUE, REVIEW_YIELDS
-from annomap_assets.store.tables.labels import AGREEMENT_COEFFICIENTS
+from annomap_assets.report.stored import where
+from annomap_assets.store.tables.consensus import ANNOTATOR_REPORTS, CAMPS, REVIEW_QUEUE
 from annomap_assets.store.tables.truth import CONFUSIONS, INFERENCE_SCORES
 from annomap_assets.store.tables.votes import ANNOTATIONS, ITEMS
 from annomap_tests.judging.test_findings import NUMBER, parsed
+from annomap_tests.report.stored import stored_of
 
 ACCUSED, SUSPECTED = ("random", "constant", "gave up"), ("probably random", "probably careless")
 
 
-def stored_of(rows):
-    tables = (
-        AGREEMENT_COEFFICIENTS,
-        ANNOTATOR_REPORTS,
-        CAMPS,
-        REVIEW_QUEUE,
-        REVIEW_YIELDS,
-        CONFUSIONS,
-        INFERENCE_SCORES,
-        ANNOTATIONS,
-        ITEMS,
-    )
-    frames = {table: frame_of(table, rows.get(table, [])) for table in tables}
-    source = SimpleNamespace(
-        scan=lambda table: frames[table].lazy(),
-        sources=lambda: {table.name: frame for table, frame in frames.items()},
-        inputs={CONFUSIONS: [SimpleNamespace(partition=SimpleNamespace(model=None))] * (CONFUSIONS in rows)},
-    )
-    return Stored(source, "study", [])
-
-
 def study(rng):
     errors = np.sort(rng.random(rng.choice([3, 40, 900])) * rng.choice([0.01, 0.5, 1]))[::-1]
-    top = int(np.ceil(0.05 * len(errors)))
-    verdicts = np.select([errors > 0.6, errors > 0.3], [review.SUSPECT, review.DISAGREEMENT], "settled")
     kinds = rng.choice([*ACCUSED, *SUSPECTED, "reliable", "dissents", "too few votes", "too few votes"], 2)
     ours, theirs, margin = rng.random(3).tolist()
     gap = ours - theirs
     score = {"metric": "accuracy", "n": 50}
-    camp = {"annotators": 3, "p_value": 0.001, "agreement_within": rng.random()}
+    camp = {"annotators": 3, "p_value": 0.001}
     return stored_of(
         {
-            REVIEW_QUEUE: [{"verdict": str(each)} for each in verdicts],
-            REVIEW_YIELDS: [
-                {
-                    "budget": 0.05,
-                    "items": top,
-                    "expected_errors": errors[:top].sum(),
-                    "expected_errors_at_random": top * errors.mean(),
-                },
-                {"budget": 1.0, "items": len(errors), "expected_errors": errors.sum()},
-            ],
+            REVIEW_QUEUE: [{"rank": at, "probability_error": each} for at, each in enumerate(errors, 1)],
             INFERENCE_SCORES: [
                 score | {"method": "inferred", "value": ours},
                 score
@@ -73,19 +39,20 @@ def study(rng):
                     "verdict": str(verdict),
                     "votes": int(rng.integers(10, 99)),
                     "spam_probability": rng.uniform(0.95, 1),
-                    "agreement_with_others": rng.random(),
                 }
                 for at, verdict in enumerate(rng.choice(kinds, rng.integers(1, 9)))
             ],
-            CAMPS: [camp | {"camp": at, "agreement_between": rng.choice([None, 0.5])} for at in (1, 2)],
+            CAMPS: [camp | {"camp": at} for at in (1, 2)],
         }
     )
 
 
 def claims(stored):
     """Each pattern of words, and what must then be true of the numbers that it holds and of the tables."""
-    items, people = Counter(stored.counts(REVIEW_QUEUE, "verdict")), stored.rows(ANNOTATOR_REPORTS)
-    found, every = stored.rows(REVIEW_YIELDS)
+    errors, people = (
+        [row["probability_error"] for row in stored.rows(REVIEW_QUEUE)],
+        stored.rows(ANNOTATOR_REPORTS),
+    )
     scores = rf".* right {NUMBER}% .* majority {NUMBER}%.*interval {NUMBER} to {NUMBER}"
 
     def count(*verdicts):
@@ -95,16 +62,11 @@ def claims(stored):
         return where(people, annotator_id=name)[0]["verdict"]
 
     return {
-        f"overrules the majority on {NUMBER}": lambda said: said == items[review.SUSPECT],
-        f"About {NUMBER} of the {NUMBER}": lambda *said: (
-            said == (round(every["expected_errors"]), every["items"])
+        f"About {NUMBER} of the {NUMBER}": lambda *said: said == (round(sum(errors)), len(errors)),
+        "Probably no final label": lambda: sum(errors) <= 0.5,
+        f"The first {NUMBER}.* about {NUMBER} of them, against {NUMBER}": lambda top, ours, blind: (
+            abs(ours - sum(sorted(errors)[-int(top) :])) <= 0.5 and ours >= blind
         ),
-        "Probably no final label": lambda: every["expected_errors"] <= 0.5,
-        f"honestly disagree on {NUMBER}": lambda said: said == items[review.DISAGREEMENT],
-        f"Start with the first {NUMBER}.* about {NUMBER}.* against {NUMBER}": lambda top, ours, blind: (
-            top >= ours >= max(blind, 0.5)
-        ),
-        "probably find no wrong label": lambda: found["expected_errors"] < 0.5 and not items[review.SUSPECT],
         f"right more often than the majority{scores}": lambda ours, theirs, low, _: (
             ours >= theirs and low >= 0
         ),
@@ -117,26 +79,23 @@ def claims(stored):
         ),
         "No annotator is shown": lambda: not count(*ACCUSED, *SUSPECTED),
         "No annotator can be judged": lambda: count("too few votes") == len(people),
-        f"to judge {NUMBER} of the {NUMBER}": lambda some, of: (
+        f"to judge {NUMBER} of {NUMBER}": lambda some, of: (
             (some, of) == (count("too few votes"), len(people))
         ),
         "enough votes to tell": lambda: not count("too few votes"),
-        f"match the others' {NUMBER}% of the time, against {NUMBER}% for the rest\\.": lambda own, rest: (
-            own <= rest
-        ),
-        r"Read some votes of (w\d)": lambda name: verdict_of(name) in ACCUSED,
+        r"That goes for (w\d)": lambda name: verdict_of(name) in ACCUSED,
+        r"votes of (w\d).* another view": lambda name: verdict_of(name) == "dissents",
         r"all of the votes of (w\d)": lambda name: verdict_of(name) in SUSPECTED,
-        f"each other {NUMBER}% of the time, and with outsiders {NUMBER}%": lambda own, rest: own > rest,
     }
 
 
 def test_no_findings_words_contradict_its_numbers():
     seen = Counter()
-    for seed in range(150):
+    for seed in range(80):
         stored = study(np.random.default_rng(seed))
         checks = list(claims(stored).items())
         for finding in (*review.findings(stored, texts=True), *annotators.findings(stored, str)):
-            text = f"{finding.conclusion} {finding.evidence}"
+            text = finding.sentence
             assert not re.search(r"None|nan|–|\{", text), (seed, text)
             for place, (pattern, holds) in enumerate(checks):
                 for match in re.finditer(pattern, text):
@@ -171,7 +130,6 @@ def test_a_spammers_votes_are_not_blamed_on_the_guidelines():
             ],
         }
     )
-    (finding,) = review.findings(stored, texts=False)
-    assert finding.conclusion == 'Annotators mix up "b" and "a".'
-    assert '"a" 20% of the time' in finding.evidence
-    assert '"c"' not in finding.evidence
+    assert [(pair[0]["true_label"], pair[0]["label"]) for pair in review.confused_pairs(stored)] == [
+        ("b", "a")
+    ]

@@ -116,14 +116,15 @@ def test_the_page_aligns_everyones_spans_and_keeps_texts_as_text(project, page):
     errors = []
     page.on("pageerror", errors.append)
     page.goto((project.folder / "reports" / "names.html").as_uri())
-    entry = page.locator("#review details", has_text="Item x:")
+    page.click("#review h2")
+    entry = page.locator("#review .marked").last.locator("details", has_text="Item x:")
     entry.locator("summary").click()
     marks = entry.locator("dd[dir] mark")
     assert sorted(marks.all_inner_texts()) == ["</script> Acme", "Acme", "Acme"]
     assert len({round(box["x"] + box["width"]) for box in (each.bounding_box() for each in marks.all())}) == 1
     assert page.title().startswith("names")
     assert not errors
-    assert "p0" not in page.inner_text("body")
+    assert "p0" not in page.text_content("main")
 
 
 def test_from_python_a_label_studio_review_comes_back(tmp_path):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import polars as pl
 import pytest
+from playwright.sync_api import expect
 
 from annomap_tests.studies.support import add, built, mixed_rows, write
 from annomap_tests.support import Annomap
@@ -37,12 +38,18 @@ def test_the_studys_page_opens_with_the_worst_question_and_names_people_alike(pr
     assert len(alphas) == 4
     assert alphas == sorted(alphas)
     [eve] = project.rows("select distinct pseudonym from pseudonyms where annotator_id = 'eve'")
-    assert f"the votes of {eve['pseudonym']} are about as far" in page.inner_text("#findings")
+    assert f"That goes for {eve['pseudonym']}" in page.inner_text("#findings")
+    assert "3 questions, with 2 tags" in page.inner_text("header")
 
-    page.locator("#questions").get_by_role("link", name="anger").click()
-    assert "match" not in page.inner_text("main").lower()
-    page.locator("#review a[data-item]").first.click()
-    assert "Score: " in page.inner_text("#item")
+    page.click("#review summary")
+    link = page.locator("#review td a").nth(2)
+    text = link.inner_text()
+    link.click()
+    expect(page.locator("#item")).to_contain_text(text)
+    page.get_by_role("link", name="Back to the study").click()
+    page.locator("#agreement").get_by_role("link", name="anger").click()
+    expect(page.locator("#item")).to_contain_text("Score: ")
+    assert "match" not in page.text_content("main").lower()
 
 
 def test_tables_that_need_annotators_say_why_counts_leave_them_empty(project):
@@ -52,7 +59,7 @@ def test_tables_that_need_annotators_say_why_counts_leave_them_empty(project):
     assert {row["asset"] for row in rows} >= {"annotator_reports", "camps", "annotator_pairs"}
     assert not any(row["row_count"] for row in rows)
     assert project.rows("select count(*) as n from review_queue where dataset = 'counts'") == [{"n": 30}]
-    assert "only counts" in (project.folder / "reports/counts.html").read_text()
+    assert 'id="annotators"' not in (project.folder / "reports/counts.html").read_text()
 
 
 @pytest.mark.parametrize("example", sorted(EXAMPLES.glob("*.sql")), ids=lambda path: path.stem)

@@ -22,8 +22,6 @@ pairs as (
     select
         there.true_label,
         there.label,
-        there.probability,
-        back.probability as probability_back,
         (there.votes + back.votes) / (select sum(votes) from pooled) as share_of_errors
     from pooled as there
     join pooled as back on (back.true_label, back.label) = (there.label, there.true_label)
@@ -45,17 +43,8 @@ splits as (
     having least(votes_true, votes_other) > 0
 )
 
-select
-    true_label,
-    label,
-    probability,
-    probability_back,
-    share_of_errors,
-    item_id,
-    text,
-    exists (from spammers) as has_spammers
+select true_label, label, item_id
 from splits
-join items using (item_id)
 qualify row_number() over (
     partition by true_label, label
     order by least(votes_true, votes_other) desc, abs(votes_true - votes_other), md5(item_id)

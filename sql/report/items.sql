@@ -1,5 +1,5 @@
 -- One row per item that a report's page holds: all of them if they fit in $page_bytes, else the first
--- $queue_head of the review queue, the suspect majorities, and a random sample of the rest.
+-- $queue_head of the review queue, the suspect majorities, the themes' examples, and a random sample of the rest.
 with described as (
     select
         items.item_id,
@@ -26,10 +26,19 @@ with described as (
     left join review_queue using (item_id)
 ),
 
+examples as (
+    select unnest(examples) from disagreement_themes
+    union
+    select unnest(examples) from labeller_themes
+),
+
 weighed as (
     select
         item_id,
-        case when rank <= $queue_head or verdict = 'majority label suspect' then rank end as head_rank,
+        case
+            when rank <= $queue_head or verdict = 'majority label suspect' then rank
+            when item_id in (from examples) then $queue_head
+        end as head_rank,
         $item_bytes + votes * $vote_bytes
             + strlen(concat(left(item_id, $id_length), text, reason)) as bytes
     from described

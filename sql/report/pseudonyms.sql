@@ -14,7 +14,22 @@ numbered as (
         ) as number
     from voters
     left join earlier using (annotator_id)
+),
+
+-- A bare number or letter would be mistaken for a real id. Past the last bird they repeat, as Heron 2.
+birds as (
+    select string_split(
+        'Avocet Bittern Bunting Condor Crane Curlew Dunlin Eagle Egret Eider Falcon Finch Fulmar Gannet Godwit '
+        || 'Grebe Heron Ibis Kestrel Kingfisher Lapwing Lark Linnet Oriole Osprey Owl Pelican Penguin Petrel Pipit '
+        || 'Plover Puffin Sandpiper Siskin Sparrow Starling Stork Swan Tern Warbler',
+        ' '
+    ) as names
 )
 
-select annotator_id, number, 'Annotator ' || number as pseudonym
-from numbered
+select
+    annotator_id,
+    number,
+    concat_ws(
+        ' ', 'Annotator', names[(number - 1) % len(names) + 1], nullif((number - 1) // len(names) + 1, 1)
+    ) as pseudonym
+from numbered, birds

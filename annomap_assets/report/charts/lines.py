@@ -1,4 +1,4 @@
-"""Figures over rounds, and over further votes."""
+"""Figures over time, and over further votes."""
 
 from collections.abc import Sequence
 
@@ -6,15 +6,15 @@ import altair as alt
 
 from annomap_assets.report.charts import style
 from annomap_assets.report.charts.style import Chart, chart_of, layered, scale_of
-from annomap_assets.report.stored import Row
+from annomap_assets.report.stored import Row, distinct
 
 HEIGHT = 220
 EVERYONE, CHANGED, OTHERS = "all annotators", "one who changed", "the others"
 
 
-def round_lines(rows: Sequence[Row], rounds: Sequence[str]) -> Chart:
+def round_lines(rows: Sequence[Row], rounds: Sequence[str], title: str) -> Chart:
     """Rows have a `round`, an `agreement` with its interval, a `line` and its `kind`."""
-    axis = alt.Axis(title="Round", labelAngle=-30, labelLimit=110, labelOverlap=True)
+    axis = alt.Axis(title=title, labelAngle=-30, labelLimit=110, labelOverlap=True)
     x = alt.X("round:O", scale=alt.Scale(domain=list(rounds)), axis=axis)
     y = alt.Y("agreement:Q", axis=alt.Axis(title="Agreement beyond chance", tickCount=5))
     colours = dict(zip((EVERYONE, CHANGED, OTHERS), (style.BLUE, style.VERMILION, style.GREY), strict=True))
@@ -33,6 +33,17 @@ def round_lines(rows: Sequence[Row], rounds: Sequence[str]) -> Chart:
         width=style.WIDTH,
         height=HEIGHT,
     )
+
+
+def share_lines(rows: Sequence[Row], period: str, title: str) -> Chart:
+    """Rows have a `when`, a `label`, and a `value` with its interval. A period without one leaves a gap."""
+    labels = distinct(rows, "label")
+    x = alt.X("when:O", axis=alt.Axis(title=period, labelAngle=-30, labelOverlap=True))
+    y = alt.Y("value:Q", axis=alt.Axis(title=title, format=".0%" if any(labels) else "~f", tickCount=5))
+    legend = alt.Legend(title=None) if any(labels) else None
+    base = chart_of(rows).encode(x, alt.Color("label:N", scale=scale_of(labels, style.SERIES), legend=legend))
+    spread = base.mark_rule(strokeWidth=2).encode(y="ci_low:Q", y2="ci_high:Q")
+    return layered(base.mark_line(point=True).encode(y), spread, height=HEIGHT)
 
 
 def forecast_curve(rows: Sequence[Row], stop: Row, title: str) -> Chart:

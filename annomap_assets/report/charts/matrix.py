@@ -6,20 +6,20 @@ import altair as alt
 
 from annomap_assets.report.charts import style
 from annomap_assets.report.charts.style import Chart, chart_of, layered
-from annomap_assets.report.stored import Row
+from annomap_assets.report.stored import Row, distinct
 
 LABEL_WIDTH = 80
 
 
-def confusion_matrix(rows: Sequence[Row], labels: Sequence[str]) -> Chart:
+def confusion_matrix(rows: Sequence[Row], labels: Sequence[str], given: str) -> Chart:
+    """`given` is what the columns are. A label that is no class gets a column after theirs."""
     size, order = style.WIDTH - LABEL_WIDTH // 2, alt.Scale(domain=list(labels))
+    across = alt.Scale(domain=list(dict.fromkeys([*labels, *distinct(rows, "label")])))
     angle = 0 if len(labels) <= 3 else -45
     base = chart_of(
         [{key: row[key] for key in ("true_label", "label", "probability")} for row in rows]
     ).encode(
-        alt.X(
-            "label:N", scale=order, axis=alt.Axis(title="The vote", labelLimit=LABEL_WIDTH, labelAngle=angle)
-        ),
+        alt.X("label:N", scale=across, axis=alt.Axis(title=given, labelLimit=LABEL_WIDTH, labelAngle=angle)),
         alt.Y("true_label:N", scale=order, axis=alt.Axis(title="The right answer", labelLimit=LABEL_WIDTH)),
     )
     shade = alt.Color(

@@ -1,4 +1,4 @@
-"""Scatter and line plots: the data map, the annotators, and what a review yields."""
+"""Scatter and line plots: the data map, the annotators, the items' scores, and what a review yields."""
 
 from collections.abc import Sequence
 
@@ -11,11 +11,16 @@ from annomap_assets.report.stored import Row, distinct
 MAP_WIDTH, MAP_HEIGHT = 460, 340
 HARD_BELOW = 0.5
 LEANS = "leans to a class"
+# The unremarkable ones first, to be drawn under the rest.
 ANNOTATOR_STYLES = {
     "too few votes": (style.GREY, "circle"),
     "reliable": (style.DARK_GREY, "circle"),
     LEANS: (style.BLUE, "triangle-up"),
+    "rates high": (style.SKY, "triangle-up"),
+    "rates low": (style.SKY, "triangle-down"),
     "dissents": (style.ORANGE, "diamond"),
+    "erratic": (style.ORANGE, "diamond"),
+    "reversed": (style.PURPLE, "square"),
     "probably careless": (style.ORANGE, "triangle-down"),
     "probably random": (style.ORANGE, "cross"),
     "gave up": (style.VERMILION, "triangle-down"),
@@ -61,38 +66,39 @@ def _regions(widest: float, ambiguous_from: float | None) -> list[Chart]:
 
 
 def annotator_map(rows: Sequence[Row]) -> Chart:
-    """The unremarkable ones are drawn first, under the rest."""
+    x = alt.X(
+        "votes:Q", scale=alt.Scale(type="log"), axis=alt.Axis(title="Votes cast (log scale)", tickCount=4)
+    )
+    axis = alt.Axis(title="Votes for the likeliest label", format=".0%", tickCount=5)
+    y = alt.Y("agreement_with_others:Q", scale=alt.Scale(domain=[0, 1]), axis=axis)
+    return _by_verdict(rows, ("votes", "agreement_with_others"), x, y)
+
+
+def rater_map(rows: Sequence[Row]) -> Chart:
+    x = alt.X("bias:Q", axis=alt.Axis(title="Bias: above the others by", tickCount=5))
+    y = alt.Y("spread:Q", axis=alt.Axis(title="Spread (1 is usual)", tickCount=5))
+    return _by_verdict(rows, ("bias", "spread"), x, y)
+
+
+def _by_verdict(rows: Sequence[Row], columns: Sequence[str], x: alt.X, y: alt.Y) -> Chart:
     verdicts = [verdict for verdict in ANNOTATOR_STYLES if verdict in distinct(rows, "verdict")]
     colours, shapes = zip(*(ANNOTATOR_STYLES[verdict] for verdict in verdicts), strict=True)
-    columns = ("votes", "agreement_with_others", "verdict")
-    drawn = [
-        {name: row[name] for name in columns}
-        for verdict in verdicts
-        for row in rows
-        if row["verdict"] == verdict
-    ]
-    votes = [row["votes"] for row in rows]
-    ticks = [step * 10**power for power in range(8) for step in (1, 2, 5)]
-    low = max(tick for tick in ticks if tick <= min(votes))
-    high = min(tick for tick in ticks if tick > max(votes))
+    ordered = sorted(rows, key=lambda row: verdicts.index(row["verdict"]))
+    drawn = chart_of([{name: row[name] for name in (*columns, "verdict")} for row in ordered])
     legend = alt.Legend(title=None, columns=3)
-    dots = chart_of(drawn).mark_point(filled=True, size=60 if len(rows) < 200 else 28, opacity=0.9)
-    return layered(
-        dots.encode(
-            alt.X(
-                "votes:Q",
-                scale=alt.Scale(type="log", domain=[low, high], nice=False),
-                axis=alt.Axis(title="Votes cast (log scale)", values=ticks, format="~s"),
-            ),
-            alt.Y(
-                "agreement_with_others:Q",
-                scale=alt.Scale(domain=[0, 1]),
-                axis=alt.Axis(title="Agreement with the others", format=".0%", tickCount=5),
-            ),
-            alt.Color("verdict:N", scale=scale_of(verdicts, colours), legend=legend),
-            alt.Shape("verdict:N", scale=scale_of(verdicts, shapes), legend=legend),
-        )
-    )
+    colour = alt.Color("verdict:N", scale=scale_of(verdicts, colours), legend=legend)
+    shape = alt.Shape("verdict:N", scale=scale_of(verdicts, shapes), legend=legend)
+    dots = drawn.mark_point(filled=True, size=60 if len(rows) < 200 else 28, opacity=0.9)
+    return layered(dots.encode(x, y, colour, shape))
+
+
+def score_curve(items: Sequence[Row]) -> Chart:
+    """`items` have a place from 0 to 1, a score and its interval."""
+    x = alt.X("place:Q", axis=alt.Axis(title="Items, lowest first", format=".0%", tickCount=4))
+    y = alt.Y("score:Q", scale=alt.Scale(zero=False), axis=alt.Axis(title="Score", tickCount=5))
+    line = chart_of(items).mark_line(color=style.INK).encode(x, y)
+    band = chart_of(items).mark_rule(color=style.SKY, opacity=0.6).encode(x, y="ci_low:Q", y2="ci_high:Q")
+    return layered(line, band, line)
 
 
 def yield_curve(yields: Sequence[Row]) -> Chart:

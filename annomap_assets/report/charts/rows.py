@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from itertools import groupby
+from typing import Self
 
 import altair as alt
 
 from annomap_assets.report.charts import style
 from annomap_assets.report.charts.style import Chart, chart_of, layered, scale_of
 from annomap_assets.report.stored import Row
+from annomap_assets.report.wording import Format, decimal
 
 NAME_HEIGHT, MARK_HEIGHT, GAP = 15, 14, 7
 NOTE_WIDTH = 44
@@ -24,6 +26,10 @@ class Mark:
     high: float | None = None
     series: str = ""
 
+    @classmethod
+    def of(cls, name: str, row: Row, column: str = "value", form: Format = decimal, series: str = "") -> Self:
+        return cls(name, row[column], form(row[column]), row["ci_low"], row["ci_high"], series)
+
 
 def bars(
     marks: Sequence[Mark],
@@ -35,13 +41,12 @@ def bars(
 ) -> Chart:
     """The axis reaches `top` at least."""
     rows, height = _placed(marks)
-    x = _axis(title, axis, 0, max(top, *(mark.high or mark.value for mark in marks)) or 1)
+    x = _axis(title, axis, 0, max(top, *(mark.value for mark in marks)) or 1)
     base = chart_of(rows).encode(y=alt.Y("y:Q", scale=None))
     bar = base.mark_rule(strokeWidth=MARK_HEIGHT - 3).encode(
         x, alt.X2(datum=0), _colour(marks, colours, "square")
     )
-    spread = base.mark_rule(color=style.INK).encode(alt.X("low:Q"), alt.X2("high:Q"))
-    return layered(bar, spread, *_words(rows), width=style.WIDTH, height=height)
+    return layered(bar, *_words(rows), width=style.WIDTH, height=height)
 
 
 def intervals(

@@ -4,27 +4,34 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
-from annomap_assets.report.findings import machine_labels, trade_offs
-from annomap_assets.report.findings.finding import Finding
+from annomap_assets.report.findings import machine_labels
+from annomap_assets.report.findings.agreement import usual_distance
+from annomap_assets.report.findings.annotators import raters
+from annomap_assets.report.findings.finding import Finding, Urgency, sentences
 from annomap_assets.report.stored import Row, Stored, where
 from annomap_assets.report.wording import (
-    ESTIMATORS,
     Format,
     counted,
     decimal,
     listed,
     percent,
     points,
+    quoted,
+    rating,
     side,
     spelled_out,
     whole,
 )
 from annomap_assets.store.tables import decisions
 from annomap_assets.store.tables.judging import LABELLER_EVALUATIONS, LEFT_OUT_ANNOTATORS
+from annomap_assets.store.tables.spans import SPAN_COMPARISONS
 
 # An interval for an accuracy that is wider than this says next to nothing.
 WIDEST_USEFUL = 0.3
 MANY_UNANSWERED = 0.02
+# A rare class has too few items to prove a gap in recall, and one of this size still matters.
+NOTABLE, FEWEST_ITEMS = 0.05, 5
+SKILLS = {"recall": "finding {}", "precision": "avoiding false alarms on {}", "f1": "the class {}"}
 REFERENCES = {"audit": "the audit's answer", "gold": "the gold label", "votes": "a person's label"}
 MARGINS = {0.1: "crowd workers", 0.15: "trained annotators", 0.2: "experts"}
 _finding = partial(Finding, "labellers")
@@ -32,18 +39,30 @@ _finding = partial(Finding, "labellers")
 
 def findings(stored: Stored, name: Callable[[str], str]) -> Iterator[Finding]:
     yield from _copies(stored, name)
+    yield from _on_spans(stored) if stored.kind == "spans" else _on_a_slider(stored)
     if not (ranked := ranking(stored)):
         return
-    yield _choice(stored, ranked)
-    rest = [*_replacement(stored, ranked), *machine_labels.findings(stored)]
-    yield from (each if is_the_job(stored) else replace(each, is_main=False) for each in rest)
+    choice, rest = _choice(stored, ranked), list(machine_labels.findings(stored))
+    replacement = _replacement(stored, ranked)
+    if replacement and len(ranked) == 1:  # With nothing to choose, that is the answer.
+        choice = replace(replacement, evidence=sentences(choice.evidence, replacement.evidence))
+    elif replacement:
+        rest.insert(
+            _is_sample(stored), replacement
+        )  # What the whole corpus holds is then the first question.
+    yield choice
+    yield from (each if is_the_job(stored) else replace(each, urgency=Urgency.BACKGROUND) for each in rest)
     yield from _accuracy(stored, ranked[0]["labeller"])
 
 
 def is_the_job(stored: Stored) -> bool:
     """Whether the dataset is evidently about its machines: it compares some, or they labelled more than people."""
+    return len(ranking(stored)) > 1 or _is_sample(stored)
+
+
+def _is_sample(stored: Stored) -> bool:
     sizes = stored.first(decisions.PREVALENCES, estimator="humans", subgroup=None)
-    return len(ranking(stored)) > 1 or bool(sizes and sizes["n"] < sizes["items"])
+    return bool(sizes and sizes["n"] < sizes["items"])
 
 
 def ranking(stored: Stored) -> list[Row]:
@@ -56,22 +75,12 @@ def ranking(stored: Stored) -> list[Row]:
     )
 
 
-def is_scale(stored: Stored) -> bool:
-    return bool(stored.rows(decisions.LABELLER_RANKINGS, metric="mean_error"))
-
-
 def form_of(row: Row) -> Format:
     return decimal if row["metric"] == "mean_error" else percent
 
 
-def best_estimate(rows: list[Row]) -> Row | None:
-    """Among one labeller's rows, its accuracy by the most trustworthy estimator that the data supports."""
-    known = {row["estimator"]: row for row in where(rows, label=None, metric="agreement")}
-    return next((row for name in ESTIMATORS if (row := known.get(name)) and row["value"] is not None), None)
-
-
 def _names(rows: list[Row], column: str = "labeller") -> str:
-    return listed([f'"{row[column]}"' for row in rows])
+    return quoted([row[column] for row in rows])
 
 
 def _copies(stored: Stored, name: Callable[[str], str]) -> Iterator[Finding]:
@@ -82,8 +91,42 @@ def _copies(stored: Stored, name: Callable[[str], str]) -> Iterator[Finding]:
             f'"{labeller}" and {listed([name(row["annotator_id"]) for row in own])} give labels that are too alike to '
             "have been made apart.",
             f"They match on {percent(own[0]['agreement'])} of {whole(own[0]['n'])} items, far more than two people do "
-            "here. Those votes would flatter it, so no machine is scored against them. Check whether its labels "
-            "were shown as suggestions, or whether it learnt from these items.",
+            "here. Those votes would flatter it, so no machine is scored against them.",
+            "Check whether its labels were shown as suggestions, or whether it learnt from these items.",
+        )
+
+
+def _on_a_slider(stored: Stored) -> Iterator[Finding]:
+    machines, usual = [row for row in raters(stored, "machine") if row["votes"]], usual_distance(stored)
+    if machines and usual is not None:
+        best = min(machines, key=lambda row: row["distance"])
+        among = f", the nearest of {len(machines)}" * (len(machines) > 1)
+        yield _finding(
+            f'The machine labeller "{best["rater"]}" rates {rating(best["distance"])} away from the people{among}.',
+            f"An annotator is usually {rating(usual)} away from the others. The machine is {rating(abs(best['bias']))} "
+            f"too {'high' if best['bias'] > 0 else 'low'} on average.",
+            "Correct its numbers by that much before you use them.",
+        )
+
+
+def _on_spans(stored: Stored) -> Iterator[Finding]:
+    for row in sorted(raters(stored, "machine"), key=lambda row: -(row["f1"] or 0)):
+        beside = stored.rows(SPAN_COMPARISONS, labeller=row["rater"])
+        sides = [side(each, "difference_") for each in beside if each["difference"] is not None]
+        evidence = (
+            f"Of its spans, {percent(row['precision'])} are final." if row["spans"] else "It marks nothing."
+        )
+        action = "To set it beside an annotator, have some texts marked by two."
+        if sides:
+            evidence += (
+                f" Set beside each of {counted(len(sides), 'annotator')}, and scored against the rest, it is clearly "
+                f"better than {sides.count(1):,} and clearly worse than {sides.count(-1):,}."
+            )
+            action = (
+                "Keep people on this task." if sum(sides) < 0 else "Try it beside people, and check its work."
+            )
+        yield _finding(
+            f'"{row["rater"]}" finds {percent(row["recall"])} of the final spans.', evidence, action
         )
 
 
@@ -94,43 +137,41 @@ def _choice(stored: Stored, ranked: list[Row]) -> Finding:
     rivals = [row for row in ranked[1:] if verdicts.get(row["labeller"]) != "better"]
     ahead = [row for row in rivals if verdicts.get(row["labeller"]) == "worse"]
     costs = _costs(stored, best)
-    among += f" at {trade_offs.skill(best)}" if best["label"] else ""
+    among += f" at {_skill(best)}" if best["label"] else ""
+    action = "Compare their mistakes in the report before you choose."
     if ahead:
         conclusion = (
             f"{name} ranks first on its own items, but is behind {_names(ahead)} on those that they share."
         )
     elif rivals:
         conclusion = f"{name} ranks first {among}, but the data cannot separate it from {_names(rivals)}."
+        action = "Choose among these by cost."
     elif len(ranked) == 1:
         conclusion = f"The machine labeller {name} was checked on {whole(_overall(stored, best)['n'])} items."
+        action = "Read its mistakes in the report before you use it."
     elif costs:
         conclusion = (
             f"{name} ranks first {among}, but {_names(costs[:1], 'other')} "
-            f"{'is' if costs[0]['verdict'] == 'worse' else 'may be'} better at {trade_offs.skill(costs[0])}."
+            f"{'is' if costs[0]['verdict'] == 'worse' else 'may be'} better at {_skill(costs[0])}."
         )
     elif _better_order(stored, best):
         conclusion = f"{name} ranks first {among}, but another is better at telling the items apart."
     elif _unasked(stored, best):
         conclusion = f"{name} is clearly the best {among}, but only where it answers."
     else:
-        conclusion = f"Use {name}: it is clearly the best {among}."
-    evidence = [
+        conclusion, action = f"{name} is clearly the best {among}.", f"If you use one, use {name}."
+    if costs and not best["label"]:
+        action = "If one class matters most, name it as `important_class` under [judging] in annomap.toml."
+    evidence = sentences(
         _score(best),
-        _against_people(next(iter(where(pairs, other_role="pooled")), None)),
+        *(_against_people(stored, pair) for pair in where(pairs, other_role="pooled")),
         _non_answers(best),
         _unasked(stored, best),
         _bias(stored, best),
         _better_order(stored, best),
-        _trade_off(stored, best, costs[0]) if costs else _weak_spots(stored, best),
-        _without_the_careless(stored),
-    ]
-    if costs and not best["label"]:
-        evidence.append(
-            "If one class matters most, name it as `important_class` under [judging] in annomap.toml."
-        )
-    elif rivals and not ahead:
-        evidence.append("Choose among these by cost, or have people label more items.")
-    return _finding(conclusion, " ".join(filter(None, evidence)))
+        *(_trade_off(stored, best, costs[0]) if costs else ()),
+    )
+    return _finding(conclusion, evidence, action)
 
 
 def _score(best: Row) -> str:
@@ -147,22 +188,36 @@ def _score(best: Row) -> str:
 
 def _costs(stored: Stored, best: Row) -> list[Row]:
     """What another machine is better at. On a scale, near misses make exact matches of one step say little."""
-    if best["metric"] == "mean_error":
-        return []
-    return trade_offs.gaps(stored, best["labeller"], "worse", other_role="machine")
+    return [] if best["metric"] == "mean_error" else _gaps(stored, best, "worse")
 
 
-def _trade_off(stored: Stored, best: Row, cost: Row) -> str:
-    gains = trade_offs.gaps(stored, best["labeller"], "better", other=cost["other"], other_role="machine")
-    gain = next(iter(where(gains, label=cost["label"]) or gains), None)
-    return " ".join(trade_offs.figures(row) for row in (cost, gain) if row)
+def _gaps(stored: Stored, best: Row, verdict: str) -> list[Row]:
+    """Against the other machines: recall before precision, clear gaps before likely ones, the widest first."""
+    sign = 1 if verdict == "better" else -1
+    rows = [
+        row
+        for row in stored.rows(decisions.LABELLER_TRADE_OFFS, labeller=best["labeller"], other_role="machine")
+        if row["verdict"] == verdict
+        or (row["metric"] == "recall" and row["n"] >= FEWEST_ITEMS and sign * row["lead"] >= NOTABLE)
+    ]
+    return sorted(
+        rows, key=lambda row: (row["metric"] != "recall", row["verdict"] != verdict, -abs(row["lead"]))
+    )
 
 
-def _without_the_careless(stored: Stored) -> str | None:
-    if not (count := len(stored.rows(LEFT_OUT_ANNOTATORS, reason="careless"))):
-        return None
-    who = counted(count, "annotator who seems", "annotators who seem")
-    return f"Machines are judged without the votes of {who} to ignore the items."
+def _skill(row: Row) -> str:
+    return SKILLS[row["metric"]].format(f'"{row["label"]}"')
+
+
+def _trade_off(stored: Stored, best: Row, cost: Row) -> Iterator[str]:
+    gains = where(_gaps(stored, best, "better"), other=cost["other"])
+    for row in (cost, *(where(gains, label=cost["label"]) or gains)[:1]):
+        ours, theirs = percent(row["value"]), f'against {percent(row["other_value"])} for "{row["other"]}"'
+        doubt = ", though so few items cannot prove the gap" * (row["verdict"] == "unclear")
+        if row["metric"] == "recall":
+            yield f'It finds {ours} of the items that are "{row["label"]}", {theirs}{doubt}.'
+        else:
+            yield f'When it says "{row["label"]}" it is right {ours} of the time, {theirs}.'
 
 
 def _overall(stored: Stored, best: Row) -> Row:
@@ -195,17 +250,17 @@ def _unasked(stored: Stored, best: Row) -> str | None:
     )
 
 
-def _against_people(pair: Row | None) -> str | None:
-    if pair is None:
-        return None
+def _against_people(stored: Stored, pair: Row) -> str:
+    # Without the careless, people score higher than the agreement of all the votes would suggest.
+    who = f"a typical {'careful ' * bool(stored.rows(LEFT_OUT_ANNOTATORS, reason='careless'))}annotator"
     form, unit = (decimal, "points") if pair["metric"] == "mean_error" else (points, "percentage points")
     if pair["verdict"] == "unclear":
         return (
-            "There is too little data to say whether that is better or worse than a typical annotator: it may be "
-            f"anything from {form(-pair['ci_low'])} {unit} worse to {form(pair['ci_high'])} better."
+            f"Against {who}, that may be anything "
+            f"from {form(-pair['ci_low'])} {unit} worse to {form(pair['ci_high'])} better."
         )
     caveat = f" {pair['warning']}" if pair["warning"] and pair["verdict"] == "worse" else ""
-    return f"That is {pair['verdict']} than a typical annotator, by {form(abs(pair['lead']))} {unit}.{caveat}"
+    return f"That is {pair['verdict']} than {who}, by {form(abs(pair['lead']))} {unit}.{caveat}"
 
 
 def _bias(stored: Stored, best: Row) -> str | None:
@@ -228,59 +283,41 @@ def _better_order(stored: Stored, best: Row) -> str | None:
     )
 
 
-def weak_spots(stored: Stored, labeller: str) -> list[Row]:
-    """The weakest first."""
-    rows = stored.rows(decisions.LABELLER_WEAKNESSES, labeller=labeller, is_weak=True)
-    return sorted(rows, key=lambda row: -abs(row["value"] - row["elsewhere"]))
-
-
-def _weak_spots(stored: Stored, best: Row) -> str | None:
-    rows = weak_spots(stored, best["labeller"])[:2]
-    spots = [f'the {row["grouping"]} "{row["subgroup"]}" ({form_of(row)(row["value"])})' for row in rows]
-    return f"It is weakest on {listed(spots)}." if spots else None
-
-
-def _replacement(stored: Stored, ranked: list[Row]) -> Iterator[Finding]:
+def _replacement(stored: Stored, ranked: list[Row]) -> Finding | None:
     rows = [
         row for each in ranked for row in stored.rows(decisions.REPLACEMENT_TESTS, labeller=each["labeller"])
     ]
+    keep = "Keep people on this task, and test again once the prompt is better."
     if passed := where(rows, verdict="passes"):
         margin = min(row["epsilon"] for row in passed)
         passed = where(passed, epsilon=margin)
         lacks = {row["labeller"]: _lack(stored, row) for row in passed}
         first, *_ = passed = [row for row in passed if not lacks[row["labeller"]]] or passed[:1]
+        evidence = sentences(
+            f"{_names([first])} passes a test that lets a machine lose {percent(margin)} more of the items than it "
+            "wins, for being cheaper.",
+            first["warning"],
+        )
+        if lack := lacks[first["labeller"]]:
+            return _finding(
+                f"{_names(passed)} passes the test for replacing an annotator, but {lack}.", evidence, keep
+            )
+        whom = "" if margin == min(MARGINS) else f" if yours are {MARGINS[margin]}"
         gap = stored.first(decisions.LABELLER_PAIRS, labeller=first["labeller"], other_role="pooled")
-        despite = "It passes despite scoring below people. " if gap and gap["verdict"] == "worse" else ""
-        lack = lacks[first["labeller"]]
-        yield _finding(
-            f"{_names(passed)} passes the test for replacing an annotator, but {lack}."
-            if lack
-            else f"{_names(passed)} can replace an annotator, at a margin of {margin:g}.",
-            f"{_names([first])} was shown to match {percent(first['kept_winning_rate'])} of the "
-            f"{first['kept_annotators']} annotators tested, and half is enough. The margin lets a machine lose "
-            f"{percent(margin)} more of the items than it wins, for being cheaper. It is the usual one for replacing "
-            f"{MARGINS[margin]}{'' if margin == min(MARGINS) else ', and no machine passed a stricter one'}. "
-            f"{despite}{first['warning'] or ''}".strip(),
-        )
-    elif undecided := where(rows, epsilon=max(MARGINS), verdict="open"):
+        whom += ", at some cost in quality" if gap and gap["verdict"] == "worse" else ""
+        action = "Let it stand in for one annotator, and keep checking a sample."
+        return _finding(f"{_names(passed)} can replace an annotator{whom}.", evidence, action)
+    if undecided := where(rows, epsilon=max(MARGINS), verdict="open"):
         row = max(undecided, key=lambda row: row["kept_advantage_probability"])
-        gap = stored.first(decisions.LABELLER_PAIRS, labeller=row["labeller"], other_role="pooled")
-        rests = " It scores below people, so a pass would rest on the margin that it gets for being cheaper."
-        yield _finding(
-            "No machine is yet shown to be able to replace an annotator.",
-            f"Take {_names([row])}. {row['conclusion']}{rests if gap and gap['verdict'] == 'worse' else ''}",
-        )
-    elif failed := where(rows, epsilon=max(MARGINS), verdict="fails"):
+        evidence = sentences(f"Take {_names([row])}." * (len(ranked) > 1), row["conclusion"])
+        action = "Keep people on this task for now."
+        return _finding("No machine is yet shown to be able to replace an annotator.", evidence, action)
+    if failed := where(rows, epsilon=max(MARGINS), verdict="fails"):
         who = "No machine can" if len(failed) == len(ranked) > 1 else f"{_names(failed)} cannot"
-        yield _finding(
-            f"{who} replace an annotator.",
-            "Most annotators are clearly closer to each other than a machine is to them, even at the most generous "
-            f"margin ({max(MARGINS):g}). Keep people on this task, or improve the prompt and test again.",
-        )
-    elif rows:
-        yield _finding(
-            "Whether a machine can replace an annotator cannot be tested yet.", rows[0]["conclusion"]
-        )
+        evidence = "Most annotators are clearly closer to each other than a machine is to them."
+        return _finding(f"{who} replace an annotator.", evidence, keep)
+    untested = "Whether a machine can replace an annotator cannot be tested yet."
+    return _finding(untested, "", rows[0]["conclusion"]) if rows else None
 
 
 def _lack(stored: Stored, test: Row) -> str | None:
@@ -293,7 +330,7 @@ def _lack(stored: Stored, test: Row) -> str | None:
         verdict="worse",
     )
     row = min(rows, key=lambda row: row["lead"], default=None)
-    if row and row["lead"] < -test["epsilon"] and not is_scale(stored):
+    if row and row["lead"] < -test["epsilon"] and not stored.is_scale:
         return (
             f'it finds only {percent(row["value"])} of the items that are "{row["label"]}", where a person finds '
             f"{percent(row['other_value'])}"
@@ -303,24 +340,25 @@ def _lack(stored: Stored, test: Row) -> str | None:
 
 def _accuracy(stored: Stored, labeller: str) -> Iterator[Finding]:
     """Only the latent class model adds to the ranking here, and exact matches say little about a scale."""
-    row = best_estimate(stored.rows(LABELLER_EVALUATIONS, role="machine", labeller=labeller))
-    if row is None or row["estimator"] != "latent_class" or is_scale(stored):
-        return
-    if row["warning"]:
-        yield _finding(
-            f'Only an audit can say how often "{labeller}" is truly right.',
-            "The labellers here make their mistakes on the same items, so their agreement would overstate it. Start "
-            "with `annomap audit plan`.",
-            is_main=False,
-        )
+    rows = stored.rows(
+        LABELLER_EVALUATIONS, role="machine", labeller=labeller, label=None, metric="agreement"
+    )
+    known = {row["estimator"]: row for row in rows if row["value"] is not None}
+    if not (row := known.get("latent_class")) or "audit" in known or stored.is_scale:
         return
     right = f"is right about {percent(row['value'])} of the time"
     conclusion = f'Once people\'s own mistakes are allowed for, "{labeller}" {right}.'
-    if row["ci_high"] - row["ci_low"] > WIDEST_USEFUL:
+    evidence = (
+        f"A model of everyone's labels gives {spelled_out(row, form=percent)}. That assumes that labellers make "
+        "their mistakes on different items."
+    )
+    if row["warning"]:
+        conclusion = f'Only an audit can say how often "{labeller}" is truly right.'
+        evidence = (
+            "The labellers here make their mistakes on the same items, so their agreement would overstate it."
+        )
+    elif row["ci_high"] - row["ci_low"] > WIDEST_USEFUL:
         conclusion = f'There is too little data to say how often "{labeller}" is truly right.'
     yield _finding(
-        conclusion,
-        f"A model of everyone's labels gives {spelled_out(row, form=percent)}. That assumes that labellers make "
-        "their mistakes on different items. To check, start with `annomap audit plan`.",
-        is_main=False,
+        conclusion, evidence, "To find out for sure, run `annomap audit plan`.", Urgency.BACKGROUND
     )

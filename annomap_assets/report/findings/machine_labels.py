@@ -6,7 +6,7 @@ from functools import partial
 from annomap_assets.report.findings.finding import Finding
 from annomap_assets.report.stored import Row, Stored, where
 from annomap_assets.report.wording import Format, counted, decimal, listed, percent, spelled_out, whole
-from annomap_assets.store.tables.decisions import GOLD_DOUBTS, PREVALENCES, ROUTING_THRESHOLDS
+from annomap_assets.store.tables.decisions import PREVALENCES, ROUTING_THRESHOLDS
 
 MOST_CLASSES = 4
 _finding = partial(Finding, "labellers")
@@ -18,19 +18,11 @@ def findings(stored: Stored) -> Iterator[Finding]:
         yield _prevalence(combined, {row["label"]: row for row in where(rows, estimator="machine")})
     if thresholds := stored.rows(ROUTING_THRESHOLDS):
         yield _routing(thresholds)
-    if doubts := stored.rows(GOLD_DOUBTS):
-        is_modelled = any(row["probability"] is not None for row in doubts)
-        yield _finding(
-            f"On {counted(len(doubts), 'item')} the machine label "
-            f"{'is probably right and the gold label wrong' if is_modelled else 'is firmly against the gold label'}.",
-            "Have someone look at them again. The report lists the likeliest, and the table gold_doubts has them all.",
-            is_main=False,
-        )
 
 
 def _prevalence(rows: list[Row], raw: dict[str | None, Row]) -> Finding:
     if rows[0]["value"] is None:
-        return _finding("There is too little data to say how common each class is.", rows[0]["reason"])
+        return _finding("There is too little data to say how common each class is.", "", rows[0]["reason"])
     form: Format
     if means := where(rows, label=None):
         row, form, subject = means[0], decimal, "The estimate"
@@ -41,13 +33,8 @@ def _prevalence(rows: list[Row], raw: dict[str | None, Row]) -> Finding:
         row = max(reversed(shown), key=lambda row: round(abs(row["value"] - raw[row["label"]]["value"]), 6))
         form, subject = percent, f'The share of "{row["label"]}"'
     machine = raw[row["label"]]
-    place = (
-        "too high"
-        if machine["value"] > row["ci_high"]
-        else "too low"
-        if machine["value"] < row["ci_low"]
-        else "within that"
-    )
+    sign = (machine["value"] > row["ci_high"]) - (machine["value"] < row["ci_low"])
+    place = {1: "too high", 0: "within that", -1: "too low"}[sign]
     evidence = f"{subject} is {spelled_out(row, form=form)}. "
     evidence += f'"{machine["labeller"]}" alone says {form(machine["value"])}, which is {place}.'
     if row["is_audited"]:
@@ -60,7 +47,7 @@ def _prevalence(rows: list[Row], raw: dict[str | None, Row]) -> Finding:
         evidence += f" The machines add nothing to people's {whole(row['n'])} labelled items."
     start = "If people's items were typical, then of" if row["warning"] else "Of"
     advice = row["warning"] or "Report this estimate, and not a machine's own count."
-    return _finding(f"{start} all {whole(row['items'])} items, {claim}.", f"{evidence} {advice}")
+    return _finding(f"{start} all {whole(row['items'])} items, {claim}.", evidence, advice)
 
 
 def rule(row: Row, rows: list[Row]) -> str:
@@ -87,16 +74,18 @@ def _routing(rows: list[Row]) -> Finding:
             f"{start}{percent(row['share'])} of the items can be left "
             f"to machines, at an error rate of at most {target}.",
             f"They are those on which {rule(row, rows)}. People checked {whole(row['n'])} of them, and "
-            f"{percent(row['error_rate'])} were wrong. The table routed_items says which to send to people. "
-            f"{'People should check a random sample first: theirs does not look like one.' * bool(warning)}".strip(),
+            f"{percent(row['error_rate'])} were wrong.",
+            "Have people check a random sample first: theirs does not look like one."
+            if warning
+            else "Send the rest to people, as the table routed_items says.",
         )
     conclusion = f"No items can yet be left to machines at an error rate of at most {target}."
     row = min(rows, key=lambda row: row["ci_high"])
     if row["error_rate"] is None:
-        return _finding(conclusion, "Have people label a random sample of the machines' items.")
+        return _finding(conclusion, "", "Have people label a random sample of the machines' items.")
     if row["ci_high"] <= row["target"]:  # It would pass alone, but several thresholds were tried.
         return _finding(
-            conclusion, "The best threshold is too close to that rate. Have people label more items."
+            conclusion, "The best threshold is too close to that rate.", "Have people label more items."
         )
     remedy = "Have people label more items" if row["error_rate"] < row["target"] else "Improve the machines"
     if len(rows) == 1:
@@ -104,6 +93,6 @@ def _routing(rows: list[Row]) -> Finding:
     return _finding(
         conclusion,
         f"Where {rule(row, rows)}, {percent(row['error_rate'])} of {counted(row['n'], 'checked item')} were wrong, "
-        f"and the true rate may be as high as {percent(row['ci_high'])}. {remedy}, or raise `error_rate` under "
-        "[judging] in annomap.toml.",
+        f"and the true rate may be as high as {percent(row['ci_high'])}.",
+        f"{remedy}, or raise `error_rate` under [judging] in annomap.toml.",
     )

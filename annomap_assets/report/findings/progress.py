@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterator
 
 from annomap_assets.report.findings.agreement import can_tell
-from annomap_assets.report.findings.finding import Finding
+from annomap_assets.report.findings.finding import Finding, Urgency, sentences
 from annomap_assets.report.stored import Row, Stored, distinct, where
 from annomap_assets.report.wording import (
     COEFFICIENTS,
     LEAD,
+    called,
     counted,
     decimal,
     interval,
@@ -44,17 +45,10 @@ def changes(stored: Stored, name: Callable[[str], str]) -> Iterator[Finding]:
         yield _rounds(changed, name, has_names=stored.kind != "count")
     for file in stored.files(REFRESH_HISTORY):
         for warning in file.record.provenance.failed_checks.values():
-            yield Finding(
-                "progress", "Agreement has fallen since the last refresh.", warning, is_main=not changed
-            )
+            urgency = Urgency.BACKGROUND if changed else Urgency.ACT
+            yield Finding("progress", "Agreement has fallen since the last refresh.", warning, "", urgency)
     if effects := {row["metric"]: row for row in stored.rows(EXCLUSION_EFFECTS)}:
         yield _exclusion(effects, stored.rows(EXCLUSION_CHANGES))
-
-
-def outlook(stored: Stored) -> Iterator[Finding]:
-    curve, of_scores = stored.rows(VOTE_FORECASTS), stored.kind == "interval"
-    if curve and can_tell(stored):
-        yield from _more_votes(curve, of_scores)
     for model in distinct(stored.rows(CLEANING_SCORES), "model"):
         yield _cleaning(model, stored.rows(CLEANING_SCORES, model=model))
 
@@ -63,71 +57,69 @@ def _rounds(changed: list[Row], name: Callable[[str], str], has_names: bool) -> 
     """The latest round comes first."""
     overall = next(iter(where(changed, annotator_id=None)), None)
     latest = {row["annotator_id"]: row for row in reversed(changed) if row["annotator_id"] is not None}
-    sentences = []
+    conclusion = f"The work of {counted(len(latest), 'annotator')} has changed over time."
+    evidence, action = [], "Keep to the present way of working."
     if overall:
-        conclusion = f'Agreement {overall["change"]} in the round "{overall["round"]}".'
-        sentences.append(
+        conclusion = f"Agreement {overall['change']} in {called(overall['round'], 'round')}."
+        evidence.append(
             f"It went from {decimal(overall['earlier_agreement'])} to {decimal(overall['agreement'])}, where 0 is "
             "guessing and 1 is perfect, and chance does not explain that."
         )
-    else:
-        conclusion = f"The work of {counted(len(latest), 'annotator')} has changed from one round to another."
-    for change, advice in (("fell", "worse. Read some of that work"), ("rose", "better")):
+    for change, how in (("rose", "better"), ("fell", "worse")):
         if rows := where(list(latest.values()), change=change):
             who = listed([f'{name(row["annotator_id"])} (in "{row["round"]}")' for row in rows])
-            sentences.append(f"Beside their colleagues on the same items, {who} got {advice}.")
-    if (
-        overall
-        and overall["change"] == "fell"
-        and not where(changed, change="fell", round=overall["round"])[1:]
-    ):
-        sentences += ["No annotator clearly fell behind the others in that round."] * has_names
-        sentences.append("Look for harder items, new annotators or new guidelines.")
-    return Finding("progress", conclusion, " ".join(sentences))
+            evidence.append(f"Beside their colleagues on the same items, {who} got {how}.")
+            action = "Read some of that work."
+    if overall and where(changed, change="fell", round=overall["round"]) == [overall]:
+        evidence += ["No annotator clearly fell behind the others then."] * has_names
+        action = "Look for harder items, new annotators or new guidelines."
+    return Finding("progress", conclusion, sentences(*evidence), action)
 
 
 def _exclusion(effects: dict[str, Row], changed: list[Row]) -> Finding:
     def lost(metric: str) -> int:
         return int(effects[metric]["before"] - effects[metric]["after"])
 
-    sentences = []
+    evidence = []
     if (alpha := effects.get("alpha_ordinal") or effects.get("alpha_nominal")) and alpha["after"] is not None:
-        sentences.append(
+        evidence.append(
             f"Agreement ({COEFFICIENTS[alpha['metric']]}) is {decimal(alpha['after'])} without them, and "
             f"{decimal(alpha['before'])} with them."
         )
-    sentences.append(f"The majority label changes on {counted(len(changed) - lost('items'), 'item')}.")
+    evidence.append(f"The majority label changes on {counted(len(changed) - lost('items'), 'item')}.")
     if lost("items"):
-        sentences.append(f"No vote is left on {counted(lost('items'), 'item')}.")
+        evidence.append(f"No vote is left on {counted(lost('items'), 'item')}.")
     return Finding(
         "progress",
         f"You have excluded {counted(lost('annotators'), 'annotator')}, with {counted(lost('votes'), 'vote')}.",
-        " ".join([*sentences, "To undo it, use `annomap add --include`."]),
+        sentences(*evidence),
+        "To undo it, use `annomap add --include`.",
+        Urgency.ALL_CLEAR,
     )
 
 
-def _more_votes(curve: list[Row], of_scores: bool) -> Iterator[Finding]:
-    stop = where(curve, is_worthwhile=True)[-1]
+def outlook(stored: Stored) -> Iterator[Finding]:
+    if not (curve := stored.rows(VOTE_FORECASTS)) or not can_tell(stored):
+        return
+    stop, of_scores = where(curve, is_worthwhile=True)[-1], stored.kind == "interval"
     gain = stop["expected_accuracy"] - curve[0]["expected_accuracy"]
     if gain >= LEAST_GAIN:
-        mended = (
-            "scores that are close to what many annotators would give"
-            if of_scores
-            else "labels that are right"
-        )
+        mended = "scores that are close to what many would give" if of_scores else "labels that are right"
         yield Finding(
-            "progress",
+            "review",
             f"Roughly {counted(round(stop['votes'], 2 - len(str(stop['votes']))), 'more vote')} may be worth having.",
             f"They should add about {decimal(100 * gain, 0)} percentage points to the share of {mended}. That can "
-            "be off by a few points, so send out a part with `annomap export next-tasks`, and look again.",
-            is_main=False,
+            "be off by a few points.",
+            f"Send out a part with {stored.typed('export', 'next-tasks', 'tasks.xlsx')}, and look again.",
+            Urgency.BACKGROUND,
         )
     elif curve[0]["expected_accuracy"] > 1 - 3 * LEAST_GAIN and not of_scores:
         yield Finding(
-            "progress",
+            "review",
             "More votes would probably add little.",
-            "They cannot mend a mistake that everyone shares, so spend the effort on reviews or on the guidelines.",
-            is_main=False,
+            "They cannot mend a mistake that everyone shares.",
+            "Spend the effort on reviews or on the guidelines.",
+            Urgency.BACKGROUND,
         )
 
 
@@ -141,16 +133,14 @@ def _cleaning(model: str, rows: list[Row]) -> Finding:
         f"{'trusted labels' if trusted else 'votes'}. That differs from training on the majority labels by "
         f"{points(best['difference'])} points{interval(best, points, 'difference_', LEAD)}."
     )
+    evidence += f" That was the best of {len(rivals)} ways{', which flatters it a little' * bool(helped)}."
     if helped:
         return Finding(
-            "progress",
-            f"Cleaning helped the model {model}.",
-            f"{evidence} That was the best of {len(rivals)} ways, which flatters it a little. "
-            "Try it on your own model.",
+            "progress", f"Cleaning helped the model {model}.", evidence, "Try it on your own model."
         )
     return Finding(
         "progress",
         f"No way of cleaning made the model {model} clearly more accurate.",
-        f"{evidence} That was the best of {len(rivals)} ways. Keep to the majority labels, unless a gain as large as "
-        "the top of that interval would matter to you.",
+        evidence,
+        "Do not count on a gain, unless one as large as the top of that interval would matter to you.",
     )

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from annomap_assets.report.findings.finding import Finding
+from annomap_assets.report.findings.finding import Finding, Urgency, sentences
 from annomap_assets.report.stored import Row, Stored, where
 from annomap_assets.report.wording import counted, decimal, listed, percent, spelled_out
 from annomap_assets.store.tables.studies import RANKING_COMPARISONS, RANKINGS, SIDE_PREFERENCES
@@ -27,31 +27,27 @@ def findings(stored: Stored, name: Callable[[str], str]) -> Iterator[Finding]:
 
 
 def _leader(rows: list[Row]) -> Finding:
-    main = where(rows, league=1)
+    main, leagues = where(rows, league=1), rows[-1]["league"]
     rivals, close = len(main) - 1 - main[0]["clearly_ahead_of"], len(where(main, beats_next=False))
-    leagues = rows[-1]["league"]
-    return _finding(
-        f'"{main[0]["system"]}" ranks first of {len(main):,} systems, '
-        + (
-            f"but {counted(rivals, 'other')} cannot be told apart from it."
-            if rivals
-            else "clearly ahead of all the others."
-        ),
-        f'Its score is {spelled_out(main[0], "score")}, against {decimal(main[1]["score"])} for "{main[1]["system"]}". '
-        "A lead of 1 means winning 73% of the time. "
-        + (
-            f"In {close:,} of {counted(len(main) - 1, 'case')} a system is too close to the next to call: collect more "
-            "votes on those before you quote their order."
-            if close
-            else "Every system is clearly ahead of the next."
-        )
-        + (
-            f" The systems fall into {leagues} leagues that never met, and these are the largest's. Compare some "
-            "across leagues to rank them together."
-            if leagues > 1
-            else ""
-        ),
+    how = (
+        f"but {counted(rivals, 'other')} cannot be told apart from it"
+        if rivals
+        else "clearly ahead of the rest"
     )
+    evidence = (
+        f'Its score is {spelled_out(main[0], "score")}, against {decimal(main[1]["score"])} for "{main[1]["system"]}". '
+        "A lead of 1 means winning 73% of the time."
+    )
+    action = "Quote the order as it is: every system is clearly ahead of the next."
+    if close:
+        evidence += (
+            f" In {close:,} of {counted(len(main) - 1, 'case')} a system is too close to the next to call."
+        )
+        action = "Collect more votes on those before you quote their order."
+    if leagues > 1:
+        evidence += f" The systems fall into {leagues} leagues that never met, and these are the largest's."
+        action = "Compare some across leagues to rank them together."
+    return _finding(f'"{main[0]["system"]}" ranks first of {len(main):,} systems, {how}.', evidence, action)
 
 
 def favoured_side(row: Row) -> str | None:
@@ -61,50 +57,44 @@ def favoured_side(row: Row) -> str | None:
 
 
 def _sides(stored: Stored, name: Callable[[str], str]) -> Finding:
-    humans = stored.rows(SIDE_PREFERENCES, role="humans")[0]
-    if humans["left_advantage"] is None:
-        conclusion = "A preference for one side cannot be told from the ranking."
-        evidence = "The systems always appear on the same sides. Show each pair in both orders."
-    else:
+    humans, action = stored.rows(SIDE_PREFERENCES, role="humans")[0], "Show each pair in both orders."
+    conclusion = "A preference for one side cannot be told from the ranking."
+    evidence, urgency = "The systems always appear on the same sides.", Urgency.ACT
+    if humans["left_advantage"] is not None:
         side = favoured_side(humans)
         conclusion = (
             f"People favour the {side} side." if side else "People show no clear preference for a side."
         )
         chance = spelled_out(humans, "left_advantage", percent)
         evidence = f"Between equal systems the left would win {chance} of the time."
-        evidence += " Show each pair in both orders, so that this cancels out." if side else ""
+        urgency = Urgency.ACT if side else Urgency.BACKGROUND
     if habits := [
         name(row["rater"]) for row in stored.rows(SIDE_PREFERENCES, role="annotator") if row["always"]
     ]:
-        evidence += (
-            f" {counted(len(habits), 'annotator nearly always clicks', 'annotators nearly always click')} one side: "
-            f"check the work of {listed(habits)}."
-        )
-    return _finding(conclusion, evidence)
+        evidence += f" One side is nearly always clicked by {counted(len(habits), 'annotator')}."
+        action, urgency = f"Check the work of {listed(habits)}.", Urgency.ACT
+    return _finding(conclusion, evidence, action, urgency)
 
 
 def _machine(row: Row, sides: Row) -> Finding:
     if not row["clear_pairs"]:
-        return _finding(
-            f'The ranking by "{row["labeller"]}" cannot be checked yet.',
-            "People tell no two of its systems clearly apart. Collect more votes.",
+        conclusion = f'The ranking by "{row["labeller"]}" cannot be checked yet.'
+        return Finding(
+            "labellers", conclusion, "People tell no two of its systems clearly apart.", "Collect more votes."
         )
     is_faithful = row["same_order"] >= FAITHFUL * row["clear_pairs"]
     side, how = favoured_side(sides), "much as" if is_faithful else "differently from how"
-    return _finding(
+    return Finding(
+        "labellers",
         f'The machine judge "{row["labeller"]}" ranks the systems {how} people do.',
-        f"Of the {counted(row['clear_pairs'], 'pair')} of systems that people clearly tell apart, it puts "
-        f"{percent(row['same_order'] / row['clear_pairs'])} in the same order (Kendall's tau over all is "
-        f"{decimal(row['kendall_tau'])}). "
-        + (
-            f'It overrates "{row["overrated"]}" most, and underrates "{row["underrated"]}". '
-            if row["overrated"]
-            else ""
-        )
-        + (
-            f"It favours the {side} side: between equals, the left wins {percent(sides['left_advantage'])}. "
-            if side
-            else ""
-        )
-        + ("Keep people for the close calls." if is_faithful else "Do not let it rank them alone."),
+        sentences(
+            f"Of the {counted(row['clear_pairs'], 'pair')} of systems that people clearly tell apart, it puts "
+            f"{percent(row['same_order'] / row['clear_pairs'])} in the same order (Kendall's tau over all is "
+            f"{decimal(row['kendall_tau'])}).",
+            row["overrated"]
+            and f'It overrates "{row["overrated"]}" most, and underrates "{row["underrated"]}".',
+            side
+            and f"It favours the {side} side: between equals, the left wins {percent(sides['left_advantage'])}.",
+        ),
+        "Keep people for the close calls." if is_faithful else "Do not let it rank them alone.",
     )

@@ -11,46 +11,45 @@ from pathlib import PurePath
 from typing import Any
 
 from annomap_assets.project.datasets import IMPERSONAL
-from annomap_assets.report.blocks import Listing, Section
+from annomap_assets.report.blocks import Block, Listing
 from annomap_assets.report.stored import Stored
 from annomap_assets.report.view import View
 from annomap_assets.report.wording import capital, whole
 from annomap_assets.store.schema import Table
+from annomap_assets.store.tables.decisions import LABELLER_RANKINGS
 from annomap_assets.store.tables.judging import SIMULATION_SCORES
 from annomap_assets.store.tables.training import EPOCH_PROBABILITIES
-from annomap_assets.store.tables.votes import ANNOTATIONS, INGEST_NOTES, ITEMS
+from annomap_assets.store.tables.votes import ANNOTATIONS, INGEST_NOTES, ITEMS, WITHHELD
 
 DRAWING_PACKAGES = ("altair", "vl-convert-python")
-WITHHELD = "(withheld)"
 
 
-def section(view: View) -> Section:
+def blocks(view: View) -> Iterator[Block]:
     stored, privacy = view.stored, view.privacy
-    record = [
-        ["Data fingerprint", _fingerprint(stored)],
-        ["Written", f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC"],
-        ["Annotators", "under their own ids" if privacy.real_names else "under pseudonyms"],
-        ["Texts", "included" if privacy.texts else "left out"],
-        ["Seeds", _seeds(stored)],
-        ["Versions", _versions(stored)],
-    ]
-    return Section(
-        "about",
-        "About this page",
-        "annomap made it from its stored tables. The fingerprint is that of the items and votes, in any order.",
-        [
-            Listing("Record", "", ["What", "Value"], record, prose=["Value"]),
-            _ingest_notes(view),
-            Listing(
-                "Settings",
-                "The dataset's are those that differ from the defaults.",
-                ["Of", "Settings"],
-                _settings(view),
-                prose=["Settings"],
-                folds=False,
-            ),
-        ],
+    record = {
+        "Data fingerprint": _fingerprint(stored),
+        "Written": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
+        "Texts": "included" if privacy.texts else "left out",
+        "Seeds": "Resampling has fixed seeds. Those of models and scenarios are among their settings.",
+        "Versions": _versions(stored),
+        **_settings(view),
+    }
+    yield Listing(
+        "Record",
+        "The fingerprint is that of the items and votes, in any order. The dataset's settings are those that differ "
+        "from the defaults.",
+        ({"What": what, "Value": value} for what, value in record.items()),
+        folds=False,
     )
+    notes = (
+        {
+            "What": capital(row["kind"].replace("_", " ")),
+            "Count": whole(row["count"]),
+            "Detail": row["detail"] if privacy.shows_everything else None,  # It quotes ids and texts.
+        }
+        for row in stored.rows(INGEST_NOTES)
+    )
+    yield Listing("Dropped, merged or superseded while reading", "", notes)
 
 
 def _fingerprint(stored: Stored) -> str:
@@ -67,21 +66,6 @@ def _versions(stored: Stored) -> str:
     return ", ".join(f"{package} {' and '.join(sorted(numbers))}" for package, numbers in used.items())
 
 
-def _ingest_notes(view: View) -> Listing:
-    """The details quote ids and texts."""
-    width = 3 if view.privacy.shows_everything else 2
-    return Listing(
-        "Dropped, merged or superseded while reading",
-        "",
-        ["What", "Count", "Detail"][:width],
-        [
-            [capital(row["kind"].replace("_", " ")), whole(row["count"]), row["detail"]][:width]
-            for row in view.stored.rows(INGEST_NOTES)
-        ],
-        prose=["Detail"],
-    )
-
-
 def _recorded(stored: Stored, table: Table) -> Iterator[tuple[str | None, Any]]:
     """The settings that a table was made with, by model."""
     for file in stored.files(table):
@@ -89,28 +73,16 @@ def _recorded(stored: Stored, table: Table) -> Iterator[tuple[str | None, Any]]:
             yield file.partition.model, file.record.provenance.recipe.settings
 
 
-def _models_and_scenarios(stored: Stored) -> dict[str, dict[str, Any]]:
-    models = {f"model {model}": settings for model, settings in _recorded(stored, EPOCH_PROBABILITIES)}
-    return models | {
-        f"scenario {name}": settings
-        for _, scenarios in _recorded(stored, SIMULATION_SCORES)
-        for name, settings in scenarios.items()
-    }
-
-
-def _seeds(stored: Stored) -> str:
-    seeds = [
-        f"{name}: {each['seed']}" for name, each in _models_and_scenarios(stored).items() if "seed" in each
-    ]
-    return capital("; ".join([*seeds, "resampling has fixed seeds."]))
-
-
-def _settings(view: View) -> list[list[str]]:
+def _settings(view: View) -> dict[str, str]:
     _, (own, _file_names) = next(_recorded(view.stored, ANNOTATIONS))
     if not view.privacy.shows_everything:
         own = {key: value if key in IMPERSONAL else WITHHELD for key, value in own.items()}
-    parts = {"dataset": own, **view.settings, **_models_and_scenarios(view.stored)}
-    return [[capital(name), _spelled(settings)] for name, settings in parts.items()]
+    parts = {"dataset": own, **view.settings}
+    parts |= {f"model {model}": settings for model, settings in _recorded(view.stored, EPOCH_PROBABILITIES)}
+    if view.stored.rows(LABELLER_RANKINGS):
+        for _, scenarios in _recorded(view.stored, SIMULATION_SCORES):
+            parts |= {f"scenario {name}": settings for name, settings in scenarios.items()}
+    return {capital(name): _spelled(settings) for name, settings in parts.items()}
 
 
 def _spelled(value: Any) -> str:

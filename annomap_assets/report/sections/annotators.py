@@ -1,72 +1,109 @@
-"""Whom to trust, and who sides with whom."""
+"""Whom to trust, who sides with whom, and how groups differ."""
 
-from collections import Counter
+from collections.abc import Iterator
 
 import polars as pl
 
-from annomap_assets.report.blocks import Block, Figure, Figures, Listing, Notice, Section, missing
-from annomap_assets.report.charts import points
+from annomap_assets.report.blocks import Block, Cells, Figure, Listing, Notice
+from annomap_assets.report.charts import points as charts
 from annomap_assets.report.charts.rows import Mark, bars
-from annomap_assets.report.findings.annotators import SPAM_VERDICTS, SUSPECT_VERDICTS
-from annomap_assets.report.stored import Row
+from annomap_assets.report.findings.annotators import effects, is_clear, people
+from annomap_assets.report.privacy import Privacy
+from annomap_assets.report.sections import groups
+from annomap_assets.report.stored import Row, Stored
 from annomap_assets.report.view import View
-from annomap_assets.report.wording import NONE, capital, counted, p_value, percent, whole
+from annomap_assets.report.wording import counted, decimal, estimate, percent, points, quoted, rating, whole
 from annomap_assets.store.tables.consensus import ANNOTATOR_REPORTS, CAMPS
+from annomap_assets.store.tables.labels import GROUP_AGREEMENTS
+from annomap_assets.store.tables.studies import RATER_SCALES
 from annomap_assets.store.tables.votes import ANNOTATIONS, ITEMS
 
-MOST_LISTED, MOST_DRAWN, MOST_CHECKED = 300, 1500, 10
-URGENCY = (*SPAM_VERDICTS, *SUSPECT_VERDICTS, "dissents", points.LEANS, "reliable", "too few votes")
+MOST_DRAWN, MOST_CHECKED = 1500, 10
+CAPTIONS = {
+    "interval": "Bias is how far above the annotators one rates, on the same items, and spread how much of the "
+    "scale one uses. Neither is a fault.",
+    "spans": "Each is set against the final spans. Missed is a share of those, and the other shares are of their "
+    "own. Where only two saw a text, one's miss may be the other's extra.",
+}
+_SPAN_RATES = {
+    "missed": "Missed",
+    "extra": "Extra",
+    "other_edges": "Other edges",
+    "other_label": "Other label",
+}
 
 
-def section(view: View) -> Section:
-    stored = view.stored
-    blocks: list[Block] = [missing(stored, ANNOTATOR_REPORTS, "The annotators' verdicts")]
+def blocks(view: View) -> Iterator[Block]:
+    stored, topics = view.stored, set(view.stored.counts(ITEMS, "topic"))
+    rows = [_in_words(view, row, topics) for row in people(stored)]
+    yield listing(
+        rows, view.privacy, CAPTIONS.get(stored.kind, "Disagreeing with the others is no fault in itself.")
+    )
+    yield from (_votes_to_check(view, rows), _effects(stored))
+    yield from (*_scatter(stored, rows), *_camps(stored))
+    if stored.kind != "interval":
+        yield from groups.figures(stored, of_annotators=True)
+    if withheld := [row["attribute"] for row in stored.rows(GROUP_AGREEMENTS, is_suppressed=True)]:
+        yield Notice(f"Groups by {quoted(withheld)} are withheld where they could single someone out.")
+
+
+def _in_words(view: View, row: Row, given: set[str]) -> Row:
+    if row.get("topic") and row["topic"] not in given and not view.privacy.texts:
+        # A topic that the data did not give is a cluster, named by words from its texts.
+        row = row | {"evidence": row["evidence"].replace(f'"{row["topic"]}"', "a cluster of texts")}
     # Which of two leans is the strict one depends on the task, so the page names the class instead.
-    renamed = dict.fromkeys(("strict", "lenient"), points.LEANS)
-    rows = [
-        row | {"verdict": renamed.get(row["verdict"], row["verdict"])}
-        for row in stored.rows(ANNOTATOR_REPORTS)
-    ]
-    if rows := sorted(rows, key=_urgency):
-        camps = stored.rows(CAMPS)
-        blocks = [Figures([_verdicts(rows), _scatter(rows), *([_camps(camps)] if camps else [])])]
-        if not camps and stored.files(CAMPS):
-            blocks.append(
-                Notice("There is no sign of camps: groups who side with each other on the same items.")
-            )
-        blocks += [_listing(view, rows), _votes_to_check(view, rows)]
-    return Section(
-        "annotators",
-        "Annotators",
-        "Disagreeing with the others is not a fault in itself. An annotator who votes at random, or gives one "
-        "constant answer, ignores the item: check their work. One who leans to a class, or dissents, reads the "
-        "item and sees it their own way: keep their votes, and talk the guidelines over.",
-        blocks,
+    return row | {"verdict": charts.LEANS} if row["verdict"] in ("strict", "lenient") else row
+
+
+def listing(rows: list[Row], privacy: Privacy, caption: str) -> Listing:
+    cells = (
+        {
+            "Annotator": privacy.name(row["annotator_id"]),
+            "Pseudonym": privacy.pseudonym(row["annotator_id"]) if privacy.real_names else None,
+            "Verdict": f'leans to "{row["leans_to"]}"' if row["verdict"] == charts.LEANS else row["verdict"],
+            **scores(row),
+        }
+        for row in rows
     )
+    who = " The project's owner can see who is who with `annomap sql 'from pseudonyms'`." * (
+        not privacy.real_names
+    )
+    return Listing("Each annotator", f"Those who need a look come first. {caption}{who}", cells)
 
 
-def _urgency(row: Row) -> tuple[float, ...]:
-    return URGENCY.index(row["verdict"]), -round(row["spam_probability"], 2), -row["votes"], row["lean"]
+def scores(row: Row) -> Cells:
+    """What the row holds on an annotator or a machine, whichever kind of question it is from."""
+    if "spans" in row:
+        rates = {heading: percent(row[each]) for each, heading in _SPAN_RATES.items()}
+        return {
+            "Texts": whole(row["items"]),
+            "Spans": whole(row["spans"]),
+            "F1": estimate(row, "f1"),
+            **rates,
+        }
+    cells = {"Votes": whole(row["votes"]), "Camp": str(row.get("camp") or "")}
+    if "bias" in row:
+        cells |= {"Bias": estimate(row, "bias", rating), "Spread": decimal(row["spread"])}
+    if "skill" in row:
+        cells |= {"Skill": estimate(row, "skill", percent), "Usual skill": percent(row["usual_skill"])}
+    return cells | {"Evidence": row["evidence"]}
 
 
-def _verdicts(rows: list[Row]) -> Figure:
-    counts = Counter(row["verdict"] for row in rows)
-    marks = [Mark(capital(each), count, whole(count), series=capital(each)) for each, count in counts.items()]
-    chart = bars(marks, "Annotators", [points.ANNOTATOR_STYLES[verdict][0] for verdict in counts])
-    return Figure("annotator-verdicts", "Annotators by verdict", "", chart)
-
-
-def _scatter(rows: list[Row]) -> Figure:
-    drawn = sorted(rows, key=lambda row: -row["votes"])[:MOST_DRAWN]
+def _scatter(stored: Stored, rows: list[Row]) -> Iterator[Figure]:
+    measured = [row for row in rows if row.get("agreement_with_others", row.get("spread")) is not None]
+    drawn = sorted(measured, key=lambda row: -row["votes"])[:MOST_DRAWN]
     caption = "One mark per annotator. Marks may coincide."
-    if len(drawn) < len(rows):
-        caption = f"A sample: the {len(drawn):,} of {len(rows):,} annotators with most votes."
-    return Figure(
-        "annotators", "Agreement and workload", caption, points.annotator_map(drawn), ANNOTATOR_REPORTS
-    )
+    if len(drawn) < len(measured):
+        caption = f"The {len(drawn):,} of {len(rows):,} annotators with most votes."
+    if drawn and stored.kind == "interval":
+        yield Figure("annotators", "Bias and spread", caption, charts.rater_map(drawn), RATER_SCALES)
+    elif drawn:
+        yield Figure(
+            "annotators", "Care and workload", caption, charts.annotator_map(drawn), ANNOTATOR_REPORTS
+        )
 
 
-def _camps(camps: list[Row]) -> Figure:
+def _camps(stored: Stored) -> Iterator[Figure]:
     sides = {"agreement_within": "within the camp", "agreement_between": "with other camps"}
     marks = [
         Mark(
@@ -75,63 +112,43 @@ def _camps(camps: list[Row]) -> Figure:
             percent(value),
             series=side,
         )
-        for camp in camps
+        for camp in stored.rows(CAMPS)
         for column, side in sides.items()
         if (value := camp[column]) is not None
     ]
-    caption = f"Against there being no camps, {p_value(camps[0]['p_value'])} on items not used to find them."
-    return Figure("camps", "Camps", caption, bars(marks, "Votes that match", axis=".0%", top=1), CAMPS)
+    if marks:
+        caption = "A camp is a group who side with each other on the same items."
+        yield Figure("camps", "Camps", caption, bars(marks, "Votes that match", axis=".0%", top=1), CAMPS)
 
 
-def _listing(view: View, rows: list[Row]) -> Listing:
-    privacy = view.privacy
-    given = set(view.stored.scan(ITEMS).select(pl.col("topic").unique()).collect()["topic"])
-    names = {"Annotator": privacy.name}
-    if privacy.real_names:
-        names["Pseudonym"] = privacy.pseudonym
-
-    def evidence(row: Row) -> str:
-        """A topic that the data did not give is a cluster, named by words from its texts."""
-        quotes_texts = row["topic"] is not None and row["topic"] not in given and not privacy.texts
-        return str(
-            row["evidence"].replace(f'"{row["topic"]}"', "a cluster of texts")
-            if quotes_texts
-            else row["evidence"]
-        )
-
-    camp = ["Camp"] if any(row["camp"] for row in rows) else []
-    cut = f" These are the first {MOST_LISTED} of {len(rows):,}." if len(rows) > MOST_LISTED else ""
-    return Listing(
-        "Each annotator",
-        f"Those who need a look come first.{cut} The project's owner can see who is who in the table pseudonyms.",
-        [*names, "Verdict", "Votes", *camp, "Evidence"],
-        [
-            [
-                *(name(row["annotator_id"]) for name in names.values()),
-                f'leans to "{row["leans_to"]}"' if row["verdict"] == points.LEANS else row["verdict"],
-                whole(row["votes"]),
-                *([str(row["camp"] or NONE)] if camp else []),
-                evidence(row),
-            ]
-            for row in rows[:MOST_LISTED]
-        ],
-        prose=["Evidence"],
+def _effects(stored: Stored) -> Listing:
+    rows = (
+        {
+            "Attribute": row["attribute"],
+            "Group": row["subgroup"],
+            "Annotators": whole(row["annotators"]),
+            "Class": row["label"],
+            "Gap": estimate(row, "effect", points if row["label"] else decimal),
+            "Beyond chance": ("higher" if row["effect"] > 0 else "lower") if is_clear(row) else "no",
+            "Mostly in camp": str(row["camp"] or ""),
+        }
+        for row in effects(stored)
     )
+    what = "higher it rates" if stored.is_scale else "more often it gives the class, in percentage points,"
+    caption = (
+        f"The gap is how much {what} than the others on the same items, with its 95% interval. The test allows for "
+        "the number of groups. It shows a difference between these people, and not its cause."
+    )
+    return Listing("How each group votes", caption, rows)
 
 
 def _votes_to_check(view: View, rows: list[Row]) -> Listing:
-    suspects = [row for row in rows if row["votes_to_check"]][:MOST_CHECKED]
+    suspects = [row for row in rows if row.get("votes_to_check")][:MOST_CHECKED]
     wanted = [(row["annotator_id"], item) for row in suspects for item in row["votes_to_check"]]
     keys = pl.LazyFrame(wanted, dict.fromkeys(("annotator_id", "item_id"), pl.String), orient="row")
     votes = keys.join(view.stored.scan(ANNOTATIONS), on=["annotator_id", "item_id"], maintain_order="left")
-    return Listing(
-        "Votes to check",
-        "These are the least likely votes of the annotators at the top of that list. Read them before you act.",
-        ["Annotator", "Their vote", "Item"],
-        [
-            [view.privacy.name(who), label, link]
-            for who, item, label in votes.collect().iter_rows()
-            if (link := view.link(item))
-        ],
-        prose=["Item"],
+    cells = (
+        {"Annotator": view.privacy.name(row["annotator_id"]), "Their vote": row["label"], "Item": row["link"]}
+        for row in (view.held(votes, len(wanted)) if wanted else ())
     )
+    return Listing("Votes to check", "These are the least likely votes of the annotators at the top.", cells)

@@ -1,128 +1,178 @@
 """How good each machine labeller is."""
 
 from collections.abc import Iterator
+from functools import partial
 
-from annomap_assets.report.blocks import Block, Figure, Figures, Listing, Section, missing
+from annomap_assets.report.blocks import Block, Cells, Figure, Listing, Notice
 from annomap_assets.report.charts.rows import Mark, intervals
-from annomap_assets.report.findings.labellers import best_estimate, ranking
-from annomap_assets.report.sections import decisions
+from annomap_assets.report.findings.annotators import raters
+from annomap_assets.report.findings.finding import sentences
+from annomap_assets.report.findings.labellers import MARGINS, REFERENCES, form_of, ranking
+from annomap_assets.report.sections import annotators, machine_labels, mistakes, spans
 from annomap_assets.report.stored import Row, Stored, distinct, where
 from annomap_assets.report.view import View
-from annomap_assets.report.wording import ESTIMATORS, capital, decimal, estimate, percent
-from annomap_assets.store.tables.judging import LABELLER_EVALUATIONS
+from annomap_assets.report.wording import counted, decimal, estimate, percent, whole
+from annomap_assets.store.tables import decisions as tables
+from annomap_assets.store.tables.judging import LABELLER_EVALUATIONS, LEFT_OUT_ANNOTATORS
 
-MOST_DRAWN_CLASSES = 8
-METRICS = {"recall": "Recall", "precision": "Precision", "f1": "F1", "kappa": "Kappa"}
+CLASS_METRICS = {"recall": "Recall", "precision": "Precision", "f1": "F1"}
+METRICS = CLASS_METRICS | {
+    "mean_error": "Mean error",
+    "agreement": "Exact matches",
+    "weighted_kappa": "Weighted kappa",
+    "bias": "Bias",
+    "rank_correlation": "Rank correlation",
+}
+# The most trustworthy first.
+ESTIMATORS = {
+    "audit": "the audit",
+    "latent_class": "the latent class model",
+    "gold": "the gold labels",
+    "corrected": "the corrected gold labels",
+}
+PEOPLE = "A typical annotator"
+_GAPS = {"better": "clearly better", "worse": "clearly worse", "unclear": "too little data"}
 
 
-def section(view: View) -> Section:
+def blocks(view: View) -> Iterator[Block]:
     stored = view.stored
-    machines = stored.rows(LABELLER_EVALUATIONS, role="machine")
-    names = [row["labeller"] for row in ranking(stored)] or distinct(machines, "labeller")
-    blocks = list(decisions.blocks(view))
-    if machines:
-        blocks += _against_the_truth(
-            stored, [rows for name in names if (rows := where(machines, labeller=name))]
+    machines = ({"Machine": row["rater"], **annotators.scores(row)} for row in raters(stored, "machine"))
+    yield Listing("Each machine", annotators.CAPTIONS.get(stored.kind, ""), machines)
+    if stored.kind == "spans":
+        yield spans.comparisons(view)
+    if not (ranked := ranking(stored)):
+        return
+    rows = [*ranked, *stored.rows(tables.LABELLER_RANKINGS, role="pooled", metric=ranked[0]["metric"])]
+    names = distinct(ranked, "labeller")
+    yield from (_ranking(stored, rows), _replacement(stored, names))
+    yield _ranking_figure(rows)
+    yield from mistakes.blocks(view, names)
+    yield from _accuracy(stored, ranked[0])
+    yield _classes(stored, names)
+    yield from machine_labels.blocks(stored)
+
+
+def _name(row: Row) -> str:
+    return str(row["labeller"]) if row["role"] == "machine" else PEOPLE
+
+
+def _heading(row: Row) -> str:
+    return METRICS[row["metric"]] + (f' on "{row["label"]}"' if row["label"] else "")
+
+
+def _ranking_figure(rows: list[Row]) -> Figure:
+    ordered = sorted(rows, key=lambda row: row["value"], reverse=rows[0]["metric"] != "mean_error")
+    series = {"machine": "machine", "pooled": "people"}
+    marks = [Mark.of(_name(row), row, form=form_of(row), series=series[row["role"]]) for row in ordered]
+    chart = intervals(
+        marks, _heading(rows[0]), span=(marks[0].value, marks[0].value), series=list(series.values())
+    )
+    caption = f"Against {REFERENCES[rows[0]['reference']]}. Lines are 95% intervals."
+    return Figure("labeller-ranking", "The labellers, best first", caption, chart, tables.LABELLER_RANKINGS)
+
+
+def _ranking(stored: Stored, rows: list[Row]) -> Listing:
+    def cells(row: Row) -> Cells:
+        own = partial(stored.rows, tables.LABELLER_RANKINGS, labeller=row["labeller"], role=row["role"])
+        pairs = (
+            stored.rows(tables.LABELLER_PAIRS, labeller=row["labeller"]) if row["role"] == "machine" else []
         )
-    return Section(
-        "labellers",
-        "Machine labellers",
-        "This section ranks the machines, says whether one can replace an annotator, and shows what their labels "
-        "can be used for. Machines' labels never count as votes.",
-        blocks or [missing(stored, LABELLER_EVALUATIONS, "The evaluation")],
+        against = {
+            "Against the first": where(pairs, other=rows[0]["labeller"], other_role="machine"),
+            "Against people": where(pairs, other_role="pooled"),
+        }
+        return {
+            "Labeller": _name(row),
+            "Items scored": whole(row["n"]),
+            **{
+                _heading(each): estimate(
+                    each, form=percent if metric == "agreement" or each["label"] else decimal
+                )
+                for metric in METRICS
+                for each in own(metric=metric)
+            },
+            **{heading: _GAPS[pair[0]["verdict"]] if pair else None for heading, pair in against.items()},
+        }
+
+    caption = (
+        f"Each label is compared with {REFERENCES[rows[0]['reference']]} for the same item, and the best machine comes "
+        "first. The tests are paired, so a small gap can be clear where a larger one is not."
     )
+    if stored.is_scale:
+        caption += " Mean error is in points of the scale, and bias is above 0 for ratings that run high."
+    if careless := len(stored.rows(LEFT_OUT_ANNOTATORS, reason="careless")):
+        caption += f" The votes of {counted(careless, 'annotator')} who may ignore the items are left out."
+    return Listing("Which labeller is best?", caption, map(cells, rows), folds=False)
 
 
-def _against_the_truth(stored: Stored, machines: list[list[Row]]) -> Iterator[Block]:
-    """Takes each machine's rows of `labeller_evaluations`, the best machine's first."""
-    overall = [where(rows, label=None, metric="agreement") for rows in machines]
-    used = [
-        key
-        for key in ESTIMATORS
-        for rows in overall
-        for row in where(rows, estimator=key)
-        if row["value"] is not None
-    ]
-    used = list(dict.fromkeys(used))
-    yield Listing(
-        "How often is it exactly right?",
-        "People make mistakes too, so agreeing with them is not the same as being right. Each column stands in for "
-        "the truth in another way, the most trustworthy first, and holds only if its assumption does.",
-        ["Labeller", *(f"By {ESTIMATORS[key]}" for key in used)],
-        [
-            [rows[0]["labeller"], *(estimate(where(rows, estimator=key)[0], form=percent) for key in used)]
-            for rows in overall
-        ],
+def _replacement(stored: Stored, names: list[str]) -> Listing:
+    def cell(row: Row) -> str:
+        if row["verdict"] == "untested":
+            return "too few items"
+        more = f", needs about {whole(row['more_items'])} more items" if row["more_items"] else ""
+        answer = {"passes": "yes", "fails": "no", "open": "too little data"}[row["verdict"]]
+        return f"{answer} ({percent(row['kept_winning_rate'])}){more}"
+
+    tests = [own for name in names if (own := stored.rows(tables.REPLACEMENT_TESTS, labeller=name))]
+    rows = (
+        {"Labeller": own[0]["labeller"], "Wins or ties": percent(own[0]["kept_advantage_probability"])}
+        | {f"Margin {row['epsilon']:g}: {MARGINS[row['epsilon']]}": cell(row) for row in own}
+        for own in tests
     )
-    first = [row for key in ESTIMATORS for row in where(overall[0], estimator=key)]
-    yield Listing(
-        f"What each estimate assumes, with remarks on {first[0]['labeller']}",
-        "",
-        ["Estimator", "What it assumes", "Remarks"],
-        [
-            [capital(ESTIMATORS[row["estimator"]]), row["assumption"], row["reason"] or row["warning"] or ""]
-            for row in first
-        ],
-        prose=["What it assumes", "Remarks"],
+    warnings = filter(None, distinct(stored.rows(tables.REPLACEMENT_TESTS), "warning"))
+    caption = (
+        "Each annotator is left out in turn, and competes with the machine at matching the rest (the alternative "
+        "annotator test of Calderon, Reichart and Dror 2025). The margin is the machine's allowance for being "
+        "cheaper, so read the column for your kind of annotator. Brackets hold the share of annotators that it is "
+        f"shown to match, and half is a pass. {' '.join(warnings)}"
     )
-    if best := best_estimate(machines[0]):
-        by_class = where(machines[0], estimator=best["estimator"])
-        yield Figures([_accuracy(stored, first), *_class_figure(stored, by_class)])
-    yield _class_listing(stored, machines)
+    return Listing("Can it replace an annotator?", caption, rows, folds=False)
 
 
-def _mark(name: str, row: Row, series: str) -> Mark:
-    return Mark(name, row["value"], decimal(row["value"]), row["ci_low"], row["ci_high"], series)
+def _estimators(stored: Stored) -> dict[str, str]:
+    return ESTIMATORS | ({} if stored.has_gold else {"gold": "the majority labels"})
 
 
-def _accuracy(stored: Stored, overall: list[Row]) -> Figure:
-    name = overall[0]["labeller"]
-    humans = stored.rows(LABELLER_EVALUATIONS, role="pooled", label=None, metric="agreement")
-    marks = [
-        _mark(f"By {ESTIMATORS[row['estimator']]}", each, "the machine" if each is row else "the annotators")
-        for row in overall
-        if row["value"] is not None
-        for each in (row, *where(humans, estimator=row["estimator"]))
-        if each["value"] is not None
-    ]
-    chart = intervals(marks, "Accuracy", span=(0.5, 1))
-    return Figure(
-        f"labeller-{name}", f"Accuracy: {name}", "Lines are 95% intervals.", chart, LABELLER_EVALUATIONS
-    )
-
-
-def _class_figure(stored: Stored, rows: list[Row]) -> Iterator[Figure]:
-    name = rows[0]["labeller"]
-    marks = [
-        _mark(label, row, metric)
-        for label in stored.labels[:MOST_DRAWN_CLASSES]
-        for metric in ("recall", "precision")
-        for row in where(rows, label=label, metric=metric)
-        if row["value"] is not None
-    ]
-    cut = f" The first {MOST_DRAWN_CLASSES} classes." if len(stored.labels) > MOST_DRAWN_CLASSES else ""
-    caption = f"By {ESTIMATORS[rows[0]['estimator']]}.{cut}"
+def _accuracy(stored: Stored, best: Row) -> Iterator[Block]:
+    """The estimate that the ranking gives already is not given again."""
+    found = partial(stored.rows, LABELLER_EVALUATIONS, label=None, metric="agreement")
+    marks, remarks = [], []
+    for key, name in _estimators(stored).items():
+        for row in found(estimator=key, role="machine", labeller=best["labeller"]):
+            if row["value"] is not None and key != best["reference"]:
+                both = [
+                    each for each in (row, *found(estimator=key, role="pooled")) if each["value"] is not None
+                ]
+                marks += [Mark.of(f"By {name}", each, form=percent, series=_name(each)) for each in both]
+                remarks.append(
+                    sentences(f"The estimate by {name} assumes this.", row["assumption"], row["warning"])
+                )
     if marks:
-        chart = intervals(marks, "Recall or precision", span=(0.5, 1))
-        yield Figure(f"labeller-{name}-classes", f"Each class: {name}", caption, chart)
+        chart, title = (
+            intervals(marks, "Accuracy", span=(0.5, 1)),
+            f"How often is {best['labeller']} truly right?",
+        )
+        caption = "People make mistakes too, so each estimate stands in for the truth in another way."
+        yield Figure(f"labeller-{best['labeller']}", title, caption, chart, LABELLER_EVALUATIONS)
+        yield from (Notice(each if stored.has_gold else each.replace("gold", "majority")) for each in remarks)
 
 
-def _class_listing(stored: Stored, machines: list[list[Row]]) -> Listing:
+def _classes(stored: Stored, names: list[str]) -> Listing:
     """Each class by the most trustworthy estimator that can measure it."""
-    listed = []
-    for rows in machines:
-        cells = {(row["estimator"], row["label"], row["metric"]): row for row in rows}
+    rows, estimators = [], _estimators(stored)
+    for name in names:
+        own = stored.rows(LABELLER_EVALUATIONS, role="machine", labeller=name)
+        found = {
+            (row["estimator"], row["label"], row["metric"]): row for row in own if row["value"] is not None
+        }
         for label in stored.labels:
-            if by := next(
-                (key for key in ESTIMATORS if cells[key, label, "recall"]["value"] is not None), None
-            ):
-                scores = (estimate(cells[by, label, metric]) for metric in METRICS)
-                listed.append([rows[0]["labeller"], label, ESTIMATORS[by], *scores])
-    return Listing(
-        "Scores by class",
+            if by := next((key for key in estimators if (key, label, "recall") in found), None):
+                scores = {
+                    heading: estimate(found.get((by, label, key))) for key, heading in CLASS_METRICS.items()
+                }
+                rows.append({"Labeller": name, "Class": label, "By": estimators[by], **scores})
+    caption = (
         "Recall is the share of a class's items that the machine finds, and precision the share of its labels for "
-        "that class that are right. A class that is too rare for the latent class model is scored by the gold "
-        "labels, which usually understate recall: an audit would measure it.",
-        ["Labeller", "Class", "By", *METRICS.values()],
-        listed,
+        "that class that are right. Only an audit and the latent class model allow for people's own mistakes."
     )
+    return Listing("Scores by class", caption, rows)

@@ -1,33 +1,47 @@
 """The data maps, and how good the models behind them are."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from annomap_assets.report.blocks import Block, Explorer, Figure, Listing, Notice, Section
 from annomap_assets.report.charts.points import data_map
-from annomap_assets.report.findings.maps import HEADLINE_CORRELATION
+from annomap_assets.report.sections import paper, spans
 from annomap_assets.report.stored import Stored
 from annomap_assets.report.view import View
 from annomap_assets.report.wording import NONE, counted, decimal, estimate, listed, percent
+from annomap_assets.store.tables.consensus import REVIEW_QUEUE
 from annomap_assets.store.tables.maps import CORRELATION_REPORTS, DATA_MAPS, MAP_STABILITY, MODEL_SCORES
+from annomap_assets.store.tables.spans import SPAN_MAPS
 
 # More dots than this hide each other, and make a PDF that is slow to open.
 FIGURE_DOTS = 10_000
+_INTRODUCTION = (
+    "A small model was trained on your labels, and each dot is one label. The higher a dot, the more the model "
+    "believed it during training (confidence). The further right, the more it changed its mind (variability). "
+    "Labels under 0.5 were hard to learn: they are wrong, disputed or unusual."
+)
 
 
 def section(view: View) -> Section:
     stored = view.stored
-    blocks = [*_unmapped(stored), Explorer(_note(view)), _models(view), _stability(stored)]
+    if stored.kind == "spans":
+        drawn = list(spans.maps(view))
+        return Section("map", "Data map", [*_unbuilt(stored), *drawn], _INTRODUCTION * bool(drawn))
+    blocks: list[Block] = [*_unbuilt(stored), *_limits(view), Explorer()]
     if not stored.models:
-        return Section("items", "The items", "Search the items, and choose one to see its votes.", blocks)
-    return Section(
-        "map",
-        "Data map",
-        "A small model was trained on your labels, and each dot is one label. The higher a dot, the more the "
-        "model believed that label during training (confidence). The further right, the more it changed its mind "
-        "(variability). Labels at the top left were easy, and the third that moved most are ambiguous. Labels "
-        "under 0.5 were hard: they are wrong, disputed or unusual, so read those first.",
-        blocks,
-    )
+        return Section("items", "The items", blocks, "Search the items, and choose one to see its votes.")
+    blocks += paper.box_figures(stored, "figure_2", "figure_6")
+    for model in stored.models:
+        if row := stored.first(CORRELATION_REPORTS, model=model, **paper.HEADLINE_CORRELATION):
+            blocks.append(Notice(paper.relation(model, row)))
+    return Section("map", "Data map", blocks, _INTRODUCTION)
+
+
+def model_blocks(view: View) -> Iterator[Block]:
+    if view.stored.kind == "spans":
+        yield from spans.hardest(view)
+    else:
+        yield from (_models(view), _stability(view.stored), *paper.blocks(view))
 
 
 def figures(view: View) -> Iterator[Figure]:
@@ -42,62 +56,63 @@ def figures(view: View) -> Iterator[Figure]:
             yield Figure(f"figure-1-data-map-{model}", "Data map", note, chart, DATA_MAPS, model)
 
 
-def _unmapped(stored: Stored) -> Iterator[Block]:
-    unbuilt = []
-    for model in stored.declared_models:
-        if reason := stored.why_empty(DATA_MAPS, model):
-            yield Notice(f"Model {model} has no map. {reason}")
-        elif model not in stored.models:
-            unbuilt.append(model)
-    if unbuilt:
-        yield Notice(f"There is no current map from {listed(unbuilt)} yet. To train, run:", stored.command())
-    if not stored.declared_models:
-        yield Notice("This dataset has no model. To train one, run:", stored.command("--model", "quick"))
+def _unbuilt(stored: Stored) -> Iterator[Notice]:
+    table = SPAN_MAPS if stored.kind == "spans" else DATA_MAPS
+    untrained = [model for model in stored.declared_models if not stored.files(table, model)]
+    for reason in dict.fromkeys(
+        filter(None, (stored.why_empty(table, each) for each in stored.declared_models))
+    ):
+        yield Notice(f"A data map is missing. {reason}")
+    if not stored.files(REVIEW_QUEUE):
+        yield Notice(f"The analysis is not built yet, or out of date. Run {stored.typed('run')}.")
+    elif untrained:
+        yield Notice(
+            f"There is no current map from {listed(untrained)} yet. To train, run {stored.typed('run')}."
+        )
 
 
-def _note(view: View) -> str:
-    sentences = []
+def _limits(view: View) -> Iterator[Notice]:
     if view.is_sample:
-        sentences.append(
-            f"To stay small, this page holds a sample: {view.items.height:,} of the "
-            f"{view.statistics['items']:,} items. They are the top of the review queue, if it is "
-            "built, and others at random. Lists and search cover the sample, and statistics all the data."
+        yield Notice(
+            f"To stay small, this page holds a sample: {view.items.height:,} of the {view.statistics['items']:,} "
+            "items. They are the top of the review queue, and others at random. Lists and search cover the sample, "
+            "and statistics all the data."
         )
     if not view.privacy.texts:
-        sentences.append("Texts and ids are left out. An item's number is its rank in the review queue.")
-    return " ".join(sentences)
+        yield Notice("Texts and ids are left out. An item's number is its rank in the review queue.")
 
 
 def _models(view: View) -> Listing:
     rows = []
     for model, is_multi_gt in view.stored.is_multi_gt.items():
-        extent, first = view.extents[model], view.stored.first
-        r = first(CORRELATION_REPORTS, model=model, **HEADLINE_CORRELATION)
-        scores = (
-            first(MODEL_SCORES, model=model, level=each, metric="weighted_f1") for each in ("item", "vote")
+        extent, score = (
+            view.extents[model],
+            partial(view.stored.first, MODEL_SCORES, model=model, metric="weighted_f1"),
         )
         shares = (percent(extent[each] / extent["trained"]) for each in ("easy", "ambiguous", "hard"))
-        regions = ", ".join(shares) if extent["trained"] else NONE
-        learns = "each vote" if is_multi_gt else "one label per item"
-        rows.append([model, learns, regions, estimate(r, "r"), *map(estimate, scores)])
-    return Listing(
-        "The models",
-        "r says how closely a model's confidence follows the annotators' agreement, from 0 (not at all) to 1. "
-        "Weighted F1 scores its predictions on items that it was not trained on, and 1 is perfect. Here and "
-        "throughout, brackets hold 95% intervals: the range in which the true figure probably lies.",
-        ["Model", "Learns", "Easy, ambiguous, hard", "r", "F1 on items", "F1 on votes"],
-        rows,
-    )
+        rows.append(
+            {
+                "Model": model,
+                "Learns": "each vote" if is_multi_gt else "one label per item",
+                "Easy, ambiguous, hard": ", ".join(shares) if extent["trained"] else NONE,
+                **{f"F1 on {level}s": estimate(score(level=level)) for level in ("item", "vote")},
+            }
+        )
+    caption = "Weighted F1 scores its predictions on items that it was not trained on, and 1 is perfect."
+    return Listing("The models", f"{caption} Brackets hold 95% intervals.", rows)
 
 
 def _stability(stored: Stored) -> Listing:
-    return Listing(
-        "Does the map repeat?",
-        "The model was trained again from another random start. An r near 1 means the same map.",
-        ["Model", "Seed", "Measure", "Spearman's r", "Mean absolute difference"],
-        [
-            [model, str(row["seed"]), row["measure"], estimate(row, "r"), decimal(row["mean_difference"], 3)]
-            for model in stored.models
-            for row in stored.rows(MAP_STABILITY, model=model)
-        ],
+    rows = (
+        {
+            "Model": row["model"],
+            "Seed": str(row["seed"]),
+            "Measure": row["measure"],
+            "Spearman's r": estimate(row, "r"),
+            "Mean absolute difference": decimal(row["mean_difference"], 3),
+        }
+        for model in stored.models
+        for row in stored.rows(MAP_STABILITY, model=model)
     )
+    caption = "The model was trained again from another random start. An r near 1 means the same map."
+    return Listing("Does the map repeat?", caption, rows)

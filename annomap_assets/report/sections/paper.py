@@ -1,37 +1,56 @@
 """Figures 2 to 6 and Tables 4 and 6 of Anand et al. 2024, each beside its controls."""
 
 from collections.abc import Iterator
+from itertools import product
 
-import polars as pl
-
-from annomap_assets.report import wording
-from annomap_assets.report.blocks import Block, Figure, Figures, Listing, Notice, Section, missing
+from annomap_assets.report.blocks import Block, Figure, Listing, Notice
 from annomap_assets.report.charts import style
 from annomap_assets.report.charts.boxes import SOURCES, box_plot
 from annomap_assets.report.charts.rows import Mark, bars
 from annomap_assets.report.stored import Row, Stored, distinct, where
-from annomap_assets.report.view import View, link_to
-from annomap_assets.report.wording import NONE, counted, decimal, estimate, percent, whole
+from annomap_assets.report.view import View
+from annomap_assets.report.wording import (
+    CONTROLS,
+    NONE,
+    Format,
+    capital,
+    counted,
+    decimal,
+    estimate,
+    percent,
+    side,
+    spelled_out,
+    whole,
+)
 from annomap_assets.store.tables.paper import (
     CONFIDENCE_BOXES,
     CONFIDENCE_TESTS,
     LABELS_LEARNT,
     PAPER_FINDINGS,
-    SUSPECT_LABELS,
 )
 
 EXAMPLES = 25
 _LEVEL, _SIDE = "Agreement on the item", "Side that the vote took"
 PANELS = {
-    "figure_2": ("Confidence by agreement", _LEVEL, "One label per item."),
-    "figure_3": ("Majority and minority votes", _SIDE, "All untied training items."),
-    "figure_4": (
-        "The same on hard items",
-        _SIDE,
-        "Items on which {single_gt_model} has a confidence under 0.5.",
+    "figure_2": (
+        "Confidence by agreement",
+        _LEVEL,
+        "One label per item. A box holds the middle half, and stars mark clear gaps.",
     ),
-    "figure_6": ("Confidence by agreement", _LEVEL, "One row per vote."),
+    "figure_3": ("Majority and minority votes", _SIDE, "All untied training items."),
+    "figure_4": ("The same on hard items", _SIDE, "{single_gt_model} has a confidence under 0.5 on them."),
+    "figure_6": (
+        "Confidence by agreement",
+        _LEVEL,
+        "One label per vote. A box holds the middle half, and stars mark clear gaps.",
+    ),
 }
+RELATIONS = {
+    1: "is less sure where people disagree, so a hard item need not be wrong",
+    0: "is not clearly less sure where people disagree",
+    -1: "is surer where people disagree, which is unusual: check the texts and the training",
+}
+HEADLINE_CORRELATION = {"method": "pearson", "measure": "confidence", "against": "agreement"}
 CLAIMS = {
     "table_2": ("Table 2: r of confidence with agreement", decimal),
     "table_3": ("Table 3: r of confidence with agreement", decimal),
@@ -53,49 +72,61 @@ SUSPECTS = {
 }
 
 
-def section(view: View) -> Section:
+def blocks(view: View) -> Iterator[Block]:
     stored = view.stored
-    figures = sorted([*_box_figures(stored), *_labels_learnt(stored)], key=lambda figure: figure.title)
-    blocks: list[Block] = [Figures(figures), _claims(stored), *_suspects(view)]
-    if not figures:
-        blocks = [_why_no_figures(stored)]
-    elif len(set(stored.is_multi_gt.values())) == 1:
-        both = stored.command("--model", "quick", "--model", "disco")
-        blocks.append(Notice("The rest needs a model of majority labels and one of single votes. Run:", both))
-    return Section(
-        "confidence",
-        "Confidence and disagreement",
-        "Does a model struggle where people disagree? These figures repeat those of Anand et al. 2024, Don't Blame "
-        "the Data, Blame the Model, under the paper's numbers. Each box holds the middle half of the model's "
-        "confidences. Stars mark boxes that differ (two-sided Mann-Whitney tests: one to four for p up to 0.05, "
-        "0.01, 0.001 and 0.0001, and ns above that). They treat votes as independent, so trust the intervals first."
-        + (
-            " Grey shows two controls: the same model with the annotators' names shuffled within each item, and a "
-            "guess from each annotator's label habits alone. Only a gap from both shows that it learnt their views."
-        )
-        * any(row["control"] for row in stored.rows(CONFIDENCE_BOXES)),
-        blocks,
+    if not (figures := [*box_figures(stored, "figure_3", "figure_4"), *_labels_learnt(stored)]):
+        if stored.rows(CONFIDENCE_BOXES) and len(set(stored.is_multi_gt.values())) == 1:
+            both = stored.typed("run", "--model", "quick", "--model", "disco")
+            yield Notice(f"The paper's other figures need a model of single votes too. Run {both}.")
+        return
+    yield Notice(
+        "These repeat Anand et al. 2024, Don't Blame the Data, Blame the Model, under the paper's numbers. Stars "
+        "mark boxes that differ (two-sided Mann-Whitney tests: one to four for p up to 0.05, 0.01, 0.001 and "
+        "0.0001, and ns above that). They treat votes as independent, so trust the intervals first. Only a gap "
+        "from both grey controls shows that a model learnt annotators' views."
     )
+    yield from figures
+    yield _claims(stored)
+    kinds = stored.is_multi_gt
+    for suspect, model, other in product(SUSPECTS, kinds, kinds):
+        if kinds[model] and not kinds[other]:
+            yield _examples(view, {"suspect": suspect, "model": model, "single_gt_model": other})
 
 
-def _why_no_figures(stored: Stored) -> Notice:
-    if not stored.models:
-        return Notice("This section needs a trained model. The first section says how to get one.")
-    if stored.files(CONFIDENCE_BOXES) and not stored.why_empty(CONFIDENCE_BOXES):
-        return Notice("This section needs training items with two votes or more, and there are none.")
-    return missing(stored, CONFIDENCE_BOXES, "These figures")
+def relation(model: str, row: Row) -> str:
+    """From the correlation of a model's confidence with agreement."""
+    if row["r"] is None:
+        return f"The confidence of model {model} cannot be set against agreement. {row.get('reason') or ''}"
+    words = (
+        f"Model {model} {RELATIONS[side(row)]}. The correlation is {spelled_out(row, 'r')}, where 0 is none."
+    )
+    if (shuffled := row.get("r_shuffled_annotators")) is None:
+        return words
+    so = ", so the link does not depend on knowing who voted" * (side(row) > 0 and shuffled >= row["ci_low"])
+    return f"{words} With annotators shuffled it is {decimal(shuffled)}{so}."
 
 
-def _box_figures(stored: Stored) -> Iterator[Figure]:
+def _perspectives(rows: list[Row]) -> str:
+    """From a model's rows of paper_findings on Figure 5."""
+    if not (controls := [row for row in rows if row["control_value"] is not None]):
+        return "To see whether it learns annotators' own views, set `controls = true` for it."
+    if not (unbeaten := [row["control"] for row in controls if side(row, "difference_") <= 0]):
+        return "It learns annotators' own views, beyond their habits, so keep every vote when you train."
+    if unbeaten == ["base_rates"]:
+        return "It tells annotators apart, but their favourite labels could explain that."
+    return "It shows no sign of learning annotators' own views."
+
+
+def box_figures(stored: Stored, *figures: str) -> Iterator[Figure]:
     keys = ("figure", "model", "single_gt_model")
-    own = stored.rows(CONFIDENCE_BOXES, control=None)
+    own = [row for figure in figures for row in stored.rows(CONFIDENCE_BOXES, figure=figure, control=None)]
     for figure, model, other in dict.fromkeys(tuple(row[key] for key in keys) for row in own):
         panel = dict(zip(keys, (figure, model, other), strict=True))
         title, axis, caption = PANELS[figure]
         yield Figure(
             "-".join(filter(None, (figure.replace("_", "-"), model, other))),
-            f"{figure.replace('_', ' ').capitalize()}. {title}: {model}",
-            caption.format(**panel),
+            f"{title}: {model}",
+            f"{caption.format(**panel)} After {figure.replace('_', ' ').capitalize()} of Anand et al. 2024.",
             box_plot(stored.rows(CONFIDENCE_BOXES, **panel), stored.rows(CONFIDENCE_TESTS, **panel), axis),
             CONFIDENCE_BOXES,
         )
@@ -113,10 +144,11 @@ def _labels_learnt(stored: Stored) -> Iterator[Figure]:
         ]
         if marks:
             chart = bars(marks, "Items with disagreement", style.CONTROL_COLOURS)
-            caption = "A label counts as learnt if a vote for it has a confidence above 0.5."
-            yield Figure(
-                f"figure-5-{model}", f"Figure 5. Labels learnt: {model}", caption, chart, LABELS_LEARNT
+            caption = (
+                "The paper's Figure 5. A label counts as learnt if a vote for it has a confidence above 0.5."
             )
+            caption += " " + _perspectives(stored.rows(PAPER_FINDINGS, model=model, finding="figure_5"))
+            yield Figure(f"figure-5-{model}", f"Labels learnt: {model}", caption, chart, LABELS_LEARNT)
 
 
 def _claims(stored: Stored) -> Listing:
@@ -125,66 +157,44 @@ def _claims(stored: Stored) -> Listing:
         found = stored.rows(PAPER_FINDINGS, finding=finding)
         for model, other in dict.fromkeys((row["model"], row["single_gt_model"]) for row in found):
             same = where(found, model=model, single_gt_model=other)
-            controls = [_control(where(same, control=control), form) for control in wording.CONTROLS]
-            models = f"{model}, with {other}" if other else model
-            rows.append([claim, models, estimate(same[0], form=form), *controls])
-    return Listing(
-        "Each claim against its controls",
-        "The model is above or below a control where the 95% interval of their paired difference excludes zero.",
-        ["Claim", "Model", "Value", *map(wording.capital, wording.CONTROLS.values())],
-        rows,
-        prose=["Claim"],
-    )
+            value = estimate(same[0], form=form)
+            if finding in ("table_2", "table_3"):  # Its interval stands once, beside the map.
+                value = form(same[0]["value"])
+            controls = {
+                capital(name): _control(where(same, control=key), form) for key, name in CONTROLS.items()
+            }
+            rows.append(
+                {
+                    "Claim": claim,
+                    "Model": f"{model}, with {other}" if other else model,
+                    "Value": value,
+                    **controls,
+                }
+            )
+    caption = "The model is above or below a control where the 95% interval of their paired difference excludes zero."
+    return Listing("Each claim against its controls", caption, rows)
 
 
-def _control(rows: list[Row], form: wording.Format) -> str:
+def _control(rows: list[Row], form: Format) -> str:
     if not rows or rows[0]["control_value"] is None:
         return NONE
-    verdict = {1: "model above", 0: "no clear gap", -1: "model below"}[wording.side(rows[0], "difference_")]
+    verdict = {1: "model above", 0: "no clear gap", -1: "model below"}[side(rows[0], "difference_")]
     return f"{form(rows[0]['control_value'])}: {verdict}"
 
 
-def _suspects(view: View) -> Iterator[Block]:
-    kinds = view.stored.is_multi_gt
-    pairs = [(model, other) for model in kinds for other in kinds if kinds[model] and not kinds[other]]
-    if pairs and not view.stored.files(SUSPECT_LABELS):
-        yield missing(view.stored, SUSPECT_LABELS, "Tables 4 and 6")
-        return
-    for suspect in SUSPECTS:
-        for model, other in pairs:
-            yield _examples(view, {"suspect": suspect, "model": model, "single_gt_model": other})
-
-
-def _examples(view: View, which: dict[str, str]) -> Block:
+def _examples(view: View, which: dict[str, str]) -> Listing:
     title, rule = SUSPECTS[which["suspect"]]
-    rule = f"model {rule.format(**which)}"
     found = view.stored.query("report/suspects", shown_items=None, **which)
-    if found.is_empty():
-        return Notice(f"{title}: there is no item on which {rule}")
-    shown = found.join(view.items.select(pl.exclude("label")), on="item_id", maintain_order="left").head(
-        EXAMPLES
+    rows = (
+        {
+            "Item": row["link"],
+            "Majority label": row["majority_label"],
+            f"Confidence of {which['single_gt_model']}": decimal(row["single_gt_confidence"]),
+            "Minority vote": row["label"],
+            f"Confidence of {which['model']}": decimal(row["confidence"]),
+            "With annotators shuffled": decimal(row["confidence_shuffled_annotators"]),
+        }
+        for row in view.held(found.lazy(), EXAMPLES)
     )
-    return Listing(
-        title,
-        f"On {counted(found.height, 'item')}, {rule}{' The clearest on this page come first.' * (found.height > 1)}",
-        [
-            "Item",
-            "Majority label",
-            f"Confidence of {which['single_gt_model']}",
-            "Minority vote",
-            f"Confidence of {which['model']}",
-            "With annotators shuffled",
-        ],
-        [
-            [
-                link_to(row),
-                row["majority_label"],
-                decimal(row["single_gt_confidence"]),
-                row["label"],
-                decimal(row["confidence"]),
-                decimal(row["confidence_shuffled_annotators"]),
-            ]
-            for row in shown.to_dicts()
-        ],
-        prose=["Item"],
-    )
+    caption = f"On {counted(found.height, 'item')}, model {rule.format(**which)} To fix labels, go by the review queue."
+    return Listing(title, caption, rows)

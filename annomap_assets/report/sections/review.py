@@ -1,194 +1,187 @@
-"""What to review first, and how far the queue can be trusted."""
+"""What people disagree about, and what to review first."""
 
-from functools import partial
+from collections.abc import Iterator, Sequence
 
 import polars as pl
 
 from annomap_assets.project.pseudonyms import renamed
-from annomap_assets.report.blocks import Block, Figure, Figures, Listing, Section, missing
-from annomap_assets.report.charts import points, style
+from annomap_assets.report.blocks import Block, Cells, Figure, Listing
+from annomap_assets.report.charts import lines, points, style
 from annomap_assets.report.charts.matrix import confusion_matrix
 from annomap_assets.report.charts.rows import Mark, bars
-from annomap_assets.report.findings.review import DISAGREEMENT, SUSPECT, confused_pairs
-from annomap_assets.report.stored import Stored, distinct
-from annomap_assets.report.view import View, link_to
-from annomap_assets.report.wording import capital, counted, decimal, estimate, listed, percent, whole
-from annomap_assets.store.tables.consensus import HIDDEN_VOTE_SCORES, REVIEW_QUEUE, REVIEW_YIELDS
-from annomap_assets.store.tables.truth import CONFUSIONS, INFERENCE_SCORES
+from annomap_assets.report.findings.review import confused_pairs
+from annomap_assets.report.sections import spans
+from annomap_assets.report.stored import Row, Stored, where
+from annomap_assets.report.view import MOST_ITEMS, View, link_to
+from annomap_assets.report.wording import capital, counted, listed, percent, rating, whole
+from annomap_assets.store.tables.consensus import REVIEW_QUEUE, REVIEW_YIELDS
+from annomap_assets.store.tables.progress import VOTE_FORECASTS
+from annomap_assets.store.tables.studies import ITEM_SCORES, OUTLYING_VOTES
+from annomap_assets.store.tables.themes import DISAGREEMENT_THEMES
+from annomap_assets.store.tables.truth import CONFUSIONS
 from annomap_assets.store.tables.votes import CAUSES, REVIEWS
 
-QUEUE_ROWS = 50
 CAUSE_WORDS = dict(zip(CAUSES, ("slips", "a gap in the guidelines", "an ambiguous text"), strict=True))
-MOST_CLASSES_DRAWN, EXAMPLES = 12, 5
-METHODS = {"consensus": "This consensus", "vote_share": "Vote share", "dawid_skene": "Dawid-Skene"}
+MOST_CLASSES_DRAWN, MOST_SCORES_DRAWN = 12, 200
+SUSPECT = "majority label suspect"
 
 
-def section(view: View) -> Section:
+def blocks(view: View) -> Iterator[Block]:
     stored = view.stored
-    blocks: list[Block] = [missing(stored, REVIEW_QUEUE, "The review queue")]
+    if stored.kind == "spans":
+        yield from spans.disputes(view)
+        return
+    yield from (_themes(view), _confused_pairs(view))
     if verdicts := stored.counts(REVIEW_QUEUE, "verdict"):
-        blocks = [
-            Figures([verdict_figure(verdicts), *_yields(stored), *_confusions(stored)]),
-            _items(
-                "The top of the queue",
-                view.items,
-                sum(verdicts.values()),
-                "Settle them in the browser with `annomap review`, or in a sheet from `annomap export review-sheet`.",
-            ),
-            _items(
-                "The final label overrules the majority",
-                view.items.filter(verdict=SUSPECT),
-                verdicts.get(SUSPECT, 0),
-                "Read a few, to see whether you agree.",
-            ),
-            _items(
-                "People honestly disagree",
-                view.items.filter(verdict=DISAGREEMENT),
-                verdicts.get(DISAGREEMENT, 0),
-                "Use these to sharpen the guidelines. `annomap export guideline-sheet` writes them all.",
-            ),
-            _confused_pairs(view),
-            _remarks(view),
-            _trusted(stored),
-            _hidden_votes(stored),
-        ]
-    return Section(
-        "review",
-        "What to review",
-        "When votes differ, someone may have slipped, or people may honestly see the item differently. Each item "
-        "gets a verdict on which it is. The review queue starts with the labels that are most likely to be "
-        "mistakes, so work down it from the top.",
-        blocks,
+        order = "The likeliest mistakes come first, after any item on which reviewers differ."
+        yield _items(view, "The review queue", view.items, sum(verdicts.values()), order)
+        overruled = view.items.filter(verdict=SUSPECT)
+        yield _items(view, "The final label overrules the majority", overruled, verdicts.get(SUSPECT, 0), "")
+        yield from (_outliers(view), _remarks(view), _verdicts(verdicts))
+    yield from (*_scores(stored), *_confusions(stored), *_outlook(stored))
+
+
+def theme_name(theme: Row, texts: bool) -> str:
+    return str(theme["name"] if texts else theme["rank"])
+
+
+def with_examples(view: View, about: Cells, items: Sequence[str]) -> Iterator[Cells]:
+    """A row for each example, of which only the first says what it is an example of."""
+    links = list(filter(None, map(view.link, items)))
+    yield {**about, "Examples": next(iter(links), None)}
+    yield from ({"Examples": link} for link in links[1:])
+
+
+def _themes(view: View) -> Listing:
+    def about(row: Row) -> Cells:
+        heading, inside, outside = "Votes that match", row["agreement"], row["agreement_elsewhere"]
+        if view.stored.is_scale:
+            heading, inside, outside = "Share of the scale between votes", 1 - inside, 1 - outside
+        return {
+            "Theme": theme_name(row, view.privacy.texts),
+            "Items": whole(row["items"]),
+            heading: percent(inside),
+            "Elsewhere": percent(outside),
+            "Split between": f'"{row["label"]}" and "{row["other_label"]}"',
+        }
+
+    themes = view.stored.rows(DISAGREEMENT_THEMES)
+    return Listing(
+        "What people disagree about",
+        "A theme is the texts that hold its first word. It was found on half of the texts, and holds on the others.",
+        (cells for row in themes for cells in with_examples(view, about(row), row["examples"])),
+        folds=False,
     )
 
 
-def verdict_figure(counts: dict[str, int]) -> Figure:
+def _confused_pairs(view: View) -> Listing:
+    rows = (
+        cells
+        for pair in confused_pairs(view.stored)
+        for about in [{"Classes": f'"{pair[0]["true_label"]}" or "{pair[0]["label"]}"'}]
+        for cells in with_examples(view, about, [row["item_id"] for row in pair])
+    )
+    caption = "`annomap export guideline-sheet` writes all the disputed items, to talk over with the team."
+    return Listing("Classes that are mixed up", caption, rows)
+
+
+def _items(view: View, title: str, items: pl.DataFrame, total: int, remark: str) -> Listing:
+    """`items` are those of the `total` that the page holds."""
+    label, fault = ("Score", "far off") if view.stored.kind == "interval" else ("Final label", "wrong")
+    rows = [
+        {
+            "Rank": whole(item["number"]),
+            "Item": link_to(item),
+            label: item["label"],
+            f"Chance that it is {fault}": percent(item["probability_error"]),
+            "Why": item["reason"],
+        }
+        for item in items.head(MOST_ITEMS).to_dicts()
+    ]
+    far = " Far off means by over a tenth of the votes' range." * (view.stored.kind == "interval")
+    return Listing(title, f"This lists {len(rows)} of {counted(total, 'item')}. {remark}{far}", rows)
+
+
+def _outliers(view: View) -> Listing:
+    votes = view.stored.scan(OUTLYING_VOTES).sort(-pl.col("deviations"), "item_id", "value")
+    rows = (
+        {
+            "Item": row["link"],
+            "Annotator": view.privacy.name(row["annotator_id"]),
+            "Their vote": rating(row["value"]),
+            "The others' mean": rating(row["others"]),
+        }
+        for row in view.held(votes)
+    )
+    caption = "These may be slips. The furthest come first, and the table outlying_votes has them all."
+    return Listing("Votes that lie far from the others", caption, rows)
+
+
+def _remarks(view: View) -> Listing:
+    """A note can quote a text or name an annotator, so a copy without texts has none, and names are replaced."""
+    noted = (
+        view.stored.scan(REVIEWS).filter(pl.any_horizontal(pl.col("cause", "note").is_not_null())).collect()
+    )
+    items = {cause: noted.filter(cause=cause)["item_id"].n_unique() for cause in CAUSES}
+    causes = [f"{counted(count, 'item')} to {CAUSE_WORDS[cause]}" for cause, count in items.items() if count]
+    names = {} if view.privacy.real_names else view.privacy.pseudonyms
+    rows = (
+        {
+            "Item": row["link"],
+            "Cause": renamed(row["cause"] or "", names),
+            "Note": renamed(row["note"] or "", names) if view.privacy.texts else None,
+        }
+        for row in view.held(noted.lazy().sort(pl.col("cause").ne_missing("guidelines"), "item_id"))
+    )
+    caption = (
+        f"They traced {listed(causes)}. " * bool(causes) + "Add to the guidelines where they were the cause."
+    )
+    return Listing("What the reviewers noted", caption, rows)
+
+
+def _verdicts(counts: dict[str, int]) -> Figure:
     verdicts = [verdict for verdict in style.VERDICT_COLOURS if verdict in counts]
     marks = [
         Mark(capital(each), counts[each], whole(counts[each]), series=capital(each)) for each in verdicts
     ]
     chart = bars(marks, "Items", [style.VERDICT_COLOURS[verdict] for verdict in verdicts])
-    return Figure("verdicts", "Items by verdict", "", chart, REVIEW_QUEUE)
+    caption = "A verdict says why the votes differ. Whether the label is wrong is for the queue to say."
+    return Figure("verdicts", "Items by verdict", caption, chart, REVIEW_QUEUE)
 
 
-def _yields(stored: Stored) -> list[Figure]:
-    if not (rows := stored.rows(REVIEW_YIELDS)):
-        return []
-    caption = "How many wrong labels to expect, by how many items are reviewed."
-    return [
-        Figure("review-yield", "What a review should find", caption, points.yield_curve(rows), REVIEW_YIELDS)
-    ]
+def _scores(stored: Stored) -> Iterator[Figure]:
+    scores = stored.scan(ITEM_SCORES).sort("score", "item_id").select("score", "ci_low", "ci_high").collect()
+    if scores.height:
+        placed = scores.with_columns(place=(pl.int_range(pl.len()) + 0.5) / pl.len())
+        drawn = placed.gather_every(-(-scores.height // MOST_SCORES_DRAWN)).to_dicts()
+        caption = f"Each bar is the 95% interval of one of {counted(len(drawn), 'item')}, evenly spaced."
+        yield Figure("scores", "The items' scores", caption, points.score_curve(drawn), ITEM_SCORES)
 
 
-def _items(title: str, items: pl.DataFrame, total: int, advice: str) -> Listing:
-    """`items` are those of the `total` that the page holds."""
-    return Listing(
-        title,
-        f"This lists {min(items.height, QUEUE_ROWS)} of {counted(total, 'item')}. {advice}",
-        ["Rank", "Item", "Final label", "Chance that it is wrong", "Why"],
-        [
-            [
-                whole(item["number"]),
-                link_to(item),
-                item["label"],
-                percent(item["probability_error"]),
-                item["reason"],
-            ]
-            for item in items.head(QUEUE_ROWS).to_dicts()
-        ],
-        prose=["Item", "Why"],
-    )
-
-
-def _confusions(stored: Stored) -> list[Figure]:
+def _confusions(stored: Stored) -> Iterator[Figure]:
     rows = stored.scan(CONFUSIONS).filter(pl.col("annotator_id").is_null()).sort("true_label", "label")
-    if len(stored.labels) > MOST_CLASSES_DRAWN or not (cells := rows.collect().to_dicts()):
-        return []
-    caption = "Each row shows how all annotators voted on the items with that right answer."
-    return [
-        Figure(
-            "confusions",
-            "Which classes are mixed up",
-            caption,
-            confusion_matrix(cells, stored.labels),
-            CONFUSIONS,
+    if (
+        stored.kind != "interval"
+        and len(stored.labels) <= MOST_CLASSES_DRAWN
+        and (cells := rows.collect().to_dicts())
+    ):
+        caption = "Each row shows how all annotators voted on the items with that right answer."
+        chart = confusion_matrix(cells, stored.labels, "The vote")
+        yield Figure("confusions", "How the votes fall", caption, chart, CONFUSIONS)
+
+
+def _outlook(stored: Stored) -> Iterator[Figure]:
+    if rows := stored.rows(REVIEW_YIELDS):
+        caption = "How many wrong labels to expect, by how many items are reviewed."
+        yield Figure(
+            "review-yield", "What a review should find", caption, points.yield_curve(rows), REVIEW_YIELDS
         )
-    ]
-
-
-def _confused_pairs(view: View) -> Listing:
-    examples = (row for pair in confused_pairs(view.stored, EXAMPLES) for row in pair)
-    return Listing(
-        "Examples for the guidelines",
-        "These items split the annotators between two classes that they often mix up.",
-        ["Classes", "Item"],
-        [
-            [f'"{row["true_label"]}" or "{row["label"]}"', link]
-            for row in examples
-            if (link := view.link(row["item_id"]))
-        ],
-        prose=["Item"],
-    )
-
-
-def _remarks(view: View) -> Listing:
-    """A note can quote a text or name an annotator, so a copy without texts has none, and names are replaced."""
-    rows = (
-        view.stored.scan(REVIEWS).filter(pl.any_horizontal(pl.col("cause", "note").is_not_null())).collect()
-    )
-    items = {cause: rows.filter(cause=cause)["item_id"].n_unique() for cause in CAUSES}
-    causes = [f"{counted(count, 'item')} to {CAUSE_WORDS[cause]}" for cause, count in items.items() if count]
-    names = {} if view.privacy.real_names else view.privacy.pseudonyms
-    return Listing(
-        "What the reviewers noted",
-        (f"They traced {listed(causes)}. " if causes else "")
-        + "Where the guidelines were the cause, add the case to them.",
-        ["Item", "Cause", "Note"],
-        [
-            [
-                link,
-                renamed(row["cause"] or "", names),
-                renamed(row["note"] or "", names) if view.privacy.texts else "",
-            ]
-            for row in rows.sort(pl.col("cause").ne_missing("guidelines"), "item_id")
-            .head(QUEUE_ROWS)
-            .to_dicts()
-            if (link := view.link(row["item_id"]))
-        ],
-        prose=["Item", "Note"],
-    )
-
-
-def _trusted(stored: Stored) -> Listing:
-    names = {"inferred": "The final labels", "majority": "The majority"}
-    return Listing(
-        "Which labels are right more often?",
-        "Each of your trusted labels was hidden in its turn, and compared with what was inferred without it.",
-        ["Labels", "Right (95% interval)", "Items"],
-        [
-            [names[row["method"]], estimate(row, form=percent), whole(row["n"])]
-            for row in stored.rows(INFERENCE_SCORES, metric="accuracy")
-        ],
-    )
-
-
-def _hidden_votes(stored: Stored) -> Listing:
-    scored = distinct([row for row in stored.rows(HIDDEN_VOTE_SCORES) if row["value"] is not None], "method")
-    cell = partial(estimate, form=partial(decimal, places=3))
-    return Listing(
-        "How well are further votes predicted?",
-        "Some of each item's votes were hidden. Log loss scores the prediction of those votes, and lower is "
-        "better. AUROC scores the ranking of the items that they overturn, and chance gives 0.5.",
-        ["Method", "Log loss", "AUROC"],
-        [
-            [
-                name,
-                *(
-                    cell(stored.first(HIDDEN_VOTE_SCORES, method=key, metric=m))
-                    for m in ("log_loss", "auroc")
-                ),
-            ]
-            for key, name in METHODS.items()
-            if key in scored
-        ],
-    )
+    if rows := stored.rows(VOTE_FORECASTS):
+        caption = "A guess that can be off by the whole rise. Past the dot, it takes over 50 votes to mend one item."
+        title = (
+            "Scores within a tenth of the range"
+            if stored.kind == "interval"
+            else "Labels expected to be right"
+        )
+        chart = lines.forecast_curve(rows, where(rows, is_worthwhile=True)[-1], title)
+        yield Figure("more-votes", "What more votes might buy", caption, chart, VOTE_FORECASTS)

@@ -2,30 +2,29 @@
 
 from collections.abc import Iterator
 
-from annomap_assets.report.blocks import Block, Figure, Figures, Section, missing
+from annomap_assets.report.blocks import Block, Figure, Notice
 from annomap_assets.report.charts import style
 from annomap_assets.report.charts.hats import hat_graph
 from annomap_assets.report.charts.rows import Mark, bars
 from annomap_assets.report.stored import Row, distinct, where
 from annomap_assets.report.view import View
 from annomap_assets.report.wording import capital, decimal, percent
+from annomap_assets.store.tables.decisions import LABELLER_RANKINGS
 from annomap_assets.store.tables.judging import SIMULATION_SCORES
 
 
-def section(view: View) -> Section:
+def blocks(view: View) -> Iterator[Block]:
     rows = [row for row in view.stored.rows(SIMULATION_SCORES) if row["mean"] is not None]
-    blocks: list[Block] = [
-        Figures(list(_figures(name, where(rows, scenario=name)))) for name in distinct(rows, "scenario")
-    ]
-    return Section(
-        "simulation",
-        "Why gold labels mislead",
-        "Gold labels have mistakes too, so a machine that is scored against them looks worse than it is. This "
-        "simulation, which does not use your data, shows by how much. Two coders label every item and a third "
-        "settles their disagreements. In the hat graphs, the brim is a machine's true score, and "
-        "each crown reaches the score that one would measure.",
-        blocks or [missing(view.stored, SIMULATION_SCORES, "The simulation")],
+    if not rows or not view.stored.rows(LABELLER_RANKINGS):
+        return
+    yield Notice(
+        "People make mistakes too, so a machine that is scored against their labels looks worse than it is. This "
+        "simulation, which does not use your data, shows by how much. Two coders label every item, and a third "
+        "settles their disagreements to make the gold label. The brim of each hat is a machine's true score, and "
+        "each crown reaches the score that one would measure."
     )
+    for name in distinct(rows, "scenario"):
+        yield from _figures(name, where(rows, scenario=name))
 
 
 def _figures(scenario: str, rows: list[Row]) -> Iterator[Figure]:

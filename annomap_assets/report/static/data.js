@@ -44,7 +44,7 @@ function linkTo(item) {
 
 function itemAt(link) {
   const [name, place] = link.slice("#item=".length).split("&");
-  return place in data.items.name ? Number(place) : data.items.name.findIndex((each) => encodeURIComponent(each) === name);
+  return place in data.items.name ? Number(place) : data.items.name.indexOf(new URLSearchParams(`id=${name}`).get("id"));
 }
 
 const textOf = (item) => data.items.text[item] || `Item ${data.items.name[item]}`;

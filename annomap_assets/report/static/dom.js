@@ -33,3 +33,13 @@ const shape = (tag, attributes = {}, ...children) =>
 const swatch = (colour) => element("i", { class: "swatch", style: `background:${colour}` });
 
 const themed = (name) => getComputedStyle(document.documentElement).getPropertyValue(name);
+
+/** Folds a node on screen, and gives the button that unfolds it. In print it is always whole. */
+function foldButton(node, unfold) {
+  const click = ({ target }) => {
+    target.textContent = node.classList.toggle("folded") ? unfold : "Show less";
+    if (node.classList.contains("folded")) target.scrollIntoView({ block: "nearest" });
+  };
+  node.classList.add("folded");
+  return element("button", { type: "button", class: "more", click }, unfold);
+}

@@ -1,6 +1,6 @@
 // Hover, brush and search, which tie the map to the list and to one item's view.
 
-const LIST_STEP = 50;
+const [FIRST_LISTED, LIST_STEP] = [10, 50];
 const LEAST_DRAG = 5; // A shorter drag, in pixels, is a click.
 
 class Explorer {
@@ -34,11 +34,16 @@ class Explorer {
       byId("search").value = "";
       this.setBrush(null);
     });
-    document.addEventListener("click", ({ target }) => {
-      const link = target.closest("[data-item]");
-      if (link) this.open(Number(link.dataset.item));
+    document.addEventListener("click", (event) => {
+      const link = event.target.closest("[data-item]");
+      if (!link || event.ctrlKey || event.metaKey) return;
+      event.preventDefault();
+      this.open(Number(link.dataset.item));
     });
-    window.addEventListener("hashchange", () => this.followLink());
+    window.addEventListener("popstate", ({ state }) => {
+      this.followLink();
+      if (state) requestAnimationFrame(() => window.scrollTo(0, state.scrollY));
+    });
   }
 
   startMap() {
@@ -136,7 +141,8 @@ class Explorer {
   }
 
   extendList(found, from) {
-    const entries = found.slice(from, from + LIST_STEP).map((item) =>
+    const to = from ? from + LIST_STEP : FIRST_LISTED;
+    const entries = found.slice(from, to).map((item) =>
       element(
         "button",
         { type: "button", class: "entry", "data-item": item, "aria-current": item === this.item },
@@ -145,10 +151,10 @@ class Explorer {
       ),
     );
     byId("list").append(...entries);
-    if (from + LIST_STEP >= found.length) return;
+    if (to >= found.length) return;
     const click = ({ target }) => {
       target.remove();
-      this.extendList(found, from + LIST_STEP);
+      this.extendList(found, to);
     };
     byId("list").append(element("button", { type: "button", class: "more", click }, "Show more"));
   }
@@ -199,7 +205,8 @@ class Explorer {
   }
 
   open(item) {
-    history.replaceState(null, "", linkTo(item));
+    history.replaceState({ scrollY }, ""); // Back returns to where the reader was.
+    history.pushState(null, "", linkTo(item));
     this.show(item);
     revealItem();
   }

@@ -1,6 +1,7 @@
 // One item: its text, its votes, and its probability over the epochs under each model.
 
 const NAMES_SHOWN = 12;
+const LONG_TEXT = { characters: 1500, lines: 15 };
 const CURVE = { width: 300, height: 180, left: 46, right: 12, top: 8, bottom: 38 };
 const DASHES = ["none", "6 3", "2 3", "8 3 2 3"];
 
@@ -18,7 +19,7 @@ function itemView(item) {
   const reason = data.reasons[data.items.reason[item]];
   return [
     element("p", { class: "facts" }, verdictTag(item), itemFacts(item).map((fact) => element("span", {}, fact))),
-    data.items.text[item] && element("blockquote", { dir: "auto" }, data.items.text[item]),
+    ...(data.items.text[item] ? quotation(data.items.text[item]) : []),
     reason && element("p", { class: "caption" }, reason),
     element(
       "div",
@@ -29,12 +30,19 @@ function itemView(item) {
   ].filter(Boolean);
 }
 
+/** A long text would push the votes out of sight, so it starts folded, and says so. */
+function quotation(text) {
+  const quote = element("blockquote", { dir: "auto" }, text);
+  if (text.length < LONG_TEXT.characters && text.split("\n").length < LONG_TEXT.lines) return [quote];
+  return [quote, foldButton(quote, `Show the whole text (${counted(text.length, "character")})`)];
+}
+
 function itemFacts(item) {
   const { name, number, text, topic, isHeldOut, wrong, label } = data.items;
   return [
     !text[item]?.startsWith(name[item]) || name[item].length < 12 ? `Item ${name[item]}` : null,
     wrong[item] != null && `Rank ${whole(number[item])} in the queue`,
-    wrong[item] != null && `Chance that the ${data.isInterval ? "score is far off" : "label is wrong"}: ${Math.round(wrong[item] / 10)}%`,
+    wrong[item] != null && `Chance that the ${data.isInterval ? "score is far off" : "label is wrong"}: ${wrong[item]}`,
     label[item] != null && `${data.isInterval ? "Score" : "Label"}: ${data.labels[label[item]]}`,
     topic[item] != null && `Topic: ${data.topics[topic[item]]}`,
     isHeldOut[item] && "Held out of training",

@@ -1,21 +1,22 @@
-// Long tables that fold, figures that can be saved, and the start.
+// Sections and long tables that fold, figures that can be saved, and the start.
 
-const FOLDED_ROWS = 6;
+const FEWEST_FOLDED = 9; // The style sheet says how many rows then show.
 const PNG_SCALE = 4;
 
-function fold(listing) {
-  const rows = [...listing.querySelectorAll("tbody tr")];
-  const rest = rows.slice(FOLDED_ROWS);
-  if (rest.length < 3) return;
-  const button = element("button", { type: "button", class: "more", click: toggle });
-  function toggle() {
-    const isFolding = !rest[0].hidden;
-    for (const row of rest) row.hidden = isFolding;
-    button.textContent = isFolding ? `Show all ${whole(rows.length)} rows` : "Show fewer";
-    if (isFolding && button.isConnected) button.scrollIntoView({ block: "nearest" });
-  }
-  toggle();
-  listing.append(button);
+function fold(table) {
+  const rows = table.tBodies[0].rows.length;
+  if (rows >= FEWEST_FOLDED) table.after(foldButton(table, `Show all ${whole(rows)} rows`));
+}
+
+function unfoldLinked() {
+  const section = byId(location.hash.slice(1))?.querySelector(":scope > details");
+  if (section) section.open = true;
+}
+
+function unfoldToPrint() {
+  const closed = [...document.querySelectorAll("details:not([open])")];
+  for (const each of closed) each.open = true;
+  window.addEventListener("afterprint", () => closed.forEach((each) => (each.open = false)), { once: true });
 }
 
 async function asPng(url) {
@@ -40,6 +41,9 @@ function offerDownloads(figure) {
   figure.querySelector("figcaption").append(button("svg"), button("png"));
 }
 
-document.querySelectorAll(".listing.folds").forEach(fold);
+window.addEventListener("hashchange", unfoldLinked);
+window.addEventListener("beforeprint", unfoldToPrint);
+unfoldLinked();
+document.querySelectorAll("table.folds").forEach(fold);
 document.querySelectorAll("figure").forEach(offerDownloads);
 if (data) new Explorer();

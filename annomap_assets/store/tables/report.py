@@ -3,26 +3,19 @@
 from annomap_assets.store.schema import Column, Scope, Table
 from annomap_assets.store.tables.common import ANNOTATOR_ID
 
-TOPICS = (
-    "agreement",
-    "confidence",
-    "perspectives",
-    "review",
-    "annotators",
-    "labellers",
-    "progress",
-    "rankings",
-)
+TOPICS = ("rankings", "progress", "agreement", "review", "annotators", "labellers")
 
 FINDINGS = Table(
     "findings",
-    "One row per finding that the report opens with. Unlike the report, it gives annotators' own ids.",
+    "One row per finding that the report opens with, at most five. Unlike the page, it gives annotators' own ids.",
     scope=Scope.DATASET,
     key=("position",),
     columns=(
-        Column("position", "INTEGER", "Its place in the list, from 0. The most useful come first."),
+        Column("position", "INTEGER", "Its place in the list, from 0."),
         Column("topic", "VARCHAR", "What it is about.", one_of=TOPICS),
-        Column("sentence", "VARCHAR", "The finding in plain words, with its 95% interval and its control."),
+        Column(
+            "sentence", "VARCHAR", "The finding in plain words, with its evidence and the one thing to do."
+        ),
     ),
 )
 
@@ -56,6 +49,10 @@ PSEUDONYMS = Table(
     columns=(
         ANNOTATOR_ID,
         Column("number", "BIGINT", "Their number, from 1."),
-        Column("pseudonym", "VARCHAR", "Their name in the report, such as Annotator 17."),
+        Column(
+            "pseudonym",
+            "VARCHAR",
+            "Their name in the report, such as Annotator Heron. It follows from `number`.",
+        ),
     ),
 )
