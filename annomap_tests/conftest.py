@@ -1,16 +1,27 @@
 import os
+import re
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
-from annomap_assets.engine import settling
-from annomap_tests.support import Annomap, make_tiny_encoder, require_program
+from annomap_assets.cli.refresh import Refresh
+from annomap_assets.steps.cache import settling
+from annomap_tests.support import Annomap, DirectRuns, make_tiny_encoder, require_program
 
 os.environ["LOKY_MAX_CPU_COUNT"] = "1"  # The tests share the cores already, so a run keeps to one process.
 settling.QUIET_SECONDS = 0  # A test runs as soon as it has written its files.
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
+
+
+DAGSTER_RUNS, Refresh.runs = Refresh.runs, property(DirectRuns)
+
+
+@pytest.fixture
+def real_runs(monkeypatch):
+    """Dagster's records take longer than a small test's steps, so a command makes them only where a test asks."""
+    monkeypatch.setattr(Refresh, "runs", DAGSTER_RUNS)
 
 
 @pytest.fixture(scope="session")
@@ -34,12 +45,12 @@ def annomap(tmp_path):
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
-    """CI installs every program that a test needs, so there such a skip is a failure."""
+    """CI has every program and corpus that a test needs, so there only the lack of a GPU excuses a skip."""
     report = yield
     if (
         os.environ.get("ANNOMAP_TESTS_NEED_PROGRAMS")
         and report.skipped
-        and "not installed" in str(report.longrepr)
+        and re.search("not installed|corp(us|ora)", str(report.longrepr), re.IGNORECASE)
     ):
         report.outcome = "failed"
         report.longrepr = str(report.longrepr)

@@ -1,7 +1,6 @@
 """The pages of docs/ that are generated from declarations. Run as a program, it writes them."""
 
 import json
-from collections import defaultdict
 from pathlib import Path
 
 import click
@@ -9,7 +8,7 @@ from pydantic_core import to_jsonable_python
 
 from annomap_assets.cli.main import COMMANDS, main
 from annomap_assets.project.settings import Settings, section_of
-from annomap_assets.steps import pipeline
+from annomap_assets.steps.pipeline import STEPS
 from annomap_assets.store.tables.operations import STATUS
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
@@ -21,23 +20,17 @@ def _cell(text):
 
 
 def tables_page():
-    groups = defaultdict(list)
-    for step in pipeline().steps:
-        groups[step.group] += step.writes
-    groups["operations"].append(STATUS)
+    groups = {step.name: step.writes for step in STEPS} | {"every run": [STATUS]}
     lines = [
         "# Tables",
         GENERATED,
         "",
-        "Every table of `annomap.duckdb` but `status` is also an asset of the same name. Ids and labels are text.",
+        "The tables of `annomap.duckdb`, by the step that builds them. Ids and labels are text.",
         "A `?` marks a column that can be null. The key is in bold. The database holds these descriptions as comments.",
         "",
-        *(
-            f"- {name}: " + ", ".join(f"[{t.name}](#{t.name})" for t in each)
-            for name, each in sorted(groups.items())
-        ),
+        *(f"- {name}: " + ", ".join(f"[{t.name}](#{t.name})" for t in each) for name, each in groups.items()),
     ]
-    for table in (table for _, tables in sorted(groups.items()) for table in tables):
+    for table in (table for _, tables in groups.items() for table in tables):
         partition = " and ".join(f"`{name}`" for name in table.scope.columns)
         lines += [
             "",

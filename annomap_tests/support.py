@@ -18,6 +18,7 @@ import pytest
 from click.testing import CliRunner
 
 from annomap_assets.cli.main import main
+from annomap_assets.steps.cache.building import build_in_turn
 
 
 class Annomap:
@@ -50,6 +51,22 @@ class Annomap:
 
     def _arguments(self, arguments):
         return ["--project", str(self.folder), *map(str, arguments)]
+
+
+class DirectRuns:
+    """In place of a command's Dagster runs: the same functions, called directly."""
+
+    def __init__(self, refresh):
+        self.refresh = refresh
+
+    def carry_out(self, runs, forced):
+        for run in runs:
+            build_in_turn(self.refresh.project, run.tasks, self.refresh, forced)
+
+
+def built(output):
+    """The steps that a command said it built."""
+    return set(re.findall(r"✓ (\S+: \w+)", output))
 
 
 def require_program(name, path=None):

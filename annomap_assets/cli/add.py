@@ -113,7 +113,7 @@ def command(
     is_replaced = bool(paths) and not reviewed and name in project.settings.names
     print_reading(request.table, reading.datasets, request.idle_options(reading), is_replaced=is_replaced)
     if (folder / DATABASE).exists():  # Its table `status` must not go on saying that all is current.
-        from annomap_assets.steps.status import publish_project
+        from annomap_assets.steps.cache.status import publish_project
 
         for notice in publish_project(project):
             click.echo(notice)

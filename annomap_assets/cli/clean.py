@@ -10,8 +10,8 @@ from annomap_assets.cli.refresh import erase_ui_records
 from annomap_assets.errors import AnnomapError
 from annomap_assets.project.folder import Project
 from annomap_assets.project.layout import SETTINGS_FILE
+from annomap_assets.steps.cache.status import publish_project
 from annomap_assets.steps.erasing import erase_texts
-from annomap_assets.steps.status import publish_project
 from annomap_assets.store.catalog import folder_of, partition_of
 from annomap_assets.store.files import Store
 from annomap_assets.store.schema import Partition

@@ -1,32 +1,36 @@
-"""Building a selection of tasks in this process, and publishing them."""
+"""Bringing a selection of tasks up to date by Dagster runs, and publishing them."""
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import polars as pl
 
-from annomap_assets.cli.parallel import Builder, builder
+from annomap_assets.cli.parallel import share, usual_jobs
 from annomap_assets.cli.terminal import Terminal
-from annomap_assets.engine.context import Context
-from annomap_assets.engine.state import ProjectState
-from annomap_assets.engine.task import Task
-from annomap_assets.engine.unchanged import is_as_published
 from annomap_assets.errors import AnnomapError
 from annomap_assets.judging.audit_files import AuditFiles
 from annomap_assets.library.building import due_tasks
+from annomap_assets.orchestration.due import Run, is_void, ready_runs
 from annomap_assets.project.folder import Project
-from annomap_assets.steps import pipeline, state_of
-from annomap_assets.steps.consensus import consensus, hidden_votes
+from annomap_assets.steps.cache.state import ProjectState
+from annomap_assets.steps.cache.status import publish_project
+from annomap_assets.steps.cache.task import Task
+from annomap_assets.steps.cache.unchanged import is_as_published
+from annomap_assets.steps.consensus import consensus
 from annomap_assets.steps.erasing import ui_records_to_erase
-from annomap_assets.steps.labels import silhouettes
-from annomap_assets.steps.operations import refresh_history
-from annomap_assets.steps.status import publish_project
+from annomap_assets.steps.pipeline import STAGES
+from annomap_assets.steps.report import report
+from annomap_assets.steps.studies import overview, study_annotators
 from annomap_assets.steps.training import epoch_probabilities
 from annomap_assets.store.disk import naming_a_full_disk
-from annomap_assets.store.schema import Scope, Table
+from annomap_assets.store.schema import Table
 from annomap_assets.store.tables.votes import ITEMS
 
-ENCODING = (consensus, hidden_votes, silhouettes)
+if TYPE_CHECKING:
+    from annomap_assets.orchestration.command import CommandRuns
+
 FIRST_PUBLISHED = (
     "The votes and their agreement can be queried now. All that reads the texts is still to come."
 )
@@ -37,24 +41,18 @@ def refresh(
     project: Project, tasks: Sequence[Task], forced: Collection[Task] = (), jobs: int | None = None
 ) -> None:
     """Builds all that can be built, publishes it, and then raises if anything failed."""
-    project = replace(project, will_train=any(task.step.trains for task in tasks))
-    with naming_a_full_disk(project.folder), Terminal() as terminal:
+    project = replace(project, will_train=any(task.step.trains_with for task in tasks))
+    with naming_a_full_disk(project.folder), Refresh(project, forced, jobs) as running:
         for dataset in project.settings.datasets:
             AuditFiles(project, dataset).move_into_view()
-        state, is_published = state_of(project), is_as_published(project, pipeline(), tasks)
-        tasks = [] if is_published and not forced else state.affected(tasks, set(forced))
-        if not tasks:
-            terminal.console.print("Everything is up to date.")
-            if not is_published:
-                _publish(project, terminal)
-            return
-        with builder(state, tasks, jobs) as building:
-            _build(project, building, tasks, set(forced), terminal)
-        _publish(project, terminal)
-    if terminal.failures:
-        raise AnnomapError(
-            "\n\n".join(f"{task} failed.\n{message}" for task, message in terminal.failures.items())
-        )
+        if forced or not is_as_published(project, tasks):
+            for stage in STAGES:
+                running.build([task for task in tasks if task.step in stage], tasks)
+            running.publish()
+        if not running.has_built:
+            running.console.print("Everything is up to date.")
+    if running.failures:
+        raise AnnomapError("\n\n".join(f"{task} failed.\n{why}" for task, why in running.failures.items()))
 
 
 def update(
@@ -69,50 +67,54 @@ def update(
     refresh(project, due_tasks(project, tables, dataset, model, trains))
 
 
-def _build(
-    project: Project, building: Builder, tasks: Sequence[Task], forced: set[Task], terminal: Terminal
-) -> None:
-    """Before each slow stage, what needs none of it is built and published, to be read meanwhile."""
+class Refresh(Terminal):
+    """Before each slow stage it publishes what needs none of it, to be read meanwhile."""
 
-    def build(chosen: Iterable[Task]) -> None:
-        due = [task for task in chosen if task not in terminal.failures]
-        building.build(due, terminal, forced)
-        forced.difference_update(due)
+    def __init__(self, project: Project, forced: Collection[Task], jobs: int | None) -> None:
+        super().__init__()
+        self.project, self._forced, self._jobs = project, forced, jobs
+        self.has_built = self._has_published = False
 
-    def has_texts_due(chosen: Iterable[Task]) -> bool:
-        state = state_of(project)
-        due = (task for task in chosen if task in forced or state[task].has_changed)
-        return any(not state.lacking(task) and _has_texts(state, task) for task in due)
+    @cached_property
+    def runs(self) -> "CommandRuns":
+        """Only a command with work to do waits for Dagster to load."""
+        from annomap_assets.orchestration.command import CommandRuns
 
-    first = [task for task in tasks if pipeline().phases[task.step] == 0]
-    slow = {each for step in ENCODING for each in (step, *pipeline().downstream(step))}
-    build(task for task in first if task.step not in slow)
-    if has_texts_due(
-        task for task in first if task.step in ENCODING and Context(project, task.partition).encoder != "none"
-    ):
-        _publish(project, terminal)
-        terminal.console.print(FIRST_PUBLISHED)
-    build(first)
-    if has_texts_due(task for task in tasks if task.step is epoch_probabilities):
-        # The history would count the figures so far as a refresh of their own.
-        build(
-            task for task in tasks if task.step.scope is not Scope.MODEL and task.step is not refresh_history
-        )
-        _publish(project, terminal)
-        terminal.console.print(SECOND_PUBLISHED)
-    build(tasks)
+        return CommandRuns(self.project, self)
 
+    def build(self, tasks: Sequence[Task], everything: Sequence[Task] = ()) -> None:
+        state = ProjectState(self.project)
+        if not (runs := ready_runs(state, tasks, self._forced)):
+            return
+        self.has_built = True
+        training = (run.tasks[0] for run in runs if run.steps[0] == epoch_probabilities.name)
+        if not all(
+            is_void(state, task) or task.context(state.project, state.catalog).model.log for task in training
+        ):
+            for step in (report, study_annotators, overview):
+                self.build([task for task in everything if task.step is step])
+            self.publish(SECOND_PUBLISHED)
+        if (jobs := self._jobs or usual_jobs(self.project, runs)) > 1 and len(runs) > 1:
+            forced = [Run(task.partition, (task.step.name,)) for task in self._forced]
+            for done, failures in enumerate(share(self.project, runs, forced, jobs), 1):
+                self.failures |= failures
+                self.progressed("Datasets", done, len({run.partition.dataset for run in runs}))
+        else:
+            self.runs.carry_out(runs, self._forced)
 
-def _has_texts(state: ProjectState, task: Task) -> bool:
-    """Without any, there is no slow stage to wait for."""
-    texts = task.context(state.project, state.catalog).scan(ITEMS).select(pl.col("text").is_not_null().any())
-    return bool(texts.collect().item())
+    def started(self, task: Task) -> None:
+        if task.step is consensus and not self._has_published:
+            ctx = task.context(self.project, ProjectState(self.project).catalog)
+            if ctx.encoder != "none" and ctx.scan(ITEMS).select(pl.col("text").count()).collect().item():
+                self.publish(FIRST_PUBLISHED)
+        super().started(task)
 
-
-def _publish(project: Project, terminal: Terminal) -> None:
-    for notice in publish_project(project):
-        terminal.console.print(notice)
-    erase_ui_records(project)
+    def publish(self, *message: str) -> None:
+        self._has_published = True
+        for line in (*publish_project(self.project), *message):
+            self.console.print(line)
+        if not message:
+            erase_ui_records(self.project)
 
 
 def erase_ui_records(project: Project) -> None:

@@ -8,19 +8,21 @@ import click
 from annomap_assets.cli.refresh import refresh
 from annomap_assets.cli.selection import open_with
 from annomap_assets.cli.summary import no_dataset
-from annomap_assets.engine.state import ProjectState
-from annomap_assets.engine.task import Task
 from annomap_assets.errors import AnnomapError
 from annomap_assets.library.building import select_tasks
 from annomap_assets.project.atomic import write_text
-from annomap_assets.project.folder import Project
 from annomap_assets.report import paths
-from annomap_assets.steps import pipeline, state_of
-from annomap_assets.steps.freshness import notices
-from annomap_assets.steps.report import overview, page_of, report
-from annomap_assets.steps.studies import study_annotators, study_page, study_reports, tag_agreements
+from annomap_assets.steps.cache.freshness import notices
+from annomap_assets.steps.cache.state import ProjectState
+from annomap_assets.steps.cache.task import Task
+from annomap_assets.steps.report import page_of, report
+from annomap_assets.steps.studies import overview, study_page
 from annomap_assets.store.schema import Partition
 from annomap_assets.store.tables.maps import DATA_MAPS
+from annomap_assets.store.tables.report import OVERVIEW, REPORT
+from annomap_assets.store.tables.studies import STUDY_ANNOTATORS
+
+PAGES = [REPORT, STUDY_ANNOTATORS, OVERVIEW]
 
 
 @click.command("report")
@@ -43,8 +45,10 @@ def command(folder: Path, datasets: tuple[str, ...], opens: bool, real_names: bo
     names = settings.datasets_in(*datasets or settings.datasets)
     if not names:
         raise AnnomapError(no_dataset(folder))
-    refresh(project, _tasks(project, names))
-    state = state_of(project)
+    state = ProjectState(project)
+    tasks = select_tasks(project, names, (), PAGES, False, also=lambda task: state[task].stored is not None)
+    refresh(project, tasks)
+    state = ProjectState(project)
     for notice in notices(state, [DATA_MAPS.name], built_only=True):
         click.echo(f"Warning: {notice}", err=True)
     shown = dict.fromkeys(name if name in datasets else settings.names_of(name)[0] for name in names)
@@ -56,19 +60,9 @@ def command(folder: Path, datasets: tuple[str, ...], opens: bool, real_names: bo
         click.echo("No browser was found. Open that file in one yourself.", err=True)
 
 
-def _tasks(project: Project, datasets: list[str]) -> list[Task]:
-    """The pages, the few tables that no page can do without, and all that was built before, but for the models."""
-    state, needed = (
-        state_of(project),
-        pipeline().with_needs([report, study_reports, overview, study_annotators, tag_agreements]),
-    )
-    tasks = select_tasks(project, datasets, training=False)
-    return [task for task in tasks if task.step in needed or state[task].stored]
-
-
 def _page(state: ProjectState, name: str, real_names: bool, no_texts: bool) -> Path:
     study = state.project.settings.studies.get(name)
-    task = Task(study_reports, Partition()) if study else Task(report, Partition(name))
+    task = Task(overview, Partition()) if study else Task(report, Partition(name))
     ctx = task.context(state.project, state.catalog)
     reports, usual = ctx.project.reports, ctx.project.settings.report
     asked = usual.model_copy(

@@ -6,15 +6,16 @@ from pathlib import Path
 import click
 
 from annomap_assets.cli.refresh import refresh
-from annomap_assets.cli.selection import open_with, steps_named
+from annomap_assets.cli.selection import open_with, tables_named
 from annomap_assets.cli.summary import no_dataset, print_summary
-from annomap_assets.engine.context import Context
-from annomap_assets.engine.step import Step
 from annomap_assets.errors import AnnomapError
 from annomap_assets.library.building import select_tasks, with_new_datasets
 from annomap_assets.project.folder import Project
-from annomap_assets.steps import state_of
+from annomap_assets.steps.cache.state import ProjectState
 from annomap_assets.steps.cleaning import cleaning_scores, comparing_once
+from annomap_assets.steps.context import Context
+from annomap_assets.steps.pipeline import makers_of
+from annomap_assets.steps.step import Step
 from annomap_assets.store.files import Store
 from annomap_assets.store.schema import Scope
 
@@ -47,7 +48,7 @@ def command(
 
     A built-in dataset or a preset that is named here joins annomap.toml.
     """
-    steps = steps_named(assets)
+    steps = makers_of(tables := tables_named(assets))
     if force and not assets:
         raise click.UsageError("--force needs --asset, to say what to rebuild.")
     if no_training and any(step.scope is Scope.MODEL for step in steps):
@@ -55,7 +56,7 @@ def command(
     if "cleaning_scores" in assets:
         models = models or ("quick",)
     project = with_new_datasets(open_with(folder, datasets, models), datasets)
-    tasks = select_tasks(project, datasets, models, steps, training=not no_training)
+    tasks = select_tasks(project, datasets, models, tables, training=not no_training)
     # With no dataset left, a run still has the last one's rows to take out of the database.
     if not project.settings.datasets and not (tasks if assets else Store(folder).root.exists()):
         raise AnnomapError(no_dataset(folder))
@@ -64,8 +65,10 @@ def command(
         _require_work(project, settings.datasets_in(*chosen), models, steps)
     forced = [task for task in tasks if force and task.step in steps]
     compared = [task for task in tasks if task.step is cleaning_scores and task.step in steps]
-    forced += [task for task in compared if (stored := state_of(project)[task].stored) and stored.skipped]
+    forced += [task for task in compared if (stored := ProjectState(project)[task].stored) and stored.skipped]
     with comparing_once([Context(project, task.partition) for task in compared]):
+        if compared:  # Once it is asked for, it needs more.
+            tasks = select_tasks(project, datasets, models, tables)
         refresh(project, tasks, forced=forced, jobs=jobs)
     if not assets:
         print_summary(project, chosen)

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from annomap_assets.engine.step import Step
 from annomap_assets.errors import require_known
 from annomap_assets.project.datasets import BUILT_IN_DATASETS
 from annomap_assets.project.editing import editing, set_table
 from annomap_assets.project.folder import Project
 from annomap_assets.project.models import PRESETS
-from annomap_assets.steps import pipeline
+from annomap_assets.steps.pipeline import MAKERS
+from annomap_assets.store.schema import Table
 
 
 def open_with(folder: Path, datasets: Sequence[str] = (), models: Sequence[str] = ()) -> Project:
@@ -27,7 +27,7 @@ def open_with(folder: Path, datasets: Sequence[str] = (), models: Sequence[str] 
     return Project.load(folder)
 
 
-def steps_named(assets: Sequence[str]) -> list[Step]:
-    tables = {table.name: table for step in pipeline().steps for table in step.writes}
+def tables_named(assets: Sequence[str]) -> list[Table]:
+    tables = {table.name: table for table in MAKERS}
     require_known("asset", assets, sorted(tables))
-    return pipeline().makers_of(tables[name] for name in assets)
+    return [tables[name] for name in assets]

@@ -14,7 +14,7 @@ import duckdb
 
 from annomap_assets.cli.text import print_table, printable
 from annomap_assets.errors import AnnomapError
-from annomap_assets.steps.freshness import database_for
+from annomap_assets.steps.cache.freshness import database_for
 
 TABLE_ROWS = 200
 FETCH_ROWS = 10_000

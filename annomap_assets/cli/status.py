@@ -7,11 +7,10 @@ import click
 
 from annomap_assets.cli.summary import no_dataset
 from annomap_assets.cli.text import print_table, printable
-from annomap_assets.engine.state import ProjectState
-from annomap_assets.engine.task import Task
 from annomap_assets.project.folder import Project
-from annomap_assets.steps import state_of
-from annomap_assets.steps.status import needs_publishing
+from annomap_assets.steps.cache.state import ProjectState
+from annomap_assets.steps.cache.status import needs_publishing
+from annomap_assets.steps.cache.task import Task
 from annomap_assets.store.schema import Partition
 from annomap_assets.store.snapshots import Snapshots
 
@@ -25,7 +24,7 @@ WORST_FIRST = ("failed", "running", "stale", "current", "skipped")
 @click.pass_obj
 def command(folder: Path, each_step: bool) -> None:
     """Show whether each dataset and model is current, stale, running or failed, and why."""
-    state = state_of(Project.load(folder))
+    state = ProjectState(Project.load(folder))
     if not (state.project.settings.datasets or state.catalog.files):
         click.echo(no_dataset(folder))
         return

@@ -8,18 +8,19 @@ from typing import Self
 from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
 from annomap_assets.cli.text import plain_console, printable
-from annomap_assets.engine.execution import Listener, Outcome, describe
-from annomap_assets.engine.task import Task
 from annomap_assets.errors import AnnomapError
+from annomap_assets.steps.cache.building import Listener, describe
+from annomap_assets.steps.cache.task import Task
+from annomap_assets.store.record import Provenance
 
 PLAIN_PROGRESS_SECONDS = 30
 
 
 class Terminal(Listener):
-    def __init__(self) -> None:
+    def __init__(self, *, draws_bars: bool = True) -> None:
         self.console = plain_console()
         self.console.soft_wrap = True
-        self.failures: dict[Task, str] = {}
+        self.failures: dict[str, str] = {}
         columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
         self._bars = Progress(
             *columns,
@@ -28,7 +29,7 @@ class Terminal(Listener):
             transient=True,
             refresh_per_second=2,
             speed_estimate_period=600,  # An estimate needs two steps in this time, and one can take minutes.
-            disable=not self.console.is_terminal,
+            disable=not (draws_bars and self.console.is_terminal),
         )
         self._bar: TaskID | None = None
         self._doing = ""
@@ -56,18 +57,17 @@ class Terminal(Listener):
             left = self._bars.tasks[0].time_remaining
             self.said(f"{what}: {done:,} of {total:,}" + (f", about {left:.0f} s left" if left else ""))
 
-    def finished(self, task: Task, outcome: Outcome) -> None:
+    def finished(self, task: Task, made: Provenance) -> None:
         self._hide()
-        made = outcome.files[-1].record.provenance
         if made.skipped and made.skipped not in self._reasons_given:
             self._reasons_given.add(made.skipped)
             self.console.print(f"- {task} skipped. {printable(made.skipped)}", style="yellow")
-        elif outcome.was_rebuilt and not made.skipped:
+        elif not made.skipped:
             self.console.print(f"✓ {task} ({made.seconds:.1f} s)")
 
     def failed(self, task: Task, error: Exception) -> None:
         self._hide()
-        self.failures[task] = printable(describe(error))
+        self.failures[str(task)] = printable(describe(error))
         self.console.print(f"✗ {task} failed", style="red")
         if not isinstance(error, AnnomapError):
             self.said("".join(traceback.format_exception(error)))

@@ -9,8 +9,7 @@ from pathlib import Path
 import click
 
 from annomap_assets.errors import AnnomapError
-from annomap_assets.orchestration.exhibits import LOOPBACK
-from annomap_assets.orchestration.report_server import serving_reports
+from annomap_assets.orchestration.report_server import LOOPBACK, serving_reports
 from annomap_assets.orchestration.services import Services, running_services
 from annomap_assets.project.folder import Project
 
@@ -31,14 +30,12 @@ def command(folder: Path, port: int | None) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with (
         suppress(KeyboardInterrupt),
-        serving_reports(project, ui_port + 1) as reports_port,
-        running_services(project, ui_port) as services,
+        serving_reports(project, ui_port + 1) as reports_url,
+        running_services(project, ui_port, reports_url) as services,
     ):
         while not services.is_up():
             _pause(services)
-        click.echo(
-            f"The UI is at {services.url}, and its reports are on port {reports_port}. Stop it with Ctrl-C."
-        )
+        click.echo(f"The UI is at {services.url}, and its reports are at {reports_url}. Stop it with Ctrl-C.")
         _follow_settings(project, services)
 
 

@@ -24,8 +24,8 @@ from annomap_assets.project.editing import editing
 from annomap_assets.project.folder import Project
 from annomap_assets.project.layout import HIDDEN, SCRATCH, SETTINGS_FILE
 from annomap_assets.project.models import PRESETS
-from annomap_assets.steps import state_of
-from annomap_assets.steps.freshness import notices
+from annomap_assets.steps.cache.freshness import notices
+from annomap_assets.steps.cache.state import ProjectState
 from annomap_assets.store.tables.votes import INGEST_NOTES
 
 INPUTS = "inputs"
@@ -78,7 +78,7 @@ def open(project: str | os.PathLike[str] = ".") -> Result:
             f"{folder} is not an annomap project: it has no {SETTINGS_FILE}.\nGive the folder that has."
         )
     loaded = Project.load(folder)
-    for notice in notices(state_of(loaded), built_only=True):
+    for notice in notices(ProjectState(loaded), built_only=True):
         warnings.warn(notice, stacklevel=2)
     return Result(loaded, builds=False, trains=False)
 

@@ -15,9 +15,12 @@ from annomap_assets.judging.panel import MISSING, Panel
 from annomap_assets.library.audit_sheet import blind_sheet, label_reader, read_answers
 from annomap_assets.library.building import Update, reader_of
 from annomap_assets.project.folder import Project
-from annomap_assets.steps.judging import PANEL_TABLES, judged_sources, panel_to_judge
+from annomap_assets.steps.decisions import judged_sources, panel_to_judge
+from annomap_assets.steps.judging import labeller_evaluations
 from annomap_assets.store.sheets import write_sheet
-from annomap_assets.store.tables.judging import LABELLER_EVALUATIONS
+from annomap_assets.store.tables.judging import LABELLER_EVALUATIONS, LEFT_OUT_ANNOTATORS
+
+PANEL_TABLES = [*labeller_evaluations.reads, LEFT_OUT_ANNOTATORS]
 
 
 class Audit:

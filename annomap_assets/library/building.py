@@ -3,28 +3,28 @@
 import sys
 import time
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from itertools import dropwhile
 from typing import Protocol
 
-from annomap_assets.engine.context import Context
-from annomap_assets.engine.execution import Listener, Outcome, execute_due
-from annomap_assets.engine.settling import wait_until_written
-from annomap_assets.engine.step import Step
-from annomap_assets.engine.task import Task
 from annomap_assets.errors import AnnomapError
 from annomap_assets.library.collector import collecting_rarely
 from annomap_assets.library.keywords import naming_keywords, with_keyword_hint
 from annomap_assets.project.folder import Project
-from annomap_assets.steps import pipeline, state_of
+from annomap_assets.steps.cache.building import Listener, build_in_turn
+from annomap_assets.steps.cache.settling import wait_until_written
+from annomap_assets.steps.cache.state import ProjectState
+from annomap_assets.steps.cache.status import publish_project
+from annomap_assets.steps.cache.task import Task, all_tasks, with_inputs
+from annomap_assets.steps.context import Context
 from annomap_assets.steps.growth import take_in_new
-from annomap_assets.steps.ingest import ingest
-from annomap_assets.steps.status import publish_project
+from annomap_assets.steps.ingest import annotations
+from annomap_assets.steps.pipeline import PARTS, makers_of
 from annomap_assets.steps.training import epoch_probabilities
 from annomap_assets.store.files import Store
+from annomap_assets.store.record import Provenance
 from annomap_assets.store.schema import Partition, Scope, Table
 
 QUIET_SECONDS = 2
@@ -53,15 +53,15 @@ def update_here(
     trains: bool = True,
 ) -> None:
     tasks = due_tasks(project, tables, dataset, model, trains)
-    build(replace(project, will_train=any(task.step.trains for task in tasks)), tasks)
+    build(replace(project, will_train=any(task.step.trains_with for task in tasks)), tasks)
     publish_project(project)
 
 
 def build(project: Project, tasks: Iterable[Task]) -> None:
-    state, progress = state_of(project), _Progress()
+    progress = _Progress()
     try:
         with naming_keywords(), collecting_rarely():
-            execute_due(project, pipeline(), dropwhile(lambda task: state[task].is_settled, tasks), progress)
+            build_in_turn(project, tasks, progress)
     finally:
         progress.show("")
 
@@ -76,38 +76,42 @@ def due_tasks(
     project: Project, tables: Iterable[Table], dataset: str | None, model: str | None, trains: bool
 ) -> list[Task]:
     """What an `Update` builds."""
-    state, steps = state_of(project), pipeline().makers_of(tables)
-    needed, feeding = pipeline().with_needs(steps), pipeline().with_inputs(steps, lambda _: True)
+    state = ProjectState(project)
 
-    def is_due(task: Task) -> bool:
-        if task.step not in needed:
-            return task.step in feeding and state[task].stored is not None
-        return (
-            task.partition.model is None
-            or state[Task(epoch_probabilities, task.partition)].stored is not None
-        )
+    def has_run(task: Task) -> bool:
+        return state[task].stored is not None
 
     # A tag is exported with the other tags of its question.
     members = project.settings.members_of(dataset or "").values()
     datasets = [each.question_name for each in members] or [*filter(None, [dataset])]
-    return [*filter(is_due, select_tasks(project, datasets, [*filter(None, [model])], training=trains))]
+    tasks = select_tasks(project, datasets, [*filter(None, [model])], list(tables), trains, also=has_run)
+    return [
+        task
+        for task in tasks
+        if task.partition.model is None or has_run(Task(epoch_probabilities, task.partition))
+    ]
 
 
 def select_tasks(
     project: Project,
     datasets: Sequence[str] = (),
     models: Sequence[str] = (),
-    steps: Sequence[Step] = (),
+    tables: Sequence[Table] = (),
     training: bool = True,
+    also: Callable[[Task], bool] = lambda _: False,
 ) -> list[Task]:
-    """An empty list of datasets, models or steps stands for all of them."""
+    """An empty list of datasets, models or tables stands for all. `also` picks among the optional inputs."""
     chosen = {None, *project.settings.datasets_in(*datasets)}
-    needed = pipeline().with_needs(steps) if steps else set(pipeline().steps)
+    subjects = filter(None, (PARTS[table].of for table in tables))
+    tasks = (
+        with_inputs(project, all_tasks(project, makers_of([*tables, *subjects])), also)
+        if tables
+        else all_tasks(project)
+    )
     return [
         task
-        for task in pipeline().tasks(project)
-        if task.step in needed
-        and (training or task.step.scope is not Scope.MODEL)
+        for task in tasks
+        if (training or task.step.scope is not Scope.MODEL)
         and (not datasets or task.partition.dataset in chosen)
         and (not models or task.partition.model in (None, *models))
     ]
@@ -122,11 +126,11 @@ def with_new_datasets(project: Project, names: Sequence[str] = ()) -> Project:
     settings = project.settings
     chosen = settings.datasets_in(*(names or settings.studies))
     for study in settings.studies.keys() & {settings.names_of(each)[0] for each in chosen}:
-        task = Task(ingest, Partition(settings.datasets_in(study)[0]))
-        if state_of(project)[task].has_new_files:
+        task = Task(annotations, Partition(settings.datasets_in(study)[0]))
+        if ProjectState(project)[task].has_new_files:
             with suppress(AnnomapError):  # The step will say so.
                 wait_until_written(
-                    project, partial(ingest.files, Context(project, task.partition)), _to_stderr
+                    project, partial(annotations.files, Context(project, task.partition)), _to_stderr
                 )
                 take_in_new(project, study, _to_stderr)
     return Project.load(project.folder)
@@ -144,13 +148,10 @@ class _Progress(Listener):
     def progressed(self, what: str, done: int, total: int) -> None:
         self.show(f"{what}: {done:,} of {total:,}")
 
-    def finished(self, task: Task, outcome: Outcome) -> None:
+    def finished(self, task: Task, made: Provenance) -> None:
         # Those about the reading were given when the votes were added.
-        for message in outcome.files[-1].record.provenance.warnings if task.step is not ingest else ():
+        for message in made.warnings if task.step is not annotations else ():
             warnings.warn(with_keyword_hint(message), stacklevel=6)
-
-    def failed(self, task: Task, error: Exception) -> None:
-        raise error
 
     def show(self, line: str) -> None:
         if time.monotonic() >= self._next if line else self._width:

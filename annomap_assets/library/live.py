@@ -4,13 +4,13 @@ from pathlib import Path
 
 import polars as pl
 
-from annomap_assets.engine.task import Task
 from annomap_assets.errors import AnnomapError, only_one, require_known
 from annomap_assets.label_studio.mirror import Mirror, mirrors
 from annomap_assets.library.exports.request import Export
 from annomap_assets.project.folder import Project
-from annomap_assets.steps import state_of
-from annomap_assets.steps.truth import review_queue
+from annomap_assets.steps.cache.state import ProjectState
+from annomap_assets.steps.cache.task import Task
+from annomap_assets.steps.truth import final_labels
 from annomap_assets.store.reading import open_database
 from annomap_assets.store.schema import Partition
 
@@ -34,7 +34,7 @@ def push(project: Project, what: str, dataset: str | None, budget: int) -> tuple
             f"{dataset} is a study of several questions, which cannot be pushed.\n"
             "Write its tasks with `annomap export label-studio`, and import those."
         )
-    if not state_of(project)[Task(review_queue, Partition(dataset))].is_settled:
+    if not ProjectState(project)[Task(final_labels, Partition(dataset))].is_settled:
         raise AnnomapError(
             f"The results of {dataset} are out of date. Run `annomap run` first, so that nothing is sent twice."
         )

@@ -9,7 +9,7 @@ from annomap_assets.errors import AnnomapError, only_one, require_known
 from annomap_assets.ingest.texts import read_texts
 from annomap_assets.library.exports.kinds import check_replaceable
 from annomap_assets.project.folder import Project
-from annomap_assets.steps import state_of
+from annomap_assets.steps.cache.state import ProjectState
 from annomap_assets.steps.prediction import Predictor
 from annomap_assets.store.exporting import WRITERS, require_suffix, write_batches
 from annomap_assets.store.schema import Partition
@@ -21,7 +21,7 @@ def predictor_of(project: Project, dataset: str | None, model: str) -> Predictor
     among = project.settings.datasets_in(dataset) if dataset else list(project.settings.datasets)
     dataset = only_one("dataset", None, among)
     require_known("model", [model], project.models_of(dataset))
-    return Predictor(state_of(project), Partition(dataset, model))
+    return Predictor(ProjectState(project), Partition(dataset, model))
 
 
 def save(predictor: Predictor, folder: Path) -> None:

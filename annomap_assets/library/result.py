@@ -11,10 +11,6 @@ from typing import TYPE_CHECKING, Any
 import duckdb
 import polars as pl
 
-from annomap_assets.engine.context import Context
-from annomap_assets.engine.state import ProjectState
-from annomap_assets.engine.step import Step
-from annomap_assets.engine.task import Task, partitions_of
 from annomap_assets.errors import AnnomapError, only_one, require_known
 from annomap_assets.library.building import build, select_tasks, update_here, with_new_datasets
 from annomap_assets.library.exports.kinds import export
@@ -22,19 +18,26 @@ from annomap_assets.library.ids import with_own_ids
 from annomap_assets.library.keywords import naming_keywords, with_keyword_hint
 from annomap_assets.project.atomic import write_text
 from annomap_assets.project.folder import Project
-from annomap_assets.steps import pipeline, state_of
-from annomap_assets.steps.freshness import database_for, notices
-from annomap_assets.steps.report import overview, page_of, report
-from annomap_assets.steps.status import publish_project
-from annomap_assets.steps.studies import study_page, study_reports
+from annomap_assets.steps.cache.freshness import database_for, notices
+from annomap_assets.steps.cache.state import ProjectState
+from annomap_assets.steps.cache.status import publish_project
+from annomap_assets.steps.cache.task import Task, partitions_of
+from annomap_assets.steps.context import Context
+from annomap_assets.steps.pipeline import MAKERS
+from annomap_assets.steps.report import page_of, report
+from annomap_assets.steps.step import Step
+from annomap_assets.steps.studies import overview, study_page
 from annomap_assets.store.frames import scan_table
 from annomap_assets.store.schema import Partition, Scope, Table
 from annomap_assets.store.tables.operations import STATUS
-from annomap_assets.store.tables.report import FINDINGS
+from annomap_assets.store.tables.report import FINDINGS, OVERVIEW, REPORT
+from annomap_assets.store.tables.studies import STUDY_REPORTS
 
 if TYPE_CHECKING:
     from annomap_assets.report.blocks import Figure
     from annomap_assets.report.charts.style import Chart
+
+PAGES = (REPORT, STUDY_REPORTS, OVERVIEW)
 
 
 class Result:
@@ -44,10 +47,7 @@ class Result:
         self._project, self._builds, self._trains = project, builds, trains
         self._drawn: tuple[object, list[Figure]] = None, []
         # The pages are files of a project, which `report` writes in their place.
-        steps = (
-            step for step in pipeline().steps if not builds or step not in (report, study_reports, overview)
-        )
-        self._tables = {table.name: table for step in steps for table in step.writes}
+        self._tables = {table.name: table for table in MAKERS if not builds or table not in PAGES}
 
     def __iter__(self) -> Iterator[str]:
         return iter(sorted([*self._tables, STATUS.name]))
@@ -98,7 +98,7 @@ class Result:
         settings = self._project.settings
         tops = list(dict.fromkeys(settings.names_of(name)[0] for name in settings.datasets))
         if study := settings.studies.get(name := self._chosen(dataset, tops)):
-            page = study_page(self._context(study_reports, Partition()), name, settings.report).html(
+            page = study_page(self._context(overview, Partition()), name, settings.report).html(
                 study.description
             )
         else:
@@ -167,7 +167,7 @@ class Result:
             self._project = Project.load(self._project.folder)
 
     def _state(self, tables: list[str] | None) -> ProjectState:
-        state = state_of(self._project)
+        state = ProjectState(self._project)
         for notice in () if self._builds else notices(state, tables, built_only=True):
             warnings.warn(notice, stacklevel=3)
         return state
@@ -196,8 +196,9 @@ class Result:
 
     def _context(self, page: Step, partition: Partition) -> Context:
         self._reload()
-        self._build(filter(self._is_read, page.inputs))
-        state, task = self._state(None), Task(page, partition)
+        task = Task(page, partition)
+        self._build(filter(self._is_read, task.used(self._project, page.inputs)))
+        state = self._state(None)
         if lacking := state.lacking(task):
             raise AnnomapError(f"{lacking[0]} is not built, or is out of date. Build it with `annomap run`.")
         return task.context(self._project, state.catalog)
@@ -209,10 +210,12 @@ class Result:
         """With all that they would read in a whole run. Models count from when one is asked for."""
         if not self._builds:
             return
-        steps = pipeline().makers_of(tables)
-        self._trains |= any(step.scope is Scope.MODEL for step in pipeline().with_needs(steps))
-        due = pipeline().with_inputs(steps, self._is_read)
-        tasks = (task for task in select_tasks(self._project) if task.step in due)
+        if not (tables := list(tables)):
+            return
+        self._trains |= any(task.partition.model for task in select_tasks(self._project, tables=tables))
+        tasks = select_tasks(
+            self._project, tables=tables, also=lambda task: self._trains or not task.partition.model
+        )
         build(replace(self._project, will_train=self._trains), tasks)
 
     def _update(self, project: Project, tables: Iterable[Table], *_: object, **__: object) -> None:

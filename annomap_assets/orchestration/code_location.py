@@ -6,29 +6,29 @@ from pathlib import Path
 import dagster as dg
 
 from annomap_assets.errors import AnnomapError
-from annomap_assets.orchestration.assets import PUBLISHER, as_asset
-from annomap_assets.orchestration.automation import refresh_jobs, refresh_schedule, refresh_sensor
+from annomap_assets.orchestration.assets import build_assets
+from annomap_assets.orchestration.automation import job_name, refresh_jobs, refresh_schedule, refresh_sensor
 from annomap_assets.orchestration.pulling import pull_schedule
-from annomap_assets.orchestration.runner import publisher
+from annomap_assets.orchestration.resources import STORE, store_resource
 from annomap_assets.project.atomic import write_text
 from annomap_assets.project.folder import Project, read_settings_text
 from annomap_assets.project.settings import Settings, parse_settings
-from annomap_assets.steps import pipeline
 from annomap_assets.store.files import Store
 from annomap_assets.store.schema import Scope
 
 
 def build_definitions(folder: Path) -> dg.Definitions:
     settings, notice = _settings_or_last_good(folder)
-    jobs = refresh_jobs()
+    assets = build_assets(Project(folder, settings), notice)
+    jobs = {job.name: job for job in refresh_jobs(assets)}
     is_live = any(dataset.label_studio for dataset in settings.datasets.values())
     pulls = [pull_schedule(folder, settings.schedule)] if is_live else []
     return dg.Definitions(
-        assets=[as_asset(step, Project(folder, settings), notice) for step in pipeline().steps],
+        assets=assets,
         jobs=list(jobs.values()),
-        schedules=[refresh_schedule(folder, settings.schedule, jobs[Scope.DATASET]), *pulls],
+        schedules=[refresh_schedule(folder, settings.schedule, jobs[job_name(Scope.DATASET)]), *pulls],
         sensors=[refresh_sensor(folder, list(jobs.values()))],
-        resources={PUBLISHER: publisher(folder)},
+        resources={STORE: store_resource(folder)},
         executor=dg.in_process_executor,  # A process per step would cost more than most steps do.
     )
 

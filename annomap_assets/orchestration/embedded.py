@@ -6,18 +6,17 @@ from typing import Any
 import dagster as dg
 
 from annomap_assets.errors import AnnomapError
-from annomap_assets.orchestration.assets import PUBLISHER, as_asset
-from annomap_assets.orchestration.runner import publisher
+from annomap_assets.orchestration.assets import build_assets
+from annomap_assets.orchestration.resources import STORE, store_resource
 from annomap_assets.project.folder import Project
-from annomap_assets.steps import pipeline
 
 
 def prefixed_assets(
     project: Project, prefix: Sequence[str], feeders: Sequence[dg.AssetKey] = ()
 ) -> list[dg.AssetsDefinition]:
     """They bring their own resource. The steps that read files come after the `feeders`."""
-    assets = [as_asset(step, project, prefix=prefix, feeders=feeders) for step in pipeline().steps]
-    return list(dg.with_resources(assets, {"_".join([*prefix, PUBLISHER]): publisher(project.folder)}))
+    assets = build_assets(project, prefix=prefix, feeders=feeders)
+    return list(dg.with_resources(assets, {"_".join([*prefix, STORE]): store_resource(project.folder)}))
 
 
 def feeding_asset(
@@ -25,7 +24,7 @@ def feeding_asset(
 ) -> dg.AssetsDefinition:
     """Loads the upstream asset through its own I/O manager, and has `store` write it as the dataset's file."""
 
-    @dg.asset(key=key, ins={"votes": dg.AssetIn(upstream)}, group_name="ingest")
+    @dg.asset(key=key, ins={"votes": dg.AssetIn(upstream)}, group_name="votes")
     def votes_file(votes: Any) -> dg.MaterializeResult[None]:
         """The upstream table of votes, as the file that annomap reads."""
         try:

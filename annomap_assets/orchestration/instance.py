@@ -15,6 +15,11 @@ from annomap_assets.project.operations import ClusterSettings
 from annomap_assets.store.files import Store
 
 DEFAULT_QUEUE, TRAINING_QUEUE = "analysis", "training"
+ONE_RUN_PER_PARTITION = {
+    "tag_concurrency_limits": [
+        {"key": "dagster/partition", "value": {"applyLimitPerUniqueValue": True}, "limit": 1}
+    ]
+}
 
 
 def dagster_home(project: Project) -> Path:
@@ -33,7 +38,7 @@ def open_instance(project: Project) -> dg.DagsterInstance:
     # Two processes that both find no tables would both create them.
     with Store(project.folder).lock("instance"):
         instance = dg.DagsterInstance.from_config(str(dagster_home(project)))
-        instance.get_runs(limit=1)
+        instance.get_run_records(limit=1)
     return instance
 
 
@@ -52,8 +57,9 @@ def _config(project: Project) -> dict[str, Any]:
         # Slots are counted by run: a slot taken by a step would leak when its process is killed.
         "concurrency": {
             "pools": {"granularity": "run", "default_limit": 1},
-            "runs": {"max_concurrent_runs": 3},
+            "runs": {"max_concurrent_runs": 3, **ONE_RUN_PER_PARTITION},
         },
+        "run_monitoring": {"enabled": True, "start_timeout_seconds": 600},
         "retention": {"sensor": {"purge_after_days": {"skipped": 1, "failure": 30, "success": 90}}},
     }
     return config | (_cluster_config(project.settings.cluster) if project.settings.cluster else {})
@@ -74,7 +80,10 @@ def _cluster_config(cluster: ClusterSettings) -> dict[str, Any]:
     broker = {"env": cluster.broker_env}
     return {
         "storage": {"postgres": {"postgres_url": {"env": cluster.postgres_env}}},
-        "concurrency": {"runs": {"max_concurrent_runs": -1}},  # The workers are the limit.
+        "concurrency": {
+            "runs": {"max_concurrent_runs": -1, **ONE_RUN_PER_PARTITION}
+        },  # The workers are the limit.
+        "run_monitoring": {"enabled": True, "start_timeout_seconds": 24 * 3600},  # It may wait for a worker.
         "run_launcher": {
             "module": "annomap_assets.orchestration.launcher",
             "class": "QueueingLauncher",

@@ -5,8 +5,8 @@ from typing import Any
 from dagster_celery.launcher import CeleryRunLauncher
 from dagster_celery.tags import DAGSTER_CELERY_QUEUE_TAG
 
+from annomap_assets.orchestration.graph import partition_of_run
 from annomap_assets.orchestration.instance import TRAINING_QUEUE
-from annomap_assets.orchestration.partitions import tasks_of_run
 
 
 class QueueingLauncher(CeleryRunLauncher):
@@ -14,8 +14,13 @@ class QueueingLauncher(CeleryRunLauncher):
 
     def launch_run(self, context: Any) -> None:
         run = context.dagster_run
-        if any(task.step.trains for task in tasks_of_run(run)):
+        if partition_of_run(run).model:
             context = context._replace(
                 dagster_run=run.with_tags({**run.tags, DAGSTER_CELERY_QUEUE_TAG: TRAINING_QUEUE})
             )
         super().launch_run(context)
+
+    @property
+    def supports_check_run_worker_health(self) -> bool:
+        """Celery goes on calling a killed worker's task started. The sensor finds those."""
+        return False

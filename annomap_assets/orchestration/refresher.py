@@ -5,54 +5,30 @@ restarts, until every one of its steps is current and published.
 """
 
 import time
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from collections.abc import Collection
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Self
 
-from annomap_assets.engine.context import Context
-from annomap_assets.engine.planning import Batch, ready_batches
-from annomap_assets.engine.state import ProjectState, stored_provenance
-from annomap_assets.engine.step import Step
-from annomap_assets.engine.task import Task, short_hash
 from annomap_assets.errors import AnnomapError
+from annomap_assets.orchestration.due import Run, ready_runs, without_skipped
 from annomap_assets.project.atomic import write_text
 from annomap_assets.project.folder import Project
-from annomap_assets.steps import pipeline
-from annomap_assets.steps.status import needs_publishing, publish_project
+from annomap_assets.steps.cache.building import Listener
+from annomap_assets.steps.cache.state import ProjectState, stored_provenance
+from annomap_assets.steps.cache.status import needs_publishing, publish_project
+from annomap_assets.steps.cache.task import Task, short_hash
+from annomap_assets.steps.context import Context
 from annomap_assets.store.schema import Partition
 
 LONGEST_WAIT_SECONDS = 24 * 3600
+MOST_RUNS = 12
+"""Under way at once. The daemon takes about a second to submit each."""
+_UNTRAINED = "without models"
 
 
-@dataclass(frozen=True)
-class Request:
-    batch: Batch
-    key: str
-    """The same for the same work, until it is time to try that work again."""
-
-    @classmethod
-    def of(cls, project: Project, batch: Batch, work: object) -> Self:
-        """The period keeps a run that dies before it can leave a note from being started on every tick."""
-        period = time.time() // max(project.settings.schedule.retry_seconds, 1)
-        return cls(
-            batch, short_hash([batch.partition.names, [each.name for each in batch.steps], work, period])
-        )
-
-
-def open_refresh(project: Project, dataset: str, steps: Iterable[Step] = ()) -> None:
-    """Of these steps, or else of all."""
-    names = {step.name for step in steps or pipeline().steps} | _opened(project, dataset)
-    write_text(_marker(project, dataset), " ".join(sorted(names)))
-
-
-def _opened(project: Project, dataset: str) -> set[str]:
-    try:
-        names = _marker(project, dataset).read_text(encoding="utf-8").split()
-        return set(names or (step.name for step in pipeline().steps))
-    except FileNotFoundError:
-        return set()
+def open_refresh(project: Project, dataset: str, *, trains: bool = True) -> None:
+    if trains or not _marker(project, dataset).exists():
+        write_text(_marker(project, dataset), "" if trains else _UNTRAINED)
 
 
 def _marker(project: Project, dataset: str) -> Path:
@@ -71,27 +47,36 @@ class Refresher:
         """Where files have changed, or someone has read the new ones and left the rest out of date."""
         changed = (task for task in self._tasks if self.state[task].has_new_files or self._lost_rows(task))
         for dataset in {task.partition.dataset for task in changed} if self.settings.watch else ():
-            if dataset and len(_opened(self.project, dataset)) < len(pipeline().steps):
+            if dataset:
                 open_refresh(self.project, dataset)
 
     def _lost_rows(self, task: Task) -> bool:
         return self.state[task].stored is not None and not self.state.has_rows(task)
 
-    def next_requests(self, busy: Collection[Partition]) -> list[Request]:
-        """The runs to start for the open refreshes, given the partitions that have a run under way."""
-        opened: dict[str | None, set[str]] = {
-            each: _opened(self.project, each) for each in self.project.settings.datasets
+    def next_runs(self, busy: Collection[Partition]) -> dict[Run, str]:
+        """The runs to start for the open refreshes, each with its key, given the partitions with one under way."""
+        markers = (_marker(self.project, dataset) for dataset in self.project.settings.datasets)
+        trains = {
+            each.name: each.read_text(encoding="utf-8") != _UNTRAINED for each in markers if each.exists()
         }
-        datasets = {dataset for dataset, steps in opened.items() if dataset and steps}
-        opened[None] = set().union(*opened.values())
-        tasks = [task for task in self._tasks if task.step.name in opened[task.partition.dataset]]
-        batches = ready_batches(self.state, [task for task in tasks if not self._is_resting(task)])
-        if datasets and not (busy or batches):
+        if not trains:
+            return {}
+        tasks = [
+            task
+            for task in self._tasks
+            if (dataset := task.partition.dataset) is None
+            or (dataset in trains and (trains[dataset] or task.partition.model is None))
+        ]
+        ready = ready_runs(self.state, [task for task in tasks if not self._is_resting(task)])
+        if not (busy or ready):
             # The last run may have been killed as it published, or have found the disk full.
             if needs_publishing(self.state):
                 publish_project(self.project)
-            self._close(datasets - self.being_written, tasks)
-        return [self._request(batch) for batch in batches if batch.partition not in busy]
+            self._close(trains.keys() - self.being_written, tasks)
+        free = [run for run in ready if run.partition not in busy][: max(0, MOST_RUNS - len(busy))]
+        return {
+            run: self._key(run) for each in free if (run := without_skipped(self.project, each, Listener()))
+        }
 
     def _close(self, datasets: set[str], tasks: list[Task]) -> None:
         """A step of the whole project keeps them open if it failed, but not if it waits for another dataset."""
@@ -120,7 +105,10 @@ class Refresher:
         wait = min(self.settings.retry_seconds * 2 ** min(attempt.failures - 1, 20), LONGEST_WAIT_SECONDS)
         return bool((datetime.now(UTC) - attempt.at).total_seconds() < wait)
 
-    def _request(self, batch: Batch) -> Request:
-        states = [self.state[Task(step, batch.partition)] for step in batch.steps]
+    def _key(self, run: Run) -> str:
+        """The same for the same work, until it is time to try again a run that died before it left a note."""
+        states = [self.state[task] for task in run.tasks]
         work = [(each.fingerprint, str(each.stored and each.stored.written_at)) for each in states]
-        return Request.of(self.project, batch, work)
+        return short_hash(
+            [run.partition.names, run.steps, work, time.time() // max(self.settings.retry_seconds, 1)]
+        )

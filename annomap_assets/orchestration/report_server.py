@@ -1,27 +1,64 @@
-"""A browser follows no link from the UI to a file on disk, so the reports get a port of their own."""
+"""A browser follows no link from the UI to a file on disk, so the reports and charts get a port of their own."""
 
+import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from http import HTTPStatus
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import urlsplit
+from urllib.parse import quote, unquote
 
-from annomap_assets.orchestration.exhibits import LOOPBACK, note_reports_port, project_query
 from annomap_assets.project.folder import Project
+from annomap_assets.report.paths import OVERVIEW_PAGE
+from annomap_assets.steps.report import chart_path
+from annomap_assets.store.schema import Partition, Table
+
+LOOPBACK = "127.0.0.1"
+URL_VARIABLE = "ANNOMAP_REPORTS_URL"
+"""`annomap ui` sets it. Under any other Dagster nothing serves the reports, so there are no links to them."""
+_NO_REPORT = (
+    "<!doctype html><title>annomap</title><p>There is no report yet. Materialize all the assets first."
+)
+_NO_CHART = (
+    '<svg xmlns="http://www.w3.org/2000/svg" width="360" height="24"><text y="16" fill="gray" font-family="sans-serif" '
+    'font-size="14">The last report drew no chart of this.</text></svg>'
+)
+
+
+def report_url() -> str | None:
+    return (url := os.environ.get(URL_VARIABLE)) and f"{url}/{OVERVIEW_PAGE}"
+
+
+def chart_url(project: Project, table: Table, partition: Partition) -> str | None:
+    place = chart_path(project, table, partition).relative_to(project.hidden).as_posix()
+    return (url := os.environ.get(URL_VARIABLE)) and f"{url}/{quote(place)}"
 
 
 @contextmanager
-def serving_reports(project: Project, port: int) -> Iterator[int]:
-    """Yields the port, which is any free one if that asked for is taken."""
+def serving_reports(project: Project, port: int) -> Iterator[str]:
+    """Yields the address, which is on any free port if that asked for is taken."""
 
     class Handler(SimpleHTTPRequestHandler):
         def do_GET(self) -> None:
-            if urlsplit(self.path).query in ("", project_query(project)):
-                super().do_GET()
+            if self.path.startswith("/charts/"):
+                charts = {
+                    f"/{each.relative_to(project.hidden)}": each
+                    for each in project.hidden.glob("charts/**/*.svg")
+                }
+                chart = charts.get(unquote(self.path))
+                self._send("image/svg+xml", chart.read_bytes() if chart else _NO_CHART.encode())
+            elif self.path in ("/", f"/{OVERVIEW_PAGE}") and not (project.reports / OVERVIEW_PAGE).exists():
+                self._send("text/html", _NO_REPORT.encode())
             else:
-                self.send_error(HTTPStatus.NOT_FOUND, "This link is to another project's report")
+                super().do_GET()
+
+        def _send(self, kind: str, content: bytes) -> None:
+            self.send_response(HTTPStatus.OK)
+            self.send_header("Content-Type", kind)
+            self.send_header("Cache-Control", "no-store")
+            self.end_headers()
+            self.wfile.write(content)
 
         def log_message(self, format: str, *args: object) -> None: ...
 
@@ -31,7 +68,6 @@ def serving_reports(project: Project, port: int) -> Iterator[int]:
     except OSError:
         server = ThreadingHTTPServer((LOOPBACK, 0), handler)
     with server:
-        note_reports_port(project, server.server_port)
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield server.server_port
+        yield f"http://{LOOPBACK}:{server.server_port}"
         server.shutdown()

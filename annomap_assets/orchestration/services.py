@@ -13,12 +13,14 @@ from pathlib import Path
 import requests
 import yaml
 
-from annomap_assets.orchestration.exhibits import LOOPBACK
 from annomap_assets.orchestration.instance import dagster_home, open_instance
+from annomap_assets.orchestration.report_server import LOOPBACK, URL_VARIABLE
 from annomap_assets.project.folder import Project
 
 LOCATION = "annomap"
 STOP_SECONDS = 20
+# It has a script and no module, and the scripts' folder need not be on the path.
+_DAEMON = "from importlib.metadata import *; entry_points(group='console_scripts')['dagster-daemon'].load()()"
 _RELOAD = f'mutation {{ reloadRepositoryLocation(repositoryLocationName: "{LOCATION}") {{ __typename }} }}'
 
 
@@ -53,9 +55,9 @@ class Services:
 
 
 @contextmanager
-def running_services(project: Project, port: int) -> Iterator[Services]:
+def running_services(project: Project, port: int, reports_url: str) -> Iterator[Services]:
     """One code server serves both the UI and the daemon, so that one reload reaches both."""
-    env = environment(project)
+    env = environment(project) | {URL_VARIABLE: reports_url}
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="annomap-")))
         socket, workspace = str(scratch / "code"), scratch / "workspace.yaml"
@@ -63,17 +65,17 @@ def running_services(project: Project, port: int) -> Iterator[Services]:
         workspace.write_text(yaml.safe_dump({"load_from": [location]}), encoding="utf-8")
 
         def start(*arguments: str) -> subprocess.Popen[bytes]:
-            command = [sys.executable, "-m", *arguments, "--log-level", "warning"]
+            command = [sys.executable, *arguments, "--log-level", "warning"]
             process = subprocess.Popen(command, env=env, cwd=project.folder)
             stack.callback(_stop, process)
             return process
 
         code = start(
-            "dagster", "code-server", "start", "-m", "annomap_assets.definitions", "--socket", socket
+            "-m", "dagster", "code-server", "start", "-m", "annomap_assets.definitions", "--socket", socket
         )
         _wait_for(Path(socket), code)
-        web = start("dagster_webserver", "-w", str(workspace), "-h", LOOPBACK, "-p", str(port))
-        daemon = start("annomap_assets.orchestration.daemon", "run", "-w", str(workspace))
+        web = start("-m", "dagster_webserver", "-w", str(workspace), "-h", LOOPBACK, "-p", str(port))
+        daemon = start("-c", _DAEMON, "run", "-w", str(workspace))
         yield Services(port, {"code server": code, "web server": web, "daemon": daemon})
 
 

@@ -1,10 +1,9 @@
-"""Figures as files for papers, and as pictures for the UI."""
+"""Figures as files for papers."""
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import count
 from pathlib import Path
-from typing import Literal
 
 import vl_convert
 
@@ -12,19 +11,17 @@ from annomap_assets.project.atomic import replacing
 from annomap_assets.project.report import FigureFormat
 from annomap_assets.report.blocks import Figure
 
-PRINT_PPI, SCREEN_SCALE = 300, 1.25
+PRINT_PPI = 300
 
 
 # A report repeats the figures of the one before training, and the simulation's are the same for all datasets.
 @lru_cache(maxsize=128)
-def _converted(svg: str, form: FigureFormat | Literal["screen"]) -> bytes:
+def _converted(svg: str, form: FigureFormat) -> bytes:
     if form == "svg":
         return svg.encode()
     if form == "pdf":
         return vl_convert.svg_to_pdf(svg)
-    if form == "png":
-        return vl_convert.svg_to_png(svg, ppi=PRINT_PPI)
-    return vl_convert.svg_to_png(svg, scale=SCREEN_SCALE)
+    return vl_convert.svg_to_png(svg, ppi=PRINT_PPI)
 
 
 def save_figures(
@@ -40,9 +37,3 @@ def save_figures(
             with replacing(path) as partial:
                 partial.write_bytes(_converted(figure.svg, form))
             yield path, figure
-
-
-def save_for_screen(figure: Figure, path: Path) -> Path:
-    with replacing(path) as partial:
-        partial.write_bytes(_converted(figure.svg, "screen"))
-    return path

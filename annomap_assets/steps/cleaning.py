@@ -8,12 +8,17 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from annomap_assets.engine.context import Context
-from annomap_assets.engine.step import step
 from annomap_assets.errors import NotApplicable
 from annomap_assets.project.atomic import write_text
-from annomap_assets.steps.training import host_of, hyperparameters_of, same_result, training_settings
-from annomap_assets.steps.training_sets import NamedTrainingSet
+from annomap_assets.steps.context import Context
+from annomap_assets.steps.step import Step, writes
+from annomap_assets.steps.training import TRAINING_SOURCE
+from annomap_assets.steps.training_sets import (
+    NamedTrainingSet,
+    host_of,
+    hyperparameters_of,
+    training_settings,
+)
 from annomap_assets.store.catalog import folder_of
 from annomap_assets.store.frames import Rows, frame_of
 from annomap_assets.store.tables.labels import MAJORITY_LABELS
@@ -26,7 +31,7 @@ from annomap_assets.training.run import Run
 
 FEWEST_SEEDS, FEWEST_HELD_OUT = 3, 20
 REGIONS = {"without_hard": ["easy", "ambiguous"], "ambiguous": ["ambiguous"], "easy": ["easy"]}
-_INPUTS = [ITEMS, CLASSES, ANNOTATIONS, MAJORITY_LABELS, REFERENCE_LABELS, INFERRED_LABELS, DATA_MAPS]
+_INPUTS = [ITEMS, CLASSES, ANNOTATIONS, MAJORITY_LABELS, REFERENCE_LABELS, INFERRED_LABELS]
 _OPEN = "open"
 
 
@@ -53,15 +58,8 @@ def _settings(ctx: Context) -> object:
     return _request(ctx).exists() and [training_settings(ctx), ctx.model.seeds, "on request"]
 
 
-@step(
-    writes=[CLEANING_SCORES],
-    reads=_INPUTS,
-    unused=lambda ctx: () if ctx.model.compare_cleaning or _request(ctx).exists() else _INPUTS,
-    same_result=same_result,
-    settings=_settings,
-    trains=True,
-)
-def cleaning_scores(ctx: Context) -> Rows:
+@writes(CLEANING_SCORES, of=DATA_MAPS)
+def _cleaning_scores(ctx: Context) -> Rows:
     """The model trained in several ways and with several seeds, each scored on the same held-out items."""
     if not ctx.model.compare_cleaning:
         if not _request(ctx).exists():
@@ -117,3 +115,13 @@ def cleaning_scores(ctx: Context) -> Rows:
 
 def _labelled(corpus: TrainingSet, labels: Array) -> TrainingSet:
     return replace(corpus, votes=replace(corpus.votes, label=labels))
+
+
+cleaning_scores = Step(
+    "cleaning_scores",
+    [_cleaning_scores],
+    reads=[*_INPUTS, DATA_MAPS],
+    unused=lambda ctx: () if ctx.model.compare_cleaning or _request(ctx).exists() else _INPUTS,
+    settings=_settings,
+    trains_with=(*TRAINING_SOURCE, "steps/cleaning.py", "analysis/"),
+)

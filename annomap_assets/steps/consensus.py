@@ -2,10 +2,11 @@
 
 import polars as pl
 
-from annomap_assets.engine.context import Context
-from annomap_assets.engine.step import step
 from annomap_assets.errors import NotApplicable
+from annomap_assets.steps import kinds, spans
+from annomap_assets.steps.context import Context
 from annomap_assets.steps.embeddings import embedding_settings, encoder_files, item_embeddings
+from annomap_assets.steps.step import Step, writes
 from annomap_assets.store.frames import Rows, frame_of
 from annomap_assets.store.schema import Table
 from annomap_assets.store.tables.consensus import (
@@ -16,12 +17,16 @@ from annomap_assets.store.tables.consensus import (
     HIDDEN_VOTE_YIELDS,
     LABEL_RISKS,
 )
-from annomap_assets.store.tables.labels import MAJORITY_LABELS
+from annomap_assets.store.tables.labels import MAJORITY_LABELS, SILHOUETTES
+from annomap_assets.store.tables.studies import PAIRS, RATINGS
 from annomap_assets.store.tables.votes import (
     ANNOTATIONS,
     CLASSES,
     ITEM_EMBEDDINGS,
     ITEMS,
+    MACHINE_LABELS,
+    REFERENCE_LABELS,
+    REVIEWS,
     VOTE_TIMES,
 )
 
@@ -30,23 +35,12 @@ MOST_VOTES_TESTED = 1_000_000
 
 
 def _settings(ctx: Context) -> object:
-    return embedding_settings(ctx), ctx.project.settings.consensus.model_dump(exclude={"reviewer_accuracy"})
+    unused = set() if ctx.dataset.spans else {"reviewer_accuracy"}
+    return embedding_settings(ctx), ctx.project.settings.consensus.model_dump(exclude=unused)
 
 
-@step(
-    writes=[CONSENSUS, LABEL_RISKS, ANNOTATOR_REPORTS, CAMPS],
-    reads=[
-        ANNOTATIONS,
-        ITEMS,
-        ITEM_EMBEDDINGS,
-        CLASSES,
-        MAJORITY_LABELS,
-        VOTE_TIMES,
-    ],
-    settings=_settings,
-    files=encoder_files,
-)
-def consensus(ctx: Context) -> dict[Table, Rows]:
+@writes(CONSENSUS, LABEL_RISKS, ANNOTATOR_REPORTS, CAMPS)
+def _consensus(ctx: Context) -> dict[Table, Rows]:
     """One model of the crowd, and what it says about each item and each annotator."""
     from annomap_assets.analysis.annotators.reports import annotator_tables
     from annomap_assets.analysis.codebook import codebook_of
@@ -76,13 +70,23 @@ def consensus(ctx: Context) -> dict[Table, Rows]:
     }
 
 
-@step(
-    writes=[HIDDEN_VOTE_SCORES, HIDDEN_VOTE_YIELDS],
-    reads=[ANNOTATIONS, ITEMS, ITEM_EMBEDDINGS, CLASSES],
-    settings=_settings,
-    files=encoder_files,
-)
-def hidden_votes(ctx: Context) -> dict[Table, Rows]:
+@writes(SILHOUETTES, of=MAJORITY_LABELS)
+def _silhouettes(ctx: Context) -> Rows:
+    from annomap_assets.analysis.agreement.silhouette import silhouette_scores
+
+    items = ctx.scan(ITEMS).select("item_id")
+    labels = items.join(ctx.scan(MAJORITY_LABELS), on="item_id", maintain_order="left").collect()
+    if labels["label"].n_unique() < 2:
+        raise NotApplicable("A silhouette needs two classes among the majority labels.")
+    embeddings = item_embeddings(ctx)
+    if embeddings is None:
+        raise NotApplicable("A silhouette needs texts and a sentence encoder.")
+    scores = silhouette_scores(embeddings, labels["label"].rank("dense").to_numpy())
+    return labels.select("item_id", silhouette=pl.Series(scores))
+
+
+@writes(HIDDEN_VOTE_SCORES, HIDDEN_VOTE_YIELDS)
+def _hidden_votes(ctx: Context) -> dict[Table, Rows]:
     """The consensus, vote share and Dawid-Skene, each shown some votes and scored on the rest."""
     from annomap_assets.analysis.codebook import codebook_of
     from annomap_assets.analysis.consensus.estimate import estimate
@@ -102,3 +106,26 @@ def hidden_votes(ctx: Context) -> dict[Table, Rows]:
         ),
         HIDDEN_VOTE_YIELDS: frame_of(HIDDEN_VOTE_YIELDS, test.yield_rows(found, ours, BUDGETS)),
     }
+
+
+_VOTES = [ANNOTATIONS, ITEMS, ITEM_EMBEDDINGS, CLASSES]
+
+
+def _unused(ctx: Context) -> list[Table]:
+    """Neither a review nor a machine's labels fit the consensus of classes again."""
+    if ctx.dataset.spans:
+        return []
+    return [REFERENCE_LABELS, REVIEWS] + ([] if ctx.dataset.pair else [MACHINE_LABELS])
+
+
+consensus = Step(
+    "consensus",
+    [_consensus, _silhouettes, kinds.item_scores, kinds.rankings, spans.final_spans],
+    reads=[*_VOTES, MAJORITY_LABELS, VOTE_TIMES, RATINGS, PAIRS, MACHINE_LABELS, REFERENCE_LABELS, REVIEWS],
+    unused=_unused,
+    settings=_settings,
+    files=encoder_files,
+)
+hidden_vote_scores = Step(
+    "hidden_vote_scores", [_hidden_votes], reads=_VOTES, settings=_settings, files=encoder_files
+)

@@ -1,12 +1,9 @@
 """What a team decides about its machine labellers."""
 
 from collections.abc import Mapping
-from pathlib import Path
 
 import polars as pl
 
-from annomap_assets.engine.context import Context
-from annomap_assets.engine.step import step
 from annomap_assets.errors import NotApplicable
 from annomap_assets.ingest.quoting import quote, quote_all
 from annomap_assets.ingest.spelling import label_key
@@ -14,25 +11,42 @@ from annomap_assets.judging.audit import AuditSample
 from annomap_assets.judging.audit_design import sample_of
 from annomap_assets.judging.audit_files import AuditFiles
 from annomap_assets.judging.decisions.corpus import LabelledCorpus, load_corpus
-from annomap_assets.questions.tags import PRESENCE
-from annomap_assets.steps.judging import PANEL_TABLES, judged_sources, panel_to_judge
+from annomap_assets.judging.loading import load_panel, without
+from annomap_assets.judging.panel import Panel
+from annomap_assets.steps.context import Context
+from annomap_assets.steps.step import writes
 from annomap_assets.store.frames import Rows, frame_of
 from annomap_assets.store.schema import Table
 from annomap_assets.store.sql import Source
 from annomap_assets.store.tables import decisions as tables
 from annomap_assets.store.tables.judging import LEFT_OUT_ANNOTATORS
-from annomap_assets.store.tables.votes import CLASSES, MACHINE_LABELS, UNVOTED_ITEMS
+from annomap_assets.store.tables.votes import CLASSES, MACHINE_LABELS
 
-_INPUTS = [*PANEL_TABLES, UNVOTED_ITEMS]
+
+def judged_sources(ctx: Context) -> Mapping[str, Source]:
+    return without(ctx.read(LEFT_OUT_ANNOTATORS), ctx.sources())
+
+
+def panel_to_judge(ctx: Context, sources: Mapping[str, Source]) -> Panel:
+    if ctx.scan(MACHINE_LABELS).head(1).collect().is_empty():
+        raise NotApplicable("There is no machine labeller to judge. Name one with `annomap add --machine`.")
+    if (classes := ctx.read(CLASSES)).height < 2:
+        raise NotApplicable("Every label is the same, so there is no error to measure.")
+    if not (panel := load_panel(sources, classes)).coders:
+        raise NotApplicable(
+            "Every annotator either ignores the items or gives a machine's own labels, so nothing can judge the "
+            "machines. Have careful people label a sample without seeing the machines' labels."
+        )
+    if not panel.machines:
+        raise NotApplicable(
+            "People and machines labelled different items. Have people label a sample of the machines'."
+        )
+    return panel
 
 
 def _corpus(ctx: Context, sources: Mapping[str, Source] | None = None) -> LabelledCorpus:
     sources = sources or judged_sources(ctx)
     return load_corpus(panel_to_judge(ctx, sources), sources, ctx.read(CLASSES))
-
-
-def _audit_paths(ctx: Context) -> list[Path]:
-    return AuditFiles(ctx.project, ctx.dataset_name).paths()
 
 
 def _audit(ctx: Context, corpus: LabelledCorpus) -> AuditSample | None:
@@ -43,6 +57,8 @@ def _audit(ctx: Context, corpus: LabelledCorpus) -> AuditSample | None:
 
 def _important(ctx: Context) -> tuple[str, str] | None:
     """The metric and the class that the user ranks by. A tag's own dataset calls it "present"."""
+    from annomap_assets.questions.tags import PRESENCE
+
     settings = ctx.project.settings.judging
     if (name := settings.important_class) is None:
         return None
@@ -64,16 +80,12 @@ def _goal(ctx: Context, corpus: LabelledCorpus) -> tuple[str, str] | None:
     return None
 
 
-@step(
-    writes=[
-        tables.LABELLER_RANKINGS,
-        tables.LABELLER_PAIRS,
-        tables.LABELLER_TRADE_OFFS,
-        tables.LABELLER_WEAKNESSES,
-    ],
-    reads=_INPUTS,
-    settings=_important,
-    files=_audit_paths,
+@writes(
+    tables.LABELLER_RANKINGS,
+    tables.LABELLER_PAIRS,
+    tables.LABELLER_TRADE_OFFS,
+    tables.LABELLER_WEAKNESSES,
+    of=LEFT_OUT_ANNOTATORS,
 )
 def labeller_rankings(ctx: Context) -> Mapping[Table, Rows]:
     from annomap_assets.judging.decisions import ranking
@@ -100,7 +112,7 @@ def labeller_rankings(ctx: Context) -> Mapping[Table, Rows]:
     }
 
 
-@step(writes=[tables.REPLACEMENT_TESTS], reads=_INPUTS)
+@writes(tables.REPLACEMENT_TESTS, of=LEFT_OUT_ANNOTATORS)
 def replacement_tests(ctx: Context) -> Rows:
     from annomap_assets.judging.decisions import replacement
 
@@ -108,7 +120,7 @@ def replacement_tests(ctx: Context) -> Rows:
     return frame_of(tables.REPLACEMENT_TESTS, replacement.replacement_tests(_corpus(ctx), everyone))
 
 
-@step(writes=[tables.PREVALENCES], reads=[*_INPUTS, tables.LABELLER_RANKINGS], files=_audit_paths)
+@writes(tables.PREVALENCES, of=tables.LABELLER_RANKINGS)
 def prevalences(ctx: Context) -> Rows:
     from annomap_assets.judging.decisions import prevalence, sampling_check
 
@@ -120,11 +132,7 @@ def prevalences(ctx: Context) -> Rows:
     return rows.with_columns(is_audited=audit is not None, warning=pl.lit(warning, pl.String))
 
 
-@step(
-    writes=[tables.ROUTING_THRESHOLDS, tables.ROUTED_ITEMS],
-    reads=_INPUTS,
-    settings=lambda ctx: ctx.project.settings.judging.model_dump(include={"error_rate", "tolerance"}),
-)
+@writes(tables.ROUTING_THRESHOLDS, tables.ROUTED_ITEMS, of=LEFT_OUT_ANNOTATORS)
 def routing_thresholds(ctx: Context) -> Mapping[Table, Rows]:
     from annomap_assets.judging.decisions import routing, sampling_check
 
@@ -139,12 +147,7 @@ def routing_thresholds(ctx: Context) -> Mapping[Table, Rows]:
     }
 
 
-@step(
-    writes=[tables.GOLD_DOUBTS],
-    reads=_INPUTS,
-    settings=lambda ctx: ctx.project.settings.judging.tolerance,
-    files=_audit_paths,
-)
+@writes(tables.GOLD_DOUBTS, of=LEFT_OUT_ANNOTATORS)
 def gold_doubts(ctx: Context) -> Rows:
     from annomap_assets.judging.decisions.gold_doubts import gold_doubts as find
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import polars as pl
 
-from annomap_assets.engine.context import Context
 from annomap_assets.errors import AnnomapError
 from annomap_assets.project.models import ModelSettings
+from annomap_assets.steps.context import Context
 from annomap_assets.store.tables.votes import ITEM_EMBEDDINGS, ITEMS
 from annomap_assets.training.conventions import Conventions, conventions_of
 from annomap_assets.training.encodings import Encodings

@@ -4,8 +4,6 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from annomap_assets.engine.context import Context
-from annomap_assets.engine.step import step
 from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest.cleaning.notes import WARNINGS
 from annomap_assets.ingest.corpora.catalog import local_files
@@ -13,8 +11,10 @@ from annomap_assets.ingest.paths import source_files
 from annomap_assets.project.analysis import AnalysisSettings
 from annomap_assets.project.datasets import IMPERSONAL
 from annomap_assets.project.studies import Member
+from annomap_assets.steps.context import Context
 from annomap_assets.steps.erasing import names_people, note_names_to_erase
 from annomap_assets.steps.growth import take_in_new
+from annomap_assets.steps.step import Step, writes
 from annomap_assets.store.files import Store
 from annomap_assets.store.frames import Rows
 from annomap_assets.store.record import read_record
@@ -63,31 +63,27 @@ def _warn_of_lost_votes(ctx: Context, count: int) -> None:
         )
 
 
-@step(
-    writes=[
-        votes.ITEMS,
-        votes.CLASSES,
-        votes.ANNOTATIONS,
-        votes.ANNOTATOR_ATTRIBUTES,
-        votes.ITEM_TARGETS,
-        votes.MACHINE_LABELS,
-        votes.UNVOTED_ITEMS,
-        votes.ITEM_EMBEDDINGS,
-        votes.REFERENCE_LABELS,
-        votes.REVIEWS,
-        votes.CONTROL_VOTES,
-        votes.VOTE_TIMES,
-        votes.ITEM_DATES,
-        votes.VOTE_ROUNDS,
-        votes.EXCLUDED_VOTES,
-        votes.INGEST_NOTES,
-        studies.RATINGS,
-        studies.PAIRS,
-    ],
-    settings=_settings,
-    files=_source_files,
+@writes(
+    votes.ANNOTATIONS,
+    votes.ITEMS,
+    votes.CLASSES,
+    votes.ANNOTATOR_ATTRIBUTES,
+    votes.ITEM_TARGETS,
+    votes.MACHINE_LABELS,
+    votes.UNVOTED_ITEMS,
+    votes.ITEM_EMBEDDINGS,
+    votes.REFERENCE_LABELS,
+    votes.REVIEWS,
+    votes.CONTROL_VOTES,
+    votes.VOTE_TIMES,
+    votes.ITEM_DATES,
+    votes.VOTE_ROUNDS,
+    votes.EXCLUDED_VOTES,
+    votes.INGEST_NOTES,
+    studies.RATINGS,
+    studies.PAIRS,
 )
-def ingest(ctx: Context) -> Mapping[Table, Rows]:
+def _ingest(ctx: Context) -> Mapping[Table, Rows]:
     from annomap_assets.analysis.agreement.small_groups import withholding_small_groups
     from annomap_assets.ingest.cleaning.annotators import without_names
     from annomap_assets.questions.reading import read_dataset
@@ -120,3 +116,12 @@ def ingest(ctx: Context) -> Mapping[Table, Rows]:
     raise AnnomapError(
         f"{message}\nNames are kept out of the log. `annomap add --name {ctx.dataset_name}` shows them."
     )
+
+
+annotations = Step("annotations", [_ingest], settings=_settings, files=_source_files)
+VOTES = [
+    table
+    for table in annotations.writes
+    if table not in (votes.REVIEWS, votes.REFERENCE_LABELS, votes.INGEST_NOTES)
+]
+"""What a review leaves as it is."""

@@ -4,18 +4,17 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from annomap_assets.engine.context import Context
-from annomap_assets.engine.step import step
-from annomap_assets.errors import NotApplicable
 from annomap_assets.judging import simulation
 from annomap_assets.judging.audit_design import sample_of
 from annomap_assets.judging.audit_files import AuditFiles
-from annomap_assets.judging.loading import load_panel, without
-from annomap_assets.judging.panel import Panel
+from annomap_assets.judging.loading import without
 from annomap_assets.project.simulation import with_study
+from annomap_assets.steps import decisions, ingest, themes
+from annomap_assets.steps.context import Context
+from annomap_assets.steps.decisions import judged_sources, panel_to_judge
+from annomap_assets.steps.step import Step, writes
 from annomap_assets.store.frames import Rows, frame_of
 from annomap_assets.store.schema import Table
-from annomap_assets.store.sql import Source
 from annomap_assets.store.tables.consensus import ACCUSING_VERDICTS, ANNOTATOR_REPORTS
 from annomap_assets.store.tables.judging import (
     AUDIT_ITEMS,
@@ -26,15 +25,13 @@ from annomap_assets.store.tables.judging import (
     SIMULATION_SWEEPS,
 )
 from annomap_assets.store.tables.labels import MAJORITY_LABELS
-from annomap_assets.store.tables.votes import ANNOTATIONS, CLASSES, ITEMS, MACHINE_LABELS, REFERENCE_LABELS
+from annomap_assets.store.tables.truth import FINAL_LABELS
 
-_LABELS = [ITEMS, CLASSES, ANNOTATIONS, MAJORITY_LABELS, MACHINE_LABELS, REFERENCE_LABELS]
-PANEL_TABLES = [*_LABELS, LEFT_OUT_ANNOTATORS]
 _CARELESS = (*ACCUSING_VERDICTS, "probably random", "probably careless")
 
 
-@step(writes=[LEFT_OUT_ANNOTATORS], reads=[*_LABELS, ANNOTATOR_REPORTS])
-def left_out_annotators(ctx: Context) -> Rows:
+@writes(LEFT_OUT_ANNOTATORS, of=FINAL_LABELS)
+def _left_out_annotators(ctx: Context) -> Rows:
     from annomap_assets.judging.copying import copies
 
     careless = ctx.read(ANNOTATOR_REPORTS).filter(pl.col("verdict").is_in(_CARELESS))
@@ -45,33 +42,8 @@ def left_out_annotators(ctx: Context) -> Rows:
     return frame_of(LEFT_OUT_ANNOTATORS, [*rows, *copied])
 
 
-def judged_sources(ctx: Context) -> Mapping[str, Source]:
-    return without(ctx.read(LEFT_OUT_ANNOTATORS), ctx.sources())
-
-
-def panel_to_judge(ctx: Context, sources: Mapping[str, Source]) -> Panel:
-    if ctx.scan(MACHINE_LABELS).head(1).collect().is_empty():
-        raise NotApplicable("There is no machine labeller to judge. Name one with `annomap add --machine`.")
-    if (classes := ctx.read(CLASSES)).height < 2:
-        raise NotApplicable("Every label is the same, so there is no error to measure.")
-    if not (panel := load_panel(sources, classes)).coders:
-        raise NotApplicable(
-            "Every annotator either ignores the items or gives a machine's own labels, so nothing can judge the "
-            "machines. Have careful people label a sample without seeing the machines' labels."
-        )
-    if not panel.machines:
-        raise NotApplicable(
-            "People and machines labelled different items. Have people label a sample of the machines'."
-        )
-    return panel
-
-
-@step(
-    writes=[LABELLER_EVALUATIONS, LABELLER_COMPARISONS, AUDIT_ITEMS],
-    reads=PANEL_TABLES,
-    files=lambda ctx: AuditFiles(ctx.project, ctx.dataset_name).paths(),
-)
-def labeller_evaluations(ctx: Context) -> Mapping[Table, Rows]:
+@writes(LABELLER_EVALUATIONS, LABELLER_COMPARISONS, AUDIT_ITEMS, of=LEFT_OUT_ANNOTATORS)
+def _labeller_evaluations(ctx: Context) -> Mapping[Table, Rows]:
     from annomap_assets.judging.evaluation import evaluate
 
     panel = panel_to_judge(ctx, judged_sources(ctx))
@@ -84,11 +56,8 @@ def labeller_evaluations(ctx: Context) -> Mapping[Table, Rows]:
     }
 
 
-@step(
-    writes=[SIMULATION_SCORES, SIMULATION_SWEEPS],
-    settings=lambda ctx: with_study(ctx.project.settings.scenarios),
-)
-def simulation_scores(ctx: Context) -> Mapping[Table, Rows]:
+@writes(SIMULATION_SCORES, SIMULATION_SWEEPS)
+def _simulation_scores(ctx: Context) -> Mapping[Table, Rows]:
     scenarios = with_study(ctx.project.settings.scenarios)
     return {
         table: frame_of(
@@ -97,3 +66,25 @@ def simulation_scores(ctx: Context) -> Mapping[Table, Rows]:
         )
         for table, rows in [(SIMULATION_SCORES, simulation.scores), (SIMULATION_SWEEPS, simulation.sweep)]
     }
+
+
+labeller_evaluations = Step(
+    "labeller_evaluations",
+    [
+        _left_out_annotators,
+        _labeller_evaluations,
+        decisions.labeller_rankings,
+        decisions.replacement_tests,
+        decisions.prevalences,
+        decisions.routing_thresholds,
+        decisions.gold_doubts,
+        themes.labeller_mistakes,
+        themes.period_prevalences,
+    ],
+    reads=[*ingest.annotations.writes, MAJORITY_LABELS, ANNOTATOR_REPORTS, FINAL_LABELS],
+    settings=lambda ctx: [ctx.project.settings.judging, ctx.dataset.present],
+    files=lambda ctx: AuditFiles(ctx.project, ctx.dataset_name).paths(),
+)
+simulation_scores = Step(
+    "simulation_scores", [_simulation_scores], settings=lambda ctx: with_study(ctx.project.settings.scenarios)
+)

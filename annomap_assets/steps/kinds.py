@@ -2,10 +2,10 @@
 
 import polars as pl
 
-from annomap_assets.engine.context import Context
-from annomap_assets.engine.step import step
 from annomap_assets.errors import NotApplicable
 from annomap_assets.project.studies import Member
+from annomap_assets.steps.context import Context
+from annomap_assets.steps.step import writes
 from annomap_assets.store.frames import Rows, frame_of
 from annomap_assets.store.schema import Table
 from annomap_assets.store.tables import studies as tables
@@ -14,21 +14,18 @@ from annomap_assets.store.tables.votes import ANNOTATIONS, CLASSES, MACHINE_LABE
 MOST_SYSTEMS = 2_000
 
 
-def _place(ctx: Context) -> dict[str, object]:
+def place(ctx: Context) -> dict[str, object]:
     own = ctx.dataset
     study, question = (own.study, own.question) if isinstance(own, Member) else (ctx.dataset_name, None)
     return {"study": study, "question": question, "tag": own.present, "kind": own.kind}
 
 
-@step(writes=[tables.QUESTIONS], reads=[ANNOTATIONS], settings=_place)
+@writes(tables.QUESTIONS)
 def questions(ctx: Context) -> Rows:
-    return frame_of(tables.QUESTIONS, [_place(ctx)])
+    return frame_of(tables.QUESTIONS, [place(ctx)])
 
 
-@step(
-    writes=[tables.ITEM_SCORES, tables.OUTLYING_VOTES, tables.RATER_SCALES],
-    reads=[tables.RATINGS, ANNOTATIONS, CLASSES, VOTE_TIMES],
-)
+@writes(tables.ITEM_SCORES, tables.OUTLYING_VOTES, tables.RATER_SCALES)
 def item_scores(ctx: Context) -> dict[Table, Rows]:
     from annomap_assets.analysis.scales import raters, scores
 
@@ -63,10 +60,7 @@ def _attention(ctx: Context) -> dict[str, dict[str, object]]:
     return {str(row["annotator_id"]): row for row in reports}
 
 
-@step(
-    writes=[tables.RANKINGS, tables.RANKING_COMPARISONS, tables.SIDE_PREFERENCES],
-    reads=[tables.PAIRS, ANNOTATIONS, MACHINE_LABELS],
-)
+@writes(tables.RANKINGS, tables.RANKING_COMPARISONS, tables.SIDE_PREFERENCES)
 def rankings(ctx: Context) -> dict[Table, Rows]:
     from annomap_assets.analysis.rankings.bradley_terry import Comparisons
     from annomap_assets.analysis.rankings.tables import Ranking, annotator_sides

@@ -1,13 +1,11 @@
-"""Steps that need the votes and no model."""
+"""The majority labels, and how far the votes agree."""
 
 import polars as pl
 
-from annomap_assets.engine.context import Context
-from annomap_assets.engine.step import step
-from annomap_assets.errors import NotApplicable
 from annomap_assets.project.kinds import why_unmet
-from annomap_assets.steps.embeddings import embedding_settings, encoder_files, item_embeddings
-from annomap_assets.steps.spans import unused_by_kind
+from annomap_assets.steps import groups, ingest, kinds, progress, register, themes
+from annomap_assets.steps.context import Context
+from annomap_assets.steps.step import Step, writes
 from annomap_assets.store.frames import Rows, frame_of
 from annomap_assets.store.sql import stream_sql
 from annomap_assets.store.tables.labels import (
@@ -19,23 +17,18 @@ from annomap_assets.store.tables.labels import (
     MAJORITY_LABELS,
     MOST_PAIRED_ANNOTATORS,
     MOST_VOTE_PAIRS,
-    SILHOUETTES,
 )
 from annomap_assets.store.tables.studies import RATINGS
-from annomap_assets.store.tables.votes import ANNOTATIONS, CLASSES, ITEM_EMBEDDINGS, ITEMS
+from annomap_assets.store.tables.votes import ANNOTATIONS, CLASSES, ITEMS
 
 
-@step(writes=[MAJORITY_LABELS], reads=[ANNOTATIONS, CLASSES, RATINGS])
-def majority_labels(ctx: Context) -> Rows:
+@writes(MAJORITY_LABELS)
+def _majority_labels(ctx: Context) -> Rows:
     return ctx.sql("scales/majority_labels" if ctx.dataset.interval else "agreement/majority_labels")
 
 
-@step(
-    writes=[AGREEMENT_LEVELS],
-    reads=[ANNOTATIONS, CLASSES, RATINGS],
-    settings=lambda ctx: ctx.project.settings.analysis.count_single_votes,
-)
-def agreement_levels(ctx: Context) -> Rows:
+@writes(AGREEMENT_LEVELS)
+def _agreement_levels(ctx: Context) -> Rows:
     levels = ctx.sql(
         "agreement/agreement_levels", count_single_votes=ctx.project.settings.analysis.count_single_votes
     )
@@ -44,24 +37,18 @@ def agreement_levels(ctx: Context) -> Rows:
     return levels
 
 
-@step(
-    writes=[DATASET_STATISTICS],
-    reads=[ITEMS, CLASSES, ANNOTATIONS, MAJORITY_LABELS],
-    unused=unused_by_kind(of_labels=[MAJORITY_LABELS]),
-)
-def dataset_statistics(ctx: Context) -> Rows:
-    return stream_sql(
-        "agreement/dataset_statistics", {MAJORITY_LABELS.name: frame_of(MAJORITY_LABELS)} | ctx.sources()
-    )
+@writes(DATASET_STATISTICS)
+def _dataset_statistics(ctx: Context) -> Rows:
+    return ctx.sql("agreement/dataset_statistics")
 
 
-@step(writes=[CLASS_SHARES], reads=[CLASSES, ANNOTATIONS, MAJORITY_LABELS])
-def class_shares(ctx: Context) -> Rows:
+@writes(CLASS_SHARES, of=MAJORITY_LABELS)
+def _class_shares(ctx: Context) -> Rows:
     return ctx.sql("agreement/class_shares")
 
 
-@step(writes=[AGREEMENT_COEFFICIENTS], reads=[ANNOTATIONS, CLASSES, RATINGS])
-def agreement_coefficients(ctx: Context) -> Rows:
+@writes(AGREEMENT_COEFFICIENTS)
+def _agreement_coefficients(ctx: Context) -> Rows:
     from annomap_assets.analysis.agreement.coefficients import PAIRED, coefficients
     from annomap_assets.analysis.agreement.intervals import interval_coefficients
 
@@ -76,28 +63,34 @@ def agreement_coefficients(ctx: Context) -> Rows:
     return frame_of(AGREEMENT_COEFFICIENTS, rows)
 
 
-@step(writes=[ANNOTATOR_PAIRS], reads=[ANNOTATIONS, CLASSES])
-def annotator_pairs(ctx: Context) -> Rows:
+@writes(ANNOTATOR_PAIRS)
+def _annotator_pairs(ctx: Context) -> Rows:
     return ctx.sql(
         "agreement/annotator_pairs", most_annotators=MOST_PAIRED_ANNOTATORS, most_vote_pairs=MOST_VOTE_PAIRS
     )
 
 
-@step(
-    writes=[SILHOUETTES],
-    reads=[ITEMS, ITEM_EMBEDDINGS, MAJORITY_LABELS],
-    settings=embedding_settings,
-    files=encoder_files,
+majority_labels = Step(
+    "majority_labels",
+    [_majority_labels, _agreement_coefficients, _dataset_statistics],
+    reads=[ANNOTATIONS, ITEMS, CLASSES, RATINGS],
 )
-def silhouettes(ctx: Context) -> Rows:
-    from annomap_assets.analysis.agreement.silhouette import silhouette_scores
-
-    items = ctx.scan(ITEMS).select("item_id")
-    labels = items.join(ctx.scan(MAJORITY_LABELS), on="item_id", maintain_order="left").collect()
-    if labels["label"].n_unique() < 2:
-        raise NotApplicable("A silhouette needs two classes among the majority labels.")
-    embeddings = item_embeddings(ctx)
-    if embeddings is None:
-        raise NotApplicable("A silhouette needs texts and a sentence encoder.")
-    scores = silhouette_scores(embeddings, labels["label"].rank("dense").to_numpy())
-    return labels.select("item_id", silhouette=pl.Series(scores))
+agreement_levels = Step(
+    "agreement_levels",
+    [
+        _agreement_levels,
+        _class_shares,
+        _annotator_pairs,
+        groups.group_agreements,
+        progress.round_agreements,
+        progress.exclusion_effects,
+        themes.disagreement_themes,
+        kinds.questions,
+        register.pseudonyms,
+    ],
+    reads=[*ingest.VOTES, *majority_labels.writes],
+    settings=lambda ctx: [
+        ctx.project.settings.analysis.model_dump(include={"count_single_votes", "min_group_annotators"}),
+        kinds.place(ctx),
+    ],
+)

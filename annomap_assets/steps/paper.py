@@ -4,13 +4,13 @@ from itertools import product
 
 import polars as pl
 
-from annomap_assets.engine.context import Context
-from annomap_assets.engine.step import step
 from annomap_assets.errors import NotApplicable
+from annomap_assets.steps.context import Context
+from annomap_assets.steps.step import writes
 from annomap_assets.store.frames import Rows, frame_of
 from annomap_assets.store.schema import Table
-from annomap_assets.store.tables.labels import AGREEMENT_LEVELS, MAJORITY_LABELS
-from annomap_assets.store.tables.maps import CONTROL_CONFIDENCES, DATA_MAPS
+from annomap_assets.store.tables.labels import MAJORITY_LABELS
+from annomap_assets.store.tables.maps import DATA_MAPS
 from annomap_assets.store.tables.paper import (
     CONFIDENCE_BOXES,
     CONFIDENCE_TESTS,
@@ -19,18 +19,13 @@ from annomap_assets.store.tables.paper import (
     SUSPECT_LABELS,
 )
 
-VOTES = [MAJORITY_LABELS, AGREEMENT_LEVELS]
-MAPS = [DATA_MAPS, CONTROL_CONFIDENCES]
-
 
 def _models(ctx: Context, *, multi_gt: bool) -> list[str]:
     maps = ctx.scan(DATA_MAPS).filter(pl.col("annotator_id").is_not_null() == multi_gt)
     return maps.select("model").unique().collect(engine="streaming")["model"].sort().to_list()
 
 
-@step(
-    writes=[CONFIDENCE_BOXES, CONFIDENCE_TESTS, LABELS_LEARNT, PAPER_FINDINGS], reads=VOTES, if_present=MAPS
-)
+@writes(CONFIDENCE_BOXES, CONFIDENCE_TESTS, LABELS_LEARNT, PAPER_FINDINGS, of=MAJORITY_LABELS)
 def paper_figures(ctx: Context) -> dict[Table, Rows]:
     from annomap_assets.analysis.maps.figures import Figures
 
@@ -54,7 +49,7 @@ def paper_figures(ctx: Context) -> dict[Table, Rows]:
     }
 
 
-@step(writes=[SUSPECT_LABELS], reads=VOTES, if_present=MAPS)
+@writes(SUSPECT_LABELS, of=MAJORITY_LABELS)
 def suspect_labels(ctx: Context) -> Rows:
     from annomap_assets.analysis.maps.figures import suspect
 

@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from annomap_assets.engine.context import Context
-from annomap_assets.engine.state import ProjectState
-from annomap_assets.engine.task import Task
 from annomap_assets.errors import AnnomapError
 from annomap_assets.report.stored import run_command
-from annomap_assets.steps.training import epoch_probabilities, host_of, hyperparameters_of, weights_path
+from annomap_assets.steps.cache.state import ProjectState
+from annomap_assets.steps.cache.task import Task
+from annomap_assets.steps.context import Context
+from annomap_assets.steps.training import epoch_probabilities, weights_path
+from annomap_assets.steps.training_sets import host_of, hyperparameters_of
 from annomap_assets.store.schema import Partition
 from annomap_assets.store.tables.training import ITEM_PREDICTIONS
 from annomap_assets.store.tables.votes import ANNOTATIONS, CLASSES, ITEMS
@@ -31,7 +32,11 @@ class Predictor:
             raise AnnomapError(
                 f"{partition.model} is not a fine-tuned encoder. Choose one with --model, such as quick."
             )
-        stored, remedy = state[task].stored, run_command(ctx.dataset_name, "--model", ctx.model_name)
+        log = state.catalog.get(ITEM_PREDICTIONS, partition)
+        stored, remedy = (
+            log.record.provenance if log else None,
+            run_command(ctx.dataset_name, "--model", ctx.model_name),
+        )
         if stored is None or stored.skipped:
             raise AnnomapError(
                 f"{partition} has not been trained. "

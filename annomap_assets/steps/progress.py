@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from annomap_assets.engine.context import Context
-from annomap_assets.engine.step import step
+from annomap_assets.steps.context import Context
+from annomap_assets.steps.step import writes
 from annomap_assets.store.frames import Rows, frame_of
 from annomap_assets.store.schema import Table
 from annomap_assets.store.sql import run_sql
@@ -27,14 +27,8 @@ from annomap_assets.store.tables.votes import (
     VOTE_ROUNDS,
 )
 
-_OF_CLASSES = [ANNOTATIONS, ITEMS, CLASSES, INFERRED_LABELS, REVIEW_QUEUE]
 
-
-@step(
-    writes=[NEXT_VOTES, VOTE_FORECASTS],
-    reads=[*_OF_CLASSES, RATINGS, UNVOTED_ITEMS],
-    unused=lambda ctx: _OF_CLASSES if ctx.dataset.interval else [RATINGS],
-)
+@writes(NEXT_VOTES, VOTE_FORECASTS, of=REVIEW_QUEUE)
 def next_votes(ctx: Context) -> dict[Table, Rows]:
     """Which items one more vote would help most, and when to stop."""
     unvoted = ctx.read(UNVOTED_ITEMS)["item_id"].sort()
@@ -66,7 +60,7 @@ def _for_scores(ctx: Context, unvoted: pl.Series) -> tuple[pl.DataFrame, pl.Data
     return next_vote_tables(ratings, ids.is_in(trusted["item_id"].implode()).to_numpy(), ids)
 
 
-@step(writes=[ROUND_AGREEMENTS], reads=[ANNOTATIONS, ITEMS, CLASSES, VOTE_ROUNDS, RATINGS])
+@writes(ROUND_AGREEMENTS)
 def round_agreements(ctx: Context) -> Rows:
     rounds = ctx.scan(VOTE_ROUNDS).select("position", "round").unique().sort("position").collect()["round"]
     if len(rounds) < 2:
@@ -83,10 +77,7 @@ def round_agreements(ctx: Context) -> Rows:
     return rows.filter(pl.col("annotator_id").is_null()) if ctx.dataset.count else rows
 
 
-@step(
-    writes=[EXCLUSION_EFFECTS, EXCLUSION_CHANGES],
-    reads=[ANNOTATIONS, EXCLUDED_VOTES, CLASSES, MAJORITY_LABELS, AGREEMENT_COEFFICIENTS],
-)
+@writes(EXCLUSION_EFFECTS, EXCLUSION_CHANGES)
 def exclusion_effects(ctx: Context) -> dict[Table, Rows]:
     """Agreement and the majority labels, with the excluded annotators and without."""
     if (excluded := ctx.read(EXCLUDED_VOTES)).is_empty():

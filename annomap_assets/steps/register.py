@@ -6,9 +6,10 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from annomap_assets.engine.context import Context
 from annomap_assets.project.atomic import replacing
 from annomap_assets.project.pseudonyms import pseudonym
+from annomap_assets.steps.context import Context
+from annomap_assets.steps.step import writes
 from annomap_assets.store.files import Store
 from annomap_assets.store.schema import Partition
 from annomap_assets.store.sql import run_sql
@@ -18,8 +19,9 @@ from annomap_assets.store.tables.votes import ANNOTATIONS
 _SCHEMA = pl.Schema({"annotator_id": pl.String, "number": pl.Int64})
 
 
-def numbered_annotators(ctx: Context) -> pl.DataFrame:
-    """The rows of `pseudonyms`. The register and the tables each make up for damage to the other.
+@writes(PSEUDONYMS)
+def pseudonyms(ctx: Context) -> pl.DataFrame:
+    """The register and the tables each make up for damage to the other.
 
     The register also keeps those who have left, and serves all the questions of a study. It holds keyed hashes
     and no ids, so a dataset that is anonymized later keeps its numbers.

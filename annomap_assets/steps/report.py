@@ -1,128 +1,66 @@
-"""The findings, each dataset's page with its figures, and the overview."""
+"""The findings, and each dataset's page with its figures."""
 
 import shutil
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from annomap_assets.engine.context import Context
-from annomap_assets.engine.step import step
+from annomap_assets.errors import NotApplicable
 from annomap_assets.ingest.corpora.catalog import CORPORA
 from annomap_assets.project.atomic import write_text
+from annomap_assets.project.folder import Project
 from annomap_assets.project.report import ReportSettings
 from annomap_assets.project.studies import Member
 from annomap_assets.report import paths
-from annomap_assets.report.findings import findings as find
 from annomap_assets.report.privacy import Privacy
 from annomap_assets.report.stored import Stored
-from annomap_assets.steps import spans
-from annomap_assets.steps.register import numbered_annotators
+from annomap_assets.steps import cleaning, consensus, history, ingest, judging, labels, maps, training, truth
+from annomap_assets.steps.context import Context
+from annomap_assets.steps.step import Step, writes
 from annomap_assets.store.catalog import folder_of
 from annomap_assets.store.frames import Rows, frame_of
-from annomap_assets.store.record import Exhibit
 from annomap_assets.store.schema import Partition, Table
-from annomap_assets.store.tables import (
-    consensus,
-    decisions,
-    judging,
-    labels,
-    maps,
-    operations,
-    paper,
-    progress,
-    studies,
-    themes,
-    training,
-    truth,
-    votes,
-)
-from annomap_assets.store.tables.report import FINDINGS, OVERVIEW, PSEUDONYMS, REPORT
-from annomap_assets.store.tables.spans import SPAN_ANNOTATIONS, SPAN_MAPS
+from annomap_assets.store.tables.judging import SIMULATION_SCORES
+from annomap_assets.store.tables.report import FINDINGS, PSEUDONYMS, REPORT
+from annomap_assets.store.tables.training import EPOCH_PROBABILITIES
+from annomap_assets.store.tables.votes import ANNOTATIONS
 
 if TYPE_CHECKING:
     from annomap_assets.report.page import Page
 
-_OF_SPANS = [*spans.FOR_FINDINGS, SPAN_MAPS]
-FOR_FINDINGS = [
-    *_OF_SPANS,
-    studies.ITEM_SCORES,
-    studies.OUTLYING_VOTES,
-    studies.RATER_SCALES,
-    studies.RANKINGS,
-    studies.RANKING_COMPARISONS,
-    studies.SIDE_PREFERENCES,
-    labels.AGREEMENT_COEFFICIENTS,
-    maps.DATA_MAPS,
-    maps.CORRELATION_REPORTS,
-    paper.PAPER_FINDINGS,
-    consensus.REVIEW_QUEUE,
-    consensus.REVIEW_YIELDS,
-    consensus.ANNOTATOR_REPORTS,
-    consensus.CAMPS,
-    truth.CONFUSIONS,
-    operations.REFRESH_HISTORY,
-    progress.ROUND_AGREEMENTS,
-    progress.EXCLUSION_EFFECTS,
-    progress.EXCLUSION_CHANGES,
-    progress.VOTE_FORECASTS,
-    progress.CLEANING_SCORES,
-    truth.INFERENCE_SCORES,
-    judging.LEFT_OUT_ANNOTATORS,
-    judging.LABELLER_EVALUATIONS,
-    decisions.LABELLER_RANKINGS,
-    decisions.LABELLER_PAIRS,
-    decisions.LABELLER_TRADE_OFFS,
-    decisions.LABELLER_WEAKNESSES,
-    decisions.REPLACEMENT_TESTS,
-    decisions.PREVALENCES,
-    decisions.ROUTING_THRESHOLDS,
-    decisions.GOLD_DOUBTS,
-    themes.DISAGREEMENT_THEMES,
-    themes.GROUP_EFFECTS,
-    themes.LABELLER_THEMES,
-    themes.LABELLER_CHANGES,
-    themes.PERIOD_PREVALENCES,
-    labels.GROUP_AGREEMENTS,
-    votes.REFERENCE_LABELS,
+READ_BY_THE_PAGE = [
+    table
+    for step in (
+        consensus.consensus,
+        truth.final_labels,
+        truth.next_votes,
+        judging.labeller_evaluations,
+        consensus.hidden_vote_scores,
+        training.epoch_probabilities,
+        maps.data_maps,
+        cleaning.cleaning_scores,
+        maps.correlation_reports,
+        history.refresh_history,
+    )
+    for table in step.writes
 ]
-_FOR_THE_PAGE = [
-    *FOR_FINDINGS,
-    SPAN_ANNOTATIONS,
-    studies.RATINGS,
-    votes.REVIEWS,
-    labels.CLASS_SHARES,
-    themes.LABELLER_CONFUSIONS,
-    training.EPOCH_PROBABILITIES,
-    maps.MODEL_SCORES,
-    maps.MAP_STABILITY,
-    maps.GROUP_CONFIDENCES,
-    paper.CONFIDENCE_BOXES,
-    paper.CONFIDENCE_TESTS,
-    paper.LABELS_LEARNT,
-    paper.SUSPECT_LABELS,
-    consensus.HIDDEN_VOTE_SCORES,
-    judging.SIMULATION_SCORES,
-]
-_RECORDED = [votes.ANNOTATIONS, training.EPOCH_PROBABILITIES, judging.SIMULATION_SCORES]
+_RECORDED = [ANNOTATIONS, EPOCH_PROBABILITIES, SIMULATION_SCORES]
 
 
 def stored_of(ctx: Context) -> Stored:
     return Stored(ctx, ctx.dataset_name, ctx.project.models_of(ctx.dataset_name), ctx.dataset.kind)
 
 
-@step(writes=[FINDINGS], reads=[votes.ANNOTATIONS, votes.ITEMS, votes.CLASSES], if_present=FOR_FINDINGS)
-def findings(ctx: Context) -> Rows:
+@writes(FINDINGS)
+def _findings(ctx: Context) -> Rows:
     """What the tables say, in plain sentences."""
+    from annomap_assets.report.findings import findings as find
+
     rows: list[dict[str, object]] = [
         {"position": position, "topic": each.topic, "sentence": each.sentence}
         for position, each in enumerate(find(stored_of(ctx), name=str, texts=True))
     ]
     return frame_of(FINDINGS, rows)
-
-
-@step(writes=[PSEUDONYMS], reads=[votes.ANNOTATIONS])
-def pseudonyms(ctx: Context) -> Rows:
-    return numbered_annotators(ctx)
 
 
 def _shared_settings(ctx: Context) -> dict[str, Any]:
@@ -172,29 +110,11 @@ def _files_made(ctx: Context) -> list[Path]:
     return [ctx.project.folder / path for path in ctx.previous(REPORT)["path"]]
 
 
-@step(
-    writes=[REPORT],
-    reads=[
-        votes.ITEMS,
-        votes.CLASSES,
-        votes.ANNOTATIONS,
-        votes.MACHINE_LABELS,
-        votes.INGEST_NOTES,
-        labels.MAJORITY_LABELS,
-        labels.AGREEMENT_LEVELS,
-        labels.DATASET_STATISTICS,
-        PSEUDONYMS,
-    ],
-    if_present=_FOR_THE_PAGE,
-    unused=spans.unused_by_kind(
-        [*_OF_SPANS, SPAN_ANNOTATIONS], [labels.MAJORITY_LABELS, labels.AGREEMENT_LEVELS]
-    ),
-    settings=_page_settings,
-    makes=_files_made,
-)
-def report(ctx: Context) -> Rows:
+@writes(REPORT)
+def _report(ctx: Context) -> Rows:
     """One self-contained HTML page, and its figures as files."""
-    from annomap_assets.report.files import save_figures, save_for_screen
+    require_pages(ctx)
+    from annomap_assets.report.files import save_figures
 
     reports, dataset, settings = ctx.project.reports, ctx.dataset_name, ctx.project.settings.report
     page, path = page_of(ctx, settings), paths.page_path(reports, dataset)
@@ -206,47 +126,24 @@ def report(ctx: Context) -> Rows:
         outdated.unlink(missing_ok=True)
     paths.remove_copies(reports, dataset)
 
-    charts = ctx.project.hidden / "charts" / folder_of(ctx.partition)
-    shutil.rmtree(charts, ignore_errors=True)
-    exhibit(ctx, REPORT, ctx.partition, "Report", path)
-    for number, figure in enumerate(figures):
+    shutil.rmtree(chart_path(ctx.project, REPORT, ctx.partition).parent, ignore_errors=True)
+    for figure in reversed(figures):  # The first of each table's stays.
         if figure.asset:
-            place = figure.asset, Partition(*(dataset, figure.model)[: len(figure.asset.scope.columns)])
-            exhibit(ctx, *place, "Report", path)
-            exhibit(ctx, *place, figure.title, save_for_screen(figure, charts / f"{number}.png"))
-    return _listed(ctx, REPORT, titles.items())
+            write_text(chart_path(ctx.project, figure.asset, Partition(dataset, figure.model)), figure.svg)
+    return listed(ctx, REPORT, titles.items())
 
 
-@step(
-    writes=[OVERVIEW],
-    if_present=[
-        labels.DATASET_STATISTICS,
-        labels.AGREEMENT_COEFFICIENTS,
-        maps.DATA_MAPS,
-        maps.CORRELATION_REPORTS,
-        maps.MODEL_SCORES,
-        REPORT,
-    ],
-    settings=lambda ctx: list(ctx.project.settings.datasets),
-    makes=lambda ctx: [ctx.project.reports / paths.OVERVIEW_PAGE],
-)
-def overview(ctx: Context) -> Rows:
-    """One HTML page that sets the datasets and models side by side, and links to their reports."""
-    from annomap_assets.report.overview import overview_html
-
-    settings, path = ctx.project.settings, ctx.project.reports / paths.OVERVIEW_PAGE
-    members = {name: settings.datasets_in(name) for name in settings.studies}
-    write_text(path, overview_html(Stored(ctx, "", list(settings.models)), list(settings.datasets), members))
-    exhibit(ctx, OVERVIEW, ctx.partition, "Overview", path)
-    return _listed(ctx, OVERVIEW, [(path, "Overview")])
+def chart_path(project: Project, table: Table, partition: Partition) -> Path:
+    """Where the UI finds a table's chart."""
+    return project.hidden / "charts" / folder_of(partition) / f"{table.name}.svg"
 
 
-def exhibit(ctx: Context, table: Table, partition: Partition, title: str, path: Path) -> None:
-    place = path.relative_to(ctx.project.folder).as_posix()
-    ctx.exhibits.append(Exhibit(table=table.name, partition=partition, title=title, path=place))
+def require_pages(ctx: Context) -> None:
+    if ctx.project.is_scratch:
+        raise NotApplicable("`Result.report` writes the page.")
 
 
-def _listed(ctx: Context, table: Table, files: Iterable[tuple[Path, str]]) -> Rows:
+def listed(ctx: Context, table: Table, files: Iterable[tuple[Path, str]]) -> Rows:
     return frame_of(
         table,
         (
@@ -258,3 +155,13 @@ def _listed(ctx: Context, table: Table, files: Iterable[tuple[Path, str]]) -> Ro
             for path, title in files
         ),
     )
+
+
+report = Step(
+    "report",
+    [_findings, _report],
+    reads=[*ingest.annotations.writes, *labels.majority_labels.writes, *labels.agreement_levels.writes],
+    if_present=[*READ_BY_THE_PAGE, SIMULATION_SCORES],
+    settings=_page_settings,
+    makes=_files_made,
+)

@@ -2,35 +2,17 @@
 
 import polars as pl
 
-from annomap_assets.engine.context import Context
-from annomap_assets.engine.step import step
 from annomap_assets.errors import NotApplicable
-from annomap_assets.steps.embeddings import encoder_files, encoder_of
-from annomap_assets.steps.spans import unused_by_kind
-from annomap_assets.steps.training import host_of, hyperparameters_of
+from annomap_assets.steps.context import Context
+from annomap_assets.steps.embeddings import encoder_of
+from annomap_assets.steps.step import writes
+from annomap_assets.steps.training_sets import host_of, hyperparameters_of
 from annomap_assets.store.frames import Rows
 from annomap_assets.store.tables.spans import SPAN_CANDIDATES, SPAN_MAPS
 from annomap_assets.store.tables.votes import ITEMS
 
 
-def _settings(ctx: Context) -> object:
-    own = ctx.model.model_dump(include={"epochs", "seed", "max_tokens", "precision", "log"})
-    return ctx.dataset.spans and own | {
-        "encoder": encoder_of(ctx, ctx.model),
-        "multi_gt": ctx.model.is_multi_gt,
-    }
-
-
-@step(
-    writes=[SPAN_MAPS],
-    reads=[ITEMS, SPAN_CANDIDATES],
-    unused=unused_by_kind([ITEMS]),
-    settings=_settings,
-    files=lambda ctx: (
-        encoder_files(ctx, encoder_of(ctx, ctx.model), pools=False) if ctx.dataset.spans else []
-    ),
-    trains=True,
-)
+@writes(SPAN_MAPS)
 def span_maps(ctx: Context) -> Rows:
     if ctx.model.log or encoder_of(ctx, ctx.model) == "none":
         raise NotApplicable("A map of spans needs a model that is trained here, with an `encoder`.")

@@ -1,27 +1,15 @@
 """Marked stretches of text: agreement, the final spans, who marks how, and their data map."""
 
-from collections.abc import Callable, Iterable
-
 import polars as pl
 
-from annomap_assets.engine.context import Context
-from annomap_assets.engine.step import step
+from annomap_assets.steps.context import Context
+from annomap_assets.steps.step import writes
 from annomap_assets.store.frames import Rows, frame_of
 from annomap_assets.store.schema import Table
 from annomap_assets.store.tables import spans as tables
 from annomap_assets.store.tables.consensus import REVIEW_QUEUE
 from annomap_assets.store.tables.truth import FINAL_LABELS
 from annomap_assets.store.tables.votes import ANNOTATIONS, ITEMS, MACHINE_LABELS, REFERENCE_LABELS, REVIEWS
-
-FOR_THE_QUEUE = [tables.SPAN_CANDIDATES, tables.FINAL_SPANS]
-FOR_FINDINGS = [*FOR_THE_QUEUE, tables.SPAN_AGREEMENTS, tables.SPAN_RATERS, tables.SPAN_COMPARISONS]
-
-
-def unused_by_kind(
-    of_spans: Iterable[Table] = (), of_labels: Iterable[Table] = ()
-) -> Callable[[Context], Iterable[Table]]:
-    """For a step that serves both, and reads some tables only for one."""
-    return lambda ctx: of_labels if ctx.dataset.spans else of_spans
 
 
 def _settled(ctx: Context) -> pl.DataFrame:
@@ -39,11 +27,13 @@ def _settled(ctx: Context) -> pl.DataFrame:
     )
 
 
-@step(
-    writes=[tables.SPAN_ANNOTATIONS, *FOR_FINDINGS],
-    reads=[ITEMS, ANNOTATIONS, MACHINE_LABELS, REFERENCE_LABELS, REVIEWS],
-    unused=unused_by_kind([ITEMS, MACHINE_LABELS, REFERENCE_LABELS, REVIEWS]),
-    settings=lambda ctx: ctx.dataset.spans and ctx.project.settings.consensus.reviewer_accuracy,
+@writes(
+    tables.SPAN_ANNOTATIONS,
+    tables.SPAN_CANDIDATES,
+    tables.FINAL_SPANS,
+    tables.SPAN_AGREEMENTS,
+    tables.SPAN_RATERS,
+    tables.SPAN_COMPARISONS,
 )
 def final_spans(ctx: Context) -> dict[Table, Rows]:
     from annomap_assets.analysis.spans import agreement, final, inference, raters

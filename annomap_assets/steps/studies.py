@@ -1,16 +1,14 @@
-"""What takes all the datasets of a study together: sets of tags, the evidence on each annotator, and its page."""
+"""What takes datasets together: a study's sets of tags, its annotators and its page, and the overview."""
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 import polars as pl
 
-from annomap_assets.engine.context import Context
-from annomap_assets.engine.step import step
 from annomap_assets.errors import NotApplicable
 from annomap_assets.project.atomic import write_text
 from annomap_assets.project.report import ReportSettings
@@ -18,22 +16,26 @@ from annomap_assets.project.studies import Member
 from annomap_assets.report import paths
 from annomap_assets.report.privacy import Privacy
 from annomap_assets.report.stored import Stored
-from annomap_assets.steps.report import FOR_FINDINGS, exhibit, stored_of
+from annomap_assets.steps.context import Context
+from annomap_assets.steps.report import READ_BY_THE_PAGE, listed, report, require_pages, stored_of
+from annomap_assets.steps.step import Step, writes
 from annomap_assets.store.frames import Rows, frame_of
 from annomap_assets.store.schema import Partition, Table
 from annomap_assets.store.sql import stream_sql
 from annomap_assets.store.tables import all_tables
 from annomap_assets.store.tables import studies as tables
 from annomap_assets.store.tables.consensus import ACCUSING_VERDICTS, ANNOTATOR_REPORTS
-from annomap_assets.store.tables.labels import DATASET_STATISTICS
-from annomap_assets.store.tables.report import PSEUDONYMS, REPORT
+from annomap_assets.store.tables.labels import AGREEMENT_COEFFICIENTS, DATASET_STATISTICS
+from annomap_assets.store.tables.maps import CORRELATION_REPORTS, DATA_MAPS, MODEL_SCORES
+from annomap_assets.store.tables.report import OVERVIEW, PSEUDONYMS, REPORT
 from annomap_assets.store.tables.truth import INFERRED_LABELS
-from annomap_assets.store.tables.votes import ANNOTATIONS, CLASSES, ITEMS
+from annomap_assets.store.tables.votes import ANNOTATIONS, CLASSES
 
 if TYPE_CHECKING:
     from annomap_assets.report.study import StudyPage
 
 Groups = dict[str, dict[str, Member]]
+_NO_STUDY = "It is for studies of several questions or tags."
 
 
 def studies(ctx: Context) -> Groups:
@@ -54,11 +56,6 @@ def layout(ctx: Context) -> object:
     return {name: [own.study, own.kind, own.title] for name, own in members}
 
 
-def without(groups: Callable[[Context], Groups]) -> Callable[[Context], list[Table]]:
-    """A project that has no such group does not run the step again for each change."""
-    return lambda ctx: [] if groups(ctx) else list(all_tables().values())
-
-
 def of_dataset(ctx: Context, dataset: str) -> Context:
     """The part of a whole project's inputs that one dataset would be given."""
     inputs = {
@@ -76,8 +73,8 @@ def _whole_tag_questions(ctx: Context, table: Table) -> Groups:
     return {name: tags for name, tags in questions.items() if built >= tags.keys()}
 
 
-@step(writes=[tables.TAG_AGREEMENTS], reads=[ANNOTATIONS], unused=without(_tag_questions), settings=layout)
-def tag_agreements(ctx: Context) -> Rows:
+@writes(tables.TAG_AGREEMENTS, of=ANNOTATIONS)
+def _tag_agreements(ctx: Context) -> Rows:
     from annomap_assets.analysis.agreement.tag_sets import set_alphas
 
     rows = []
@@ -90,13 +87,8 @@ def tag_agreements(ctx: Context) -> Rows:
     return frame_of(tables.TAG_AGREEMENTS, rows)
 
 
-@step(
-    writes=[tables.INFERRED_TAGS],
-    reads=[ANNOTATIONS, INFERRED_LABELS],
-    unused=without(_tag_questions),
-    settings=layout,
-)
-def inferred_tags(ctx: Context) -> Rows:
+@writes(tables.INFERRED_TAGS, of=ANNOTATIONS)
+def _inferred_tags(ctx: Context) -> Rows:
     questions = _whole_tag_questions(ctx, INFERRED_LABELS)
     rows = [
         (name, question, tag.present) for question, tags in questions.items() for name, tag in tags.items()
@@ -105,18 +97,10 @@ def inferred_tags(ctx: Context) -> Rows:
     return stream_sql("studies/inferred_tags", ctx.sources() | {"tags": tags})
 
 
-@step(
-    writes=[tables.STUDY_ANNOTATORS],
-    reads=[ANNOTATIONS, CLASSES, tables.RATINGS],
-    if_present=[ANNOTATOR_REPORTS, tables.RATER_SCALES, tables.SIDE_PREFERENCES],
-    unused=without(studies),
-    settings=layout,
-)
-def study_annotators(ctx: Context) -> Rows:
+@writes(tables.STUDY_ANNOTATORS, of=ANNOTATIONS)
+def _study_annotators(ctx: Context) -> Rows:
     from annomap_assets.analysis.annotators.pooling import pooled_rows
 
-    if not studies(ctx):
-        raise NotApplicable("It is for studies of several questions or tags.")
     rows = []
     for study, members in studies(ctx).items():
         parts = [part for name in members if (part := of_dataset(ctx, name)).inputs[ANNOTATIONS]]
@@ -167,27 +151,12 @@ def study_page(ctx: Context, study: str, settings: ReportSettings) -> "StudyPage
     return StudyPage(StoredStudy(study, questions, Stored(ctx, study, [])), privacy)
 
 
-def _page_settings(ctx: Context) -> object:
-    settings = ctx.project.settings
-    return (
-        [layout(ctx), settings.report, [each.description for each in settings.studies.values()]]
-        if studies(ctx)
-        else None
-    )
-
-
-@step(
-    writes=[tables.STUDY_REPORTS],
-    reads=[ITEMS, CLASSES, ANNOTATIONS, DATASET_STATISTICS, PSEUDONYMS],
-    if_present=[*FOR_FINDINGS, tables.TAG_AGREEMENTS, tables.INFERRED_TAGS, tables.STUDY_ANNOTATORS, REPORT],
-    unused=without(studies),
-    settings=_page_settings,
-    makes=lambda ctx: [paths.page_path(ctx.project.reports, name) for name in studies(ctx)],
-)
-def study_reports(ctx: Context) -> Rows:
+@writes(tables.STUDY_REPORTS)
+def _study_reports(ctx: Context) -> Rows:
     """One HTML page for each study, which links to those of its questions."""
+    require_pages(ctx)
     if not studies(ctx):
-        raise NotApplicable("It is for studies of several questions or tags.")
+        raise NotApplicable(_NO_STUDY)
     from annomap_assets.report.findings.studies import findings
 
     rows: list[dict[str, object]] = []
@@ -198,9 +167,65 @@ def study_reports(ctx: Context) -> Rows:
         )
         write_text(path, page.html(study.description))
         paths.remove_copies(ctx.project.reports, name)
-        exhibit(ctx, tables.STUDY_REPORTS, ctx.partition, f"Report on {name}", path)
         sentences = [each.sentence for each in findings(page.study, str)]
         rows.append(
             {"dataset": name, "path": path.relative_to(ctx.project.folder).as_posix(), "findings": sentences}
         )
     return frame_of(tables.STUDY_REPORTS, rows)
+
+
+@writes(OVERVIEW)
+def _overview(ctx: Context) -> Rows:
+    """One HTML page that sets the datasets and models side by side, and links to their reports."""
+    require_pages(ctx)
+    from annomap_assets.report.overview import overview_html
+
+    settings, path = ctx.project.settings, ctx.project.reports / paths.OVERVIEW_PAGE
+    members = {name: settings.datasets_in(name) for name in settings.studies}
+    write_text(path, overview_html(Stored(ctx, "", list(settings.models)), list(settings.datasets), members))
+    return listed(ctx, OVERVIEW, [(path, "Overview")])
+
+
+def _page_settings(ctx: Context) -> object:
+    settings = ctx.project.settings
+    descriptions = [each.description for each in settings.studies.values()]
+    return [list(settings.datasets), layout(ctx), settings.report, descriptions]
+
+
+def _pages(ctx: Context) -> list[Path]:
+    reports = ctx.project.reports
+    return [reports / paths.OVERVIEW_PAGE, *(paths.page_path(reports, name) for name in studies(ctx))]
+
+
+study_annotators = Step(
+    "study_annotators",
+    [_study_annotators, _tag_agreements, _inferred_tags],
+    reads=[
+        ANNOTATIONS,
+        CLASSES,
+        tables.RATINGS,
+        ANNOTATOR_REPORTS,
+        tables.RATER_SCALES,
+        tables.SIDE_PREFERENCES,
+        INFERRED_LABELS,
+    ],
+    unused=lambda ctx: [] if studies(ctx) else all_tables().values(),
+    settings=layout,
+    why_not=lambda ctx: None if studies(ctx) else _NO_STUDY,
+)
+_OF_EVERY_PROJECT = [
+    DATASET_STATISTICS,
+    AGREEMENT_COEFFICIENTS,
+    DATA_MAPS,
+    CORRELATION_REPORTS,
+    MODEL_SCORES,
+    REPORT,
+]
+overview = Step(
+    "overview",
+    [_overview, _study_reports],
+    if_present=[*report.reads, *READ_BY_THE_PAGE, *study_annotators.writes, REPORT],
+    unused=lambda ctx: [] if studies(ctx) else set(all_tables().values()).difference(_OF_EVERY_PROJECT),
+    settings=_page_settings,
+    makes=_pages,
+)

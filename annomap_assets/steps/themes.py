@@ -2,21 +2,20 @@
 
 from collections.abc import Mapping
 
-from annomap_assets.engine.context import Context
-from annomap_assets.engine.step import step
 from annomap_assets.errors import NotApplicable
 from annomap_assets.steps import decisions
+from annomap_assets.steps.context import Context
+from annomap_assets.steps.step import writes
 from annomap_assets.store.frames import Rows, frame_of
 from annomap_assets.store.schema import Table
 from annomap_assets.store.tables import themes as tables
 from annomap_assets.store.tables import votes
 from annomap_assets.store.tables.consensus import ANNOTATOR_REPORTS
 from annomap_assets.store.tables.decisions import LABELLER_RANKINGS
-from annomap_assets.store.tables.studies import RATINGS
 from annomap_assets.store.tables.truth import FINAL_LABELS
 
 
-@step(writes=[tables.DISAGREEMENT_THEMES], reads=[votes.ITEMS, votes.CLASSES, votes.ANNOTATIONS])
+@writes(tables.DISAGREEMENT_THEMES)
 def disagreement_themes(ctx: Context) -> Rows:
     from annomap_assets.analysis.themes import theme_rows
 
@@ -24,12 +23,7 @@ def disagreement_themes(ctx: Context) -> Rows:
     return frame_of(tables.DISAGREEMENT_THEMES, rows)
 
 
-@step(
-    writes=[tables.GROUP_EFFECTS],
-    reads=[votes.ANNOTATIONS, votes.CLASSES, votes.ANNOTATOR_ATTRIBUTES],
-    if_present=[RATINGS, ANNOTATOR_REPORTS],
-    settings=lambda ctx: ctx.project.settings.analysis.min_group_annotators,
-)
+@writes(tables.GROUP_EFFECTS)
 def group_effects(ctx: Context) -> Rows:
     from annomap_assets.analysis.agreement.small_groups import withholding_small_groups
     from annomap_assets.analysis.annotators.group_effects import group_effects as find
@@ -43,10 +37,7 @@ def group_effects(ctx: Context) -> Rows:
     return frame_of(tables.GROUP_EFFECTS, find(shared, groups, camps))
 
 
-@step(
-    writes=[tables.LABELLER_CONFUSIONS, tables.LABELLER_THEMES, tables.LABELLER_CHANGES],
-    reads=[votes.ITEMS, votes.MACHINE_LABELS, votes.REFERENCE_LABELS, FINAL_LABELS],
-)
+@writes(tables.LABELLER_CONFUSIONS, tables.LABELLER_THEMES, tables.LABELLER_CHANGES, of=FINAL_LABELS)
 def labeller_mistakes(ctx: Context) -> Mapping[Table, Rows]:
     from annomap_assets.judging import mistakes
 
@@ -63,11 +54,7 @@ def labeller_mistakes(ctx: Context) -> Mapping[Table, Rows]:
     }
 
 
-@step(
-    writes=[tables.PERIOD_PREVALENCES],
-    reads=[*decisions._INPUTS, LABELLER_RANKINGS, votes.ITEM_DATES],
-    files=decisions._audit_paths,
-)
+@writes(tables.PERIOD_PREVALENCES, of=LABELLER_RANKINGS)
 def period_prevalences(ctx: Context) -> Rows:
     from annomap_assets.judging.decisions.prevalence import over_time
 

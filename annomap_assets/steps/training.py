@@ -2,23 +2,30 @@
 
 import shutil
 from collections.abc import Iterator
-from dataclasses import fields, replace
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
 
-from annomap_assets.engine.context import Context
-from annomap_assets.engine.step import step
-from annomap_assets.errors import NotApplicable
 from annomap_assets.ingest.paths import log_files
-from annomap_assets.steps.embeddings import encoder_cache, encoder_files, encoder_of, resolved
-from annomap_assets.steps.same_results import trains_the_same
-from annomap_assets.steps.training_sets import NamedTrainingSet, takes_own_embeddings
+from annomap_assets.steps.context import Context
+from annomap_assets.steps.embeddings import encoder_files, encoder_of, has_text
+from annomap_assets.steps.span_maps import span_maps
+from annomap_assets.steps.step import Step, writes
+from annomap_assets.steps.training_sets import (
+    NamedTrainingSet,
+    host_of,
+    hyperparameters_of,
+    takes_own_embeddings,
+    training_settings,
+)
 from annomap_assets.store.catalog import folder_of
 from annomap_assets.store.frames import Rows
 from annomap_assets.store.schema import Table
 from annomap_assets.store.sql import stream_sql
 from annomap_assets.store.tables.labels import MAJORITY_LABELS
+from annomap_assets.store.tables.maps import CONTROL_CONFIDENCES
+from annomap_assets.store.tables.spans import SPAN_CANDIDATES
 from annomap_assets.store.tables.training import (
     CONTROL_PROBABILITIES,
     EPOCH_PROBABILITIES,
@@ -27,43 +34,46 @@ from annomap_assets.store.tables.training import (
 )
 from annomap_assets.store.tables.votes import ANNOTATIONS, CLASSES, ITEM_EMBEDDINGS, ITEMS, REFERENCE_LABELS
 from annomap_assets.training import controls
-from annomap_assets.training.inputs import Host, Hyperparameters, TrainingSet
+from annomap_assets.training.inputs import Hyperparameters, TrainingSet
 from annomap_assets.training.run import Run
 
+TRAINING_SOURCE = (
+    "training/",
+    "steps/training",
+    "steps/embeddings.py",
+    "steps/span_maps.py",
+    "steps/context.py",
+    "project/models.py",
+    "sql/training/",
+    "sql/maps/control_confidences.sql",
+)
+"""All that can change what a model learns from the same rows and settings. A test follows the imports."""
 _INPUTS = [ITEMS, CLASSES, MAJORITY_LABELS, REFERENCE_LABELS, ANNOTATIONS, ITEM_EMBEDDINGS]
 
 
 def _unused(ctx: Context) -> list[Table]:
     """A Single-GT model is not retrained by votes that leave its labels as they were."""
+    if ctx.dataset.spans:
+        return [table for table in _INPUTS if table is not ITEMS]
     labels = [MAJORITY_LABELS, REFERENCE_LABELS] if ctx.model.is_multi_gt or ctx.model.log else [ANNOTATIONS]
-    return labels if takes_own_embeddings(ctx) else [*labels, ITEM_EMBEDDINGS]
+    return [*labels, SPAN_CANDIDATES] + ([] if takes_own_embeddings(ctx) else [ITEM_EMBEDDINGS])
 
 
-def training_settings(ctx: Context) -> dict[str, object]:
-    names = {field.name for field in fields(Hyperparameters)} | {"precision", "log"}
-    quantized = {"quantize": True} if _is_quantized(ctx) else {}
-    return ctx.model.model_dump(include=names, exclude_none=True) | {"encoder": _encoder(ctx)} | quantized
-
-
-def _is_quantized(ctx: Context) -> bool:
-    """A model that trains all its layers has none to quantize."""
-    has_frozen_layers = ctx.model.trained_layers or ctx.model.architecture == "disco"
-    return ctx.project.settings.analysis.quantize and bool(has_frozen_layers) and not ctx.model.log
-
-
-def _encoder(ctx: Context) -> str:
-    return encoder_of(ctx, ctx.model)
-
-
-def same_result(ctx: Context, old: str, new: str) -> bool:
-    return trains_the_same(ctx, resolved(ctx, _encoder(ctx)), old, new)
+def _why_not(ctx: Context) -> str | None:
+    if ctx.model.log or takes_own_embeddings(ctx):
+        return None
+    if not has_text(ctx.scan(ITEMS).select(pl.col("text").fill_null("")).collect().to_series()):
+        return "The items have no text to train on."
+    if encoder_of(ctx, ctx.model) == "none":
+        return 'There is nothing to train with encoder = "none". Give the model an `encoder`.'
+    return None
 
 
 def _files(ctx: Context) -> list[Path]:
     return (
         log_files(_log_path(ctx))
         if ctx.model.log
-        else encoder_files(ctx, _encoder(ctx), pools=ctx.model.architecture == "disco")
+        else encoder_files(ctx, encoder_of(ctx, ctx.model), pools=ctx.model.architecture == "disco")
     )
 
 
@@ -76,19 +86,6 @@ def _imported(ctx: Context) -> pl.DataFrame:
 
     secret = ctx.project.secret if ctx.dataset.anonymize else None
     return read_dynamics(_log_path(ctx), ctx.read(ANNOTATIONS), ctx.read(CLASSES), ctx.warn, secret)
-
-
-def hyperparameters_of(ctx: Context) -> Hyperparameters:
-    if _encoder(ctx) == "none" and not takes_own_embeddings(ctx):
-        raise NotApplicable('There is nothing to train with encoder = "none". Give the model an `encoder`.')
-    settings = ctx.model.model_dump(include={field.name for field in fields(Hyperparameters)})
-    return replace(Hyperparameters(**settings), encoder=resolved(ctx, _encoder(ctx)))
-
-
-def host_of(ctx: Context) -> Host:
-    return Host(
-        encoder_cache(ctx), ctx.model.device, ctx.model.precision, ctx.progress, ctx.warn, _is_quantized(ctx)
-    )
 
 
 def weights_path(ctx: Context, fingerprint: str) -> Path:
@@ -113,17 +110,8 @@ def _repeat(ctx: Context, corpus: TrainingSet, recipe: Hyperparameters) -> Run:
     return run
 
 
-@step(
-    writes=[EPOCH_PROBABILITIES, ITEM_PREDICTIONS],
-    reads=_INPUTS,
-    unused=_unused,
-    same_result=same_result,
-    settings=training_settings,
-    files=_files,
-    unused_code=lambda ctx: "training" if ctx.model.log else "ingest",
-    trains=True,
-)
-def epoch_probabilities(ctx: Context) -> dict[Table, Rows]:
+@writes(EPOCH_PROBABILITIES, ITEM_PREDICTIONS)
+def _epoch_probabilities(ctx: Context) -> dict[Table, Rows]:
     if ctx.model.log:
         log = _imported(ctx)
         predictions = stream_sql("training/predictions", {"log": log, "classes": ctx.read(CLASSES)})
@@ -139,15 +127,8 @@ def epoch_probabilities(ctx: Context) -> dict[Table, Rows]:
     }
 
 
-@step(
-    writes=[CONTROL_PROBABILITIES],
-    reads=[*_INPUTS, EPOCH_PROBABILITIES],
-    unused=_unused,
-    same_result=same_result,
-    settings=lambda ctx: [training_settings(ctx), ctx.model.controls],
-    trains=True,
-)
-def control_probabilities(ctx: Context) -> Iterator[pl.DataFrame]:
+@writes(CONTROL_PROBABILITIES, of=EPOCH_PROBABILITIES)
+def _control_probabilities(ctx: Context) -> Iterator[pl.DataFrame]:
     if not (ctx.model.controls and ctx.model.is_multi_gt) or ctx.model.log:
         return
     data, recipe = NamedTrainingSet.read(ctx), hyperparameters_of(ctx)
@@ -158,15 +139,8 @@ def control_probabilities(ctx: Context) -> Iterator[pl.DataFrame]:
         yield rows.with_columns(control=pl.lit("base_rates"))
 
 
-@step(
-    writes=[SEED_PROBABILITIES],
-    reads=[*_INPUTS, EPOCH_PROBABILITIES],
-    unused=_unused,
-    same_result=same_result,
-    settings=lambda ctx: [training_settings(ctx), ctx.model.seeds],
-    trains=True,
-)
-def seed_probabilities(ctx: Context) -> Iterator[pl.DataFrame]:
+@writes(SEED_PROBABILITIES, of=EPOCH_PROBABILITIES)
+def _seed_probabilities(ctx: Context) -> Iterator[pl.DataFrame]:
     if ctx.model.seeds == 1 or ctx.model.log:
         return
     data, recipe = NamedTrainingSet.read(ctx), hyperparameters_of(ctx)
@@ -174,3 +148,28 @@ def seed_probabilities(ctx: Context) -> Iterator[pl.DataFrame]:
         run = _repeat(ctx, data.corpus, replace(recipe, seed=seed))
         for rows in data.run_rows(run, recipe.epochs):
             yield rows.with_columns(seed=seed)
+
+
+@writes(CONTROL_CONFIDENCES, of=CONTROL_PROBABILITIES)
+def _control_confidences(ctx: Context) -> Rows:
+    return ctx.sql("maps/control_confidences")
+
+
+epoch_probabilities = Step(
+    "epoch_probabilities",
+    [_epoch_probabilities, span_maps],
+    reads=[*_INPUTS, SPAN_CANDIDATES],
+    unused=_unused,
+    settings=training_settings,
+    files=_files,
+    why_not=_why_not,
+    trains_with=TRAINING_SOURCE,
+)
+control_probabilities = Step(
+    "control_probabilities",
+    [_control_probabilities, _control_confidences, _seed_probabilities],
+    reads=[*_INPUTS, EPOCH_PROBABILITIES],
+    unused=_unused,
+    settings=lambda ctx: [training_settings(ctx), ctx.model.controls, ctx.model.seeds],
+    trains_with=TRAINING_SOURCE,
+)

@@ -1,19 +1,19 @@
-"""A dataset's tables as the arrays that a model trains on, and its logs as tables again."""
+"""A dataset's tables and settings as what a model trains on, and its logs as tables again."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from typing import Self
 
 import numpy as np
 import polars as pl
 
-from annomap_assets.engine.context import Context
 from annomap_assets.errors import AnnomapError, NotApplicable
 from annomap_assets.project.models import ARCHITECTURES
-from annomap_assets.steps.embeddings import has_text, own_embeddings
+from annomap_assets.steps.context import Context
+from annomap_assets.steps.embeddings import encoder_cache, encoder_of, own_embeddings, resolved
 from annomap_assets.store.sql import BATCH_ROWS
 from annomap_assets.store.tables.votes import ANNOTATIONS, CLASSES, ITEMS
-from annomap_assets.training.inputs import Array, Text, TrainingSet, TrainingVotes
+from annomap_assets.training.inputs import Array, Host, Hyperparameters, Text, TrainingSet, TrainingVotes
 from annomap_assets.training.run import Run
 
 
@@ -22,6 +22,33 @@ def takes_own_embeddings(ctx: Context) -> bool:
         bool(ctx.dataset.vectors)
         and ctx.model.architecture == "disco"
         and not (ctx.model.log or ctx.model.encoder)
+    )
+
+
+def training_settings(ctx: Context) -> dict[str, object]:
+    names = {field.name for field in fields(Hyperparameters)} | {"precision", "log"}
+    quantized = {"quantize": True} if _is_quantized(ctx) else {}
+    return (
+        ctx.model.model_dump(include=names, exclude_none=True)
+        | {"encoder": encoder_of(ctx, ctx.model)}
+        | quantized
+    )
+
+
+def _is_quantized(ctx: Context) -> bool:
+    """A model that trains all its layers has none to quantize."""
+    has_frozen_layers = ctx.model.trained_layers or ctx.model.architecture == "disco"
+    return ctx.project.settings.analysis.quantize and bool(has_frozen_layers) and not ctx.model.log
+
+
+def hyperparameters_of(ctx: Context) -> Hyperparameters:
+    settings = ctx.model.model_dump(include={field.name for field in fields(Hyperparameters)})
+    return replace(Hyperparameters(**settings), encoder=resolved(ctx, encoder_of(ctx, ctx.model)))
+
+
+def host_of(ctx: Context) -> Host:
+    return Host(
+        encoder_cache(ctx), ctx.model.device, ctx.model.precision, ctx.progress, ctx.warn, _is_quantized(ctx)
     )
 
 
@@ -41,8 +68,6 @@ class NamedTrainingSet:
             )
         items = ctx.read(ITEMS).sort("item_id").with_columns(pl.col("text").fill_null(""))
         embeddings = own_embeddings(ctx, items) if takes_own_embeddings(ctx) else None
-        if embeddings is None and not has_text(items["text"]):
-            raise NotApplicable("The items have no text to train on.")
         if ctx.model.is_multi_gt:
             rows = ctx.query("training/votes")
             annotators = (

@@ -5,23 +5,23 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from annomap_assets.engine.context import Context
-from annomap_assets.engine.step import step
 from annomap_assets.errors import NotApplicable
-from annomap_assets.steps.consensus import BUDGETS
-from annomap_assets.steps.spans import FOR_THE_QUEUE, span_queue
+from annomap_assets.steps import ingest, labels, progress, themes
+from annomap_assets.steps.consensus import BUDGETS, consensus
+from annomap_assets.steps.context import Context
+from annomap_assets.steps.spans import span_queue
+from annomap_assets.steps.step import Step, writes
 from annomap_assets.store.frames import Rows, frame_of
 from annomap_assets.store.schema import Table
 from annomap_assets.store.tables.consensus import (
     ACCUSING_VERDICTS,
     ANNOTATOR_REPORTS,
     CONSENSUS,
-    LABEL_RISKS,
     REVIEW_QUEUE,
     REVIEW_YIELDS,
 )
-from annomap_assets.store.tables.labels import AGREEMENT_COEFFICIENTS, MAJORITY_LABELS
-from annomap_assets.store.tables.studies import ITEM_SCORES, OUTLYING_VOTES, RATINGS
+from annomap_assets.store.tables.labels import MAJORITY_LABELS
+from annomap_assets.store.tables.studies import ITEM_SCORES
 from annomap_assets.store.tables.truth import (
     CONFUSIONS,
     FINAL_LABELS,
@@ -41,9 +41,6 @@ from annomap_assets.store.tables.votes import (
 if TYPE_CHECKING:
     from annomap_assets.analysis.codebook import Codebook
     from annomap_assets.analysis.votes import Floats, Votes
-
-_INPUTS = [ANNOTATIONS, ITEMS, CLASSES, MAJORITY_LABELS, CONSENSUS, REFERENCE_LABELS, REVIEWS, CONTROL_VOTES]
-_INPUTS += [AGREEMENT_COEFFICIENTS, ANNOTATOR_REPORTS]
 
 
 def _from_the_votes(ctx: Context) -> "tuple[Codebook, Votes, Floats]":
@@ -70,12 +67,8 @@ def _from_the_votes(ctx: Context) -> "tuple[Codebook, Votes, Floats]":
     return codebook, votes, infer(seen)
 
 
-@step(
-    writes=[INFERRED_LABELS],
-    reads=_INPUTS,
-    settings=lambda ctx: ctx.project.settings.consensus.reviewer_accuracy,
-)
-def inferred_labels(ctx: Context) -> Rows:
+@writes(INFERRED_LABELS, of=CONSENSUS)
+def _inferred_labels(ctx: Context) -> Rows:
     """The chance of each class being an item's right answer."""
     from annomap_assets.analysis.truth.answers import corrected, settled
 
@@ -86,19 +79,17 @@ def inferred_labels(ctx: Context) -> Rows:
     chosen = ctx.read(REVIEWS).filter(pl.col("standing") != "outvoted").drop_nulls("label")
     reviews = replace(codebook, annotator_ids=chosen["annotator_id"].unique()).encode(chosen.lazy())
     accuracy = ctx.project.settings.consensus.reviewer_accuracy
-    probabilities, labels = settled(
-        corrected(probabilities, votes, answers), votes, answers, reviews, accuracy
-    )
-    return codebook.class_rows(labels, probability=probabilities)
+    probabilities, top = settled(corrected(probabilities, votes, answers), votes, answers, reviews, accuracy)
+    return codebook.class_rows(top, probability=probabilities)
 
 
-@step(writes=[VOTE_ERRORS], reads=[ANNOTATIONS, INFERRED_LABELS])
-def vote_errors(ctx: Context) -> Rows:
+@writes(VOTE_ERRORS, of=INFERRED_LABELS)
+def _vote_errors(ctx: Context) -> Rows:
     return ctx.sql("truth/vote_errors")
 
 
-@step(writes=[CONFUSIONS], reads=[ANNOTATIONS, ITEMS, CLASSES, INFERRED_LABELS])
-def confusions(ctx: Context) -> Rows:
+@writes(CONFUSIONS, of=INFERRED_LABELS)
+def _confusions(ctx: Context) -> Rows:
     from annomap_assets.analysis.codebook import codebook_of
     from annomap_assets.analysis.truth.confusions import confusion_rows, listed_annotators
 
@@ -112,8 +103,8 @@ def confusions(ctx: Context) -> Rows:
     return (part.filter(pl.col("annotator_id").is_null()) for part in rows) if ctx.dataset.count else rows
 
 
-@step(writes=[INFERENCE_SCORES], reads=_INPUTS)
-def inference_scores(ctx: Context) -> Rows:
+@writes(INFERENCE_SCORES, of=CONSENSUS)
+def _inference_scores(ctx: Context) -> Rows:
     """The final labels beside the majority, on the trusted labels."""
     from annomap_assets.analysis.truth.scores import FEWEST_TRUSTED, score_rows
 
@@ -131,38 +122,13 @@ def inference_scores(ctx: Context) -> Rows:
     return frame_of(INFERENCE_SCORES, rows)
 
 
-_OF_CLASSES = [LABEL_RISKS, CONSENSUS, INFERRED_LABELS, ANNOTATOR_REPORTS, REFERENCE_LABELS]
-_OF_NUMBERS = [RATINGS, ITEM_SCORES, OUTLYING_VOTES]
-
-
-def _unused(ctx: Context) -> list[Table]:
-    if ctx.dataset.spans:
-        return [
-            each
-            for each in (AGREEMENT_COEFFICIENTS, *_OF_CLASSES, *_OF_NUMBERS)
-            if each is not REFERENCE_LABELS
-        ]
-    return [*(_OF_CLASSES if ctx.dataset.interval else _OF_NUMBERS), *FOR_THE_QUEUE]
-
-
-@step(
-    writes=[REVIEW_QUEUE, FINAL_LABELS],
-    reads=[
-        ANNOTATIONS,
-        ITEMS,
-        CLASSES,
-        REVIEWS,
-        AGREEMENT_COEFFICIENTS,
-        *_OF_CLASSES,
-        *_OF_NUMBERS,
-        *FOR_THE_QUEUE,
-    ],
-    unused=_unused,
-)
-def review_queue(ctx: Context) -> dict[Table, Rows]:
+@writes(REVIEW_QUEUE, FINAL_LABELS)
+def _review_queue(ctx: Context) -> dict[Table, Rows]:
     """Each item's label, what to review first, and why."""
     if ctx.dataset.spans:
         return span_queue(ctx)
+    if reason := ctx.why_skipped(ITEM_SCORES if ctx.dataset.interval else INFERRED_LABELS):
+        raise NotApplicable(reason)
     rows = (
         ctx.query("scales/review_queue")
         if ctx.dataset.interval
@@ -171,7 +137,21 @@ def review_queue(ctx: Context) -> dict[Table, Rows]:
     return {REVIEW_QUEUE: rows, FINAL_LABELS: rows.with_columns(probability=1 - pl.col("probability_error"))}
 
 
-@step(writes=[REVIEW_YIELDS], reads=[REVIEW_QUEUE])
-def review_yields(ctx: Context) -> Rows:
+@writes(REVIEW_YIELDS, of=REVIEW_QUEUE)
+def _review_yields(ctx: Context) -> Rows:
     """How many wrong labels each review budget should find."""
     return ctx.sql("truth/review_yields", budgets=list(BUDGETS))
+
+
+final_labels = Step(
+    "final_labels",
+    [_inferred_labels, _review_queue],
+    reads=[*ingest.annotations.writes, *labels.majority_labels.writes, *consensus.writes],
+    settings=lambda ctx: ctx.project.settings.consensus.reviewer_accuracy,
+)
+next_votes = Step(
+    "next_votes",
+    [progress.next_votes, _review_yields, _vote_errors, _confusions, _inference_scores, themes.group_effects],
+    reads=[*final_labels.reads, *final_labels.writes],
+    settings=lambda ctx: ctx.project.settings.analysis.min_group_annotators,
+)

@@ -101,4 +101,4 @@ class Catalog:
     def _holds(self, key_and_digest: tuple[str, str]) -> bool:
         key, digest = key_and_digest
         source = self._file(key)
-        return source is not None and source.record.has_digest(digest) and self.is_current(source)
+        return source is not None and source.record.digest == digest and self.is_current(source)

@@ -10,7 +10,6 @@ from pydantic import BaseModel
 
 from annomap_assets.store.disk import checksum_of, file_state
 from annomap_assets.store.format import check_format
-from annomap_assets.store.schema import Partition
 
 FORMAT_KEY = "annomap_format"
 RECORD_KEY = "annomap"
@@ -27,18 +26,8 @@ class Recipe(BaseModel):
     """The digest of each partition file that was read, by its key."""
 
 
-class Exhibit(BaseModel):
-    """A page or picture to show with an asset in the UI."""
-
-    table: str
-    partition: Partition
-    title: str
-    path: str
-    """From the project's folder."""
-
-
 class Provenance(BaseModel):
-    """How a step made its tables. It is the same in each of them."""
+    """How a step made a table. The recipe is the same in all the step's tables."""
 
     step: str
     tables: list[str]
@@ -52,7 +41,6 @@ class Provenance(BaseModel):
     """The tables that do not apply to this kind of question, and why."""
     warnings: list[str] = []
     failed_checks: dict[str, str] = {}
-    exhibits: list[Exhibit] = []
 
 
 class Record(BaseModel):
@@ -60,13 +48,8 @@ class Record(BaseModel):
     rows: int
     digest: str
     """Of the rows, in any order. A rebuild that gives the same rows leaves what follows it current."""
-    first_digest: str | None = None
-    """The same without the columns that were added since the first release, if there are any."""
     checksum: tuple[int, int] | None = None
     """How many bytes come before the footer, and their CRC-32."""
-
-    def has_digest(self, digest: str | None) -> bool:
-        return digest is not None and digest in (self.digest, self.first_digest)
 
 
 def read_record(path: Path) -> Record | None:

@@ -34,8 +34,6 @@ class Column:
     nullable: bool = False
     one_of: tuple[str, ...] = ()
     between: tuple[float, float] | None = None
-    is_added: bool = False
-    """It came after the first release. What was made from the rows without it stays current."""
 
 
 DATASET = Column("dataset", "VARCHAR", "The dataset's name in annomap.toml.")

@@ -1,33 +1,37 @@
 """Running the analysis steps on literal rows, with the store's checks and no project on disk."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-from annomap_assets.engine.context import Context
 from annomap_assets.errors import NotApplicable
 from annomap_assets.project.folder import Project
 from annomap_assets.project.settings import Settings
-from annomap_assets.steps import pipeline
+from annomap_assets.steps.context import Context
+from annomap_assets.steps.pipeline import MAKERS, PARTS
 from annomap_assets.store.frames import schema_of
 from annomap_assets.store.schema import Partition, Scope
 from annomap_assets.store.tables import all_tables
 from annomap_assets.store.validation import check_values
 
-DERIVED_IN = ("labels", "maps", "paper", "groups")
+DERIVED = {
+    *("majority_labels", "agreement_levels", "agreement_coefficients", "silhouettes"),
+    *("data_maps", "control_confidences", "annotator_confidences"),
+}
 
 
 @dataclass
 class FrameContext(Context):
-    frames: dict = field(default_factory=dict)
+    frame: object = None
 
     def scan(self, table):
-        return self.frames[table.name].lazy().drop(table.scope.columns[: len(self.partition.names)])
+        return self.frame(table).lazy().drop(table.scope.columns[: len(self.partition.names)])
 
     def sources(self):
-        return self.frames
+        return {table.name: self.frame(table) for table in self.inputs}
 
 
 class Dataset:
@@ -69,21 +73,25 @@ class Dataset:
     def __call__(self, name, model=None):
         table = all_tables()[name]
         if (name, model) not in self.stored:
-            [step] = pipeline().makers_of([table])
-            frames = {each.name: self._input(each, model, each in step.reads) for each in step.inputs}
-            made = step.compute(FrameContext(self.project, Partition("demo", model), frames=frames))
+            step, part = MAKERS[table], PARTS[table]
+            inputs = [*step.inputs, *step.writes[: step.writes.index(part.tables[0])]]
+            frame = cache(lambda each: self._input(each, model, each is part.of))
+            made = part.compute(
+                FrameContext(self.project, Partition("demo", model), dict.fromkeys(inputs), frame=frame)
+            )
             for each, rows in (made if isinstance(made, dict) else {table: made}).items():
                 self.put(each.name, rows if isinstance(rows, pl.DataFrame) else pl.concat(rows), model)
         return self.stored[name, model]
 
     def _input(self, table, model, is_needed):
         empty = schema_of(table.all_columns).to_frame()
-        is_derived = any(step.group in DERIVED_IN for step in pipeline().makers_of([table]))
         found = [empty]
         for each in [None] if table.scope is Scope.DATASET else [model] if model else self.models:
             try:
                 found.append(
-                    self(table.name, each) if is_derived else self.stored.get((table.name, each), empty)
+                    self(table.name, each)
+                    if table.name in DERIVED
+                    else self.stored.get((table.name, each), empty)
                 )
             except NotApplicable:
                 if is_needed:

@@ -19,10 +19,11 @@ from sklearn.metrics import average_precision_score
 
 from annomap_assets.analysis.codebook import codebook_of
 from annomap_assets.analysis.truth.answers import corrected, possible_labels
-from annomap_assets.engine.execution import execute
+from annomap_assets.library.building import select_tasks
 from annomap_assets.project.folder import Project
-from annomap_assets.steps import pipeline
-from annomap_assets.steps.truth import review_queue
+from annomap_assets.steps.cache.building import Listener, build_in_turn
+from annomap_assets.store.files import Store
+from annomap_assets.store.tables.truth import FINAL_LABELS
 from annomap_tests.analysis.consensus.crowds import crowd
 from annomap_tests.benchmarks.consensus_peers import crowdlab, fit_crowd_kit, print_table
 
@@ -41,10 +42,10 @@ def run_pipeline(settings):
     """The tables behind the review queue, for the settings of one dataset."""
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "annomap.toml").write_text(f'[analysis]\nencoder = "none"\n[datasets.set]\n{settings}')
-        project, needed = Project.load(Path(folder)), pipeline().with_needs([review_queue])
-        tasks = [task for task in pipeline().tasks(project) if task.step in needed]
-        outcomes = [execute(project, task, lambda _: None, lambda *_: None) for task in tasks]
-        return {file.table.name: pl.read_parquet(file.path) for each in outcomes for file in each.files}
+        project = Project.load(Path(folder))
+        build_in_turn(project, select_tasks(project, tables=[FINAL_LABELS]), Listener())
+        files = Store(project.folder).catalog().files.values()
+        return {file.table.name: pl.read_parquet(file.path) for file in files}
 
 
 def score(votes, truth, probabilities):

@@ -15,8 +15,7 @@ def test_the_tables_are_those_of_one_process_and_a_failure_holds_back_no_other(a
     said = annomap("run", "--asset", "review_queue", "--jobs", 2, fails=True)
     alone("run", "--asset", "review_queue", "--jobs", 1, fails=True)
 
-    assert "✓ second: review_queue" in said
-    assert "third: ingest failed.\n" in said
+    assert "third: annotations failed.\n" in said
     rows = annomap.rows("from review_queue order by all")
     assert len(rows) == 60
     assert rows == alone.rows("from review_queue order by all")
@@ -25,7 +24,7 @@ def test_the_tables_are_those_of_one_process_and_a_failure_holds_back_no_other(a
 def test_a_killed_run_leaves_no_process_behind(annomap, tmp_path):
     small_project(annomap, datasets=("first", "second"))
     with background(annomap.command_line("run", "--jobs", 2), tmp_path / "run.log") as run:
-        wait_until(lambda: "ingest" in (tmp_path / "run.log").read_text(), "a dataset is read")
+        wait_until(lambda: "annotations" in (tmp_path / "run.log").read_text(), "a dataset is read")
         children = psutil.Process(run.pid).children()
         run.kill()
         assert len(children) >= 2

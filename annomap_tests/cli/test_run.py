@@ -6,7 +6,7 @@ import pytest
 
 from annomap_assets.cli.summary import print_summary
 from annomap_assets.project.folder import Project
-from annomap_assets.steps.status import publish_project
+from annomap_assets.steps.cache.status import publish_project
 
 
 def test_a_built_in_dataset_and_a_preset_join_the_settings(annomap):
@@ -35,7 +35,7 @@ def test_a_wrong_name_changes_nothing(annomap, arguments, words):
     ("modules", "unwanted"),
     [
         ("cli.main, annomap_assets.cli.sql", {"torch", "dagster", "scipy", "altair"}),
-        ("cli.run; annomap_assets.cli.run.steps_named([])", {"torch", "dagster", "sklearn", "altair"}),
+        ("cli.run; annomap_assets.cli.run.tables_named([])", {"torch", "dagster", "sklearn", "altair"}),
     ],
 )
 def test_starting_up_imports_nothing_heavy(modules, unwanted):

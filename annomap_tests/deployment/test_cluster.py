@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
@@ -14,7 +15,7 @@ import pytest
 
 from annomap_assets.orchestration.instance import open_instance
 from annomap_assets.project.folder import Project
-from annomap_assets.steps import state_of
+from annomap_assets.steps.cache.state import ProjectState
 from annomap_assets.store.tables import all_tables
 from annomap_tests.support import (
     Annomap,
@@ -79,7 +80,7 @@ def accepts(url):
 
 
 def is_finished(annomap, instance):
-    state = state_of(Project.load(annomap.folder))
+    state = ProjectState(Project.load(annomap.folder))
     under_way = [dg.DagsterRunStatus[name] for name in ("QUEUED", "STARTING", "STARTED")]
     return all(state[task].is_settled for task in state.tasks) and not instance.get_runs(
         dg.RunsFilter(statuses=under_way)
@@ -88,7 +89,7 @@ def is_finished(annomap, instance):
 
 @pytest.mark.slow
 def test_two_workers_train_at_once_survive_a_kill_and_match_one_machine(
-    annomap, tiny_encoder, tmp_path, redis_url, postgres_url, monkeypatch, startup
+    annomap, tiny_encoder, tmp_path, redis_url, postgres_url, monkeypatch
 ):
     small_project(annomap, tiny_encoder)
     annomap.configure(f'[models.other]\nencoder = "{tiny_encoder}"\nepochs = 3\nseed = 1')
@@ -98,7 +99,8 @@ def test_two_workers_train_at_once_survive_a_kill_and_match_one_machine(
     )
     monkeypatch.setenv("ANNOMAP_BROKER_URL", redis_url)
     monkeypatch.setenv("ANNOMAP_POSTGRES_URL", postgres_url)
-    startup.write_text(startup.read_text() + HOLD)
+    (tmp_path / "sitecustomize.py").write_text(HOLD)
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join([str(tmp_path), *sys.path]))
     (tmp_path / "hold").touch()
     held = os.environ | {"GATE": str(tmp_path)}
 

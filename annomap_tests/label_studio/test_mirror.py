@@ -13,7 +13,7 @@ from annomap_assets.errors import AnnomapError
 from annomap_assets.label_studio import server as connection
 from annomap_assets.label_studio.mirror import mirrors
 from annomap_assets.orchestration.code_location import build_definitions
-from annomap_assets.orchestration.display import QUIET
+from annomap_assets.orchestration.command import QUIET
 from annomap_assets.project.folder import Project
 from annomap_tests.support import small_project
 

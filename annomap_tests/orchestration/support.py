@@ -2,19 +2,10 @@
 
 import dagster as dg
 
-from annomap_assets.engine.pipeline import Pipeline
 from annomap_assets.orchestration.code_location import build_definitions
-from annomap_assets.orchestration.display import QUIET
+from annomap_assets.orchestration.command import QUIET
 from annomap_assets.orchestration.instance import open_instance
 from annomap_assets.project.folder import Project
-from annomap_assets.steps import pipeline
-
-
-def keep_steps(monkeypatch, *names):
-    """Leaves only these steps in the pipeline, so that a refresh ends soon."""
-    smaller = Pipeline(step for step in pipeline().steps if step.name in names)
-    for name, value in vars(smaller).items():
-        monkeypatch.setattr(pipeline(), name, value)
 
 
 class Daemon:
@@ -40,31 +31,28 @@ class Daemon:
             QUIET, self.instance, partition, raise_on_error=False, asset_selection=assets, tags=tags
         )
 
-    def by_hand(self, step_name, partition):
-        (step,) = (step for step in pipeline().steps if step.name == step_name)
-        return self.materialize([dg.AssetKey(table.name) for table in step.writes], partition)
+    def by_hand(self, asset, partition, tags=None):
+        return self.materialize([dg.AssetKey(asset)], partition, tags)
 
     def settle(self):
-        """Ticks, and carries out the runs, until the sensor asks for none."""
-        for _ in range(10):
-            if not (requests := self.sense().run_requests):
+        """Ticks, and carries out the runs, until the sensor twice asks for none."""
+        idle = 0
+        for _ in range(20):
+            requests = self.sense().run_requests
+            if (idle := 0 if requests else idle + 1) == 2:
                 return
             for request in requests:
                 self.materialize(request.asset_selection, request.partition_key, request.tags)
         raise AssertionError("The sensor never rests.")
 
-    def shown(self, asset, partition):
-        """The partition's colour, and the latest result of its check `is_current`."""
-        key = dg.AssetKey(asset)
-        definition = self.definitions.resolve_assets_def(key).partitions_def
-        colour = self.instance.get_status_by_partition(key, [partition], definition)[partition]
-        history = self.instance.event_log_storage.get_asset_check_execution_history(
-            dg.AssetCheckKey(key, "is_current"), limit=100
-        )
-        latest = next((each for each in history if each.partition == partition), None)
-        is_evaluated = latest and latest.event.dagster_event.event_type_value == "ASSET_CHECK_EVALUATION"
-        return colour and colour.value, latest.event.asset_check_evaluation if is_evaluated else None
-
-    def metadata(self, asset, partition):
-        wanted = dg.AssetRecordsFilter(dg.AssetKey(asset), asset_partitions=[partition])
-        return self.instance.fetch_materializations(wanted, limit=1).records[0].asset_materialization.metadata
+    def records(self):
+        """Each materialization, oldest first, as its asset, its partition and its metadata."""
+        found = [
+            record
+            for key in self.instance.get_asset_keys()
+            for record in self.instance.fetch_materializations(key, limit=1000).records
+        ]
+        return [
+            (each.asset_key.path[-1], each.partition_key, each.asset_materialization.metadata)
+            for each in sorted(found, key=lambda each: each.storage_id)
+        ]

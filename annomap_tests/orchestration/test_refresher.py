@@ -5,28 +5,25 @@ from types import SimpleNamespace
 
 import dagster as dg
 import duckdb
-import pytest
-from dagster._core.events import EngineEventData
 
-from annomap_assets.engine.execution import execute
 from annomap_assets.judging import simulation
-from annomap_assets.orchestration import liveness
+from annomap_assets.orchestration import automation
 from annomap_assets.orchestration import refresher as refreshing
 from annomap_assets.orchestration.code_location import build_definitions
-from annomap_assets.orchestration.instance import open_instance
-from annomap_assets.orchestration.liveness import alive, fail_dead_runs
+from annomap_assets.orchestration.liveness import alive
 from annomap_assets.orchestration.refresher import Refresher, open_refresh
 from annomap_assets.project.folder import Project
 from annomap_assets.project.operations import ScheduleSettings
-from annomap_assets.steps import pipeline, state_of
-from annomap_assets.store.files import Store
+from annomap_assets.steps.cache.building import Listener, build_in_turn
+from annomap_assets.steps.cache.state import ProjectState
+from annomap_assets.steps.cache.task import all_tasks
 from annomap_assets.store.schema import Partition
-from annomap_tests.orchestration.support import Daemon, keep_steps
+from annomap_tests.orchestration.support import Daemon
 from annomap_tests.support import edit_settings, small_project, write_votes
 
 
 def refreshes(tick):
-    return [request for request in tick.run_requests if request.tags["annomap/planned"] == "refresh"]
+    return tick.run_requests
 
 
 def assets_of(tick, partition):
@@ -34,16 +31,13 @@ def assets_of(tick, partition):
     return {key.to_user_string() for request in requests for key in request.asset_selection}
 
 
-def test_every_asset_has_a_description_a_schema_and_a_check(annomap):
+def test_every_asset_has_a_description_a_schema_and_a_version(annomap):
     definitions = build_definitions(small_project(annomap).folder)
     dg.Definitions.validate_loadable(definitions)
-    specs = definitions.resolve_all_asset_specs()
-    checked = {key.asset_key for asset in definitions.assets for key in asset.check_keys}
-    assert len(specs) == sum(len(step.writes) for step in pipeline().steps)
-    for spec in specs:
+    for spec in definitions.resolve_all_asset_specs():
         assert spec.description
         assert spec.metadata["dagster/column_schema"].columns
-        assert spec.key in checked
+        assert spec.code_version
 
 
 def test_the_schedule_takes_its_time_from_the_settings_and_refreshes_unwatched_data(annomap):
@@ -99,89 +93,65 @@ def test_with_broken_settings_the_location_loads_and_each_tick_and_asset_says_wh
     assert all("ui.prot" in spec.description for spec in daemon.definitions.resolve_all_asset_specs())
 
 
-def test_a_run_that_is_just_ending_is_not_taken_for_dead(annomap):
-    with open_instance(Project.load(small_project(annomap).folder)) as instance:
-        run = instance.add_run(dg.DagsterRun("job", status=dg.DagsterRunStatus.STARTED))
-        instance.report_engine_event("Working", run)
-        with alive(annomap.folder, run):
-            pass
-        with Store(annomap.folder).lock("runs", run.run_id):  # As a check that raced with its end did.
-            pass
-        fail_dead_runs(annomap.folder, instance)
-        assert not instance.get_run_by_id(run.run_id).is_finished
+def test_a_killed_run_is_failed_but_not_a_live_one_nor_one_that_is_just_ending(annomap, monkeypatch):
+    daemon = Daemon(small_project(annomap))
+    killed, live, ending = (
+        daemon.instance.add_run(dg.DagsterRun("job", status=dg.DagsterRunStatus.STARTED)) for _ in range(3)
+    )
+    with alive(annomap.folder, live):
+        with alive(annomap.folder, ending):
+            daemon.sense()
+        monkeypatch.setattr(automation, "time", SimpleNamespace(time=lambda: time.time() + 60))
+        daemon.sense()
+    finished = [daemon.instance.get_run_by_id(run.run_id).is_finished for run in (killed, live, ending)]
+    assert finished == [True, False, False]
 
 
-@pytest.mark.parametrize(
-    ("status", "in_a_cluster", "has_process", "seconds", "is_dead"),
-    [
-        ("STARTING", False, False, 100, False),
-        ("STARTING", False, False, 1000, True),
-        ("STARTING", True, False, 1000, False),
-        ("STARTING", True, True, 1000, True),
-        ("STARTING", True, False, 100_000, True),
-        ("CANCELING", False, True, 100, True),
-    ],
-)
-def test_a_run_that_died_as_it_started_or_stopped_gives_up_its_place(
-    tmp_path, monkeypatch, status, in_a_cluster, has_process, seconds, is_dead
-):
-    monkeypatch.setattr(liveness, "time", SimpleNamespace(time=lambda: time.time() + seconds))
-    tags = {liveness.CELERY_TAG: "task"} if in_a_cluster else {}
-    with dg.DagsterInstance.ephemeral() as instance:
-        run = instance.add_run(dg.DagsterRun("job", status=dg.DagsterRunStatus[status], tags=tags))
-        instance.report_engine_event(
-            "Last words", run, EngineEventData.in_process(1) if has_process else None
-        )
-        fail_dead_runs(tmp_path, instance)
-        assert instance.get_run_by_id(run.run_id).is_finished == is_dead
-
-
-@pytest.fixture
-def two_steps(monkeypatch):
-    """Leaves a dataset's first step and one of the whole project, so that a refresh ends soon."""
-    keep_steps(monkeypatch, "ingest", "simulation_scores")
-    monkeypatch.setattr(simulation, "scores", lambda _: [])
-    monkeypatch.setattr(simulation, "sweep", lambda _: [])
+def test_the_sensor_leaves_the_work_to_a_backfill_under_way(annomap, monkeypatch):
+    annomap.configure("[schedule]\nsettle_seconds = 0")
+    daemon = Daemon(small_project(annomap))
+    assert refreshes(daemon.sense())
+    monkeypatch.setattr(automation, "_is_backfilling", lambda _: True)
+    assert not refreshes(daemon.sense())
 
 
 def refresher(annomap):
-    return Refresher(state_of(Project.load(annomap.folder)))
+    return Refresher(ProjectState(Project.load(annomap.folder)))
 
 
 def build_without_publishing(annomap):
     project = Project.load(annomap.folder)
-    for each in pipeline().tasks(project):
-        execute(project, each, print, print)
+    build_in_turn(project, all_tasks(project), Listener())
 
 
-def test_a_refresh_whose_last_run_died_as_it_published_is_published(annomap, two_steps):
+def test_a_refresh_whose_last_run_died_as_it_published_is_published(annomap):
     small_project(annomap).configure("[schedule]\nsettle_seconds = 0")
     refresher(annomap).open_changed()
     build_without_publishing(annomap)
-    assert not refresher(annomap).next_requests(busy=[Partition("votes")])
+    assert not refresher(annomap).next_runs(busy=[Partition("votes")])
     assert not (annomap.folder / "annomap.duckdb").exists()
-    assert not refresher(annomap).next_requests(busy=[])
+    assert not refresher(annomap).next_runs(busy=[])
     assert annomap.rows("select count(*) as n from items") == [{"n": 30}]
     assert not list((annomap.folder / ".annomap" / "refreshes").iterdir())
 
     with duckdb.connect(annomap.folder / "annomap.duckdb") as theirs:
         theirs.execute("create table notes as select 1 as note")
     open_refresh(Project.load(annomap.folder), "votes")
-    refresher(annomap).next_requests(busy=[])
+    refresher(annomap).next_runs(busy=[])
     assert annomap.rows("from notes") == [{"note": 1}]
 
 
-def test_a_failed_step_of_the_whole_project_is_tried_again(annomap, two_steps, monkeypatch):
+def test_a_failed_step_of_the_whole_project_is_tried_again(annomap, monkeypatch):
     small_project(annomap).configure("[schedule]\nsettle_seconds = 0\nretry_seconds = 3600")
     refresher(annomap).open_changed()
     monkeypatch.setattr(simulation, "scores", lambda _: 1 / 0)
     annomap("run", fails=True)
-    assert not refresher(annomap).next_requests(busy=[])
+    assert not refresher(annomap).next_runs(busy=[])
     edit_settings(annomap, "3600", "0")
-    assert [each.batch.partition for each in refresher(annomap).next_requests(busy=[])] == [Partition()]
+    assert [each.partition for each in refresher(annomap).next_runs(busy=[])] == [Partition()]
 
 
-def test_a_folder_that_has_just_lost_a_file_is_waited_for(annomap, two_steps, monkeypatch):
+def test_a_folder_that_has_just_lost_a_file_is_waited_for(annomap, monkeypatch):
     folder = annomap.folder / "exports"
     folder.mkdir()
     kept, lost = write_votes(folder / "a.csv", annotators=2), write_votes(folder / "b.csv", noise=0)

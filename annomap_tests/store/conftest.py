@@ -27,7 +27,7 @@ class Bench:
         self.database = folder / "annomap.duckdb"
 
     def put(self, tables, partition=ONE, made_from=(), fingerprint="f"):
-        sources = [self.store.file(table, partition) for table in made_from]
+        sources = [self.store.catalog().get(table, partition) for table in made_from]
         recipe = Recipe(code="", settings=None, files={}, inputs={f.key: f.record.digest for f in sources})
         names = [table.name for table in tables]
         made = Provenance(
@@ -38,7 +38,9 @@ class Bench:
             versions={},
             written_at=datetime.now(UTC),
         )
-        self.store.replace(partition, tables, lambda: made)
+        with self.store.replacing(partition) as write:
+            for table, rows in tables.items():
+                write(table, rows, lambda: made)
 
     def publish_votes(self, *labels):
         self.put({ANNOTATIONS: votes(*labels)})

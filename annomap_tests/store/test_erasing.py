@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 from annomap_assets.training.cache import TextCache
-from annomap_tests.orchestration.support import Daemon, keep_steps
+from annomap_tests.orchestration.support import Daemon
 from annomap_tests.support import edit_settings, small_project, write_votes
 
 
@@ -20,11 +20,6 @@ def holding(annomap, word):
 @pytest.fixture
 def private(annomap, tmp_path, monkeypatch):
     """A study of two questions, whose file lies outside the project, beside a dataset that stays."""
-    keep_steps(
-        monkeypatch,
-        *("ingest", "questions", "majority_labels", "agreement_levels", "dataset_statistics", "pseudonyms"),
-        *("agreement_coefficients", "consensus", "report", "study_annotators", "study_reports"),
-    )
     votes = pl.read_csv(write_votes(tmp_path / "s.csv", items=12))
     votes = votes.with_columns(
         annotator="Zoltan" + pl.col("annotator"), text="Quince " + pl.col("text"), rude="label"
@@ -37,7 +32,7 @@ def private(annomap, tmp_path, monkeypatch):
 
 
 def test_names_stored_before_a_dataset_was_anonymized_are_erased(private):
-    Daemon(private).by_hand("pseudonyms", "s.rude")
+    Daemon(private).by_hand("annotations", "s.rude")
     assert any("dagster" in each for each in holding(private, "Zoltan"))
     as_in_0_1 = private.rows("select distinct annotator_id, number from pseudonyms where dataset <> 'votes'")
     pl.DataFrame(as_in_0_1).write_parquet(private.folder / ".annomap" / "pseudonyms" / "s.parquet")
@@ -48,7 +43,7 @@ def test_names_stored_before_a_dataset_was_anonymized_are_erased(private):
 
 
 def test_clean_leaves_no_text_of_a_removed_dataset_and_keeps_the_others(private):
-    Daemon(private).by_hand("ingest", "s.rude")
+    Daemon(private).by_hand("annotations", "s.rude")
     texts = [row["text"] for row in private.rows("select distinct text from items order by all")]
     cache = TextCache(private.folder / ".annomap" / "cache" / "encoders" / "any" / "tokens.sqlite", np.uint8)
     cache.put(texts, [np.frombuffer(text.encode(), np.uint8) for text in texts])

@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 
 from annomap_assets.errors import AnnomapError
-from annomap_assets.store import files
+from annomap_assets.store import catalog
 from annomap_assets.store.tables import all_tables
 from annomap_assets.store.tables.labels import AGREEMENT_LEVELS
 from annomap_assets.store.tables.votes import ANNOTATIONS, REFERENCE_LABELS
@@ -38,7 +38,7 @@ def test_one_invalid_table_keeps_all_of_a_steps_old_tables(bench):
 def test_the_digest_follows_the_rows_and_not_their_order_or_batches(bench):
     def digest(rows):
         bench.put({ANNOTATIONS: rows})
-        return bench.store.file(ANNOTATIONS, ONE).record.digest
+        return bench.store.catalog().get(ANNOTATIONS, ONE).record.digest
 
     rows = votes("x", "y", "z")
     assert digest(rows) == digest([rows.tail(1), rows.head(2).reverse()]) != digest(votes("y", "x", "z"))
@@ -82,9 +82,9 @@ def test_a_listing_that_another_runs_renames_cut_through_is_made_again(bench, mo
 
     def while_another_run_stores(path):
         monkeypatch.undo()
-        record = files.read_record(path)
+        record = catalog.read_record(path)
         bench.put({ANNOTATIONS: votes("new"), REFERENCE_LABELS: ()}, fingerprint="second")
         return record
 
-    monkeypatch.setattr(files, "read_record", while_another_run_stores)
+    monkeypatch.setattr(catalog, "read_record", while_another_run_stores)
     assert bench.store.catalog().current(ANNOTATIONS, [ONE])

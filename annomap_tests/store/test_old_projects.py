@@ -14,9 +14,8 @@ import pytest
 from annomap_assets.judging.audit_files import AuditFiles
 from annomap_assets.project.folder import Project
 from annomap_assets.report.stored import where
-from annomap_assets.steps.status import publish_project
+from annomap_assets.steps.cache.status import publish_project
 from annomap_assets.store.format import FORMAT_VERSION
-from annomap_assets.store.tables import all_tables
 
 # What no run could make again: the votes under their pseudonyms, and people's answers.
 IRREPLACEABLE = ("annotations", "reference_labels", "audit_items", "refresh_history")
@@ -45,19 +44,6 @@ def test_every_stored_row_is_published_again(annomap, stored_rows):
     assert len(stored_rows) > 30
     for table, rows in stored_rows.items():
         assert missing(annomap, table, rows) == [], table
-
-
-def test_newer_columns_come_after_the_released_ones(annomap, stored_rows):
-    """A program may take the columns of `select *` by position."""
-    released = annomap.rows(
-        "select table_name, list(column_name order by column_index) as names from duckdb_columns() "
-        "where schema_name = 'main' and not internal group by table_name"
-    )
-    assert {row["table_name"] for row in released} > stored_rows.keys()
-    for row in released:
-        table = all_tables()[row["table_name"]]
-        kept = [name for name in row["names"] if name not in table.retired]
-        assert [column.name for column in table.all_columns][: len(kept)] == kept, table.name
 
 
 def test_its_database_opens_and_a_run_keeps_what_cannot_be_made_again(annomap, stored_rows):

@@ -5,10 +5,9 @@ import csv
 
 import numpy as np
 
-from annomap_assets.cli.selection import steps_named
-from annomap_assets.engine.execution import execute
 from annomap_assets.library.building import select_tasks
 from annomap_assets.project.folder import Project
+from annomap_assets.steps.cache.building import Listener, build_in_turn
 from annomap_assets.store.files import Store
 from annomap_assets.store.frames import scan_table
 from annomap_assets.store.tables import all_tables
@@ -23,8 +22,7 @@ def add(annomap, *options, name="s", fails=False):
 
 def built(annomap, name):
     project, table = Project.load(annomap.folder), all_tables()[name]
-    for task in select_tasks(project, steps=steps_named([name])):
-        execute(project, task, lambda _: None, lambda *_: None)
+    build_in_turn(project, select_tasks(project, tables=[table]), Listener())
     return scan_table(table, sorted(Store(project.folder).root.rglob(f"{name}.parquet"))).collect()
 
 

@@ -12,7 +12,6 @@ from safetensors.torch import save_file
 
 from annomap_assets.errors import AnnomapError
 from annomap_assets.project.models import ARCHITECTURES, ModelSettings
-from annomap_assets.steps.same_results import trains_the_same
 from annomap_assets.steps.training_sets import NamedTrainingSet
 from annomap_assets.training import models
 from annomap_assets.training.conventions import conventions_of
@@ -112,22 +111,6 @@ def test_dense_modules_are_applied_in_their_order(folder):
     with_modules(folder, "Transformer", "LSTM", "Pooling")
     with pytest.raises(AnnomapError, match="LSTM"):
         encodings(folder).embeddings([TEXT])
-
-
-@pytest.mark.parametrize(
-    ("length", "module", "retrained"),
-    [(256, "Normalize", []), (128, "Normalize", ["quick", "disco"]), (384, "Dense", ["disco"])],
-)
-def test_an_upgrade_trains_again_only_where_the_encoder_now_gives_something_else(
-    folder, length, module, retrained
-):
-    write(folder / "sentence_bert_config.json", max_seq_length=length)
-    with_modules(folder, "Transformer", "Pooling", module)
-    contexts = {name: SimpleNamespace(model=ModelSettings(preset=name)) for name in ("quick", "disco")}
-    hashes = "578bb9c93a37e56d", "7beb830de05a7a9a"
-    assert [
-        name for name, ctx in contexts.items() if not trains_the_same(ctx, str(folder), *hashes)
-    ] == retrained
 
 
 def test_a_saved_model_prepares_its_texts_as_training_did(folder, tmp_path):

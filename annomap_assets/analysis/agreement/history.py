@@ -4,7 +4,7 @@ from datetime import datetime
 
 import polars as pl
 
-_FIGURE = ("model", "metric", "value")
+_FIGURE = ("model", "metric", pl.col("value").round(9))  # Sums in parallel differ in their last digits.
 
 
 def extended(history: pl.DataFrame, figures: pl.DataFrame, now: datetime) -> pl.DataFrame:

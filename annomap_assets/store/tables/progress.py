@@ -9,6 +9,7 @@ NEXT_VOTES = Table(
     "next_votes",
     "One row per item, including texts that nobody has labelled: how much one more vote would help.",
     scope=Scope.DATASET,
+    needs=("labels",),
     key=("item_id",),
     columns=(
         ITEM_ID,
@@ -27,6 +28,7 @@ VOTE_FORECASTS = Table(
     "vote_forecasts",
     "One row per budget of further votes: how accurate the inferred labels should become.",
     scope=Scope.DATASET,
+    needs=("labels",),
     key=("votes",),
     columns=(
         Column("votes", "BIGINT", "How many more votes are bought, each where it helps most."),

@@ -21,6 +21,7 @@ EPOCH_PROBABILITIES = Table(
     scope=Scope.MODEL,
     key=_LOG_KEY,
     columns=_LOG,
+    needs=("labels",),
 )
 
 CONTROL_PROBABILITIES = Table(
@@ -52,6 +53,7 @@ ITEM_PREDICTIONS = Table(
     "One row per item and class: the trained model's prediction when no annotator is given.",
     scope=Scope.MODEL,
     key=("item_id", "label"),
+    needs=("labels",),
     columns=(
         ITEM_ID,
         Column("label", "VARCHAR", "The class."),

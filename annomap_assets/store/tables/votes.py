@@ -21,14 +21,12 @@ ITEMS = Table(
             "VARCHAR",
             "Its part of your own split, such as train, as you spelt it.",
             nullable=True,
-            is_added=True,
         ),
         Column(
             "last_text_start",
             "INTEGER",
             "Characters before the last part, if there are three or more.",
             nullable=True,
-            is_added=True,
         ),
     ),
 )
@@ -167,23 +165,20 @@ REVIEWS = Table(
             "In place of a label: that both readings are fair, or that the item is unusable.",
             nullable=True,
             one_of=OUTCOMES,
-            is_added=True,
         ),
         Column(
             "standing",
             "VARCHAR",
             "Whether this is the answer that most of the item's reviewers gave.",
             one_of=("settles", "tied", "outvoted"),
-            is_added=True,
         ),
         Column(
             "cause",
             "VARCHAR",
             f"Why people differed, such as {', '.join(CAUSES)}.",
             nullable=True,
-            is_added=True,
         ),
-        Column("note", "VARCHAR", "The reviewer's note.", nullable=True, is_added=True),
+        Column("note", "VARCHAR", "The reviewer's note.", nullable=True),
     ),
 )
 

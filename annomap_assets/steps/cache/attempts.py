@@ -8,8 +8,8 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from pydantic import BaseModel
 
-from annomap_assets.engine.task import Task
 from annomap_assets.project.atomic import write_text
+from annomap_assets.steps.cache.task import Task
 from annomap_assets.store.files import Store
 
 KILLED = "The run was killed before this step finished. The next run takes it up again."

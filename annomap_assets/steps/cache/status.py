@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 
-from annomap_assets.engine.execution import versions
-from annomap_assets.engine.state import ProjectState
-from annomap_assets.engine.unchanged import look, note_publication
 from annomap_assets.errors import AnnomapError
 from annomap_assets.project.folder import Project
-from annomap_assets.steps import pipeline, state_of
+from annomap_assets.steps.cache.building import RECORDED
+from annomap_assets.steps.cache.state import ProjectState
+from annomap_assets.steps.cache.task import all_tasks
+from annomap_assets.steps.cache.unchanged import look, note_publication
+from annomap_assets.steps.cache.versions import installed
 from annomap_assets.steps.erasing import erase_names
 from annomap_assets.store.disk import naming_a_full_disk
 from annomap_assets.store.files import Store
@@ -33,8 +34,8 @@ def status_rows(state: ProjectState) -> Iterator[dict[str, object]]:
             }
             if file := state.catalog.get(table, task.partition):
                 made = file.record.provenance
-                if state[task].is_settled and table.name in made.left_empty:
-                    row |= {"state": "skipped", "reason": made.left_empty[table.name]}
+                if state[task].is_settled and (reason := made.left_empty.get(table.name, made.skipped)):
+                    row |= {"state": "skipped", "reason": reason}
                 row |= {
                     "row_count": file.record.rows,
                     "fingerprint": made.fingerprint,
@@ -48,7 +49,7 @@ def status_rows(state: ProjectState) -> Iterator[dict[str, object]]:
 
 
 def shown_partitions(project: Project) -> set[Partition]:
-    return {task.partition for task in pipeline().tasks(project)}
+    return {task.partition for task in all_tasks(project)}
 
 
 def needs_publishing(state: ProjectState) -> bool:
@@ -63,8 +64,9 @@ def publish_project(project: Project) -> list[str]:
         with suppress(AnnomapError):
             project = Project.load(project.folder)
         erase_names(project)
-        seen, state = None if project.is_scratch else look(project, pipeline()), state_of(project)
-        store.replace(Partition(), {STATUS: frame_of(STATUS, status_rows(state))}, _provenance)
+        seen, state = None if project.is_scratch else look(project), ProjectState(project)
+        with store.replacing(Partition()) as write:
+            write(STATUS, frame_of(STATUS, status_rows(state)), _provenance)
         replaced = publish(store, shown_partitions(project))
         note_publication(state, seen)
     return [
@@ -80,6 +82,6 @@ def _provenance() -> Provenance:
         tables=[STATUS.name],
         recipe=recipe,
         fingerprint="",
-        versions=versions(),
+        versions=installed(*RECORDED),
         written_at=datetime.now(UTC),
     )

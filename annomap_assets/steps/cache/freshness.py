@@ -8,13 +8,12 @@ from pathlib import Path
 
 import duckdb
 
-from annomap_assets.engine.state import ProjectState
-from annomap_assets.engine.unchanged import is_as_published
 from annomap_assets.errors import AnnomapError
 from annomap_assets.project.folder import Project
 from annomap_assets.report.wording import listed
-from annomap_assets.steps import pipeline, state_of
-from annomap_assets.steps.status import needs_publishing, status_rows
+from annomap_assets.steps.cache.state import ProjectState
+from annomap_assets.steps.cache.status import needs_publishing, status_rows
+from annomap_assets.steps.cache.unchanged import is_as_published
 from annomap_assets.store.frames import frame_of
 from annomap_assets.store.reading import open_database
 from annomap_assets.store.tables.operations import STATUS
@@ -49,12 +48,12 @@ def database_for(folder: Path, query: str) -> Iterator[tuple[duckdb.DuckDBPyConn
     with open_database(folder) as connection:
         try:
             project = Project.load(folder)
-            state = state_of(project)
+            state = ProjectState(project)
             tasks = [task for task in state.tasks if any(each.name in words for each in task.step.writes)]
             if STATUS.name in words:
                 connection.register(STATUS.name, frame_of(STATUS, status_rows(state)))
             found = []
-            if tasks and not is_as_published(project, pipeline(), tasks):
+            if tasks and not is_as_published(project, tasks):
                 behind = "The database is behind the stored results. A run that ends brings it up to date."
                 found = notices(state, words) or [behind] * needs_publishing(state)
         except AnnomapError as error:

@@ -6,14 +6,13 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from annomap_assets.engine.code import source_state
-from annomap_assets.engine.context import Context
-from annomap_assets.engine.pipeline import Pipeline
-from annomap_assets.engine.state import ProjectState
-from annomap_assets.engine.task import Task, short_hash
 from annomap_assets.errors import AnnomapError
 from annomap_assets.project.atomic import write_text
 from annomap_assets.project.folder import Project
+from annomap_assets.steps.cache.state import ProjectState
+from annomap_assets.steps.cache.task import Task, all_tasks, short_hash
+from annomap_assets.steps.cache.versions import code_version
+from annomap_assets.steps.context import Context
 from annomap_assets.store.disk import file_state
 from annomap_assets.store.files import Store
 from annomap_assets.store.schema import Partition
@@ -28,13 +27,13 @@ class _Publication(BaseModel):
     unsettled: set[str]
 
 
-def look(project: Project, pipeline: Pipeline) -> str | None:
+def look(project: Project) -> str | None:
     """A digest that changes with anything that a task's state is worked out from. None if a file is amiss."""
     store, settings = Store(project.folder), project.settings
     try:
         paths = {
             str(path)
-            for task in pipeline.tasks(project)
+            for task in all_tasks(project)
             for path in task.step.files(Context(project, task.partition))
         }
     except AnnomapError:
@@ -45,7 +44,7 @@ def look(project: Project, pipeline: Pipeline) -> str | None:
     paths.add(str(project.hidden / "secret"))
     # Some settings act by being given, even at their default.
     said = repr(settings), repr(settings.model_dump(exclude_unset=True))
-    return short_hash([source_state(), said, [(path, file_state(path)) for path in sorted(paths)]])
+    return short_hash([code_version(), said, [(path, file_state(path)) for path in sorted(paths)]])
 
 
 def note_publication(state: ProjectState, seen: str | None) -> None:
@@ -55,7 +54,7 @@ def note_publication(state: ProjectState, seen: str | None) -> None:
         write_text(_path(state.project), note.model_dump_json())
 
 
-def is_as_published(project: Project, pipeline: Pipeline, tasks: Iterable[Task]) -> bool:
+def is_as_published(project: Project, tasks: Iterable[Task]) -> bool:
     """Whether these tasks were current at the last publication, and nothing has been touched since."""
     try:
         note = _Publication.model_validate_json(_path(project).read_bytes())
@@ -67,7 +66,7 @@ def is_as_published(project: Project, pipeline: Pipeline, tasks: Iterable[Task])
         and snapshot is not None
         and snapshot.folder.name == note.snapshot
         and snapshot.sound_contents() is not None
-        and note.seen == look(project, pipeline)
+        and note.seen == look(project)
     )
 
 

@@ -2,18 +2,19 @@
 
 import hashlib
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
 from pydantic_core import to_jsonable_python
 
-from annomap_assets.engine.code import code_hash
-from annomap_assets.engine.context import Context
-from annomap_assets.engine.step import Step
 from annomap_assets.errors import AnnomapError
 from annomap_assets.project.folder import Project
+from annomap_assets.steps.cache.versions import code_version
+from annomap_assets.steps.context import Context
+from annomap_assets.steps.pipeline import STEPS, makers_of
+from annomap_assets.steps.step import Step
 from annomap_assets.store.catalog import Catalog, folder_of
 from annomap_assets.store.disk import file_state
 from annomap_assets.store.record import Recipe
@@ -49,6 +50,12 @@ class Task:
         unused = set(self.step.unused(Context(project, self.partition)))
         return [table for table in tables if table not in unused]
 
+    def upstream(self, project: Project, tables: Iterable[Table]) -> Iterator["Task"]:
+        """The tasks that make these of its inputs."""
+        for maker in makers_of(self.used(project, tables)):
+            for partition in partitions_of(project, maker.scope, self.partition):
+                yield Task(maker, partition)
+
     def context(self, project: Project, catalog: Catalog) -> Context:
         inputs = {
             table: catalog.current(table, partitions_of(project, table.scope, self.partition))
@@ -60,9 +67,9 @@ class Task:
         columns = [
             (table.name, column.name, column.type) for table in self.step.writes for column in table.columns
         ]
-        # Hashing takes longer than a small analysis, and a scratch project never meets other code.
-        unused = self.step.unused_code(ctx)
-        code = "" if ctx.project.is_scratch else code_hash(self.step.compute, unused, ctx.project.cache)
+        # A scratch project never meets other code, and importing a log trains nothing.
+        sources = self.step.trains_with if self.step.trains_with and not ctx.model.log else ()
+        code = "" if ctx.project.is_scratch else code_version(*sources)
         return Recipe(
             code=f"{code}-{short_hash([*columns, *ctx.left_empty(self.step.writes).items()])}",
             settings=to_jsonable_python(self.step.settings(ctx)),
@@ -71,6 +78,22 @@ class Task:
             },
             inputs={file.key: file.record.digest for files in ctx.inputs.values() for file in files},
         )
+
+
+def all_tasks(project: Project, steps: Iterable[Step] = STEPS) -> list[Task]:
+    """In an order in which they can run."""
+    return [Task(step, each) for step in steps for each in partitions_of(project, step.scope, Partition())]
+
+
+def with_inputs(
+    project: Project, tasks: Iterable[Task], also: Callable[[Task], bool] = lambda _: False
+) -> list[Task]:
+    """These tasks and all that they need, in running order. `also` picks among those that they can do without."""
+    found, ordered = set(tasks), all_tasks(project)
+    for task in filter(found.__contains__, reversed(ordered)):
+        found.update(task.upstream(project, task.step.reads))
+        found.update(filter(also, task.upstream(project, task.step.if_present)))
+    return [task for task in ordered if task in found]
 
 
 def fingerprint(recipe: Recipe) -> str:

@@ -4,9 +4,8 @@ import shutil
 
 import pytest
 
-from annomap_assets.project.folder import Project
-from annomap_assets.steps import state_of
 from annomap_assets.store import catalog
+from annomap_tests import support
 from annomap_tests.support import Annomap, edit_settings, small_project, write_votes
 
 
@@ -33,12 +32,12 @@ def test_no_stored_table_is_opened(settled, monkeypatch):
 @pytest.mark.parametrize(
     ("change", "rebuilt"),
     [
-        (lambda annomap: write_votes(annomap.folder / "votes.csv", seed=1), "ingest"),
+        (lambda annomap: write_votes(annomap.folder / "votes.csv", seed=1), "annotations"),
         (lambda annomap: edit_settings(annomap, "figures = []", "figures = []\ntexts = false"), "report"),
         (lambda annomap: (annomap.folder / "reports/votes.html").unlink(), "report"),
         (
             lambda annomap: next(annomap.folder.rglob("class_shares.parquet")).write_text("PAR1"),
-            "class_shares",
+            "agreement_levels",
         ),
     ],
     ids=["votes", "settings", "page", "truncated table"],
@@ -62,7 +61,6 @@ def test_what_was_not_asked_for_before_is_built(annomap):
 def test_a_change_to_one_dataset_sends_no_task_of_another_to_be_built(annomap):
     small_project(annomap, datasets=("first", "second"))("run")
     write_votes(annomap.folder / "first.csv", seed=5)
-    state = state_of(Project.load(annomap.folder))
-    affected = set(map(str, state.affected(state.tasks, ())))
-    assert {"first: ingest", "first: report", "project: overview"} <= affected
-    assert not any(task.startswith("second") for task in affected)
+    found = support.built(annomap("run"))
+    assert {"first: annotations", "first: report", "project: overview"} <= found
+    assert not any(task.startswith("second") for task in found)

@@ -120,7 +120,7 @@ def small_disk(tmp_path):
 
 
 @pytest.mark.parametrize("free_kilobytes", [0, 100, 1500])
-def test_full_disk(small_disk, free_kilobytes):
+def test_full_disk(small_disk, free_kilobytes, real_runs):
     annomap = small_project(Annomap(small_disk))
     annomap(*LEVELS)
     write_votes(small_disk / "votes.csv", items=40)
@@ -147,7 +147,7 @@ def test_two_runs_at_once_build_each_step_once(annomap):
     ]
     output = "".join(run.communicate()[0] for run in runs)
     assert [run.returncode for run in runs] == [0, 0]
-    assert output.count("✓ votes: ingest") == 1
+    assert output.count("✓ votes: annotations") == 1
     assert items_in(annomap) == 30
 
 
@@ -202,7 +202,7 @@ def test_a_model_that_cannot_be_downloaded_holds_back_neither_the_others_nor_the
     assert items_in(mapped, "data_maps") == 60
 
 
-def test_loss_turns_nan(mapped):
+def test_loss_turns_nan(mapped, real_runs):
     before = the_map(mapped)
     edit_settings(mapped, "epochs = 3", "epochs = 3\nlearning_rate = 1e30")
     assert "learning_rate" in mapped(*MAP, fails=True)
@@ -213,7 +213,7 @@ def test_loss_turns_nan(mapped):
     assert the_map(mapped) != before
 
 
-def test_project_folder_was_moved(mapped, tmp_path):
+def test_project_folder_was_moved(mapped, tmp_path, real_runs):
     before = the_map(mapped)
     moved = Annomap(mapped.folder.rename(tmp_path / "else where"))
     assert the_map(moved) == before
@@ -246,7 +246,7 @@ def test_a_damaged_file_of_a_step_that_reads_its_last_result(annomap):
     path.write_bytes(b"damaged")
     assert "refresh_history.damaged" in annomap(*history)
     assert path.with_suffix(".damaged").read_bytes() == b"damaged"
-    assert items_in(annomap, "refresh_history") == 3
+    assert items_in(annomap, "refresh_history where metric = 'votes'") == 1
 
 
 def test_a_stored_file_with_any_byte_of_its_rows_changed_is_built_again(annomap):
@@ -259,7 +259,7 @@ def test_a_stored_file_with_any_byte_of_its_rows_changed_is_built_again(annomap)
         )
         assert read_record(copy) is None
     copy.replace(path)
-    assert "✓ votes: ingest" in annomap(*LEVELS)
+    assert "✓ votes: annotations" in annomap(*LEVELS)
     assert pl.read_parquet(path).equals(before)
 
 

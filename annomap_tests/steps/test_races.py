@@ -9,10 +9,10 @@ import time
 import pytest
 
 from annomap_assets.cli.terminal import Terminal
-from annomap_assets.engine import settling
 from annomap_assets.project.folder import Project
 from annomap_assets.questions import reading
-from annomap_assets.steps.status import publish_project
+from annomap_assets.steps.cache import settling
+from annomap_assets.steps.cache.status import publish_project
 from annomap_tests.support import small_project, write_votes
 
 ITEMS = ("run", "--asset", "items")
@@ -65,7 +65,7 @@ def test_a_long_run_keeps_a_dataset_that_was_added_since_it_began(annomap):
     assert annomap.rows("select distinct dataset from items") == [{"dataset": "later"}]
 
 
-def test_settings_that_break_during_a_run_do_not_stop_it(annomap, monkeypatch):
+def test_settings_that_break_during_a_run_do_not_stop_it(annomap, monkeypatch, real_runs):
     path = small_project(annomap).folder / "annomap.toml"
     monkeypatch.setattr(Terminal, "finished", lambda *_: path.write_text("[analysis"))
     annomap("run", "--asset", "majority_labels")
@@ -80,7 +80,7 @@ def interruptible():
     signal.signal(signal.SIGINT, before)
 
 
-def test_ctrl_c_ends_a_run_quietly(annomap, monkeypatch, interruptible):
+def test_ctrl_c_ends_a_run_quietly(annomap, monkeypatch, real_runs, interruptible):
     small_project(annomap)
     monkeypatch.setattr(Terminal, "started", lambda *_: os.kill(os.getpid(), signal.SIGINT))
     assert annomap(*ITEMS, fails=True).split() == ["Aborted!"]

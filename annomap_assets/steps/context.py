@@ -14,7 +14,7 @@ from annomap_assets.project.pseudonyms import pseudonym
 from annomap_assets.store.catalog import StoredFile
 from annomap_assets.store.files import Store
 from annomap_assets.store.frames import scan_table
-from annomap_assets.store.record import Exhibit, read_record
+from annomap_assets.store.record import read_record
 from annomap_assets.store.schema import Partition, Table
 from annomap_assets.store.sql import Source, stream_sql
 
@@ -24,7 +24,7 @@ class Context:
     project: Project
     partition: Partition
     inputs: dict[Table, list[StoredFile]] = field(default_factory=dict)
-    """The current files of each declared input. Their records tell how each was made."""
+    """The current files of each declared input, and of what the step has written so far."""
     workspace: Path = Path()
     """A folder that outlives a kill while nothing else changes, and is removed once the step is stored."""
     log: Callable[[str], None] = lambda _: None
@@ -32,7 +32,6 @@ class Context:
     """Takes what is being done, how much is done, and the total. Cheap enough to call on every batch."""
     warnings: list[str] = field(default_factory=list)
     failed_checks: dict[str, str] = field(default_factory=dict)
-    exhibits: list[Exhibit] = field(default_factory=list)
 
     @property
     def dataset_name(self) -> str:
@@ -66,6 +65,13 @@ class Context:
         of_model: list[Need] = ["annotators"] if self.partition.model and self.model.learns_annotators else []
         reasons = {table.name: why_unmet(self.dataset.kind, [*table.needs, *of_model]) for table in tables}
         return {name: reason for name, reason in reasons.items() if reason}
+
+    def why_skipped(self, table: Table) -> str | None:
+        """Why an input does not apply, or is not there."""
+        reasons = [file.record.provenance.skipped for file in self.inputs[table]]
+        if not reasons:
+            return f"It needs {table.name}, which has not been built. See `annomap run`."
+        return reasons[0] if all(reasons) else None
 
     def warn(self, message: str, check: str | None = None) -> None:
         """Shown now, and kept with the result."""

@@ -5,13 +5,9 @@ import re
 import pytest
 
 from annomap_tests.orchestration.support import Daemon
-from annomap_tests.support import edit_settings, small_project, write_votes
+from annomap_tests.support import built, edit_settings, small_project, write_votes
 
 MAP = ("run", "--asset", "data_maps")
-
-
-def built(output):
-    return set(re.findall(r"✓ (\S+: \w+)", output))
 
 
 @pytest.fixture
@@ -27,7 +23,7 @@ def test_nothing_runs_twice(mapped):
 def test_the_same_votes_in_another_order_are_read_and_train_nothing(mapped):
     header, *rows = (mapped.folder / "votes.csv").read_text().splitlines()
     (mapped.folder / "votes.csv").write_text("\n".join([header, *reversed(rows)]))
-    assert built(mapped(*MAP)) == {"votes: ingest"}
+    assert built(mapped(*MAP)) == {"votes: annotations"}
 
 
 def test_a_models_setting_rebuilds_that_model_alone(mapped):
@@ -63,7 +59,7 @@ def test_a_removed_model_leaves_the_database_and_its_files_go_only_on_command(ma
     assert mapped.rows("select count(*) as n from items") == [{"n": 30}]
 
 
-def test_one_class_skips_training_and_the_run_goes_on(annomap, tiny_encoder):
+def test_one_class_skips_training_and_the_run_goes_on(annomap, tiny_encoder, real_runs):
     small_project(annomap, tiny_encoder)
     path = annomap.folder / "votes.csv"
     path.write_text(path.read_text().replace(",no\n", ",yes\n"))
@@ -77,7 +73,7 @@ def test_history_keeps_each_refresh_and_a_check_warns_when_agreement_drops(annom
         write_votes(annomap.folder / "votes.csv", noise=noise)
         assets = ("agreement_coefficients", "refresh_history")
         output = annomap("run", *(f"--asset={asset}" for asset in assets))
-        checks = Daemon(annomap).by_hand("refresh_history", "votes").get_asset_check_evaluations()
+        checks = Daemon(annomap).by_hand("report", "votes").get_asset_check_evaluations()
         return output, {check.check_name: check.passed for check in checks}["agreement_holds"]
 
     small_project(annomap)

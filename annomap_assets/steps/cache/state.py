@@ -1,21 +1,19 @@
 """The state of every task, worked out from the settings and the stored files alone."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
-from annomap_assets.engine.attempts import Attempt, Attempts, is_held
-from annomap_assets.engine.context import Context
-from annomap_assets.engine.pipeline import Pipeline
-from annomap_assets.engine.task import Task, fingerprint
 from annomap_assets.errors import AnnomapError
 from annomap_assets.project.folder import Project
 from annomap_assets.project.layout import SETTINGS_FILE
+from annomap_assets.steps.cache.attempts import Attempt, Attempts, is_held
+from annomap_assets.steps.cache.task import Task, all_tasks, fingerprint
+from annomap_assets.steps.context import Context
 from annomap_assets.store.catalog import Catalog
 from annomap_assets.store.files import Store
 from annomap_assets.store.record import Provenance, Recipe
-from annomap_assets.store.schema import Table
 
 State = Literal["current", "skipped", "stale", "running", "failed"]
 
@@ -43,8 +41,18 @@ class TaskState:
 
 
 def stored_provenance(task: Task, catalog: Catalog) -> Provenance | None:
-    file = catalog.get(task.step.writes[0], task.partition)
-    return file.record.provenance if file and catalog.is_whole(file) else None
+    """That of the step as a whole, which was skipped if each of its tables was."""
+    first = catalog.get(task.step.writes[0], task.partition)
+    if not (first and catalog.is_whole(first)):
+        return None
+    files = (catalog.get(part.tables[0], task.partition) for part in task.step.parts)
+    parts = [file.record.provenance for file in files if file]
+    whole = {
+        "skipped": parts[0].skipped if all(each.skipped for each in parts) else None,
+        "warnings": list(dict.fromkeys(warning for each in parts for warning in each.warnings)),
+        "seconds": sum(each.seconds for each in parts),
+    }
+    return parts[0].model_copy(update=whole)
 
 
 def why_rebuild(task: Task, ctx: Context, recipe: Recipe, stored: Provenance | None) -> str | None:
@@ -52,19 +60,14 @@ def why_rebuild(task: Task, ctx: Context, recipe: Recipe, stored: Provenance | N
     if stored is None:
         return "It has not been built yet."
     old = stored.recipe
-    (old_code, old_columns), (code, columns) = old.code.split("-"), recipe.code.split("-")
-    if old_columns != columns or (old_code != code and not task.step.same_result(ctx, old_code, code)):
+    if old.code != recipe.code:
         return "This version of annomap computes it differently."
     if old.settings != recipe.settings:
         return f"Settings changed: {_differing(old.settings, recipe.settings) or 'see annomap.toml'}."
     if old.files != recipe.files:
         return f"Files changed: {_differing(old.files, recipe.files)}."
-    files = (file for files in ctx.inputs.values() for file in files)
-    inputs = old.inputs | {
-        f.key: f.record.digest for f in files if f.record.has_digest(old.inputs.get(f.key))
-    }
-    if inputs != recipe.inputs:
-        tables = _differing(inputs, recipe.inputs).replace(".parquet", "").replace(".d/", "/")
+    if old.inputs != recipe.inputs:
+        tables = _differing(old.inputs, recipe.inputs).replace(".parquet", "").replace(".d/", "/")
         return f"Its inputs changed: {tables}."
     gone = [path.name for path in task.step.makes(ctx) if not path.exists()]
     return f"{gone[0]} is gone." if gone and not stored.skipped else None
@@ -78,10 +81,10 @@ def _differing(old: Any, new: Any) -> str:
 
 
 class ProjectState:
-    """One look at a project. `annomap status`, the table `status`, the planner and the UI all go by it."""
+    """One look at a project. `annomap status`, the table `status` and every run go by it."""
 
-    def __init__(self, project: Project, pipeline: Pipeline) -> None:
-        self.project, self.pipeline = project, pipeline
+    def __init__(self, project: Project) -> None:
+        self.project = project
         self.store = Store(project.folder)
         self.catalog = self.store.catalog()
         self._states: dict[Task, TaskState] = {}
@@ -93,10 +96,7 @@ class ProjectState:
 
     @cached_property
     def tasks(self) -> list[Task]:
-        return self.pipeline.tasks(self.project)
-
-    def upstream(self, task: Task, tables: Iterable[Table]) -> Iterator[Task]:
-        return self.pipeline.upstream(self.project, task, tables)
+        return all_tasks(self.project)
 
     def has_rows(self, task: Task) -> bool:
         """Whether what the task stored still follows from the stored votes."""
@@ -104,21 +104,12 @@ class ProjectState:
 
     def lacking(self, task: Task) -> list[Task]:
         """The makers of the needed inputs that have no rows. A step that gathers partitions needs none of them."""
-        needed = self.upstream(task, task.step.reads)
+        needed = task.upstream(self.project, task.step.reads)
         return [
             each
             for each in needed
             if len(each.partition.names) <= len(task.partition.names) and not self.has_rows(each)
         ]
-
-    def affected(self, tasks: Iterable[Task], forced: Collection[Task]) -> list[Task]:
-        """Of tasks in running order, those that are forced or out of date, and all that follow from them."""
-        found: dict[Task, None] = {}
-        for task in tasks:
-            makers = self.upstream(task, task.step.inputs)
-            if task in forced or any(each in found for each in makers) or not self[task].is_settled:
-                found[task] = None
-        return list(found)
 
     def __getitem__(self, task: Task) -> TaskState:
         if task not in self._states:
@@ -151,7 +142,7 @@ class ProjectState:
 
         An optional input counts only if its old rows are in use: a model that never ran holds nothing back.
         """
-        used = filter(self.has_rows, self.upstream(task, task.step.if_present))
-        for each in (*self.upstream(task, task.step.reads), *used):
+        used = filter(self.has_rows, task.upstream(self.project, task.step.if_present))
+        for each in (*task.upstream(self.project, task.step.reads), *used):
             if not self[each].is_settled:
                 yield self[each].awaits or each

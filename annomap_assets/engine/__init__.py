@@ -1,1 +1,0 @@
-"""Fingerprints, plans and runs steps. It knows no particular step."""
