@@ -34,6 +34,7 @@ def share(
     """The failures of each dataset."""
     from joblib import Parallel, delayed
 
+    project.open_study.clear()  # Sheets cannot be sent to another process.
     groups = defaultdict(list)
     for run in runs:
         groups[run.partition.dataset].append(run)

@@ -133,7 +133,7 @@ def with_new_datasets(project: Project, names: Sequence[str] = ()) -> Project:
                     project, partial(annotations.files, Context(project, task.partition)), _to_stderr
                 )
                 take_in_new(project, study, _to_stderr)
-    return Project.load(project.folder)
+    return replace(project, settings=Project.load(project.folder).settings)
 
 
 class _Progress(Listener):

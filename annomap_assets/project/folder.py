@@ -3,10 +3,10 @@
 import os
 import re
 import secrets
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from filelock import FileLock
 
@@ -30,6 +30,8 @@ class Project:
     settings: Settings
     will_train: bool = True
     """Whether the models are to be trained, so that an encoder's pass should keep what they need."""
+    open_study: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)
+    """The sheets of the study that is being read, by the state of its files, so that its questions share them."""
 
     @classmethod
     def load(cls, folder: Path) -> Self:

@@ -1,6 +1,6 @@
 """A choice of one class. Every other kind of question says only how it differs from this."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from xml.sax.saxutils import quoteattr
 
@@ -17,8 +17,12 @@ from annomap_assets.ingest.detection.roles import Roles
 from annomap_assets.ingest.quoting import quote
 from annomap_assets.ingest.sheet import Sheet
 from annomap_assets.project.datasets import DatasetSettings
+from annomap_assets.questions.inputs import Inputs
+from annomap_assets.store.frames import Rows
 from annomap_assets.store.schema import Table
-from annomap_assets.store.tables.votes import ANNOTATIONS, CLASSES
+from annomap_assets.store.tables.consensus import REVIEW_QUEUE
+from annomap_assets.store.tables.truth import INFERRED_LABELS
+from annomap_assets.store.tables.votes import ANNOTATIONS, CLASSES, ITEMS
 
 Tables = Mapping[Table, pl.DataFrame]
 SHOWN_CLASSES = 30
@@ -28,6 +32,14 @@ class Question:
     reader = LabelReader
     alpha = "alpha_nominal"
     """The coefficient that speaks for its agreement."""
+    watched_alpha = "alpha_nominal"
+    """The one whose fall from a refresh to the next is warned of."""
+    inferred_in = INFERRED_LABELS
+    """The table from which its final labels follow."""
+    consensus_reads: Sequence[Table] = ()
+    """Which of the reviews, the reference labels and the machines' labels fit its consensus again."""
+    is_ordered = False
+    """Whether two answers can be near each other, or only the same or not."""
     knows_annotators = True
     answers_with_a_class = True
     """Whether a reviewer picks one of the classes."""
@@ -46,6 +58,51 @@ class Question:
         self, roles: Roles, index: ItemIndex, pseudonyms: Pseudonyms, folder: Path
     ) -> dict[Table, pl.DataFrame]:
         return clean_dataset(roles, index, pseudonyms, folder, self.reader)
+
+    # How it is analysed. A table that only some kinds have says so itself, by its `needs`.
+
+    def majority_labels(self, inputs: Inputs) -> Rows:
+        return inputs.sql("agreement/majority_labels")
+
+    def agreement_levels(self, inputs: Inputs) -> Iterable[pl.DataFrame]:
+        counts_single_votes = inputs.project.settings.analysis.count_single_votes
+        return inputs.sql("agreement/agreement_levels", count_single_votes=counts_single_votes)
+
+    def coefficients(self, inputs: Inputs) -> list[dict[str, object]]:
+        from annomap_assets.analysis.agreement.coefficients import coefficients
+
+        return coefficients(
+            inputs.query("agreement/coincidences"),
+            inputs.query("agreement/paired_votes"),
+            inputs.read(CLASSES),
+        )
+
+    def numbers(self, inputs: Inputs) -> pl.LazyFrame | None:
+        """Each vote's `value`, where that is finer than its class."""
+        return None
+
+    def queue_and_labels(self, inputs: Inputs) -> tuple[pl.DataFrame, pl.DataFrame]:
+        """The review queue, and the same rows with each item's final label."""
+        rows = inputs.query("truth/review_queue", is_telling=inputs.query("truth/is_telling").item())
+        return rows, rows
+
+    def next_votes(self, inputs: Inputs, unvoted: pl.Series) -> tuple[pl.DataFrame, pl.DataFrame]:
+        """The items by how much one more vote would help, and the forecast."""
+        from annomap_assets.analysis.codebook import codebook_of
+        from annomap_assets.analysis.truth.next_votes import next_vote_tables
+
+        codebook = codebook_of(inputs.scan(ANNOTATIONS), inputs.read(ITEMS), inputs.read(CLASSES))
+        truth = codebook.by_item_and_class(inputs.scan(INFERRED_LABELS), "probability")
+        closed = inputs.scan(REVIEW_QUEUE).filter(
+            pl.col("verdict").is_in(["settled", "honest disagreement", "unusable"])
+        )
+        is_open = ~codebook.item_ids.is_in(closed.collect()["item_id"].implode())
+        ids = pl.concat([codebook.item_ids, unvoted])
+        return next_vote_tables(codebook.encode(inputs.scan(ANNOTATIONS)), truth, is_open.to_numpy(), ids)
+
+    def publishable(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Of rows that are each about an annotator, or else about all of them."""
+        return rows
 
     # How it is shown.
 

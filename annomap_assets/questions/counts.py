@@ -14,7 +14,9 @@ from annomap_assets.ingest.quoting import quote
 from annomap_assets.ingest.sheet import ROW, Sheet
 from annomap_assets.ingest.spelling import THOUSANDS_OR_DECIMAL, clean, joined_text, number
 from annomap_assets.project.datasets import DatasetSettings
+from annomap_assets.project.kinds import why_unmet
 from annomap_assets.questions.classes import Question
+from annomap_assets.questions.inputs import Inputs
 
 VOTER, CLASS, ROW_NUMBER = "unknown voter", "counted class", "row number"
 
@@ -26,6 +28,16 @@ class Counts(Question):
 
     def reshaped(self, sheet: Sheet) -> Reshaped:
         return _counted_votes(sheet, self.settings)
+
+    def coefficients(self, inputs: Inputs) -> list[dict[str, object]]:
+        from annomap_assets.analysis.agreement.coefficients import PAIRED
+
+        reason = why_unmet(self.settings.kind, ["annotators"])
+        rows = [row for row in super().coefficients(inputs) if row["coefficient"] not in PAIRED]
+        return rows + [{"coefficient": name, "reason": reason} for name in PAIRED]
+
+    def publishable(self, rows: pl.DataFrame) -> pl.DataFrame:
+        return rows.filter(pl.col("annotator_id").is_null())
 
 
 def _counted_votes(sheet: Sheet, settings: DatasetSettings) -> Reshaped:

@@ -21,6 +21,7 @@ from annomap_assets.questions.classes import Question, Tables
 from annomap_assets.store.frames import frame_of
 from annomap_assets.store.schema import Table
 from annomap_assets.store.tables.studies import PAIRS
+from annomap_assets.store.tables.votes import MACHINE_LABELS
 
 
 class _SideReader(LabelReader):
@@ -44,6 +45,7 @@ class _SideReader(LabelReader):
 
 class Pairs(Question):
     reader = _SideReader
+    consensus_reads = (MACHINE_LABELS,)
 
     def reshaped(self, sheet: Sheet) -> Reshaped:
         winner = [] if self.settings.label or sheet.export else names.named(sheet.columns, names.WINNER)[:1]

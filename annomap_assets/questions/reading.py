@@ -1,5 +1,7 @@
 """Reading one dataset: its files become sheets, their columns get roles, and its kind of question cleans those."""
 
+from dataclasses import replace
+
 from annomap_assets.ingest.cleaning.annotators import Pseudonyms
 from annomap_assets.ingest.cleaning.dataset import item_index
 from annomap_assets.ingest.cleaning.notes import Notes
@@ -32,14 +34,10 @@ def read_dataset(
     if isinstance(settings, Member):
         sources = study_sources(project, settings.study, progress)
         if settings == list(project.settings.members_of(settings.study).values())[-1]:
-            _open.clear()
+            project.open_study.clear()
         return read(sources, settings)
     sources = Sources(project, settings, progress)
     return read(sources, sources.settings)
-
-
-# The study that is being read, by the state of its files. It is let go after its last dataset.
-_open: dict[str, Sources] = {}
 
 
 def study_sources(project: Project, name: str, progress: Progress = lambda *_: None) -> Sources:
@@ -48,7 +46,9 @@ def study_sources(project: Project, name: str, progress: Progress = lambda *_: N
     key = repr(
         [study, [(path, file_state(path)) for each in patterns for path in matching(project.folder, each)]]
     )
-    if key not in _open:
-        _open.clear()
-        _open[key] = Sources(project, study, progress)
-    return _open[key]
+    if key not in project.open_study:
+        project.open_study.clear()
+        # With no way back to its holder, it is freed as soon as that is.
+        project.open_study[key] = Sources(replace(project, open_study={}), study, progress)
+    sources: Sources = project.open_study[key]
+    return sources

@@ -7,3 +7,4 @@ class Scale(Question):
     """The order is stored with the classes, where the models find it."""
 
     alpha = "alpha_ordinal"
+    is_ordered = True

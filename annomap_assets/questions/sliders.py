@@ -1,7 +1,7 @@
 """Numbers on a scale, whose distance counts."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from xml.sax.saxutils import quoteattr
@@ -16,9 +16,11 @@ from annomap_assets.ingest.cleaning.labels import LabelReader
 from annomap_assets.ingest.detection.roles import Roles
 from annomap_assets.ingest.spelling import THOUSANDS_OR_DECIMAL, number, undecorated
 from annomap_assets.questions.classes import Question, Tables
-from annomap_assets.store.frames import schema_of
+from annomap_assets.questions.inputs import Inputs
+from annomap_assets.store.frames import Rows, schema_of
 from annomap_assets.store.schema import Table
-from annomap_assets.store.tables.studies import RATINGS
+from annomap_assets.store.sql import stream_sql
+from annomap_assets.store.tables.studies import ITEM_SCORES, RATINGS
 from annomap_assets.store.tables.votes import ANNOTATIONS, CLASSES, MACHINE_LABELS, REFERENCE_LABELS
 
 _MOST_STEPS = 5
@@ -39,7 +41,9 @@ class _RatingReader(LabelReader):
 
 class Slider(Question):
     reader = _RatingReader
-    alpha = "alpha_interval"
+    alpha = watched_alpha = "alpha_interval"
+    inferred_in = ITEM_SCORES
+    is_ordered = True
     answers_with_a_class = False
     why_no_more_votes = "the scores are trusted, or all alike"
 
@@ -47,6 +51,37 @@ class Slider(Question):
         self, roles: Roles, index: ItemIndex, pseudonyms: Pseudonyms, folder: Path
     ) -> dict[Table, pl.DataFrame]:
         return _with_ratings(super().cleaned(roles, index, pseudonyms, folder))
+
+    def majority_labels(self, inputs: Inputs) -> Rows:
+        return inputs.sql("scales/majority_labels")
+
+    def agreement_levels(self, inputs: Inputs) -> Iterable[pl.DataFrame]:
+        levels = pl.concat(super().agreement_levels(inputs))
+        return stream_sql("scales/agreement_levels", inputs.sources() | {"levels": levels})
+
+    def coefficients(self, inputs: Inputs) -> list[dict[str, object]]:
+        from annomap_assets.analysis.agreement.intervals import interval_coefficients
+
+        return interval_coefficients(inputs.read(RATINGS).filter(role="vote"))
+
+    def numbers(self, inputs: Inputs) -> pl.LazyFrame:
+        return inputs.scan(RATINGS).filter(role="vote").select("item_id", "value", annotator_id="rater")
+
+    def queue_and_labels(self, inputs: Inputs) -> tuple[pl.DataFrame, pl.DataFrame]:
+        rows = inputs.query("scales/review_queue")
+        return rows, rows
+
+    def next_votes(self, inputs: Inputs, unvoted: pl.Series) -> tuple[pl.DataFrame, pl.DataFrame]:
+        from annomap_assets.analysis.scales.next_votes import next_vote_tables
+        from annomap_assets.analysis.scales.scores import Ratings
+
+        given = inputs.read(RATINGS)
+        ratings, trusted = (
+            Ratings.of(given.filter(role="vote")),
+            given.filter(role="reference", rater="trusted"),
+        )
+        ids = pl.concat([ratings.frame["item_id"].unique(maintain_order=True), unvoted])
+        return next_vote_tables(ratings, ids.is_in(trusted["item_id"].implode()).to_numpy(), ids)
 
     def described(self, tables: Tables) -> Iterator[tuple[str, str]]:
         values = tables[RATINGS].filter(role="vote")["value"].sort()

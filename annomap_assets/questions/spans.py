@@ -20,12 +20,16 @@ from annomap_assets.ingest.sheet import Sheet
 from annomap_assets.ingest.spans.dataset import span_tables
 from annomap_assets.project.datasets import DatasetSettings
 from annomap_assets.questions.classes import SHOWN_CLASSES, Question, Tables
+from annomap_assets.questions.inputs import Inputs
 from annomap_assets.store.schema import Table
-from annomap_assets.store.tables.votes import ANNOTATIONS
+from annomap_assets.store.tables.spans import FINAL_SPANS, SPAN_CANDIDATES
+from annomap_assets.store.tables.votes import ANNOTATIONS, ITEMS, MACHINE_LABELS, REFERENCE_LABELS, REVIEWS
 
 
 class Spans(Question):
     alpha = "alpha_unitized"
+    inferred_in = FINAL_SPANS
+    consensus_reads = (REFERENCE_LABELS, REVIEWS, MACHINE_LABELS)
     answers_with_a_class = False
     how_to_review = (
         'For spans, write "ok" to accept those under label, or "none". To correct them, copy that cell, then delete a '
@@ -42,6 +46,23 @@ class Spans(Question):
         self, roles: Roles, index: ItemIndex, pseudonyms: Pseudonyms, folder: Path
     ) -> dict[Table, pl.DataFrame]:
         return span_tables(roles, index, pseudonyms, folder)
+
+    def queue_and_labels(self, inputs: Inputs) -> tuple[pl.DataFrame, pl.DataFrame]:
+        from annomap_assets.analysis.spans.final import queue_frame
+
+        viewers = inputs.read(ANNOTATIONS).group_by("item_id").agg(viewers=pl.len())
+        reviews = inputs.read(REVIEWS).filter(pl.col("standing") != "outvoted").unique("item_id")
+        outcomes = reviews.select(
+            "item_id", outcome=pl.when(standing="tied").then("standing").otherwise("outcome")
+        )
+        texts = viewers.join(outcomes, on="item_id", how="left").join(
+            settled_answers(inputs).drop("label"), on="item_id", how="left"
+        )
+        items = inputs.read(ITEMS)
+        queue = queue_frame(
+            texts.join(items, on="item_id"), inputs.read(SPAN_CANDIDATES), inputs.read(FINAL_SPANS)
+        )
+        return queue, queue.join(items, on="item_id").with_columns(label="spans")
 
     def described(self, tables: Tables) -> Iterator[tuple[str, str]]:
         counts = unpacked(tables[ANNOTATIONS])["label"].value_counts().sort("label").head(SHOWN_CLASSES)
@@ -66,6 +87,21 @@ class Spans(Question):
 
     def has(self, label: str) -> pl.Expr:
         return pl.col("label").str.contains(json.dumps(label, ensure_ascii=False), literal=True)
+
+
+def settled_answers(inputs: Inputs) -> pl.DataFrame:
+    """The items whose whole answer a person gave: reviewers, else a trusted expert, else an adjudicator."""
+    is_reviewed = pl.col("item_id").is_in(
+        inputs.read(REVIEWS).filter(standing="settles").drop_nulls("label")["item_id"].implode()
+    )
+    accuracy = inputs.project.settings.consensus.reviewer_accuracy
+    answers = inputs.read(REFERENCE_LABELS).filter(pl.col("kind") != "corrected").sort("kind")
+    return answers.unique("item_id", keep="last").select(
+        "item_id",
+        "label",
+        source=pl.when(is_reviewed).then(pl.lit("review")).otherwise(pl.lit("trusted")),
+        probability=pl.when(is_reviewed).then(accuracy).otherwise(1.0),
+    )
 
 
 def _span_columns(sheet: Sheet, settings: DatasetSettings) -> list[str]:

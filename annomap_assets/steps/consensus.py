@@ -35,7 +35,7 @@ MOST_VOTES_TESTED = 1_000_000
 
 
 def _settings(ctx: Context) -> object:
-    unused = set() if ctx.dataset.spans else {"reviewer_accuracy"}
+    unused = set() if REVIEWS in ctx.question.consensus_reads else {"reviewer_accuracy"}
     return embedding_settings(ctx), ctx.project.settings.consensus.model_dump(exclude=unused)
 
 
@@ -113,9 +113,8 @@ _VOTES = [ANNOTATIONS, ITEMS, ITEM_EMBEDDINGS, CLASSES]
 
 def _unused(ctx: Context) -> list[Table]:
     """Neither a review nor a machine's labels fit the consensus of classes again."""
-    if ctx.dataset.spans:
-        return []
-    return [REFERENCE_LABELS, REVIEWS] + ([] if ctx.dataset.pair else [MACHINE_LABELS])
+    optional = (REFERENCE_LABELS, REVIEWS, MACHINE_LABELS)
+    return [table for table in optional if table not in ctx.question.consensus_reads]
 
 
 consensus = Step(

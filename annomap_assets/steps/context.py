@@ -11,6 +11,8 @@ from annomap_assets.project.folder import Project
 from annomap_assets.project.kinds import Need, why_unmet
 from annomap_assets.project.models import ModelSettings
 from annomap_assets.project.pseudonyms import pseudonym
+from annomap_assets.questions import question_of
+from annomap_assets.questions.classes import Question
 from annomap_assets.store.catalog import StoredFile
 from annomap_assets.store.files import Store
 from annomap_assets.store.frames import scan_table
@@ -44,6 +46,10 @@ class Context:
     @property
     def dataset(self) -> DatasetSettings:
         return self.project.settings.datasets[self.dataset_name]
+
+    @property
+    def question(self) -> Question:
+        return question_of(self.dataset)
 
     def anonymized(self, text: str) -> str:
         """In an anonymized dataset, a pseudonym for a name that may be an annotator's, as a file's can."""

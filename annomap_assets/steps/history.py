@@ -20,7 +20,9 @@ def _refresh_history(ctx: Context) -> Rows:
     now = datetime.now(UTC).replace(tzinfo=None)
     earlier = ctx.previous(REFRESH_HISTORY, if_lost="it starts again")
     history = extended(earlier, ctx.query("agreement/refresh_history"), now)
-    if drop := agreement_drop(history, ctx.project.settings.schedule.agreement_drop, ctx.dataset.interval):
+    if drop := agreement_drop(
+        history, ctx.project.settings.schedule.agreement_drop, ctx.question.watched_alpha
+    ):
         ctx.warn(drop, check=AGREEMENT_HOLDS)
     return history
 

@@ -36,8 +36,7 @@ def _left_out_annotators(ctx: Context) -> Rows:
 
     careless = ctx.read(ANNOTATOR_REPORTS).filter(pl.col("verdict").is_in(_CARELESS))
     panel = panel_to_judge(ctx, without(careless, ctx.sources()))
-    # Counts have no annotators, only places that stand in for them.
-    copied = [] if ctx.dataset.kind == "count" else [row | {"reason": "copy"} for row in copies(panel)]
+    copied = [row | {"reason": "copy"} for row in copies(panel)] if ctx.question.knows_annotators else []
     rows = [{"annotator_id": each, "reason": "careless"} for each in careless["annotator_id"]]
     return frame_of(LEFT_OUT_ANNOTATORS, [*rows, *copied])
 

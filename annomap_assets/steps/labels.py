@@ -1,13 +1,9 @@
 """The majority labels, and how far the votes agree."""
 
-import polars as pl
-
-from annomap_assets.project.kinds import why_unmet
 from annomap_assets.steps import groups, ingest, kinds, progress, register, themes
 from annomap_assets.steps.context import Context
 from annomap_assets.steps.step import Step, writes
 from annomap_assets.store.frames import Rows, frame_of
-from annomap_assets.store.sql import stream_sql
 from annomap_assets.store.tables.labels import (
     AGREEMENT_COEFFICIENTS,
     AGREEMENT_LEVELS,
@@ -24,17 +20,12 @@ from annomap_assets.store.tables.votes import ANNOTATIONS, CLASSES, ITEMS
 
 @writes(MAJORITY_LABELS)
 def _majority_labels(ctx: Context) -> Rows:
-    return ctx.sql("scales/majority_labels" if ctx.dataset.interval else "agreement/majority_labels")
+    return ctx.question.majority_labels(ctx)
 
 
 @writes(AGREEMENT_LEVELS)
 def _agreement_levels(ctx: Context) -> Rows:
-    levels = ctx.sql(
-        "agreement/agreement_levels", count_single_votes=ctx.project.settings.analysis.count_single_votes
-    )
-    if ctx.dataset.interval:
-        return stream_sql("scales/agreement_levels", ctx.sources() | {"levels": pl.concat(levels)})
-    return levels
+    return ctx.question.agreement_levels(ctx)
 
 
 @writes(DATASET_STATISTICS)
@@ -49,18 +40,7 @@ def _class_shares(ctx: Context) -> Rows:
 
 @writes(AGREEMENT_COEFFICIENTS)
 def _agreement_coefficients(ctx: Context) -> Rows:
-    from annomap_assets.analysis.agreement.coefficients import PAIRED, coefficients
-    from annomap_assets.analysis.agreement.intervals import interval_coefficients
-
-    if ctx.dataset.interval:
-        return frame_of(AGREEMENT_COEFFICIENTS, interval_coefficients(ctx.read(RATINGS).filter(role="vote")))
-    rows = coefficients(
-        ctx.query("agreement/coincidences"), ctx.query("agreement/paired_votes"), ctx.read(CLASSES)
-    )
-    if reason := why_unmet(ctx.dataset.kind, ["annotators"]):
-        rows = [row for row in rows if row["coefficient"] not in PAIRED]
-        rows += [{"coefficient": name, "reason": reason} for name in PAIRED]
-    return frame_of(AGREEMENT_COEFFICIENTS, rows)
+    return frame_of(AGREEMENT_COEFFICIENTS, ctx.question.coefficients(ctx))
 
 
 @writes(ANNOTATOR_PAIRS)

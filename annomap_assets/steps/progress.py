@@ -16,8 +16,6 @@ from annomap_assets.store.tables.progress import (
     ROUND_AGREEMENTS,
     VOTE_FORECASTS,
 )
-from annomap_assets.store.tables.studies import RATINGS
-from annomap_assets.store.tables.truth import INFERRED_LABELS
 from annomap_assets.store.tables.votes import (
     ANNOTATIONS,
     CLASSES,
@@ -32,32 +30,8 @@ from annomap_assets.store.tables.votes import (
 def next_votes(ctx: Context) -> dict[Table, Rows]:
     """Which items one more vote would help most, and when to stop."""
     unvoted = ctx.read(UNVOTED_ITEMS)["item_id"].sort()
-    ranking, curve = (_for_scores if ctx.dataset.interval else _for_labels)(ctx, unvoted)
+    ranking, curve = ctx.question.next_votes(ctx, unvoted)
     return {NEXT_VOTES: ranking, VOTE_FORECASTS: curve}
-
-
-def _for_labels(ctx: Context, unvoted: pl.Series) -> tuple[pl.DataFrame, pl.DataFrame]:
-    from annomap_assets.analysis.codebook import codebook_of
-    from annomap_assets.analysis.truth.next_votes import next_vote_tables
-
-    codebook = codebook_of(ctx.scan(ANNOTATIONS), ctx.read(ITEMS), ctx.read(CLASSES))
-    truth = codebook.by_item_and_class(ctx.scan(INFERRED_LABELS), "probability")
-    closed = ctx.scan(REVIEW_QUEUE).filter(
-        pl.col("verdict").is_in(["settled", "honest disagreement", "unusable"])
-    )
-    is_open = ~codebook.item_ids.is_in(closed.collect()["item_id"].implode())
-    ids = pl.concat([codebook.item_ids, unvoted])
-    return next_vote_tables(codebook.encode(ctx.scan(ANNOTATIONS)), truth, is_open.to_numpy(), ids)
-
-
-def _for_scores(ctx: Context, unvoted: pl.Series) -> tuple[pl.DataFrame, pl.DataFrame]:
-    from annomap_assets.analysis.scales.next_votes import next_vote_tables
-    from annomap_assets.analysis.scales.scores import Ratings
-
-    given = ctx.read(RATINGS)
-    ratings, trusted = Ratings.of(given.filter(role="vote")), given.filter(role="reference", rater="trusted")
-    ids = pl.concat([ratings.frame["item_id"].unique(maintain_order=True), unvoted])
-    return next_vote_tables(ratings, ids.is_in(trusted["item_id"].implode()).to_numpy(), ids)
 
 
 @writes(ROUND_AGREEMENTS)
@@ -70,11 +44,10 @@ def round_agreements(ctx: Context) -> Rows:
 
     codebook = codebook_of(ctx.scan(ANNOTATIONS), ctx.read(ITEMS), ctx.read(CLASSES))
     votes = codebook.encode(ctx.scan(ANNOTATIONS))
-    numbers = ctx.scan(RATINGS).filter(role="vote").rename({"rater": "annotator_id"})
-    values = codebook.by_vote(votes, numbers, "value") if ctx.dataset.interval else None
+    numbers = ctx.question.numbers(ctx)
+    values = None if numbers is None else codebook.by_vote(votes, numbers, "value")
     places = codebook.by_vote(votes, ctx.scan(VOTE_ROUNDS), "position")
-    rows = named_rounds(votes, places, codebook, rounds, values)
-    return rows.filter(pl.col("annotator_id").is_null()) if ctx.dataset.count else rows
+    return ctx.question.publishable(named_rounds(votes, places, codebook, rounds, values))
 
 
 @writes(EXCLUSION_EFFECTS, EXCLUSION_CHANGES)

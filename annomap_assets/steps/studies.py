@@ -125,11 +125,9 @@ def _flagged(ctx: Context) -> Iterator[str]:
 def _distances(ctx: Context) -> pl.DataFrame:
     from annomap_assets.analysis.annotators.pooling import vote_distances
 
-    if ctx.dataset.interval:
-        votes = ctx.read(tables.RATINGS).filter(role="vote").select("item_id", "value", annotator_id="rater")
-    else:
-        votes = ctx.read(ANNOTATIONS).join(ctx.read(CLASSES).select("label", value="position"), on="label")
-    return vote_distances(votes, is_numeric=ctx.dataset.kind in ("interval", "ordinal"))
+    if (votes := ctx.question.numbers(ctx)) is None:
+        votes = ctx.scan(ANNOTATIONS).join(ctx.scan(CLASSES).select("label", value="position"), on="label")
+    return vote_distances(votes.collect(), is_numeric=ctx.question.is_ordered)
 
 
 def study_page(ctx: Context, study: str, settings: ReportSettings) -> "StudyPage":

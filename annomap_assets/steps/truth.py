@@ -9,7 +9,6 @@ from annomap_assets.errors import NotApplicable
 from annomap_assets.steps import ingest, labels, progress, themes
 from annomap_assets.steps.consensus import BUDGETS, consensus
 from annomap_assets.steps.context import Context
-from annomap_assets.steps.spans import span_queue
 from annomap_assets.steps.step import Step, writes
 from annomap_assets.store.frames import Rows, frame_of
 from annomap_assets.store.schema import Table
@@ -21,7 +20,6 @@ from annomap_assets.store.tables.consensus import (
     REVIEW_YIELDS,
 )
 from annomap_assets.store.tables.labels import MAJORITY_LABELS
-from annomap_assets.store.tables.studies import ITEM_SCORES
 from annomap_assets.store.tables.truth import (
     CONFUSIONS,
     FINAL_LABELS,
@@ -100,7 +98,7 @@ def _confusions(ctx: Context) -> Rows:
     rows = confusion_rows(
         votes, codebook.by_item_and_class(ctx.scan(INFERRED_LABELS), "probability"), codebook
     )
-    return (part.filter(pl.col("annotator_id").is_null()) for part in rows) if ctx.dataset.count else rows
+    return map(ctx.question.publishable, rows)
 
 
 @writes(INFERENCE_SCORES, of=CONSENSUS)
@@ -125,16 +123,13 @@ def _inference_scores(ctx: Context) -> Rows:
 @writes(REVIEW_QUEUE, FINAL_LABELS)
 def _review_queue(ctx: Context) -> dict[Table, Rows]:
     """Each item's label, what to review first, and why."""
-    if ctx.dataset.spans:
-        return span_queue(ctx)
-    if reason := ctx.why_skipped(ITEM_SCORES if ctx.dataset.interval else INFERRED_LABELS):
+    if reason := ctx.why_skipped(ctx.question.inferred_in):
         raise NotApplicable(reason)
-    rows = (
-        ctx.query("scales/review_queue")
-        if ctx.dataset.interval
-        else ctx.query("truth/review_queue", is_telling=ctx.query("truth/is_telling").item())
-    )
-    return {REVIEW_QUEUE: rows, FINAL_LABELS: rows.with_columns(probability=1 - pl.col("probability_error"))}
+    queue, labelled = ctx.question.queue_and_labels(ctx)
+    return {
+        REVIEW_QUEUE: queue,
+        FINAL_LABELS: labelled.with_columns(probability=1 - pl.col("probability_error")),
+    }
 
 
 @writes(REVIEW_YIELDS, of=REVIEW_QUEUE)

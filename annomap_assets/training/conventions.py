@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -36,9 +36,8 @@ class Conventions:
     lower_case: bool = False
     pooling: tuple[str, ...] = ("mean",)
     pools_prefix: bool = True
-    # The rest are kept out of the representation, which names the caches that exist.
-    max_tokens: int | None = field(default=None, repr=False)
-    modules: tuple[tuple[str, str], ...] = field(default=(), repr=False)
+    max_tokens: int | None = None
+    modules: tuple[tuple[str, str], ...] = ()
     """The kind and folder of each module that turns the pooled vector in another direction."""
 
     def token_limit(self, asked: int) -> int:
@@ -120,10 +119,10 @@ def _prefix(folder: Path) -> str:
     saved = read_json(folder / "config_sentence_transformers.json")
     prompts = saved.get("prompts") or {}
     given = map(prompts.get, (saved.get("default_prompt_name"), "classification", "Classification"))
-    return next(filter(None, given), prefix_by_name(folder))
+    return next(filter(None, given), _prefix_by_name(folder))
 
 
-def prefix_by_name(folder: Path) -> str:
+def _prefix_by_name(folder: Path) -> str:
     name = folder.parents[1].name if folder.parent.name == "snapshots" else folder.name
     return (
         "query: "

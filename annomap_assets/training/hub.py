@@ -37,13 +37,6 @@ def locate(encoder: str) -> Path:
     return Path(encoder)
 
 
-def local_folder(encoder: str) -> Path | None:
-    """What is here of it already, whole or not."""
-    if Path(encoder).is_absolute():
-        return Path(encoder)
-    return _cached(encoder, REVISIONS.get(encoder)) or _cached(encoder, None)
-
-
 def identity(folder: Path) -> str:
     """A digest that changes when the encoder's files do, and not when the folder moves."""
     files = [(path.name, path.stat()) for path in sorted(folder.iterdir()) if path.is_file()]

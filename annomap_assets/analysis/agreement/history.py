@@ -16,9 +16,8 @@ def extended(history: pl.DataFrame, figures: pl.DataFrame, now: datetime) -> pl.
     return pl.concat([history, added], how="diagonal_relaxed")
 
 
-def agreement_drop(history: pl.DataFrame, tolerated: float, is_interval: bool) -> str | None:
+def agreement_drop(history: pl.DataFrame, tolerated: float, metric: str) -> str | None:
     """Compares with the last refresh of other votes, so that retraining a model does not clear the warning."""
-    metric = "alpha_interval" if is_interval else "alpha_nominal"
     alphas = history.filter(metric=metric).sort("refresh")["value"].to_list()
     before = next((alpha for alpha in reversed(alphas) if alpha != alphas[-1]), None)
     if before is None or before - alphas[-1] <= tolerated:
