@@ -20,6 +20,7 @@ from annomap_assets.store.record import Provenance
 from annomap_assets.store.schema import Partition, Scope
 from annomap_assets.store.tables.operations import REFRESH_HISTORY
 
+GROUP = "annomap"
 TRAINING_POOL = "training"
 STEPS_TAG = "annomap/steps"
 """On a run of the command, the schedule or the sensor: the steps that are due."""
@@ -49,10 +50,10 @@ def build_assets(
             yield dg.AssetSpec(
                 [*prefix, name],
                 deps=deps(asset),
-                description=notice + description(project, asset, tables[name]),
-                group_name=asset.group,
+                description=notice + description(asset, tables[name]),
+                group_name=GROUP,
                 kinds={"duckdb", "pytorch"} if asset.main.trains_with else {"duckdb"},
-                metadata=definition_metadata(tables[name]),
+                metadata=definition_metadata(project, asset, tables[name]),
                 code_version=code_version(*asset.main.trains_with),
                 partitions_def=partitions.definition(asset.main.scope),
                 skippable=True,

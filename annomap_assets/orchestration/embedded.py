@@ -6,7 +6,7 @@ from typing import Any
 import dagster as dg
 
 from annomap_assets.errors import AnnomapError
-from annomap_assets.orchestration.assets import build_assets
+from annomap_assets.orchestration.assets import GROUP, build_assets
 from annomap_assets.orchestration.resources import STORE, store_resource
 from annomap_assets.project.folder import Project
 
@@ -24,7 +24,7 @@ def feeding_asset(
 ) -> dg.AssetsDefinition:
     """Loads the upstream asset through its own I/O manager, and has `store` write it as the dataset's file."""
 
-    @dg.asset(key=key, ins={"votes": dg.AssetIn(upstream)}, group_name="votes")
+    @dg.asset(key=key, ins={"votes": dg.AssetIn(upstream)}, group_name=GROUP)
     def votes_file(votes: Any) -> dg.MaterializeResult[None]:
         """The upstream table of votes, as the file that annomap reads."""
         try:

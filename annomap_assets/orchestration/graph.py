@@ -17,7 +17,6 @@ class Asset:
     """Dagster's records cost by the key, so one stands for all the tables of its step."""
 
     name: str
-    group: str
     after: Sequence[str] = ()
     side_steps: Sequence[str] = ()
     """Those that often have nothing to do. With keys of their own they would be green, or fail a backfill."""
@@ -39,26 +38,23 @@ class Asset:
 
 
 ASSETS = [
-    Asset("simulation_scores", "reports"),
-    Asset("annotations", "votes"),
-    Asset("majority_labels", "votes", ["annotations"]),
-    Asset("agreement_levels", "votes", ["majority_labels"], chart="agreement_levels"),
-    Asset("consensus", "labels", ["majority_labels"]),
-    Asset("final_labels", "labels", ["consensus"], other_keys=["review_queue"]),
-    Asset("next_votes", "labels", ["final_labels"], ["labeller_evaluations", "hidden_vote_scores"]),
-    Asset("epoch_probabilities", "maps", ["majority_labels"]),
-    Asset("data_maps", "maps", ["epoch_probabilities"], chart="data_maps"),
+    Asset("simulation_scores"),
+    Asset("annotations"),
+    Asset("majority_labels", ["annotations"]),
+    Asset("agreement_levels", ["majority_labels"], chart="agreement_levels"),
+    Asset("consensus", ["majority_labels"]),
+    Asset("final_labels", ["consensus"], other_keys=["review_queue"]),
+    Asset("next_votes", ["final_labels"], ["labeller_evaluations", "hidden_vote_scores"]),
+    Asset("epoch_probabilities", ["majority_labels"]),
+    Asset("data_maps", ["epoch_probabilities"], chart="data_maps"),
     Asset(
         "correlation_reports",
-        "maps",
         ["data_maps", "agreement_levels"],
         ["control_probabilities", "cleaning_scores"],
         chart="confidence_boxes",
     ),
-    Asset(
-        "report", "reports", ["next_votes", "correlation_reports", "simulation_scores"], ["refresh_history"]
-    ),
-    Asset("overview", "reports", ["report"], ["study_annotators"]),
+    Asset("report", ["next_votes", "correlation_reports", "simulation_scores"], ["refresh_history"]),
+    Asset("overview", ["report"], ["study_annotators"]),
 ]
 ASSET_OF = {step.name: asset for asset in ASSETS for step in asset.steps}
 

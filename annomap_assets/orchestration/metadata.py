@@ -1,13 +1,18 @@
 """What an asset's page in the UI shows."""
 
+import os
+from urllib.parse import quote
+
 import dagster as dg
 
 from annomap_assets.orchestration.graph import ASSET_OF, Asset
-from annomap_assets.orchestration.report_server import chart_url, report_url
+from annomap_assets.orchestration.report_server import URL_VARIABLE
 from annomap_assets.project.folder import Project
+from annomap_assets.report.paths import OVERVIEW_PAGE
 from annomap_assets.steps.cache.state import ProjectState
 from annomap_assets.steps.cache.task import partitions_of
 from annomap_assets.steps.pipeline import MAKERS
+from annomap_assets.steps.report import chart_path
 from annomap_assets.store.catalog import StoredFile
 from annomap_assets.store.frames import scan_table
 from annomap_assets.store.schema import Partition, Table
@@ -18,29 +23,30 @@ PREVIEW_CHARACTERS = 160
 MOST_CHARTS = 6
 
 
-def description(project: Project, asset: Asset, table: Table) -> str:
-    """Markdown, which the UI shows without a click. The charts are fetched, so they are the last report's."""
-    if table.name != asset.name:
-        return table.description
+def description(asset: Asset, table: Table) -> str:
     others = [f"`{each.name}`" for step in asset.steps for each in step.writes if each is not table]
-    shown = partitions_of(project, table.scope, Partition())[:MOST_CHARTS] if asset.chart else []
-    charts = [
-        f"`{each}`\n\n![{table.name}]({url})"
-        for each in shown
-        if (url := chart_url(project, all_tables()[str(asset.chart)], each))
-    ]
-    return "\n\n".join(
-        [table.description, *charts, *([f"Built with it: {', '.join(others)}."] if others else [])]
-    )
+    has_others = others and table.name == asset.name
+    return table.description + (f"\n\nBuilt with it: {', '.join(others)}." if has_others else "")
 
 
-def definition_metadata(table: Table) -> dict[str, object]:
+def definition_metadata(project: Project, asset: Asset, table: Table) -> dict[str, object]:
     columns = [
         dg.TableColumn(each.name, each.type, each.description, dg.TableColumnConstraints(each.nullable))
         for each in table.all_columns
     ]
-    link = {"Reports": dg.MetadataValue.url(url)} if (url := report_url()) else {}
-    return {"dagster/column_schema": dg.TableSchema(columns), "dagster/table_name": table.name, **link}
+    shown: dict[str, object] = {
+        "dagster/column_schema": dg.TableSchema(columns),
+        "dagster/table_name": table.name,
+    }
+    if url := os.environ.get(URL_VARIABLE):
+        shown["Reports"] = dg.MetadataValue.url(f"{url}/{OVERVIEW_PAGE}")
+        # The UI shows Markdown without a click only if it is short, so a chart is fetched and not embedded.
+        for each in partitions_of(project, table.scope, Partition())[:MOST_CHARTS] if asset.chart else ():
+            place = chart_path(project, all_tables()[str(asset.chart)], each).relative_to(project.hidden)
+            shown[f"Chart of {each}"] = dg.MetadataValue.md(
+                f"![{table.name}]({url}/{quote(place.as_posix())})"
+            )
+    return shown
 
 
 def materialization_metadata(
@@ -56,7 +62,9 @@ def materialization_metadata(
     notes = {
         "empty": made.left_empty.get(name, made.skipped),
         "warnings": "\n".join(dict.fromkeys(w for each in files for w in each.record.provenance.warnings)),
-        "rows": ", ".join(f"{each.table.name} {each.record.rows:,}" for each in files if each.record.rows),
+        "rows of each table": ", ".join(
+            f"{each.table.name} {each.record.rows:,}" for each in files if each.record.rows
+        ),
     }
     return {
         "dagster/row_count": dg.MetadataValue.int(file.record.rows),

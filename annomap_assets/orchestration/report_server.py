@@ -1,18 +1,15 @@
 """A browser follows no link from the UI to a file on disk, so the reports and charts get a port of their own."""
 
-import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from http import HTTPStatus
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import quote, unquote
+from urllib.parse import unquote
 
 from annomap_assets.project.folder import Project
 from annomap_assets.report.paths import OVERVIEW_PAGE
-from annomap_assets.steps.report import chart_path
-from annomap_assets.store.schema import Partition, Table
 
 LOOPBACK = "127.0.0.1"
 URL_VARIABLE = "ANNOMAP_REPORTS_URL"
@@ -24,15 +21,6 @@ _NO_CHART = (
     '<svg xmlns="http://www.w3.org/2000/svg" width="360" height="24"><text y="16" fill="gray" font-family="sans-serif" '
     'font-size="14">The last report drew no chart of this.</text></svg>'
 )
-
-
-def report_url() -> str | None:
-    return (url := os.environ.get(URL_VARIABLE)) and f"{url}/{OVERVIEW_PAGE}"
-
-
-def chart_url(project: Project, table: Table, partition: Partition) -> str | None:
-    place = chart_path(project, table, partition).relative_to(project.hidden).as_posix()
-    return (url := os.environ.get(URL_VARIABLE)) and f"{url}/{quote(place)}"
 
 
 @contextmanager

@@ -52,7 +52,8 @@ def test_materialize_all_builds_each_step_once(annomap, tiny_encoder, page, tmp_
         assert backfill_statuses() == ["COMPLETED_SUCCESS"]
 
         page.goto(f"{url}/assets/data_maps")
-        page.wait_for_function("document.querySelector('img[alt=data_maps]')?.naturalHeight > 100")
+        chart = page.get_by_alt_text("data_maps").first
+        wait_until(lambda: chart.bounding_box()["height"] > 100, "the chart shows", seconds=60)
         link = page.get_by_role("link", name=re.compile(r"index\.html")).first.get_attribute("href")
         assert "second.html" in session.get(link).text
 

@@ -114,7 +114,7 @@ def test_each_link_and_chart_answers_before_the_first_report_and_after(annomap, 
 
     def shown():
         spec = build_definitions(annomap.folder).resolve_assets_def("agreement_levels").get_asset_spec()
-        chart = spec.description.partition("](")[2].partition(")")[0]
+        chart = spec.metadata["Chart of votes"].value.partition("](")[2].partition(")")[0]
         answers = [session.get(each) for each in (chart, spec.metadata["Reports"].value)]
         assert [each.status_code for each in answers] == [200, 200]
         return [each.content for each in answers]
