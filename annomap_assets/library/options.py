@@ -59,9 +59,11 @@ class Options(TypedDict, total=False):
         Names | int | Sequence[int], Many("ANNOTATOR", "Keep their votes, but do not count them.")
     ]
     topic: Annotated[str, One("COL", "The items' topics.")]
+    date: Annotated[str, One("COL", "The items' dates, for shares by week or month.")]
     split: Annotated[str, One("COL", "Your own train, validation and test parts.")]
     target: Annotated[Names, Many("COL", "The groups that a text is aimed at.")]
     attribute: Annotated[Names, Many("COL", "An annotator's demographics.")]
+    condition: Annotated[Names, Many("COL", "An annotator's team or condition, which is never withheld.")]
     item_file: Annotated[Data, Many("PATH", "Texts and more, by item id.", setting="item_files")]
     annotator_file: Annotated[Data, Many("PATH", "Demographics, by id.", setting="annotator_files")]
     embeddings: Annotated[Data, One("COL|FILE", "Your own, as lists or .npy, in place of the encoder.")]

@@ -93,12 +93,16 @@ class DatasetSettings(Section):
     """Annotators whose votes stay stored, in `excluded_votes`, and count for nothing."""
     topic: str | None = None
     """The column of the items' topics."""
+    date: str | None = None
+    """The column of the items' dates, for the classes' shares by week or month."""
     split: str | None = None
     """The column of your own train, validation and test parts. Models train on the first, and hold out the rest."""
     target: Strings = []
     """Columns that name the groups a text is aimed at, or are true where it is aimed at their own."""
     attribute: Strings = []
     """Columns of annotator demographics."""
+    condition: Strings = []
+    """Columns that give each annotator's team, or their condition in the study. No group is withheld as too small."""
     item_files: Strings = []
     """Tables with a row per item, such as its text, joined by item id."""
     annotator_files: Strings = []
@@ -190,7 +194,7 @@ class DatasetSettings(Section):
     @property
     def other_columns(self) -> list[str]:
         """The names that are given to anything but the annotators and their labels."""
-        about = (self.item, self.time, self.round, self.topic, self.split)
+        about = (self.item, self.time, self.round, self.topic, self.date, self.split)
         return [
             *filter(None, (*about, self.gold, self.trusted, self.corrected)),
             *(self.item.split(JOINT) if self.item and JOINT in self.item else ()),
@@ -198,6 +202,7 @@ class DatasetSettings(Section):
             *self.text,
             *self.target,
             *self.attribute,
+            *self.condition,
             *self.machine,
             *self.confidence,
             *self.pair,
@@ -233,6 +238,7 @@ class DatasetSettings(Section):
         # Counts and tick boxes are the labels, and counts have no annotators.
         for key, others in (
             ("count", ("label", "annotator", "annotator_from", "attribute", "exclude", "rows", "questions")),
+            ("count", ("condition",)),
             ("tag", ("label", "rows", "questions")),
             ("builtin", ("questions", "question_column", "tags", "tag", "count", "pair", "spans")),
             ("questions", ("rows", *([] if self.question_column else ["label"]))),

@@ -12,7 +12,7 @@ from annomap_assets.store.catalog import StoredFile
 from annomap_assets.store.schema import Table
 from annomap_assets.store.sql import Source, run_sql
 from annomap_assets.store.tables.maps import DATA_MAPS
-from annomap_assets.store.tables.votes import CLASSES, REFERENCE_LABELS
+from annomap_assets.store.tables.votes import ANNOTATIONS, CLASSES, REFERENCE_LABELS
 
 Row = dict[str, Any]
 
@@ -97,6 +97,10 @@ class Stored:
     def has_gold(self) -> bool:
         """Whether the user gave any. Otherwise what the tables call gold is the majority."""
         return "gold" in self.counts(REFERENCE_LABELS, "kind")
+
+    @cached_property
+    def annotators(self) -> list[str]:
+        return list(self.counts(ANNOTATIONS, "annotator_id"))
 
     @cached_property
     def labels(self) -> list[str]:

@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 
 from annomap import analyze
-from annomap_assets.errors import NotApplicable
+from annomap_assets.errors import AnnomapError, NotApplicable
 from annomap_assets.store.tables.votes import WITHHELD
 from annomap_tests.analysis.steps import Dataset, votes_of
 
@@ -84,3 +84,25 @@ def test_multi_gt_confidence_in_a_group_stands_beside_its_control():
 def test_groups_are_skipped_where_there_are_none():
     with pytest.raises(NotApplicable, match="no demographics"):
         Dataset(votes_of("y,y", "n,y"))("group_agreements")
+
+
+def test_a_condition_is_compared_however_small_and_a_demographic_is_not():
+    """Team b says y on four items in ten where team a says n."""
+    votes = votes_of(
+        *(["n,n,n,y,y,y"] * 8 + ["n,n,y,y,y,y", "n,y,n,y,n,y"] + ["n,n,n,n,n,n", "y,y,y,y,y,y"] * 5)
+    )
+    votes = votes.with_columns(Team=pl.Series(list("aaabbb") * 20), age=pl.Series(list("xxyyzz") * 20))
+    options = {"item": "item_id", "annotator": "annotator_id", "label": "label"}
+    result = analyze(votes, attribute=["age", "Team"], condition="team", **options)
+    assert set(result["annotator_attributes"]["attribute", "value"].rows()) == {
+        ("age", WITHHELD),
+        ("Team", "a"),
+        ("Team", "b"),
+    }
+    [effect] = result["group_effects"].filter(subgroup="b", label="y").to_dicts()
+    assert (effect["effect"], effect["p_adjusted"] < 0.05) == (pytest.approx(27 / 60), True)
+    assert set(result["group_effects"]["attribute"]) == {"Team"}
+    with pytest.raises(AnnomapError, match="several values"):
+        analyze(votes.with_columns(Team=pl.col("item_id") < "i0005"), condition="Team", **options)[
+            "annotations"
+        ]

@@ -7,6 +7,8 @@ import polars as pl
 import pytest
 
 from annomap import analyze
+from annomap_assets.errors import AnnomapError
+from annomap_tests.report.test_one_source import LISTINGS
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +28,7 @@ def study():
     )
     checked = pl.when(pl.col("id") < 450).then("truth")
     votes = rows.with_columns(ann=checked, bob=checked).drop("truth")
-    options = {"item": "id", "text": "text", "time": "sent", "encoder": "none"}
+    options = {"item": "id", "text": "text", "date": "sent", "encoder": "none"}
     return rows, analyze(votes, label=["ann", "bob"], machine=["old", "new"], **options)
 
 
@@ -62,3 +64,41 @@ def test_each_months_share_is_corrected(study):
     assert truth.is_between(combined["ci_low"], combined["ci_high"]).all()
     assert (combined["value"] - truth).abs().mean() < (raw["value"] - truth).abs().mean() / 2
     assert result["period_prevalences"].filter(period="week")["starts_on"].n_unique() == 13
+
+
+@pytest.mark.parametrize(
+    ("role", "cells", "months"),
+    [
+        ("topic", ["2024-03", "2024-04"], [3, 4]),
+        ("time", ["2024-03-31 23:00", "2024-04-01 01:00"], [3, 4]),
+        ("date", ["13/03/2024", "01/04/2024"], [3, 4]),
+        ("date", ["02/03/2024", "01/04/2024"], "either way round"),
+        ("date", ["2023", "2024"], "not a date"),
+        ("date", ["2024-03", "soon"], "not a date"),
+    ],
+)
+def test_an_items_date_is_read_or_refused(role, cells, months):
+    votes = pl.DataFrame({"id": [1, 2], "when": cells, "ann": ["x", "y"], "bob": ["x", "x"]})
+    options = {"item": "id", "label": ["ann", "bob"], "yes": True, role: "when"}
+    if isinstance(months, str):
+        with pytest.raises(AnnomapError, match=months):
+            analyze(votes, **options)["item_dates"]
+    else:
+        assert (
+            analyze(votes, **options)["item_dates"].sort("item_id")["dated_at"].dt.month().to_list() == months
+        )
+
+
+def test_the_report_lists_the_stored_changes_and_months(study, page, tmp_path):
+    result = study[1]
+    page.goto(result.report(tmp_path / "report.html").as_uri())
+    listings = page.evaluate(LISTINGS)
+    changes = result["labeller_changes"].filter(labeller="new")
+    for row in listings["What does moving to new fix and break?"]:
+        if row["Change"]:
+            items = changes.filter(change=row["Change"])["item_id"].cast(str)
+            assert int(row["Items"]) == len(items)
+        assert row["Examples"][0] in items
+    examples = [row["Examples"][0] for row in listings["On which texts does it go wrong?"]]
+    assert examples == result["labeller_themes"]["examples"].explode().cast(str).to_list()
+    assert {row["Items"] for row in listings["The same by month"]} == {"2024-01", "2024-02", "2024-03"}

@@ -1,11 +1,15 @@
 """What a page holds, and what it must not."""
 
+import re
+import shutil
+from pathlib import Path
+
 import polars as pl
 import pytest
 from playwright.sync_api import expect
 
 from annomap_assets.report import view
-from annomap_tests.support import small_project, write_votes
+from annomap_tests.support import Annomap, small_project, write_votes
 
 MARKUP = "</script><img src=x onerror=alert(1)><b id=planted>{{ 7 * 7 }}</b>"
 
@@ -92,3 +96,11 @@ def test_an_untrained_page_searches_whole_texts_as_people_type_and_introduces_no
     assert page.locator("#item blockquote").evaluate("(each) => each.scrollHeight == each.clientHeight")
     sections = [each.get_attribute("id") for each in page.locator("main > section").all()]
     assert sections == ["findings", "items", "agreement", "review", "annotators", "about"]
+
+
+def test_a_copy_without_texts_has_no_word_of_a_theme(demo_project, tmp_path):
+    copy = Annomap(shutil.copytree(demo_project.folder, tmp_path / "copy", symlinks=True))
+    word = copy.rows("from disagreement_themes order by rank")[0]["word"]
+    page = Path(copy("report", "--no-texts").splitlines()[-1]).read_text()
+    assert "What people disagree about" in page
+    assert not re.search(rf"\b{word}\b", page)

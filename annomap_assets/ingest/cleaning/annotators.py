@@ -74,11 +74,15 @@ def note_similar_ids(ids: pl.Series, pseudonyms: Pseudonyms, notes: Notes) -> No
 
 
 def attribute_frame(
-    columns: Sequence[Column], voters: pl.Series, pseudonyms: Pseudonyms, notes: Notes
+    attributes: Sequence[Column],
+    conditions: Sequence[Column],
+    voters: pl.Series,
+    pseudonyms: Pseudonyms,
+    notes: Notes,
 ) -> pl.DataFrame:
     """Each voter's commonest value of each attribute."""
     frames = [pl.DataFrame(schema={"annotator_id": str, "value": str, "len": pl.UInt32, "attribute": str})]
-    for column in columns:
+    for column in (*attributes, *conditions):
         pairs = (
             pl.DataFrame({"annotator_id": column.table.ids, "value": column.cells}).group_by(pl.all()).len()
         )
@@ -97,8 +101,18 @@ def attribute_frame(
     counted = pl.concat(frames).group_by(*key, "value").agg(pl.col("len").sum())
     ranked = counted.sort(*key, "len", "value", descending=[False, False, True, False])
     changed = ranked.filter(ranked.select(key).is_duplicated()).unique(key)
+    is_condition = pl.col("attribute").is_in([column.name for column in conditions])
+    for who, name in changed.filter(is_condition).sort(key).head(1).select(key).rows():
+        raise AnnomapError(
+            f"The annotator {quote(who)} has several values of {quote(name)}, but a condition needs one for each "
+            "annotator.\nCorrect the file or, if people changed from one to another, give it as --round."
+        )
     notes.add("changed_attribute", changed.height, map(quote, changed["attribute"].unique()))
-    return ranked.unique(key, keep="first", maintain_order=True).drop("len")
+    return (
+        ranked.unique(key, keep="first", maintain_order=True)
+        .drop("len")
+        .with_columns(is_condition=is_condition)
+    )
 
 
 def without_excluded(

@@ -88,12 +88,14 @@ def tables_of(
         tables.ITEM_EMBEDDINGS: embedding_frame(index, roles, items["item_id"], folder),
         tables.MACHINE_LABELS: machine_labels.sort(tables.MACHINE_LABELS.key),
         tables.ANNOTATIONS: votes.frame(),
-        tables.ANNOTATOR_ATTRIBUTES: attribute_frame(roles.attributes, voters, pseudonyms, notes),
+        tables.ANNOTATOR_ATTRIBUTES: attribute_frame(
+            roles.attributes, roles.conditions, voters, pseudonyms, notes
+        ),
         **{table: _of_items(frame, items, table) for table, frame in about_items.items()},
         tables.REVIEWS: reviews,
         tables.CONTROL_VOTES: reader.control_votes(roles.controls, pseudonyms),
         tables.VOTE_TIMES: _vote_times(votes, times),
-        tables.ITEM_DATES: date_frame(index, described["topic"], times),
+        tables.ITEM_DATES: date_frame(index, roles.date, described["topic"], times),
         tables.VOTE_ROUNDS: round_frame(votes, roles, times),
         tables.EXCLUDED_VOTES: excluded.frame(),
         tables.INGEST_NOTES: notes.frame(),

@@ -53,9 +53,11 @@ class Roles:
     item_tables: list[KeyedSheet]
     texts: list[Column]
     topic: Column | None
+    date: Column | None
     split: Column | None
     targets: list[Column]
     attributes: list[Column]
+    conditions: list[Column]
     machines: dict[str, Column | None]
     """Each machine labeller's labels. One with no column must be among the annotators."""
     confidences: dict[str, Column]
@@ -76,10 +78,12 @@ class Roles:
             "label": list(self.layout.labels),
             "time": [self.time] if self.time else [],
             "topic": [self.topic.name] if self.topic else [],
+            "date": [self.date.name] if self.date else [],
             "split": [self.split.name] if self.split else [],
             "confidence": list(dict.fromkeys(column.name for column in self.confidences.values())),
             "embeddings": self.settings.vectors,
             "attribute": [column.name for column in self.attributes],
+            "condition": [column.name for column in self.conditions],
         }
 
 
@@ -148,6 +152,7 @@ def detect_roles(
     machines = [name for name in settings.machine if is_file_name(name) or find_column(tables, name)]
     machine_labels = dict.fromkeys(settings.machine) | {name: labels(name, "machine") for name in machines}
     everything = [votes, *about_items, *about_people, *others.values()]
+    attributes, conditions = attribute_columns(keyed.sheet, layout, about_people, settings)
     return Roles(
         votes=keyed,
         layout=layout,
@@ -156,9 +161,11 @@ def detect_roles(
         item_tables=tables[1:],
         texts=_texts(tables, settings.text or texts),
         topic=_topic(tables, settings.topic, {*layout.labels, *map(votes.find, _other_questions(settings))}),
+        date=require_column(tables, settings.date, "--date") if settings.date else None,
         split=_split(tables, settings.split),
         targets=[require_column(tables, name, "--target") for name in settings.target],
-        attributes=attribute_columns(keyed.sheet, layout, about_people, settings.attribute),
+        attributes=attributes,
+        conditions=conditions,
         machines=machine_labels,
         confidences=confidence_columns(keyed, machine_labels, settings),
         references={kind: labels(name, kind) for kind, name in given.items() if name},

@@ -100,19 +100,26 @@ def label_column(table: KeyedSheet, role: str, voted: Sequence[str]) -> Column:
     return Column(table, found[0])
 
 
-def attribute_columns(votes: Sheet, layout: Layout, sheets: list[Sheet], given: list[str]) -> list[Column]:
-    """The demographics: those given, else an export's own and all of the annotators' tables."""
+def attribute_columns(
+    votes: Sheet, layout: Layout, sheets: list[Sheet], settings: DatasetSettings
+) -> tuple[list[Column], list[Column]]:
+    """The demographics and the conditions. The first default to an export's own, and all of the annotators' tables."""
     sides = [KeyedSheet.by(sheet, _annotator_key(sheet, layout)) for sheet in sheets]
     own = [KeyedSheet.by(votes, column) for column in layout.annotators if len(layout.labels) == 1]
-    if not given:
-        found = [Column(t, c) for t in sides for c in t.sheet.columns if c != t.key and not _identifies(c)]
-        return [Column(t, c) for t in own if votes.export for c in votes.export.attributes] + found
-    if not sides + own:
+    if (given := [*settings.attribute, *settings.condition]) and not sides + own:
         raise AnnomapError(
             f"{votes.name} has several annotators in a row, so {quote_all(given)} cannot describe one.\n"
-            "Put the demographics in a file with a row per annotator, and give it as --annotator-file."
+            "Put it in a file with a row per annotator, and give that as --annotator-file."
         )
-    return [require_column(sides + own, name, "--attribute") for name in given]
+    conditions = [require_column(sides + own, name, "--condition") for name in settings.condition]
+    attributes = [require_column(sides + own, name, "--attribute") for name in settings.attribute]
+    if not attributes:
+        attributes = [Column(t, c) for t in own if votes.export for c in votes.export.attributes]
+        attributes += [
+            Column(t, c) for t in sides for c in t.sheet.columns if c != t.key and not _identifies(c)
+        ]
+    declared = {column.name for column in conditions}
+    return [column for column in attributes if column.name not in declared], conditions
 
 
 def _identifies(column: str) -> bool:

@@ -64,7 +64,7 @@ def findings(stored: Stored) -> Iterator[Finding]:
         yield _finding("There are too few items to tell how well the annotators agree.", cannot, remedy)
     else:
         conclusion, action = _reading(stored, alpha)
-        score = f"{COEFFICIENTS[alpha['coefficient']]} is {spelled_out(alpha)}, {ALPHA_SCALE}."
+        score = f"With luck taken away, {COEFFICIENTS[alpha['coefficient']]} is {spelled_out(alpha)}, {ALPHA_SCALE}."
         yield _finding(conclusion, sentences(_in_plain_terms(stored), score), action)
 
 

@@ -67,20 +67,24 @@ def findings(stored: Stored, name: Callable[[str], str]) -> Iterator[Finding]:
     if not rows or not (can_tell(stored) or rows[0]["verdict"] in ACCUSED):
         yield from groups
     elif rows[0]["verdict"] in (*ACCUSED, *SUSPECTED):
-        yield from (attention(rows, name), *groups)
+        yield from (attention(rows, [stored], name), *groups)
     else:
-        yield from (*groups, attention(rows, name))
+        yield from (*groups, attention(rows, [stored], name))
 
 
-def attention(rows: list[Row], name: Callable[[str], str]) -> Finding:
+def attention(rows: list[Row], datasets: Sequence[Stored], name: Callable[[str], str]) -> Finding:
     """Takes the annotators of any kind of question, or of a study, by urgency."""
 
     def named(*verdicts: str) -> list[str]:
         return [name(row["annotator_id"]) for row in rows if row["verdict"] in verdicts]
 
-    accused, suspects, odd, unjudged = (named(*each) for each in (ACCUSED, SUSPECTED, HABITS, UNJUDGED))
-    lacking = f"There are too few telling votes to judge {len(unjudged):,} of {len(rows):,} annotators."
-    lacking *= bool(unjudged)
+    accused, suspects, odd = (named(*each) for each in (ACCUSED, SUSPECTED, HABITS))
+    # Some tables have no row for one who shares no item.
+    everyone = len({*named(*_URGENCY), *(name(who) for each in datasets for who in each.annotators)})
+    unjudged = everyone - len(rows) + len(named(*UNJUDGED))
+    lacking = f"There are too few telling votes to judge {unjudged:,} of {everyone:,} annotators." * bool(
+        unjudged
+    )
     read = "Read some of their votes before you drop anyone with `annomap add --exclude`."
     maybe = f"Some or all of the votes of {listed(suspects)} may be random{' too' * bool(accused)}."
     maybe *= bool(suspects)
@@ -104,10 +108,11 @@ def attention(rows: list[Row], name: Callable[[str], str]) -> Finding:
             f"{counted(len(odd), 'annotator works', 'annotators work')} unlike the others.",
             sentences(*habits, lacking),
             "Go through a few of their items with them, and keep their votes until then.",
+            Urgency.ALL_CLEAR if odd == named("dissents") else Urgency.ACT,
         )
-    if 2 * len(unjudged) >= len(rows):
+    if 2 * unjudged >= everyone:
         conclusion = "No annotator is shown to ignore the items, but many cannot be judged."
-        conclusion = "No annotator can be judged." if len(unjudged) == len(rows) else conclusion
+        conclusion = "No annotator can be judged." if unjudged == everyone else conclusion
         return _finding(conclusion, lacking, "Give each more items that others label too.", Urgency.ALL_CLEAR)
     evidence = lacking or "Each has enough votes to tell."
     return _finding(
@@ -136,7 +141,7 @@ def _groups(stored: Stored) -> Iterator[Finding]:
             (row["attribute"], row["subgroup"]): row for row in stored.rows(GROUP_EFFECTS) if row["camp"]
         }
         members = (
-            f'Camp {row["camp"]} holds {percent(row["camp_share"])} of the group "{subgroup}" by {attribute}, and '
+            f'Camp {row["camp"]} holds {percent(row["camp_share"])} of those whose {attribute} is "{subgroup}", and '
             f"{percent(row['camp_share_others'])} of the others."
             for (attribute, subgroup), row in list(links.items())[:3]
         )
@@ -159,20 +164,20 @@ def _declaring(stored: Stored) -> str | None:
     if not (hidden := next((row["attribute"] for row in groups if row["attribute"] not in shown), None)):
         return None
     return (
-        f'If your small groups by "{hidden}" are teams or conditions, and nothing personal, compare them: run '
+        f'If the column "{hidden}" is a team or a condition, and nothing personal, compare its small groups: run '
         f"{typed('add', '--name', stored.dataset, '--condition', hidden)}, and then `annomap run`."
     )
 
 
 def _effect(row: Row) -> tuple[str, str]:
-    who, is_above = f'The group "{row["subgroup"]}", by {row["attribute"]},', row["effect"] > 0
+    who, is_above = f'Annotators whose {row["attribute"]} is "{row["subgroup"]}"', row["effect"] > 0
     if row["label"] is None:
         does, gap = (
-            f"rates {'higher' if is_above else 'lower'}",
+            f"rate {'higher' if is_above else 'lower'}",
             f"{spelled_out(row, 'effect', decimal)} points",
         )
     else:
-        does = f'says "{row["label"]}" {"more" if is_above else "less"} often'
+        does = f'say "{row["label"]}" {"more" if is_above else "less"} often'
         gap = f"{spelled_out(row, 'effect', points)} percentage points"
     return (
         f"{who} {does} than the others.",

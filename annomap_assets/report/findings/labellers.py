@@ -293,15 +293,14 @@ def _replacement(stored: Stored, ranked: list[Row]) -> Finding | None:
         passed = where(passed, epsilon=margin)
         lacks = {row["labeller"]: _lack(stored, row) for row in passed}
         first, *_ = passed = [row for row in passed if not lacks[row["labeller"]]] or passed[:1]
+        if lack := lacks[first["labeller"]]:
+            conclusion = f"{_names(passed)} passes the test for replacing an annotator, but {lack}."
+            return _finding(conclusion, first["warning"] or "", keep)
         evidence = sentences(
             f"{_names([first])} passes a test that lets a machine lose {percent(margin)} more of the items than it "
             "wins, for being cheaper.",
             first["warning"],
         )
-        if lack := lacks[first["labeller"]]:
-            return _finding(
-                f"{_names(passed)} passes the test for replacing an annotator, but {lack}.", evidence, keep
-            )
         whom = "" if margin == min(MARGINS) else f" if yours are {MARGINS[margin]}"
         gap = stored.first(decisions.LABELLER_PAIRS, labeller=first["labeller"], other_role="pooled")
         whom += ", at some cost in quality" if gap and gap["verdict"] == "worse" else ""

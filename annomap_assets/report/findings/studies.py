@@ -19,7 +19,7 @@ def findings(study: StoredStudy, name: Callable[[str], str]) -> list[Finding]:
     if study.queue.height:
         found.append(mistakes(study.stored, study.queue["expected_errors"], study.total("items")))
     if study.people:
-        found.append(attention(study.people, name))
+        found.append(attention(study.people, [each.stored for each in study.questions], name))
     return headlines([*found, *_tags(study)])
 
 
@@ -54,7 +54,7 @@ def _agreement(study: StoredStudy) -> Iterator[Finding]:
         f"{decimal(best.agreement)}. That is Krippendorff's alpha, {ALPHA_SCALE}.",
         f"Clarify the guidelines for {quoted([each.title for each in weak])}."
         if weak
-        else f"Export them with {study.stored.typed('export', 'training-set', 'labels.jsonl')}.",
+        else "Export each question's final labels with `annomap export training-set`.",
     )
 
 

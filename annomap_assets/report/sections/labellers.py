@@ -145,7 +145,7 @@ def _accuracy(stored: Stored, best: Row) -> Iterator[Block]:
                 ]
                 marks += [Mark.of(f"By {name}", each, form=percent, series=_name(each)) for each in both]
                 remarks.append(
-                    sentences(f"The estimate by {name} assumes this.", row["assumption"], row["warning"])
+                    sentences(f"What the estimate by {name} assumes:", row["assumption"], row["warning"])
                 )
     if marks:
         chart, title = (

@@ -9,6 +9,7 @@ class Explorer {
     this.colourings = colourings();
     this.brush = null;
     this.item = 0;
+    this.origins = []; // What each item was opened from, for Back to return to.
     byId("explorer").classList.toggle("no-map", !this.model);
     byId("model").append(...data.models.map(({ name }) => element("option", {}, name)));
     byId("colour").append(...[...this.colourings.keys()].map((name) => element("option", {}, name)));
@@ -38,11 +39,11 @@ class Explorer {
       const link = event.target.closest("[data-item]");
       if (!link || event.ctrlKey || event.metaKey) return;
       event.preventDefault();
-      this.open(Number(link.dataset.item));
+      this.open(Number(link.dataset.item), link);
     });
     window.addEventListener("popstate", ({ state }) => {
       this.followLink();
-      if (state) requestAnimationFrame(() => window.scrollTo(0, state.scrollY));
+      requestAnimationFrame(() => this.origins[state?.origin]?.scrollIntoView({ block: "nearest" }));
     });
   }
 
@@ -101,7 +102,7 @@ class Explorer {
   release(box, point) {
     const row = box ? null : this.plot.nearest(this.lit, point);
     if (row == null) return this.setBrush(box);
-    this.open(this.model.dots.item[row]);
+    this.open(this.model.dots.item[row], this.plot.canvas);
   }
 
   /** The brush keeps its items when the model changes, to show where another model puts them. */
@@ -204,8 +205,8 @@ class Explorer {
     revealItem();
   }
 
-  open(item) {
-    history.replaceState({ scrollY }, ""); // Back returns to where the reader was.
+  open(item, origin) {
+    history.replaceState({ origin: this.origins.push(origin) - 1 }, "");
     history.pushState(null, "", linkTo(item));
     this.show(item);
     revealItem();

@@ -58,7 +58,7 @@ ANNOTATIONS = Table(
 
 ANNOTATOR_ATTRIBUTES = Table(
     "annotator_attributes",
-    "One row per annotator and demographic attribute.",
+    "One row per annotator and demographic attribute or condition.",
     scope=Scope.DATASET,
     key=("annotator_id", "attribute"),
     columns=(
@@ -68,6 +68,12 @@ ANNOTATOR_ATTRIBUTES = Table(
             "value",
             "VARCHAR",
             f"The annotator's value for it, or {WITHHELD} where that could single someone out.",
+        ),
+        Column(
+            "is_condition",
+            "BOOLEAN",
+            "Whether it is a `condition`, and so never withheld.",
+            nullable=True,
         ),
     ),
 )
