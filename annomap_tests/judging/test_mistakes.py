@@ -21,7 +21,9 @@ def study():
     rows = pl.DataFrame(
         {
             "id": range(3000),
-            "text": [f"note {at} on a {'refund' if each else 'parcel'}" for at, each in enumerate(is_refund)],
+            "text": [
+                f"note {at:04} on a {'refund' if each else 'parcel'}" for at, each in enumerate(is_refund)
+            ],
             "sent": [f"2024-{each:02}-{1 + at % 28:02}" for at, each in enumerate(month)],
             **{name: np.where(each, "spam", "ham") for name, each in said.items()},
         }

@@ -69,16 +69,22 @@ def group_effects(votes: pl.DataFrame, attributes: pl.DataFrame, camps: pl.DataF
     if votes["label"].count():
         labels = votes["label"].value_counts().sort(-pl.col("count").cast(int), "label")["label"]
         measures = {label: pl.col("label") == label for label in labels.head(MOST_CLASSES)}
-    coded = votes.with_columns(
-        item=pl.col("item_id").rank("dense"), annotator=pl.col("annotator_id").rank("dense")
-    )
+    # Numbers in place of ids make the passes over the votes several times quicker.
+    ids = votes["annotator_id"].unique().sort()
+    coded = votes.select(
+        pl.col("item_id").rank("dense").alias("item"),
+        pl.col("annotator_id").cast(pl.Enum(ids)).to_physical().alias("annotator"),
+        *(measure.alias(str(at)) for at, measure in enumerate(measures.values())),
+    ).sort("item", "annotator")
     rows: list[Row] = []
     # Of two classes or two groups, each mirrors the other, and makes no test of its own.
     comparisons = 0.0
     for (attribute,), people in attributes.sort("attribute").group_by("attribute", maintain_order=True):
         people = people.select("annotator_id", subgroup="value")
-        known = coded.join(people, on="annotator_id").sort("item", "annotator")
-        for subgroup, shared in _groups(people, known):
+        of_each = ids.to_frame().join(people, on="annotator_id", how="left", maintain_order="left")[
+            "subgroup"
+        ]
+        for subgroup, shared in _groups(of_each, coded):
             contrast = _Contrast(*(each.to_numpy() for each in shared["item", "annotator", "is_member"]))
             about = {
                 "attribute": attribute,
@@ -87,22 +93,22 @@ def group_effects(votes: pl.DataFrame, attributes: pl.DataFrame, camps: pl.DataF
                 "items": shared["item"].n_unique(),
                 **_camp(people.join(camps.drop_nulls("camp"), on="annotator_id"), subgroup),
             }
-            for label, measure in measures.items():
-                values = shared.select(measure.cast(float)).to_series().to_numpy()
-                rows.append(about | {"label": label} | contrast.effect(values))
+            for at, label in enumerate(measures):
+                rows.append(about | {"label": label} | contrast.effect(shared[str(at)].to_numpy()))
             comparisons += 0.5 if people["subgroup"].n_unique() == 2 else 1
     tests = max(comparisons, 1) * (1 if len(measures) == 2 else len(measures))
     return [_corrected(row, tests, max(comparisons, 1)) for row in rows]
 
 
-def _groups(people: pl.DataFrame, votes: pl.DataFrame) -> Iterator[tuple[str, pl.DataFrame]]:
-    """The largest groups, each with the votes on the items that it shares with others."""
-    sizes = people.filter(pl.col("subgroup") != WITHHELD)["subgroup"].value_counts()
+def _groups(of_each: pl.Series, votes: pl.DataFrame) -> Iterator[tuple[str, pl.DataFrame]]:
+    """From each annotator's group: the largest groups, each with the votes on the items that it shares with others."""
+    known = votes.filter(of_each.is_not_null().gather(votes["annotator"]))
+    item, sizes = known["item"].to_numpy(), of_each.filter(of_each != WITHHELD).value_counts()
     for subgroup in sizes.sort(-pl.col("count").cast(int), "subgroup")["subgroup"].head(MOST_GROUPS):
-        marked = votes.with_columns(is_member=pl.col("subgroup") == subgroup)
-        shared = marked.filter(pl.mean("is_member").over("item").is_between(0, 1, closed="none"))
-        if shared["item"].n_unique() >= FEWEST_ITEMS:
-            yield subgroup, shared
+        is_member = (of_each == subgroup).gather(known["annotator"])
+        members = np.bincount(item, is_member.to_numpy())
+        if (is_shared := (members > 0) & (members < np.bincount(item))).sum() >= FEWEST_ITEMS:
+            yield subgroup, known.with_columns(is_member=is_member).filter(is_shared[item])
 
 
 def _camp(people: pl.DataFrame, subgroup: str) -> Row:
