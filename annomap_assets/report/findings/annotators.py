@@ -28,7 +28,7 @@ ACCUSED = (*ACCUSING_VERDICTS, "ignores the items")
 SUSPECTED = ("probably random", "probably careless", "check some questions")
 HABITS = {
     "reversed": "The scale seems to be read the wrong way round by {}.",
-    "erratic": "The votes of {} stray much further than is usual.",
+    "erratic": "The votes of {} follow the items only loosely.",
     "below the others": "The votes of {} follow the items, but less than is usual.",
     "dissents": "The votes of {} often take another view.",
     "misses spans": "Spans are often missed by {}.",
