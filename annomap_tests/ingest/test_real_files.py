@@ -82,7 +82,7 @@ def test_label_studio_json_and_csv_give_the_same_votes(real, question, alpha):
 
 def test_hs_brexit_groups_are_an_attribute(real):
     found = real(files="hs_brexit")
-    groups = {annotator: group for annotator, _, group in found.rows("annotator_attributes")}
+    groups = {annotator: group for annotator, _, group, _ in found.rows("annotator_attributes")}
     votes = found.votes
     for group, alpha in [("group1", 0.4337), ("group2", 0.5816)]:
         found.votes = [vote for vote in votes if groups[vote[1]] == group]

@@ -51,7 +51,7 @@ def test_mhs_has_gold_labels_from_its_score(files, monkeypatch):
     assert found.tables["reference_labels"]["label"].to_list() == ["supportive", "neutral", "neutral", "hate"]
     assert found.rows("item_targets") == [("1", "race"), ("2", "religion")]
     ages = [row for row in found.rows("annotator_attributes") if row[1] == "annotator_age"]
-    assert ages == [("7", "annotator_age", "20-29"), ("9", "annotator_age", "40-49")]
+    assert ages == [("7", "annotator_age", "20-29", False), ("9", "annotator_age", "40-49", False)]
 
 
 def archive(*entries):

@@ -111,7 +111,7 @@ def test_texts_and_demographics_are_joined_by_id(files, settings):
     files.write("data/people.csv", "annotator,age,email\nann,30.0,ann@example.org\nbob,,\ncy,50,\n")
     found = files.read(**settings)
     assert [row[:4] for row in found.rows("items")] == [("1", "Good", None, "food"), ("2", None, None, None)]
-    assert found.rows("annotator_attributes") == [("ann", "age", "30")]
+    assert found.rows("annotator_attributes") == [("ann", "age", "30", False)]
     assert found.notes == {"missing_text": 1, "unlabelled_text": 1}
 
 

@@ -67,7 +67,7 @@ def test_ids_that_pandas_made_floats_are_whole(files):
         annotator_files=files.write("people.csv", "annotator,age\n7.0,30\n"),
     )
     assert (found.votes, found.texts) == ([("1", "7", "yes"), ("1", "8", "no")], {"1": "Good"})
-    assert found.rows("annotator_attributes") == [("7", "age", "30")]
+    assert found.rows("annotator_attributes") == [("7", "age", "30", False)]
 
 
 def test_a_point_in_an_id_is_kept_beside_other_decimals(files):
@@ -100,7 +100,7 @@ def test_an_items_own_label_never_fills_in_for_a_vote(files):
 def test_demographics_may_be_an_object_keyed_by_annotator(files):
     people = files.write("meta.json", {"Ann1": {"Gender": "F"}, "Ann2": {"Gender": "M"}})
     found = files.read(long("1,Ann1,a"), annotator_files=people)
-    assert found.rows("annotator_attributes") == [("Ann1", "Gender", "F")]
+    assert found.rows("annotator_attributes") == [("Ann1", "Gender", "F", False)]
 
 
 LABEL_STUDIO = "id,annotator,annotation_id,lead_time,text,mood,notes\n"
