@@ -43,6 +43,7 @@ docs: .venv/installed-dev  ## The pages that are generated from declarations
 
 bench: .venv/installed-bench  ## Needs ANNOMAP_CORPORA; see docs/speed.md
 	$(BIN)/python -m annomap_tests.benchmarks.training
+	$(BIN)/python -m annomap_tests.benchmarks.shapes
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("annomap needs Python 3.11 or later. Name one: make PYTHON=python3.12")'

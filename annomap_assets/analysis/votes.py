@@ -15,6 +15,8 @@ Flags = NDArray[np.bool_]
 # The most numbers that one temporary array should hold.
 BLOCK = 1_000_000
 NO_LABEL = -1
+# Beyond this many unordered classes, the models use that an item's votes touch only a few of them.
+MANY_CLASSES = 20
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,10 @@ class Votes:
 
     def __len__(self) -> int:
         return len(self.item)
+
+    @property
+    def has_many_classes(self) -> bool:
+        return self.n_classes > MANY_CLASSES and not self.is_ordinal
 
     @cached_property
     def starts(self) -> Integers:
@@ -50,6 +56,19 @@ class Votes:
         """How often each item got each label."""
         shape = self.n_items, self.n_classes
         return np.bincount(self.cells, weights, shape[0] * shape[1]).reshape(shape).astype(float, copy=False)
+
+    def count_matrix(self, weights: Floats) -> Any:
+        """The same, in the form that multiplies fastest."""
+        if self.has_many_classes:
+            return self.by_item(self.label, self.n_classes, weights)
+        return self.counts(weights).astype(weights.dtype, copy=False)
+
+    def products(self, by_item: Floats, by_label: Floats) -> Floats:
+        """For each vote, its item's row times its label's row."""
+        if not self.has_many_classes:
+            return np.asarray((by_item @ by_label.T).take(self.cells))
+        spans = slices(len(self), 8 * by_item.shape[1])
+        return np.concatenate([np.vecdot(by_item[self.item[at]], by_label[self.label[at]]) for at in spans])
 
     @cached_property
     def sparse_counts(self) -> Any:
@@ -72,7 +91,7 @@ class Votes:
     @cached_property
     def voters(self) -> Any:
         """A sparse matrix of ones, by item and annotator."""
-        return self.by_item(self.annotator, self.n_annotators)
+        return self.by_item(self.annotator, self.n_annotators, np.ones(len(self), np.float32))
 
     def by_item(self, columns: Integers, width: int, weights: Floats | None = None) -> Any:
         """A sparse matrix with a row for each item, and a one or its weight in each vote's column."""
@@ -122,6 +141,25 @@ def slices(length: int, width: int) -> Iterator[slice]:
     """Cuts `length` rows of `width` numbers into blocks."""
     step = max(1, BLOCK // width)
     return (slice(start, min(start + step, length)) for start in range(0, length, step))
+
+
+def normalise(logits: Floats, axis: int = -1) -> tuple[Floats, Floats]:
+    """The softmax, computed in place, and the log of its normaliser."""
+    # Along a short last axis, numpy's maximum and sum are several times slower than these ways to them.
+    is_rows = logits.ndim == 2 and axis == -1
+    if is_rows:
+        peak = logits[np.arange(len(logits)), logits.argmax(axis=1)][:, None]
+    else:
+        peak = logits.max(axis=axis, keepdims=True)
+    logits -= peak
+    np.exp(logits, out=logits)
+    total = (
+        logits @ np.ones((logits.shape[1], 1), logits.dtype)
+        if is_rows
+        else logits.sum(axis=axis, keepdims=True)
+    )
+    logits /= total
+    return logits, (np.log(total) + peak).squeeze(axis)
 
 
 def tally(rows: Integers, columns: Integers, shape: tuple[int, int], weights: Floats | None = None) -> Floats:

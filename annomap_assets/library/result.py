@@ -13,7 +13,6 @@ import polars as pl
 
 from annomap_assets.errors import AnnomapError, only_one, require_known
 from annomap_assets.library.building import build, select_tasks, update_here, with_new_datasets
-from annomap_assets.library.exports.kinds import export
 from annomap_assets.library.ids import with_own_ids
 from annomap_assets.library.keywords import naming_keywords, with_keyword_hint
 from annomap_assets.project.atomic import write_text
@@ -119,6 +118,8 @@ class Result:
         overwrite: bool = False,
     ) -> Path:
         """Writes what `annomap export` would, such as "training-set" or "review-sheet", from up-to-date tables."""
+        from annomap_assets.library.exports.kinds import export  # Its charts take half a second to import.
+
         options: dict[str, Any] = {
             "dataset": dataset,
             "model": model,

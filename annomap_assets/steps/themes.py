@@ -17,19 +17,21 @@ from annomap_assets.store.tables.truth import FINAL_LABELS
 
 @writes(tables.DISAGREEMENT_THEMES)
 def disagreement_themes(ctx: Context) -> Rows:
+    if (items := ctx.read(votes.ITEMS))["text"].is_null().all():
+        return frame_of(tables.DISAGREEMENT_THEMES)
     from annomap_assets.analysis.themes import theme_rows
 
-    rows = theme_rows(ctx.read(votes.ITEMS), ctx.query("themes/vote_disputes"))
+    rows = theme_rows(items, ctx.query("themes/vote_disputes"))
     return frame_of(tables.DISAGREEMENT_THEMES, rows)
 
 
 @writes(tables.GROUP_EFFECTS)
 def group_effects(ctx: Context) -> Rows:
+    if (attributes := ctx.read(votes.ANNOTATOR_ATTRIBUTES)).is_empty():
+        raise NotApplicable("The annotators have no attributes. `annomap add --attribute COLUMN` reads them.")
     from annomap_assets.analysis.agreement.small_groups import withholding_small_groups
     from annomap_assets.analysis.annotators.group_effects import group_effects as find
 
-    if (attributes := ctx.read(votes.ANNOTATOR_ATTRIBUTES)).is_empty():
-        raise NotApplicable("The annotators have no attributes. `annomap add --attribute COLUMN` reads them.")
     shared = ctx.query("themes/shared_votes")
     fewest = ctx.project.settings.analysis.min_group_annotators
     groups = withholding_small_groups(attributes, shared["annotator_id"], fewest)

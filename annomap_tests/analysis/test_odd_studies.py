@@ -1,4 +1,4 @@
-"""Synthetic studies of unusual shapes end in findings. annomap_tests.benchmarks.odd_studies has them at size."""
+"""Synthetic studies of unusual shapes end in findings. annomap_tests.benchmarks.shapes has them at size."""
 
 import numpy as np
 import polars as pl

@@ -13,12 +13,12 @@ from scipy.sparse.linalg import LinearOperator, eigsh
 from scipy.special import ndtr
 
 from annomap_assets.analysis.consensus.estimate import Consensus
-from annomap_assets.analysis.consensus.item_response import normalise
 from annomap_assets.analysis.consensus.states import has_one_axis
-from annomap_assets.analysis.votes import Flags, Floats, Integers, sample
+from annomap_assets.analysis.votes import Flags, Floats, Integers, normalise, sample
 
 DRAWS = 4
 SPLITS = 3
+MIXTURES = 16
 MOST_RESIDUALS = 8_000_000
 MOST_DIVIDES = 3
 FEWEST_SHARED_VOTES = 20
@@ -83,6 +83,9 @@ def siding_together(consensus: Consensus, suspects: Integers) -> Integers:
 def _residuals(consensus: Consensus, annotators: Integers) -> _Residuals:
     crowd, classes = consensus.crowd, consensus.votes.n_classes
     scores = np.linspace(-1, 1, classes)[:, None] if has_one_axis(consensus.votes) else np.eye(classes)
+    if consensus.votes.has_many_classes:
+        # A few random mixtures of the classes keep the residuals' products, on average.
+        scores = np.random.default_rng(0).choice([-1, 1], (classes, MIXTURES)) / np.sqrt(MIXTURES)
     depth = DRAWS * scores.shape[1]
     keep = sample(
         consensus.votes.n_items, consensus.votes.n_items * MOST_RESIDUALS // (depth * len(consensus.votes))
@@ -91,7 +94,7 @@ def _residuals(consensus: Consensus, annotators: Integers) -> _Residuals:
     rng, parts = np.random.default_rng(0), []
     for rows, block in votes.blocks(len(crowd.signal) * DRAWS):
         quantiles = (np.arange(DRAWS) + rng.random((block.n_items, 1))) / DRAWS
-        below = crowd.posterior(block, covariates[rows])[0].cumsum(axis=1)[:, None, :-1]
+        below = crowd.posterior(block, covariates[rows]).cumsum(axis=1)[:, None, :-1]
         states = (below < quantiles[:, :, None]).sum(axis=2)[block.item]  # vote, draw
         slopes = crowd.parameters.slopes[block.annotator, None, None]
         expected = normalise(slopes * crowd.signal[states] + crowd.bias[block.annotator, None])[0]

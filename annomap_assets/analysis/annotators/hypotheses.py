@@ -4,14 +4,14 @@ Someone who follows the items gives class k with probability proportional to
 expected[k] ** slope * exp(lean * direction[k]). Slopes and leans are summed over on a grid.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from math import exp
 
 import numpy as np
 from scipy.special import gammaln
 
-from annomap_assets.analysis.consensus.item_response import normalise
-from annomap_assets.analysis.votes import Floats, Integers
+from annomap_assets.analysis.votes import Floats, Integers, normalise, tally
 
 PRIORS = {
     "follows": 0.82,
@@ -61,8 +61,10 @@ class Weighing:
 
     def chances(self, priors: Mapping[str, float]) -> dict[str, float]:
         """By hypothesis, summing to one."""
-        joint = np.array([self.evidence[name] + np.log(prior) for name, prior in priors.items()])
-        return dict(zip(priors, normalise(joint)[0].tolist(), strict=True))
+        peak = max(self.evidence.values())
+        odds = {name: prior * exp(self.evidence[name] - peak) for name, prior in priors.items()}
+        total = sum(odds.values())
+        return {name: each / total for name, each in odds.items()}
 
 
 def learn_priors(weighings: Sequence[Weighing]) -> dict[str, float]:
@@ -78,72 +80,77 @@ def learn_priors(weighings: Sequence[Weighing]) -> dict[str, float]:
     return dict(zip(PRIORS, shares.tolist(), strict=True))
 
 
-def weigh(record: AnnotatorVotes, crowd_shares: Floats) -> Weighing:
-    chances = _label_chances(record)  # vote, slope, lean
+def weigh(records: Sequence[AnnotatorVotes], crowd_shares: Floats) -> Iterator[Weighing]:
+    """For annotators with equally many votes, who are weighed side by side."""
+    labels, classes = np.stack([each.labels for each in records]), len(crowd_shares)
+    expected = np.log(np.maximum(np.stack([each.expected for each in records]), 1e-4))
+    tempered = np.exp(
+        expected[:, None] * SLOPES[:, None, None].astype(expected.dtype)
+    )  # annotator, slope, vote, class
+    given = np.take_along_axis(tempered, labels[:, None, :, None], axis=3)
+    leaning = np.exp(
+        np.stack([each.direction for each in records])[:, :, None] * LEANS
+    )  # annotator, class, lean
+    own = np.take_along_axis(leaning, labels[:, :, None], axis=1)[:, None]
+    # Anyone can slip, so no single vote is damning.
+    chances = (
+        0.99 * given * own / (tempered @ leaning[:, None]) + 0.01 / classes
+    )  # annotator, slope, vote, lean
     by_vote = np.log(chances)
-    total = by_vote.sum(axis=0)
-    follows, follows_evidence = normalise((total[FORWARD] + _FORWARD_PRIOR).ravel())
-    half_random = np.log(0.5 * chances[:, 1:3] + 0.5 / len(crowd_shares)).sum(axis=0)
-    topic, topic_evidence = _topic_dissent(by_vote, record.topics)
-    counts = np.bincount(record.labels, minlength=len(crowd_shares))
-    turning_point, quit_evidence = _giving_up(by_vote, record, crowd_shares)
+    total = by_vote.sum(axis=2)
+    follows, follows_evidence = normalise((total[:, FORWARD] + _FORWARD_PRIOR).reshape(len(records), -1))
+    counts = tally(np.arange(len(labels)).repeat(labels.shape[1]), labels.ravel(), (len(labels), classes))
+    if classes > 2:
+        habits = _with_own_habits(tempered[:, FORWARD], labels, counts)
+        follows_evidence = np.logaddexp(
+            follows_evidence + np.log(1 - OWN_HABITS), habits + np.log(OWN_HABITS)
+        )
     evidence = {
-        "follows": _with_any_habits(record, counts, float(follows_evidence)),
-        "loose": _log_mean(half_random),
-        "topic": topic_evidence,
-        "reversed": _log_mean(total[BACKWARD]),
+        "follows": follows_evidence,
+        "loose": _log_mean(np.log(0.5 * chances[:, 1:3] + 0.5 / classes).sum(axis=2)),
+        "reversed": _log_mean(total[:, BACKWARD]),
         "random": _random(counts, crowd_shares),
         "constant": _constant(counts),
-        "quit": quit_evidence,
     }
-    leans = follows.reshape(-1, len(LEANS)).sum(axis=0)
+    leans = follows.reshape(len(records), -1, len(LEANS)).sum(axis=1)
     # A grid point on the threshold stands for values on both sides of it.
-    against, along = (float(leans @ np.heaviside(side * LEANS - MARKED_LEAN, 0.5)) for side in (-1, 1))
-    return Weighing(evidence, (against, along), topic, turning_point)
+    against, along = ((leans @ np.heaviside(side * LEANS - MARKED_LEAN, 0.5)).tolist() for side in (-1, 1))
+    for at, (record, votes) in enumerate(zip(records, by_vote.swapaxes(1, 2), strict=True)):
+        found = {name: float(values[at]) for name, values in evidence.items()}
+        topic, found["topic"] = _topic_dissent(votes, record.topics)
+        turning_point, found["quit"] = _giving_up(votes, record, crowd_shares)
+        yield Weighing(found, (against[at], along[at]), topic, turning_point)
 
 
 _FORWARD_PRIOR = np.log(np.outer(SLOPE_PRIOR, LEAN_PRIOR))
 
 
-def _label_chances(record: AnnotatorVotes) -> Floats:
-    tempered = np.maximum(record.expected, 1e-4)[:, None, :] ** SLOPES[:, None]  # vote, slope, class
-    leaning = np.exp(np.outer(record.direction, LEANS))  # class, lean
-    given = tempered[np.arange(len(tempered)), :, record.labels][:, :, None] * leaning[record.labels][:, None]
-    normalisers = (tempered.reshape(-1, len(leaning)) @ leaning).reshape(given.shape)
-    # Anyone can slip, so no single vote is damning.
-    return np.asarray(0.99 * given / normalisers + 0.01 / len(leaning))
-
-
-def _with_any_habits(record: AnnotatorVotes, counts: Integers, leaning: float) -> float:
-    """The evidence for following the items, with a lean or with odds of one's own.
+def _with_own_habits(tempered: Floats, labels: Integers, counts: Floats) -> Floats:
+    """By annotator, the evidence for following the items with odds of their own for the classes.
 
     Such odds cost here what they cost someone who votes at random, so an odd habit is never evidence of that.
     """
-    if len(counts) == 2:
-        return leaning
-    used = np.flatnonzero(counts)
-    tempered = np.maximum(record.expected[:, used], 1e-4) ** SLOPES[FORWARD, None, None]  # slope, vote, class
-    chances = tempered / tempered.sum(axis=2, keepdims=True)
+    tempered, wanted = tempered.astype(float), counts[:, None, :, None]
+    odds = np.sign(wanted)
     for _ in range(10):  # Until each class is expected as often as they chose it.
-        chances *= counts[used] / chances.sum(axis=1, keepdims=True)
-        chances /= chances.sum(axis=2, keepdims=True)
-    given = chances[:, np.arange(len(record.labels)), np.searchsorted(used, record.labels)]
-    gains = np.log(0.99 * given * counts.sum() / counts[record.labels] + 0.01).sum(axis=1)
-    own = _own_odds(counts) + normalise(gains + np.log(SLOPE_PRIOR))[1]
-    return float(np.logaddexp(leaning + np.log(1 - OWN_HABITS), own + np.log(OWN_HABITS)))
+        odds = wanted / (tempered.mT @ (1 / (tempered @ odds)))
+    given = np.take_along_axis(tempered, labels[:, None, :, None], axis=3) / (tempered @ odds)
+    given *= np.take_along_axis(odds / wanted.clip(1), labels[:, None, :, None], axis=2)
+    gains = np.log(0.99 * given * labels.shape[1] + 0.01).sum(axis=(2, 3))
+    return _own_odds(counts) + normalise(gains + np.log(SLOPE_PRIOR))[1]
 
 
-def _log_mean(grid: Floats) -> float:
-    """Averages likelihoods by slope and lean: evenly over the slopes, by the prior over the leans."""
-    return float(normalise((grid + np.log(LEAN_PRIOR / len(grid))).ravel())[1])
+def _log_mean(grids: Floats) -> Floats:
+    """Averages each annotator's likelihoods: evenly over the slopes, by the prior over the leans."""
+    return normalise((grids + np.log(LEAN_PRIOR / grids.shape[1])).reshape(len(grids), -1))[1]
 
 
 def _topic_dissent(by_vote: Floats, topics: Integers) -> tuple[int, float]:
     """They follow the crowd except on one topic, where they reverse it or lean quite differently."""
+    if topics.min() == topics.max():
+        return -1, -np.inf
     order = np.argsort(topics, kind="stable")
     names, starts = np.unique(topics[order], return_index=True)
-    if len(names) < 2:
-        return -1, -np.inf
     within = np.add.reduceat(by_vote[order], starts)[names >= 0]  # topic, slope, lean
     rest = (by_vote.sum(axis=0) - within)[:, FORWARD] + _FORWARD_PRIOR
     peak = within.max(axis=(1, 2), keepdims=True)
@@ -161,26 +168,29 @@ def _giving_up(by_vote: Floats, record: AnnotatorVotes, crowd_shares: Floats) ->
         return 0, -np.inf
     points = np.unique(np.linspace(FEWEST_ON_A_SIDE, last, TURNING_POINTS).astype(int))
     before = by_vote[:, FORWARD].cumsum(axis=0)[points - 1] + _FORWARD_PRIOR
-    rest = (np.bincount(record.labels[point:], minlength=len(crowd_shares)) for point in points)
-    after = [np.logaddexp(_random(counts, crowd_shares), _constant(counts)) for counts in rest]
+    rest = np.array(
+        [np.bincount(record.labels[point:], minlength=len(crowd_shares)) for point in points], float
+    )
+    after = np.logaddexp(_random(rest, crowd_shares), _constant(rest))
     by_point, evidence = normalise(normalise(before.reshape(len(points), -1))[1] + after)
     return int(points[by_point.argmax()]), float(evidence - np.log(2 * len(points)))
 
 
-def _random(counts: Integers, crowd_shares: Floats) -> float:
-    """They ignore the item, and draw labels evenly, or as the crowd does, or by odds of their own."""
-    ways = np.array([-counts.sum() * np.log(len(counts)), counts @ np.log(crowd_shares), _own_odds(counts)])
-    return float(normalise(ways + np.log([0.5, 0.25, 0.25]))[1])
+def _random(counts: Floats, crowd_shares: Floats) -> Floats:
+    """By row of label counts: they ignore the item, and draw labels evenly, as the crowd does, or by their own odds."""
+    ways = -counts.sum(axis=1) * np.log(len(crowd_shares)), counts @ np.log(crowd_shares), _own_odds(counts)
+    return normalise(np.column_stack(ways) + np.log([0.5, 0.25, 0.25]))[1]
 
 
-def _own_odds(counts: Integers) -> float:
-    return float(
-        gammaln(2 * len(counts)) - gammaln(2 * len(counts) + counts.sum()) + gammaln(2 + counts).sum()
+def _own_odds(counts: Floats) -> Floats:
+    prior = 2 * counts.shape[1]
+    return np.asarray(gammaln(prior) - gammaln(prior + counts.sum(axis=1)) + gammaln(2 + counts).sum(axis=1))
+
+
+def _constant(counts: Floats) -> Floats:
+    """By row of label counts: they ignore the item, and give one label with hardly a slip."""
+    slips, classes, counts = np.array([[0.001], [0.02]]), counts.shape[1], counts[:, None]
+    ways = counts * np.log(1 - slips) + (counts.sum(axis=2, keepdims=True) - counts) * np.log(
+        slips / (classes - 1)
     )
-
-
-def _constant(counts: Integers) -> float:
-    """They ignore the item, and give one label with hardly a slip."""
-    slips, classes = np.array([[0.001], [0.02]]), len(counts)
-    ways = counts * np.log(1 - slips) + (counts.sum() - counts) * np.log(slips / (classes - 1))
-    return float(normalise((ways + np.log([[0.8], [0.2]]) - np.log(classes)).ravel())[1])
+    return normalise((ways + np.log([[0.8], [0.2]]) - np.log(classes)).reshape(len(counts), -1))[1]

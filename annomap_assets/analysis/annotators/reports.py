@@ -20,7 +20,7 @@ from annomap_assets.analysis.bootstrap import Row
 from annomap_assets.analysis.codebook import Codebook
 from annomap_assets.analysis.consensus.estimate import Consensus
 from annomap_assets.analysis.consensus.states import has_one_axis
-from annomap_assets.analysis.votes import Floats, Integers, Votes, sample
+from annomap_assets.analysis.votes import Floats, Integers, Votes, sample, slices
 
 MOST_VOTES_WEIGHED = 20_000
 AFFIRMATIVES = ("1", "1.0", "yes", "y", "true")
@@ -48,21 +48,26 @@ def _reports(consensus: Consensus, codebook: Codebook, camps: Camps, times: Floa
         own[sample(len(own), MOST_VOTES_WEIGHED)] if len(own) > MOST_VOTES_WEIGHED else own
         for own in own_votes
     ]
-    is_in_camp, cases = camps.membership != NO_CAMP, []
-    for annotator, rows in enumerate(weighed):
-        bias = consensus.crowd.bias[annotator]
-        direction, is_strict_along = _lean(votes, bias, shares, labels)
-        is_timed = bool(times[rows[0]] < times[rows[-1]])  # NaN sorts last, and fails this.
-        record = AnnotatorVotes(
-            votes.label[rows],
-            expected[rows],
-            topics.of_item[votes.item[rows]],
-            direction,
-            is_timed,
-        )
-        sides = bool(camps.is_partisan[annotator]), bool(is_in_camp[annotator])
-        shared = int((votes.per_item[votes.item[rows]] > 1).sum())
-        cases.append(Case(record, weigh(record, shares), is_strict_along, *sides, shared))
+    is_in_camp, is_shared = camps.membership != NO_CAMP, votes.per_item[votes.item] > 1
+    sizes, by_annotator = workloads.clip(max=MOST_VOTES_WEIGHED), {}
+    for size in np.unique(sizes).tolist():
+        alike = np.flatnonzero(sizes == size)
+        for batch in (alike[span].tolist() for span in slices(len(alike), 6 * size * (votes.n_classes + 20))):
+            leans = [_lean(votes, consensus.crowd.bias[annotator], shares, labels) for annotator in batch]
+            records = [
+                AnnotatorVotes(
+                    votes.label[rows],
+                    expected[rows],
+                    topics.of_item[votes.item[rows]],
+                    direction,
+                    is_timed=bool(times[rows[0]] < times[rows[-1]]),  # NaN sorts last, and fails this.
+                )
+                for rows, (direction, _) in zip((weighed[each] for each in batch), leans, strict=True)
+            ]
+            for at, record, weighing, lean in zip(batch, records, weigh(records, shares), leans, strict=True):
+                sides = bool(camps.is_partisan[at]), bool(is_in_camp[at])
+                by_annotator[at] = Case(record, weighing, lean[1], *sides, int(is_shared[weighed[at]].sum()))
+    cases = [by_annotator[annotator] for annotator in range(votes.n_annotators)]
     priors = learn_priors([case.weighing for case in cases])
     chances = [case.weighing.chances(priors) for case in cases]
     allies = siding_together(
@@ -110,19 +115,18 @@ def _expected_without_each_vote(consensus: Consensus) -> Floats:
     crowd, votes = consensus.crowd, consensus.votes
     # Those who hardly follow the items are no yardstick, however many they are.
     shares = crowd.shares(votes.by_annotator.sum(axis=1) * crowd.care(enough=0.25))
-    return np.vstack(
-        [
-            (crowd.without_each_vote(block, posterior) @ shares).astype(np.float32)
-            for _, block, posterior in consensus.posteriors()
-        ]
-    )
+    shares, expected = shares.astype(np.float32), np.empty((len(votes), votes.n_classes), np.float32)
+    for rows, block in votes.blocks(len(shares)):
+        own = slice(votes.starts[rows.start], votes.starts[rows.stop])
+        expected[own] = crowd.without_each_vote(block, consensus.covariates[rows]) @ shares
+    return expected
 
 
 def _lean(votes: Votes, bias: Floats, shares: Floats, labels: list[str]) -> tuple[Floats, bool]:
     """The direction in which to measure a lean, and whether going that way is strict."""
     if not has_one_axis(votes):
         favourite = int(bias.argmax())
-        return np.eye(votes.n_classes)[favourite], favourite != int(shares.argmax())
+        return np.eye(1, votes.n_classes, favourite)[0], favourite != int(shares.argmax())
     # One unit of lean multiplies by e the odds of a label one standard deviation above the mean
     # against a label as far below it. With two classes, those are the odds of the second.
     places = np.arange(votes.n_classes)

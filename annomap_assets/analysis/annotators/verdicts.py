@@ -57,13 +57,15 @@ def judge(case: Case, setting: Setting) -> Row:
     shares = np.bincount(record.labels, minlength=len(setting.labels)) / len(record.labels)
     crowd = record.expected.mean(axis=0, dtype=float)
     favourite = int(np.argmax(shares if verdict == "constant" else shares - crowd))
-    matches = record.expected.argmax(axis=1) == record.labels
+    favoured = record.expected.argmax(axis=1)
+    matches = favoured == record.labels
+    agreement = float(np.count_nonzero(matches) / len(matches))
     on_topic = verdict == "dissents" and chances["topic"] > chances["loose"] + chances["reversed"]
     topic = setting.topics[case.weighing.topic] if on_topic else None
-    by_chance = shares @ np.bincount(record.expected.argmax(axis=1), minlength=len(shares)) / len(matches)
+    by_chance = shares @ np.bincount(favoured, minlength=len(shares)) / len(matches)
     sentences = [
         _on_topic(case, setting, matches) if on_topic else _finding(verdict, chances, case, matches),
-        f"{matches.mean():.0%} of their votes match what the other evidence favours; "
+        f"{agreement:.0%} of their votes match what the other evidence favours; "
         f"voting blind with the same habits would match {by_chance:.0%}.",
         f'They chose "{setting.labels[favourite]}" {shares[favourite]:.0%} of the time, '
         f"where the crowd would {crowd[favourite]:.0%}.",
@@ -83,7 +85,7 @@ def judge(case: Case, setting: Setting) -> Row:
         "verdict": verdict,
         "verdict_probability": None if probability is None else min(1.0, probability),
         "spam_probability": spam,
-        "agreement_with_others": float(matches.mean()),
+        "agreement_with_others": agreement,
         "lean": max(0.0, float(shares[favourite] - crowd[favourite])),
         "leans_to": setting.labels[favourite],
         "topic": topic,
@@ -127,7 +129,7 @@ def _on_topic(case: Case, setting: Setting, matches: Flags) -> str:
             f"match there, and {matches[~inside].mean():.0%} elsewhere."
         )
     # Their lean changes with the topic, which need not lower their share of matches there.
-    chosen = np.eye(len(setting.labels))[record.labels]
+    chosen = record.labels[:, None] == np.arange(len(setting.labels))
     excess = chosen - record.expected
     label = int(np.argmax(excess[inside].mean(axis=0) - excess[~inside].mean(axis=0)))
     there, elsewhere = (

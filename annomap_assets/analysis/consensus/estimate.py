@@ -9,11 +9,12 @@ from typing import Self
 import numpy as np
 
 from annomap_assets.analysis.codebook import Content
+from annomap_assets.analysis.consensus.choices import Choices
 from annomap_assets.analysis.consensus.fitting import fit_crowd, no_covariates
-from annomap_assets.analysis.consensus.item_response import Crowd, normalise
+from annomap_assets.analysis.consensus.item_response import Crowd
 from annomap_assets.analysis.consensus.states import States, states_for
 from annomap_assets.analysis.consensus.text import FEWEST_ITEMS, predict_from_text
-from annomap_assets.analysis.votes import Floats, Integers, Votes
+from annomap_assets.analysis.votes import MANY_CLASSES, Floats, Integers, Votes, normalise
 from annomap_assets.errors import NotApplicable
 
 # An annotator's colleagues are padded with this many votes from the whole crowd.
@@ -22,7 +23,10 @@ STRANGERS = 4
 MANY_VOTES = 30
 # An item is contested if its second class has over this share of its first's votes.
 CONTESTED_RATIO = 1 / 3
-MOST_CELLS = 300_000_000
+# The most annotators times states times classes; with many classes, annotators times classes. And items times classes.
+MOST_CELLS, MOST_BIASES, MOST_ROWS = 300_000_000, 4_000_000, 50_000_000
+# With many classes, the risks are weighed over this many of an item's states.
+LIKELIEST_STATES = 16
 # In the vote of all annotators, someone with this many votes has half a voice.
 HALF_VOICE = 10
 # A class wins that vote with a chance that goes with this power of its share.
@@ -44,27 +48,19 @@ class Consensus:
     votes: Votes
     crowd: Crowd
     covariates: Floats
-    colleagues: Floats  # annotator, class, state: how those who share their items vote
+    colleagues: Floats | None  # annotator, class, state: how those who share their items vote
+
+    @property
+    def _states_weighed(self) -> int:
+        return LIKELIEST_STATES if self.votes.has_many_classes else len(self.crowd.signal)
 
     def posteriors(self) -> Iterator[tuple[slice, Votes, Floats]]:
-        for rows, block in self.votes.blocks(self.crowd.signal.size):
-            yield rows, block, self.crowd.posterior(block, self.covariates[rows])[0]
-
-    def shares(self, votes: Votes) -> Floats:
-        """By class, item and state, the share of the vote among the colleagues of the item's voters."""
-        count = votes.per_item[:, None, None]
-        voters = votes.by_item(votes.annotator, votes.n_annotators).astype(np.float32)
-        pooled = voters @ self.colleagues.reshape(votes.n_annotators, -1)
-        own = count**2.0 / (count**2.0 + MANY_VOTES**2)
-        shares = (1 - own) * pooled.reshape(-1, *self.colleagues.shape[1:]) + own * votes.counts()[:, :, None]
-        shares = np.ascontiguousarray(shares.transpose(1, 0, 2))
-        return np.asarray(shares / shares.sum(axis=0))
+        for rows, block in self.votes.blocks(self._states_weighed * self.votes.n_classes):
+            yield rows, block, self.crowd.posterior(block, self.covariates[rows])
 
     def for_everyone(self) -> Self:
         """The same fit, speaking for the whole crowd on every item."""
-        everyone = self.crowd.shares(self.votes.by_annotator.sum(axis=1)).T
-        colleagues = np.broadcast_to(everyone.astype(np.float32), self.colleagues.shape).copy()
-        return replace(self, colleagues=colleagues)
+        return replace(self, colleagues=None)
 
     def crowd_choice(self) -> Floats:
         """By item and class, the chance of winning a vote of all annotators.
@@ -80,10 +76,23 @@ class Consensus:
         """`labels` and `reviewers` give each item's label, and the size of the panel that would review it."""
         probabilities = np.empty((self.votes.n_items, self.votes.n_classes))
         risks = np.empty((3, self.votes.n_items))
+        everyone = self.crowd.shares(self.votes.by_annotator.sum(axis=1)).astype(np.float32)
         for rows, block, posterior in self.posteriors():
-            shares = self.shares(block)
-            probabilities[rows] = np.einsum("kig,ig->ik", shares, posterior)
-            risks[:, rows] = (_risks(shares, labels[rows], reviewers[rows]) * posterior).sum(axis=2)
+            count = block.per_item[:, None].astype(np.float32)
+            own = count**2 / (count**2 + MANY_VOTES**2)
+            if self.colleagues is None:
+                states, weights = _likeliest(posterior, self._states_weighed)
+                mean, shares = posterior.astype(np.float32) @ everyone, everyone[states].mT
+            else:
+                pooled = block.voters @ self.colleagues.reshape(block.n_annotators, -1) / count
+                shares, weights = pooled.reshape(-1, *self.colleagues.shape[1:]), posterior
+                mean = np.einsum("ikg,ig->ik", shares, posterior)
+            given = own * block.counts().astype(np.float32) / count
+            probabilities[rows] = (1 - own) * mean + given
+            shares = np.multiply(shares.transpose(1, 0, 2), 1 - own, order="C")  # class, item, state
+            shares += given.T[:, :, None]
+            risks[:, rows] = (_risks(shares, labels[rows], reviewers[rows]) * weights).sum(axis=2)
+        probabilities /= probabilities.sum(axis=1, keepdims=True)
         return Forecast(probabilities, *np.clip(risks, 0, 1))
 
 
@@ -96,22 +105,33 @@ def estimate(votes: Votes, content: Content) -> Consensus:
     has_text = not content.is_empty and votes.n_items >= FEWEST_ITEMS
     from_text = partial(_text_covariate, votes, content) if has_text else None
     crowd, covariates = fit_crowd(votes, states, from_text)
-    return Consensus(votes, crowd, covariates, _colleagues(crowd, votes))
+    return Consensus(votes, crowd, covariates, None if votes.has_many_classes else _colleagues(crowd, votes))
 
 
 def _check_size(votes: Votes, states: States) -> None:
-    most = MOST_CELLS // (len(states.positions) * votes.n_classes)
-    if votes.n_annotators > most:
-        raise NotApplicable(
-            f"With {votes.n_classes:,} classes the consensus takes at most {most:,} annotators, "
-            f"and there are {votes.n_annotators:,}. Merge some classes with label_map."
-        )
+    classes = votes.n_classes
+    most = MOST_BIASES // classes if states.is_sparse else MOST_CELLS // (len(states.log_prior) * classes)
+    limits = [("annotators", votes.n_annotators, most), ("items", votes.n_items, MOST_ROWS // classes)]
+    for name, count, limit in limits[: 1 + (classes > MANY_CLASSES)]:
+        if count > limit:
+            raise NotApplicable(
+                f"With {classes:,} classes the consensus takes at most {limit:,} {name}, "
+                f"and there are {count:,}. Merge some classes with label_map, or split the dataset."
+            )
+
+
+def _likeliest(posterior: Floats, count: int) -> tuple[Integers, Floats]:
+    """Each item's likeliest states, and their weights. The least likely of them stands for all the rest too."""
+    states = np.argpartition(posterior, -count)[:, -count:]
+    weights = np.take_along_axis(posterior, states, axis=1)
+    weights[:, 0] += 1 - weights.sum(axis=1)
+    return states, weights
 
 
 def _text_covariate(votes: Votes, content: Content, crowd: Crowd) -> Floats:
     positions, covariates = crowd.states.positions, no_covariates(votes, crowd.states)
-    blocks = votes.blocks(len(positions))
-    targets = np.vstack([crowd.posterior(block, covariates[rows])[0] @ positions for rows, block in blocks])
+    blocks = votes.blocks(len(crowd.signal))
+    targets = np.vstack([crowd.posterior(block, covariates[rows]) @ positions for rows, block in blocks])
     predictions = predict_from_text(content, targets)
     return np.asarray(predictions / (np.sqrt(targets.var(axis=0).sum()) + 1e-9))[:, None]
 
@@ -122,31 +142,36 @@ def _colleagues(crowd: Crowd, votes: Votes) -> Floats:
     voters = votes.by_item(votes.annotator, votes.n_annotators)
     company = voters.T @ (votes.per_item - 1) + STRANGERS
     everyone = crowd.shares(workload).T
+    assert isinstance(crowd.choices, Choices)
     own = np.empty((votes.n_annotators, *everyone.shape), np.float32)
-    for rows in crowd.annotator_blocks():
-        own[rows] = crowd.choices(rows)[0].transpose(1, 0, 2)
     # One state at a time, since neither annotator pairs nor items by states would fit in memory.
     for state in range(own.shape[2]):
-        choices = own[:, :, state].astype(float)
+        choices = np.ascontiguousarray(crowd.choices.chances[:, :, state].T, float)
         others = np.maximum(voters.T @ (voters @ choices) - workload[:, None] * choices, 0)
         own[:, :, state] = (others + STRANGERS * everyone[:, state]) / company[:, None]
     return own
 
 
 def _risks(shares: Floats, labels: Integers, reviewers: Integers) -> Floats:
-    """By item and state: the chance of being overturned, and whether outvoted, and whether contested."""
+    """By item and state: the chance of being overturned, and whether outvoted, and whether contested.
+
+    It writes over `shares`.
+    """
     first = shares.max(axis=0)
     contested = (shares > CONTESTED_RATIO * first).sum(axis=0) > 1
     items = np.arange(len(labels))
     outvoted = shares[labels, items] < first
-    rivals = shares.copy()
-    rivals[labels, items] = 0
+    shares[labels, items] = 0
     wrong = np.zeros_like(first)
     for size in np.unique(reviewers).tolist():
-        share = rivals[:, reviewers == size]
-        wins = (
-            float(comb(size, n)) * share**n * (1 - share) ** (size - n)
-            for n in range(size // 2 + 1, size + 1)
-        )
-        wrong[reviewers == size] = np.sum(sum(wins), axis=0)
+        # The binomial's tail, by Horner's rule. Large panels need double precision.
+        share = shares[:, reviewers == size].astype(np.float32 if size < 20 else float, copy=False)
+        tail, rest, power = np.ones_like(share), 1 - share, np.float32(1)
+        for losses in range(1, size - size // 2):
+            power = power * rest
+            tail *= share
+            tail += float(comb(size, losses)) * power
+        for _ in range(size // 2 + 1):
+            tail *= share
+        wrong[reviewers == size] = tail.sum(axis=0)
     return np.stack([wrong, outvoted, contested])

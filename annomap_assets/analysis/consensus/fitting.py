@@ -1,12 +1,12 @@
 """Fits the crowd model by L-BFGS, learning from the data how much annotators differ."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import minimize
 
-from annomap_assets.analysis.consensus.item_response import Crowd, Parameters, contrasts, normalise
+from annomap_assets.analysis.consensus.item_response import Crowd, Parameters
 from annomap_assets.analysis.consensus.states import States
 from annomap_assets.analysis.votes import Floats, Votes, sample
 
@@ -15,7 +15,6 @@ BIAS_VARIANCE = 0.6**2
 # The starting variances count for as much as this many well-observed annotators.
 PRIOR_ANNOTATORS = 3
 SAMPLED_VOTES = 200_000
-NEGLIGIBLE = 1e-4
 
 
 @dataclass(frozen=True)
@@ -70,7 +69,7 @@ def _start(votes: Votes, states: States, n_covariates: int) -> Fit:
 
 
 def _round(fit: Fit, votes: Votes, covariates: Floats, iterations: int) -> Fit:
-    information = _information(fit.crowd, votes, covariates)
+    information = fit.crowd.information(votes, covariates)
     crowd = _maximise(fit, votes, covariates, information, iterations)
     return Fit(crowd, _spreads(Fit(crowd, fit.variances), information, votes.is_ordinal))
 
@@ -97,36 +96,12 @@ def _prior_means(votes: Votes, states: States, n_covariates: int) -> Parameters:
     shares = np.log(votes.by_annotator.sum(axis=0) + 1)
     return Parameters(
         slopes=np.ones(votes.n_annotators),
-        biases=np.zeros((votes.n_annotators, votes.n_classes - 1)),
+        biases=np.zeros((votes.n_annotators, states.contrasts.shape[0])),
         intercepts=shares - shares.mean(),
         loadings=states.loadings,
         shape_weights=np.zeros(states.shapes.shape[1]),
         covariate_weights=np.zeros(n_covariates),
     )
-
-
-def _information(crowd: Crowd, votes: Votes, covariates: Floats) -> Parameters:
-    """The diagonal of the Fisher information, as sums of squared scores."""
-    total = [np.zeros_like(part) for part in crowd.parameters]
-    for rows, block in votes.blocks(crowd.signal.size):
-        posterior, _ = crowd.posterior(block, covariates[rows])
-        surprise = posterior - normalise(crowd.prior(covariates[rows]))[0]
-        # With many classes, a block's few items rule out nearly all of the states.
-        is_likely = posterior.max(axis=0) > NEGLIGIBLE
-        likely = Crowd(replace(crowd.states, positions=crowd.states.positions[is_likely]), crowd.parameters)
-        residual = -likely.choices(block.annotator)[0]  # class, vote, state
-        residual[block.label, np.arange(len(block))] += 1
-        residual *= posterior[:, is_likely][block.item]
-        by_class = residual.sum(axis=2).T
-        slopes = (residual @ likely.signal.T[:, :, None]).sum(axis=(0, 2))
-        np.add.at(total[0], block.annotator, slopes**2)
-        np.add.at(total[1], block.annotator, (by_class @ contrasts(votes.n_classes).T) ** 2)
-        total[2] += (by_class**2).sum(axis=0)
-        total[3] += ((residual @ likely.states.positions) ** 2).sum(axis=1).T
-        total[4] += ((surprise @ crowd.states.shapes) ** 2).sum(axis=0)
-        by_covariate = np.einsum("iha,ia->ih", covariates[rows], surprise @ crowd.states.positions)
-        total[5] += (by_covariate**2).sum(axis=0)
-    return Parameters(*total)
 
 
 def _spreads(fit: Fit, information: Parameters, is_ordinal: bool) -> Parameters:

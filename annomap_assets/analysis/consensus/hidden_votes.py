@@ -11,11 +11,12 @@ from scipy.optimize import minimize
 from annomap_assets.analysis.bootstrap import Bootstrap, Row, interval, ratio
 from annomap_assets.analysis.codebook import Codebook
 from annomap_assets.analysis.consensus.estimate import Consensus
-from annomap_assets.analysis.consensus.item_response import normalise
 from annomap_assets.analysis.dawid_skene import dawid_skene
-from annomap_assets.analysis.votes import Flags, Floats, Integers, Votes, sample
+from annomap_assets.analysis.votes import Flags, Floats, Integers, Votes, normalise, sample
 
 FEWEST_SCORED = 30
+# Dawid-Skene has a rate for each annotator and pair of classes. With more of them than this, it is left out.
+MOST_RATES = 10_000_000
 # AUROC is computed from this many quantiles of the suspicion, so that it can be resampled by sums.
 SUSPICION_LEVELS = 1000
 
@@ -47,10 +48,10 @@ class HiddenVotes:
 
     def baselines(self) -> dict[str, Prediction]:
         shares = self.visible.counts() / self.visible.per_item[:, None]
-        return {
-            "vote_share": self.calibrate(shares),
-            "dawid_skene": self.calibrate(dawid_skene(self.visible)),
-        }
+        found = {"vote_share": self.calibrate(shares)}
+        if self.visible.n_annotators * self.visible.n_classes**2 <= MOST_RATES:
+            found["dawid_skene"] = self.calibrate(dawid_skene(self.visible))
+        return found
 
     def calibrate(self, probabilities: Floats) -> Prediction:
         """Flatters a baseline: fits it to the hidden votes themselves, and ranks by whichever is better."""

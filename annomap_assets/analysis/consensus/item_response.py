@@ -5,14 +5,15 @@ gives class k with probability proportional to exp(slope[j] * signal[g, k] + bia
 """
 
 from dataclasses import dataclass
-from functools import cache, cached_property
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.fft import dct
+from scipy import sparse
 
+from annomap_assets.analysis.consensus.choices import Choices, SparseChoices
 from annomap_assets.analysis.consensus.states import States
-from annomap_assets.analysis.votes import Floats, Integers, Votes, slices
+from annomap_assets.analysis.votes import Floats, Votes, normalise
 
 
 class Parameters(NamedTuple):
@@ -21,34 +22,9 @@ class Parameters(NamedTuple):
     slopes: Floats  # annotator
     biases: Floats  # annotator, contrast
     intercepts: Floats  # class
-    loadings: Floats  # axis, class
+    loadings: Floats  # one for each of the states' `loaded`
     shape_weights: Floats  # shape
     covariate_weights: Floats  # covariate
-
-
-@cache
-def contrasts(n_classes: int) -> Floats:
-    """Orthonormal rows that sum to zero. On a scale the first is a lean, the second a spread."""
-    return np.asarray(dct(np.eye(n_classes), axis=0, norm="ortho")[1:])
-
-
-def normalise(logits: Floats, axis: int = -1) -> tuple[Floats, Floats]:
-    """The softmax, computed in place, and the log of its normaliser."""
-    # Along a short last axis, numpy's maximum and sum are several times slower than these ways to them.
-    is_rows = logits.ndim == 2 and axis == -1
-    if is_rows:
-        peak = logits[np.arange(len(logits)), logits.argmax(axis=1)][:, None]
-    else:
-        peak = logits.max(axis=axis, keepdims=True)
-    logits -= peak
-    np.exp(logits, out=logits)
-    total = (
-        logits @ np.ones((logits.shape[1], 1), logits.dtype)
-        if is_rows
-        else logits.sum(axis=axis, keepdims=True)
-    )
-    logits /= total
-    return logits, (np.log(total) + peak).squeeze(axis)
 
 
 @dataclass(frozen=True)
@@ -59,98 +35,134 @@ class Crowd:
     parameters: Parameters
 
     @cached_property
+    def _lifts(self) -> Any:
+        states = self.states
+        loadings = sparse.coo_array((self.parameters.loadings, states.loaded))
+        return states.positions @ (loadings if states.is_sparse else loadings.toarray())
+
+    @cached_property
     def signal(self) -> Floats:
         # The intercepts are inside the slope's reach. Outside it, the fit could move every state
         # far from zero, and use the slopes as a second set of biases.
-        return self.states.positions @ self.parameters.loadings + self.parameters.intercepts  # state, class
+        return np.asarray(self._lifts + self.parameters.intercepts)  # state, class
+
+    @cached_property
+    def _signal_by_class(self) -> Floats:
+        return np.ascontiguousarray(self.signal.T, np.float32)
 
     @cached_property
     def bias(self) -> Floats:
-        return self.parameters.biases @ contrasts(self.signal.shape[1])  # annotator, class
+        return np.asarray(self.parameters.biases @ self.states.contrasts)  # annotator, class
 
     def care(self, enough: float) -> Floats:
         """By annotator, from nearly 0 for one who ignores the items to 1 for any whose slope is `enough`."""
         return np.asarray((self.parameters.slopes / enough).clip(1e-3, 1) ** 2)
 
     @cached_property
-    def log_normalisers(self) -> Floats:
-        return np.vstack([self.choices(rows)[1] for rows in self.annotator_blocks()])
+    def choices(self) -> Choices | SparseChoices:
+        if self.states.is_sparse:
+            return SparseChoices.of(
+                self._lifts, self.parameters.intercepts, self.parameters.slopes, self.bias
+            )
+        return Choices.of(self.signal, self.parameters.slopes, self.bias)
 
-    def annotator_blocks(self) -> list[slice]:
-        return list(slices(len(self.bias), self.signal.size))
-
-    def choices(self, annotators: slice | Integers) -> tuple[Floats, Floats]:
-        """Label probabilities by class, annotator and state, and their log normalisers."""
-        slopes = self.parameters.slopes[annotators]
-        logits = np.multiply(self.signal.T[:, None, :], slopes[:, None], order="C")
-        logits += self.bias[annotators].T[:, :, None]
-        return normalise(logits, axis=0)
+    @cached_property
+    def _log_prior(self) -> Floats:
+        return np.asarray(self.states.log_prior + self.states.shapes @ self.parameters.shape_weights)
 
     def prior(self, covariates: Floats) -> Floats:
-        """Unnormalised log probabilities of each item's states, before its votes are seen."""
-        return self._logits(covariates, np.empty((len(covariates), 0)))
-
-    def _logits(self, covariates: Floats, counts: Floats) -> Floats:
-        """The prior, and what the counts of labels add to it, from a single product."""
-        base = self.states.log_prior + self.states.shapes @ self.parameters.shape_weights
+        """Unnormalised log probabilities of each item's states. Without covariates, one row serves all items."""
+        if not covariates.size:
+            return self._log_prior[None].copy()
         tilt = np.einsum("iha,h->ia", covariates, self.parameters.covariate_weights)
-        weights = np.vstack([base, self.states.positions.T, self.signal.T[: counts.shape[1]]])
-        return np.asarray(np.hstack([np.ones((len(tilt), 1)), tilt, counts]) @ weights)
+        return np.asarray(self._log_prior + tilt @ self.states.positions.T)
 
-    def posterior(self, votes: Votes, covariates: Floats) -> tuple[Floats, Floats]:
-        """Each item's state probabilities, and their log normaliser less the votes' biases."""
-        return self._posterior(votes, covariates, votes.counts(self.parameters.slopes[votes.annotator]))
+    def posterior(self, votes: Votes, covariates: Floats) -> Floats:
+        """Each item's state probabilities."""
+        return normalise(self._joint(votes, self.prior(covariates), self._counts(votes)).astype(float))[0]
 
-    def _posterior(self, votes: Votes, covariates: Floats, counts: Floats) -> tuple[Floats, Floats]:
-        joint = self._logits(covariates, counts)
-        joint -= votes.voters @ self.log_normalisers
-        return normalise(joint)
+    def _counts(self, votes: Votes) -> Any:
+        return votes.count_matrix(self.parameters.slopes.astype(np.float32)[votes.annotator])
 
-    def without_each_vote(self, votes: Votes, posterior: Floats) -> Floats:
+    def _joint(self, votes: Votes, prior: Floats, counts: Any) -> Floats:
+        """The log probability of each item's states with its votes, less the votes' biases."""
+        joint: Floats = counts @ self._signal_by_class
+        joint -= votes.voters @ self.choices.log_normalisers
+        joint += prior.astype(np.float32)
+        return joint
+
+    def without_each_vote(self, votes: Votes, covariates: Floats) -> Floats:
         """For each vote, its item's state probabilities had that vote not been cast."""
-        own = self.parameters.slopes[votes.annotator, None] * self.signal.T[votes.label]
-        own -= self.log_normalisers[votes.annotator]
-        return normalise(np.log(posterior + 1e-300)[votes.item] - own)[0]
+        joint = self._joint(votes, self.prior(covariates), self._counts(votes))[votes.item]
+        joint -= (
+            self.parameters.slopes.astype(np.float32)[votes.annotator, None]
+            * self._signal_by_class[votes.label]
+        )
+        joint += self.choices.log_normalisers[votes.annotator]
+        return normalise(joint)[0]
 
     def shares(self, weights: Floats) -> Floats:
         """By state and class, the share of the vote in a crowd with these annotator weights."""
-        total = sum(
-            np.einsum("kjg,j->gk", self.choices(rows)[0], weights[rows]) for rows in self.annotator_blocks()
-        )
-        return np.asarray(total / weights.sum())
+        return self.choices.by_state(np.outer(weights / weights.sum(), np.ones(len(self.signal))))
 
     def likelihood(self, votes: Votes, covariates: Floats) -> tuple[float, Parameters]:
         """The log likelihood with the states summed out, and its gradient."""
-        blocks = votes.kept_blocks(len(self.signal))
-        value = float((votes.by_annotator * self.bias).sum())
-        slopes, bias = np.zeros(votes.n_annotators), votes.by_annotator.copy()
-        signal, exposure = np.zeros_like(self.signal), np.zeros_like(self.log_normalisers)
-        states, covariate_weights = np.zeros(len(signal)), np.zeros(covariates.shape[1])
-        for rows, block in blocks:
-            counts, known = block.counts(self.parameters.slopes[block.annotator]), covariates[rows]
-            posterior, evidence = self._posterior(block, known, counts)
-            # Without covariates, all items have the same prior.
-            prior, normaliser = normalise(self.prior(known if known.size else known[:1]))
+        value, slopes = float(np.vdot(votes.by_annotator, self.bias)), np.zeros(votes.n_annotators)
+        signal, exposure = np.zeros(self.signal.T.shape), np.zeros(self.choices.log_normalisers.shape)
+        states, covariate_weights = np.zeros(len(self.signal)), np.zeros(covariates.shape[1])
+        for rows, block in votes.kept_blocks(len(self.signal)):
+            counts, known = self._counts(block), covariates[rows]
+            prior = self.prior(known)
+            posterior, evidence = normalise(self._joint(block, prior, counts))
+            prior, normaliser = normalise(prior)
             each = np.full(len(prior), block.n_items / len(prior))
-            value += float(evidence.sum() - each @ normaliser)
-            states += np.ones(block.n_items) @ posterior - each @ prior
+            value += float(evidence.sum(dtype=float) - each @ normaliser)
+            states += np.ones(block.n_items, np.float32) @ posterior - each @ prior
             if known.size:
-                surprise = posterior @ self.states.positions - prior @ self.states.positions
-                covariate_weights += np.einsum("iha,ia->h", known, surprise)
+                covariate_weights += np.einsum(
+                    "iha,ia->h", known, (posterior - prior) @ self.states.positions
+                )
             exposure += block.voters.T @ posterior
-            signal += posterior.T @ counts
-            pull = (posterior @ self.signal).take(block.cells)
+            signal += counts.T @ posterior
+            pull = block.products(posterior, self._signal_by_class)
             slopes += np.bincount(block.annotator, pull, votes.n_annotators)
-        for rows in self.annotator_blocks():
-            expected = self.choices(rows)[0] * exposure[rows]  # class, annotator, state
-            bias[rows] -= expected.sum(axis=2).T
-            slopes[rows] -= (expected @ self.signal.T[:, :, None]).sum(axis=(0, 2))
-            signal -= (self.parameters.slopes[rows] @ expected).T
+        signal = signal.T - self.choices.by_state(self.parameters.slopes[:, None] * exposure)
         return value, Parameters(
-            slopes=slopes,
-            biases=bias @ contrasts(votes.n_classes).T,
+            slopes=slopes - np.vecdot(exposure, self.choices.mean_signal),
+            biases=(votes.by_annotator - self.choices.by_annotator(exposure)) @ self.states.contrasts.T,
             intercepts=signal.sum(axis=0),
-            loadings=self.states.positions.T @ signal,
+            loadings=(self.states.positions.T @ signal)[self.states.loaded],
             shape_weights=states @ self.states.shapes,
             covariate_weights=covariate_weights,
         )
+
+    def information(self, votes: Votes, covariates: Floats) -> Parameters:
+        """The diagonal of the Fisher information, as sums of squared scores."""
+        total, (axes, classes) = [np.zeros_like(part) for part in self.parameters], self.states.loaded
+        positions = self.states.positions
+        for rows, block in votes.blocks(len(self.signal) * (1 if self.states.is_sparse else votes.n_classes)):
+            posterior = self.posterior(block, covariates[rows])
+            surprise = posterior - normalise(self.prior(covariates[rows]))[0]
+            own = posterior.astype(np.float32)[block.item]
+            by_class = self._residuals(block, own)
+            slopes = np.vecdot(
+                own, self._signal_by_class[block.label] - self.choices.mean_signal[block.annotator]
+            )
+            np.add.at(total[0], block.annotator, slopes.astype(float) ** 2)
+            np.add.at(total[1], block.annotator, (by_class @ self.states.contrasts.T) ** 2)
+            by_item = np.add.reduceat(by_class**2, block.starts[:-1])
+            total[2] += by_item.sum(axis=0)
+            if positions.shape[1] == 1:
+                total[3] += (self._residuals(block, own * positions.T) ** 2).sum(axis=0)
+            else:  # This only sets the size of the loadings' steps, so an item's mean position will do.
+                total[3] += ((posterior @ positions)[:, axes] ** 2 * by_item[:, classes]).sum(axis=0)
+            total[4] += ((surprise @ self.states.shapes) ** 2).sum(axis=0)
+            by_covariate = np.einsum("iha,ia->ih", covariates[rows], surprise @ positions)
+            total[5] += (by_covariate**2).sum(axis=0)
+        return Parameters(*total)
+
+    def _residuals(self, votes: Votes, weights: Floats) -> Floats:
+        """By vote and class, what was given less what was expected, summed over the states with these weights."""
+        residuals = -self.choices.by_annotator(weights, votes.annotator)
+        residuals[np.arange(len(votes)), votes.label] += np.einsum("vg->v", weights)
+        return residuals

@@ -22,7 +22,7 @@ CONFIDENCE = 0.8
 # An expert is in part one more annotator, so this much of the answer is how one more annotator would vote.
 AS_AN_ANNOTATOR = 0.3
 # With two classes, the subtypes' share of the weight that they split with the two simple models. With more,
-# they have more to learn from the same votes, and their share falls.
+# they have more to learn from the same votes, and their share falls. With many, they have none.
 SUBTYPES_SHARE = 0.75
 # The models allow for a few spammers. Past this share of the votes, their noise would make every label look doubtful.
 MUCH_SPAM = 0.5
@@ -53,13 +53,15 @@ def infer(seen: Observations) -> Floats:
     classes, choice = votes.n_classes, seen.crowd_choice
     if votes.per_item.max() == 1 and seen.controls is None:
         return seen.next_vote  # No model can learn how annotators err.
-    prototypes, rich = prototype_model(votes, answers)[items], SUBTYPES_SHARE / (classes - 1)
+    prototypes = prototype_model(votes, answers)[items]
+    rich = 0 if votes.has_many_classes else SUBTYPES_SHARE / (classes - 1)
     # The crowd's favourite is seldom a middle point of a scale, so its boundaries come from the prototypes.
     pooled = _with_shares(choice, prototypes.mean(axis=0)) if votes.is_ordinal else choice.copy()
-    start = with_answers(np.pad(pooled, ((0, votes.n_items - len(pooled)), (0, 0))), answers)
-    evidence = with_answers(np.ones_like(start), answers)
+    if rich:
+        start = with_answers(np.pad(pooled, ((0, votes.n_items - len(pooled)), (0, 0))), answers)
+        evidence = with_answers(np.ones_like(start), answers)
+        pooled += 2 * rich * SubtypeModel().predict(votes, start, evidence)[items]
     pooled += (1 - rich) * (prototypes + weighted_vote(votes, answers)[items])
-    pooled += 2 * rich * SubtypeModel().predict(votes, start, evidence)[items]
     pooled = _normalised((pooled / 3 + FLOOR / (classes - 1)) ** CONFIDENCE)
     # Where the models have moved a class's share from its share of the votes, their doubtful items move back.
     honest = seen.votes if seen.is_spam is None else seen.votes.where(~seen.is_spam)

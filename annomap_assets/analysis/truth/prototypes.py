@@ -46,7 +46,7 @@ def prototype_model(votes: Votes, answers: Integers) -> Floats:
 
 def _by_vote(votes: Votes, truth: Floats, rates: Floats) -> Floats:
     """By prototype and vote, the mean of the vote's rates over its item's classes."""
-    return np.stack([(truth @ each.T).take(votes.cells) for each in rates])
+    return np.stack([votes.products(truth, each) for each in rates])
 
 
 def _expected_log(dirichlet: Floats, axis: int) -> Floats:

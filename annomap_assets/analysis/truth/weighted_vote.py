@@ -21,11 +21,11 @@ def weighted_vote(votes: Votes, answers: Integers) -> Floats:
     telling, known = votes.on_items(is_telling), answers[is_telling]
     weights, beliefs = _weights(telling, known)
     counts = telling.by_item(telling.label, votes.n_classes)
-    weighted = telling.counts(weights[telling.annotator])
+    weighted = telling.count_matrix(weights[telling.annotator])
     for _ in range(NOISE_ROUNDS):
         worth = np.log(typical_confusions(counts.T @ with_answers(beliefs, known), votes.is_ordinal))
         beliefs = softmax(weighted @ worth, axis=1)
-    return np.asarray(softmax(votes.counts(weights[votes.annotator]) @ worth, axis=1))
+    return np.asarray(softmax(votes.count_matrix(weights[votes.annotator]) @ worth, axis=1))
 
 
 def _weights(votes: Votes, answers: Integers) -> tuple[Floats, Floats]:

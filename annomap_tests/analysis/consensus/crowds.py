@@ -52,6 +52,9 @@ def crowd(kind, items, annotators, classes, per_item, is_skewed=False, seed=0):
     def own(low, high):
         return rng.uniform(low, high, annotators)[who]
 
+    def sibling(labels):
+        return (labels // 5 * 5 + rng.integers(5, size=len(labels))) % classes
+
     pull = rng.normal(0, 1.2, (items, classes)) + np.eye(classes)[truth] * rng.gamma(4, 1, (items, 1))
     place = (truth + rng.uniform(-0.5, 0.5, items))[item] + own(-0.12, 0.12) * classes
     label = {
@@ -64,6 +67,12 @@ def crowd(kind, items, annotators, classes, per_item, is_skewed=False, seed=0):
         "one-sided": np.where(luck < 0.06, guess, np.where(1 - luck < own(0.05, 0.6), 0, right)),
         "ordinal": np.rint(place + rng.normal(size=len(item)) * own(0.08, 0.3) * classes).clip(
             0, classes - 1
+        ),
+        # Classes come in families of five. Each item has a lure in its family, which some items make strong.
+        "confusable": np.select(
+            [luck < own(0.02, 0.2), 1 - luck < own(0.3, 1) * rng.beta(1, 1.5, items)[item], luck < 0.3],
+            [guess, sibling(truth)[item], sibling(right)],
+            right,
         ),
     }[kind].astype(int)
     used, who = np.unique(who, return_inverse=True)

@@ -2,13 +2,15 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.stats import binom
 
-from annomap_assets.analysis.consensus.estimate import estimate
+from annomap_assets.analysis.consensus.choices import Choices, SparseChoices
+from annomap_assets.analysis.consensus.estimate import _risks, estimate
 from annomap_assets.analysis.consensus.item_response import Crowd, Parameters
 from annomap_assets.analysis.dawid_skene import dawid_skene
 from annomap_assets.analysis.votes import Votes
 from annomap_assets.errors import NotApplicable
-from annomap_tests.analysis.consensus.crowds import content_of, no_content, simulate
+from annomap_tests.analysis.consensus.crowds import content_of, crowd, no_content, simulate
 
 
 def probabilities(votes, content=None):
@@ -26,22 +28,54 @@ def split(votes, shown):
     return votes.where(order < shown), votes.where(order >= shown)
 
 
-@pytest.mark.parametrize(("classes", "is_ordinal"), [(2, False), (4, False), (4, True)])
+@pytest.mark.parametrize(("classes", "is_ordinal"), [(2, False), (4, False), (4, True), (25, False)])
 def test_the_gradient_is_the_likelihoods(classes, is_ordinal):
     votes = replace(simulate(60, 10, classes)[0], is_ordinal=is_ordinal)
     fitted = estimate(votes, no_content(votes)).crowd
-    crowd = Crowd(fitted.states, fitted.parameters._replace(covariate_weights=np.array([0.5])))
     rng = np.random.default_rng(0)
-    covariates = rng.normal(size=(votes.n_items, 1, crowd.states.positions.shape[1]))
-    gradient = crowd.likelihood(votes, covariates)[1]
+    # At the fit itself, the gradient is nearly zero.
+    moved = Parameters(*(part + rng.normal(0, 0.3, part.shape) for part in fitted.parameters))
+    model = Crowd(fitted.states, moved._replace(covariate_weights=np.array([0.5])))
+    covariates = rng.normal(size=(votes.n_items, 1, model.states.positions.shape[1]))
+    gradient = model.likelihood(votes, covariates)[1]
     for name in Parameters._fields:
-        value = getattr(crowd.parameters, name)
-        nudge = 1e-6 * rng.normal(size=value.shape)
+        value = getattr(model.parameters, name)
+        nudge = rng.normal(size=value.shape)
+        nudge *= 0.02 / np.linalg.norm(nudge)  # Large enough for single precision.
         up, down = (
-            Crowd(crowd.states, crowd.parameters._replace(**{name: moved})).likelihood(votes, covariates)[0]
+            Crowd(model.states, model.parameters._replace(**{name: moved})).likelihood(votes, covariates)[0]
             for moved in (value + nudge, value - nudge)
         )
-        assert (up - down) / 2 == pytest.approx((getattr(gradient, name) * nudge).sum(), rel=1e-3, abs=1e-9)
+        assert (up - down) / 2 == pytest.approx((getattr(gradient, name) * nudge).sum(), rel=1e-2, abs=5e-5)
+
+
+def test_with_many_classes_the_sparse_sums_are_the_full_ones():
+    votes = crowd("confusable", 300, 12, 25, 4)[0]
+    fitted = estimate(votes, no_content(votes)).crowd
+    ours, full = fitted.choices, Choices.of(fitted.signal, fitted.parameters.slopes, fitted.bias)
+    assert isinstance(ours, SparseChoices)
+    assert 25 < len(fitted.parameters.loadings) < 25 * 6
+    weights = np.random.default_rng(0).random(full.log_normalisers.shape)
+    for name in ("log_normalisers", "mean_signal"):
+        assert getattr(ours, name) == pytest.approx(getattr(full, name), abs=1e-4)
+    for name in ("by_state", "by_annotator"):
+        assert getattr(ours, name)(weights) == pytest.approx(getattr(full, name)(weights), abs=1e-4)
+
+
+@pytest.mark.parametrize("reviewers", [1, 2, 3, 6, 99])
+def test_the_risk_of_being_overturned_is_the_binomials_tail(reviewers):
+    shares = np.array([0.4, 0.55, 0.05], np.float32).reshape(3, 1, 1)
+    risk = _risks(shares, np.array([0]), np.array([reviewers]))[0].item()
+    assert risk == pytest.approx(binom.sf(reviewers // 2, reviewers, [0.55, 0.05]).sum(), rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("items", "annotators", "limit"), [(50, 4001, "4,000 annotators"), (50_001, 9, "50,000 items")]
+)
+def test_too_many_classes_for_the_studys_size_are_declined_in_words(items, annotators, limit):
+    votes, _ = simulate(items, annotators, 1000)
+    with pytest.raises(NotApplicable, match=f"at most {limit}"):
+        estimate(votes, no_content(votes))
 
 
 @pytest.mark.parametrize("classes", [2, 6])
@@ -51,7 +85,7 @@ def test_weighing_annotators_beats_counting_votes(method, classes):
     assert accuracy(method(votes), truth) > accuracy(votes.counts(), truth) + 0.005
 
 
-@pytest.mark.parametrize("classes", [2, 5])
+@pytest.mark.parametrize("classes", [2, 5, 25])
 def test_probabilities_are_calibrated_for_votes_not_seen(classes):
     shown, hidden = split(simulate(3000, 60, classes)[0], 3)
     found = probabilities(shown)[hidden.item]
