@@ -2,14 +2,16 @@
 
 from pydantic import Field
 
+from annomap_assets.project.models import DEFAULT_ENCODER
 from annomap_assets.project.section import Section
 
 
 class AnalysisSettings(Section):
     """How the statistics are computed."""
 
-    encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
-    """The sentence encoder behind the consensus, topics and silhouettes: a name, a folder or "none"."""
+    encoder: str = DEFAULT_ENCODER
+    """The sentence encoder behind the consensus, topics and silhouettes: a name, a folder or "none".
+    With `:N` after it, only its lowest N layers run."""
     quantize: bool = False
     """Run the frozen layers of every encoder on the CPU in 8-bit integers, which is quicker and a little less exact."""
     count_single_votes: bool = False

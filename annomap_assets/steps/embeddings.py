@@ -9,8 +9,8 @@ from annomap_assets.errors import AnnomapError
 from annomap_assets.project.models import ModelSettings
 from annomap_assets.steps.context import Context
 from annomap_assets.store.tables.votes import ITEM_EMBEDDINGS, ITEMS
-from annomap_assets.training.conventions import Conventions, conventions_of
-from annomap_assets.training.encodings import Encodings
+from annomap_assets.training.conventions import conventions_of
+from annomap_assets.training.encodings import Encodings, parts_of_name
 from annomap_assets.training.inputs import Array, Host
 from annomap_assets.training.suitability import warn_if_not_english
 
@@ -73,14 +73,12 @@ def encoder_cache(ctx: Context) -> Path:
 
 def encoder_files(ctx: Context, encoder: str | None = None, pools: bool = True) -> list[Path]:
     """Those of an encoder in a folder, which can change under the same name. By default, the analysis's."""
-    folder = Path(resolved(ctx, encoder or ctx.encoder))
+    folder = Path(parts_of_name(resolved(ctx, encoder or ctx.encoder))[0])
     if not folder.is_absolute():
         return []
     paths = sorted(path for path in folder.glob("*") if path.is_file())
     with suppress(AnnomapError):  # The step says what is wrong with it.
-        # Only an unusual pooling is listed, so that what was stored without it stays current.
-        if pools and conventions_of(folder).pooling != Conventions.pooling:
-            paths += sorted(folder.glob("*/config.json"))
+        paths += sorted(folder.glob("*/config.json")) if pools else []
         for _, place in conventions_of(folder).modules if pools else ():
             paths += sorted(path for path in (folder / place).glob("*") if path.is_file())
     return paths
@@ -88,5 +86,10 @@ def encoder_files(ctx: Context, encoder: str | None = None, pools: bool = True) 
 
 def resolved(ctx: Context, encoder: str) -> str:
     """A folder as an absolute path, counted from the project's; a name on the Hub as it is."""
-    folder = ctx.project.folder / Path(encoder).expanduser()
-    return str(folder) if folder.is_dir() or encoder.startswith((".", "~", "/")) else encoder
+    name = parts_of_name(encoder)[0]
+    folder = ctx.project.folder / Path(name).expanduser()
+    return (
+        f"{folder}{encoder.removeprefix(name)}"
+        if folder.is_dir() or name.startswith((".", "~", "/"))
+        else encoder
+    )

@@ -34,7 +34,7 @@ class Encoder(nn.Module):
 def encoder_for(texts: Sequence[Text], settings: Hyperparameters, host: Host) -> Encoder:
     """The fastest kind that suits the model's type and its number of frozen layers."""
     encodings = Encodings(settings.encoder, host, settings.max_tokens)
-    model = pretrained.load_model(encodings.folder)
+    model = encodings.load_model()
     tokens = encodings.tokens(texts)
     warn_if_unsuitable(encodings, texts)
     replace_dropout(model)

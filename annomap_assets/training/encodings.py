@@ -4,17 +4,21 @@ torch and transformers are imported only when some text is not yet in the cache.
 """
 
 import hashlib
+import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cached_property, partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from annomap_assets.errors import AnnomapError
 from annomap_assets.training import hub
 from annomap_assets.training.cache import CachedRows, TextCache
 from annomap_assets.training.conventions import PACKABLE, USUAL_TOKENS, conventions_of, read_json
 from annomap_assets.training.inputs import Array, Host, Text
 
+_ENCODING_CODE = ("encodings", "pretrained", "conventions", "after_pooling", "quantized")
 _TOKENIZED_AT_ONCE = 4096
 _SORTED_AT_ONCE = 32768
 _TOKENS_PER_WRITE = 32768
@@ -28,19 +32,40 @@ class _Output(NamedTuple):
     reduce: Callable[[Array], Array]
 
 
+def parts_of_name(encoder: str) -> tuple[str, int]:
+    """The name or path, and how many of its layers are used. 0 stands for all."""
+    cut = re.fullmatch(r"(.+):([1-9][0-9]?)", encoder)
+    return (cut[1], int(cut[2])) if cut else (encoder, 0)
+
+
 class Encodings:
-    """`encoder` is an absolute path or a name on the Hub."""
+    """`encoder` is an absolute path or a name on the Hub, with `:N` after it for its lowest N layers alone."""
 
     def __init__(self, encoder: str, host: Host, max_tokens: int = USUAL_TOKENS) -> None:
-        self.name, self.host, self.max_tokens = encoder, host, max_tokens
-        self.folder = hub.locate(encoder)
+        (self.name, self._layers), self.host, self.max_tokens = parts_of_name(encoder), host, max_tokens
+        self.folder = hub.locate(self.name)
         self.conventions = conventions_of(self.folder)
-        reading = hashlib.sha256(repr(self.conventions).encode()).hexdigest()[:8]
+        code = [Path(__file__).with_name(f"{name}.py").read_bytes() for name in _ENCODING_CODE]
+        reading = hashlib.sha256(repr([self.conventions, self._layers, code]).encode()).hexdigest()[:8]
         self._longest = self.conventions.token_limit(max_tokens)
         self._caches = host.cache / f"{hub.identity(self.folder)}-{self._longest}-{reading}"
-        self._config = config = read_json(self.folder / "config.json")
+        config = read_json(self.folder / "config.json")
         self.is_bert_like = config.get("model_type") in PACKABLE and not config.get("is_decoder")
         self._is_quantized = host.quantize and self.is_bert_like and config.get("hidden_act") == "gelu"
+        depth = config.get("num_hidden_layers", 0) if self.is_bert_like else 0
+        if self._layers > depth:
+            raise AnnomapError(
+                f'"{encoder}" asks for {self._layers} layers, which only a BERT-like encoder that deep can give. '
+                f'Write "{self.name}" in annomap.toml.'
+            )
+        self._depth = self._layers or depth
+
+    def load_model(self) -> Any:
+        from annomap_assets.training import pretrained
+
+        return pretrained.load_model(
+            self.folder, **({"num_hidden_layers": self._layers} if self._layers else {})
+        )
 
     @cached_property
     def tokenizer(self) -> Any:
@@ -82,8 +107,7 @@ class Encodings:
         modules = (self.folder / place for _, place in self.conventions.modules)
         name = "-".join(["embeddings", *(hub.identity(each) for each in modules if each.is_dir())])
         pooled = _Output(self._cache(name), -1, self._embedding)
-        depth = self._config.get("num_hidden_layers", 0) if self.is_bert_like else 0
-        beside = [self._states(depth - trained) for trained in set(trained_layers) if trained < depth]
+        beside = [self._states(self._depth - top) for top in set(trained_layers) if top < self._depth]
         self._fill(texts, [pooled, *beside, *([self._lower_means()] if lower_means else [])])
         return pooled.cache.matrix(texts)
 
@@ -158,7 +182,7 @@ class Encodings:
     ) -> Callable[[Sequence[Array]], list[Sequence[Array]]]:
         from annomap_assets.training import hardware, pretrained
 
-        model = pretrained.load_model(self.folder)
+        model = self.load_model()
         if depth is not None:
             model.encoder.layer, model.pooler = model.encoder.layer[:depth], None
         if self._is_quantized:

@@ -36,10 +36,12 @@ def _loading(folder: Path) -> Iterator[None]:
         ) from error
 
 
-def load_model(folder: Path) -> Any:
+def load_model(folder: Path, **config: Any) -> Any:
     # Loading may draw random weights, which must not shift a seeded run that has a cold cache.
     with _loading(folder), torch.random.fork_rng(devices=[]):
-        model = transformers.AutoModel.from_pretrained(folder, trust_remote_code=False, dtype=torch.float32)
+        model = transformers.AutoModel.from_pretrained(
+            folder, trust_remote_code=False, dtype=torch.float32, **config
+        )
     return model.get_encoder() if model.config.is_encoder_decoder else model
 
 

@@ -26,7 +26,7 @@ class StoredModel:
 
     def __init__(self, weights: Path, settings: Hyperparameters, host: Host) -> None:
         self.encodings, self.host = Encodings(settings.encoder, host, settings.max_tokens), host
-        self.encoder, changed = pretrained.load_model(self.encodings.folder), load_file(weights)
+        self.encoder, changed = self.encodings.load_model(), load_file(weights)
         self.head = changed.pop("head.weight"), changed.pop("head.bias")
         self.reads_first_token = self.encodings.is_bert_like
         if "vocabulary" in changed:

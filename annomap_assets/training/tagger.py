@@ -41,7 +41,7 @@ def _encode(texts: Sequence[str], settings: Hyperparameters, host: Host, path: P
             f'The encoder "{settings.encoder}" cannot say where its tokens are. Choose another.'
         )
     warn_if_not_english(encodings, texts)
-    model = pretrained.load_model(encodings.folder).to(hardware.device_of(host), hardware.dtype_of(host))
+    model = encodings.load_model().to(hardware.device_of(host), hardware.dtype_of(host))
     places = []
     with path.open("wb") as file:
         for first in range(0, len(texts), _TEXTS_AT_ONCE):

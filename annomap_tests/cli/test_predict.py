@@ -16,7 +16,8 @@ def trained(tmp_path_factory, tiny_encoder):
     annomap = small_project(Annomap(tmp_path_factory.mktemp("predict")))
     write_votes(annomap.folder / "votes.csv", items=150)
     for name, extra in MODELS.items():
-        settings = f'encoder = "{tiny_encoder}"\nlearning_rate = 0.01\nepochs = 2\nprecision = "float32"'
+        cut = ":1" if name == "tasks" else ""
+        settings = f'encoder = "{tiny_encoder}{cut}"\nlearning_rate = 0.01\nepochs = 2\nprecision = "float32"'
         annomap.configure(f"[models.{name}]\n{settings}\n{extra}")
     annomap("run", "--asset", "item_predictions")
     return annomap

@@ -32,6 +32,15 @@ def stock_states(folder, text):
     return [states[0].numpy() for states in output.hidden_states]
 
 
+def test_an_encoder_can_be_cut_to_its_lowest_layers(encodings):
+    encodings.embeddings(TEXTS)  # The whole one's cache must not answer for it.
+    mean = stock_states(encodings.folder, TEXTS[0])[1].mean(axis=0)
+    found = Encodings(f"{encodings.folder}:1", encodings.host).embeddings(TEXTS)[0]
+    assert found == pytest.approx(mean / np.linalg.norm(mean), abs=1e-3)
+    with pytest.raises(AnnomapError, match="99 layers"):
+        Encodings(f"{encodings.folder}:99", encodings.host)
+
+
 def test_embeddings_are_the_stock_models_mean_state_at_unit_length(encodings):
     means = np.array([stock_states(encodings.folder, text)[-1].mean(0) for text in TEXTS])
 
