@@ -87,10 +87,7 @@ class Refresh(Terminal):
         if not (runs := ready_runs(state, tasks, self._forced)):
             return
         self.has_built = True
-        training = (run.tasks[0] for run in runs if run.steps[0] == epoch_probabilities.name)
-        if not all(
-            is_void(state, task) or task.context(state.project, state.catalog).model.log for task in training
-        ):
+        if any(task.step is report for task in everything) and any(_trains(state, run) for run in runs):
             for step in (report, study_annotators, overview):
                 self.build([task for task in everything if task.step is step])
             self.publish(SECOND_PUBLISHED)
@@ -115,6 +112,12 @@ class Refresh(Terminal):
             self.console.print(line)
         if not message:
             erase_ui_records(self.project)
+
+
+def _trains(state: ProjectState, run: Run) -> bool:
+    first = run.tasks[0]
+    is_training = first.step is epoch_probabilities and not is_void(state, first)
+    return is_training and not first.context(state.project, state.catalog).model.log
 
 
 def erase_ui_records(project: Project) -> None:

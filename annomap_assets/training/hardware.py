@@ -30,7 +30,8 @@ def dtype_of(host: Host) -> torch.dtype:
     if device.type == "cuda":
         is_native = torch.cuda.get_device_capability(device) >= (8, 0)
     else:
-        is_native = device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+        is_allowed = device.type == "cpu" and torch.backends.cpu.get_cpu_capability() == "AVX512"
+        is_native = is_allowed and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
     return torch.bfloat16 if is_native and host.precision == "auto" else torch.float32
 
 
