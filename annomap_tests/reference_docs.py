@@ -1,6 +1,9 @@
 """The pages of docs/ that are generated from declarations. Run as a program, it writes them."""
 
+import ast
+import inspect
 import json
+from itertools import pairwise
 from pathlib import Path
 
 import click
@@ -59,6 +62,17 @@ def sections(parent=Settings, prefix=""):
             yield from sections(section, f"{heading}.")
 
 
+def docstrings(section):
+    """Each field's. Pydantic can read them too, but every start of annomap would then parse the source."""
+    return {
+        field.target.id: inspect.cleandoc(text.value.value)
+        for each in reversed(section.__mro__)
+        if each.__module__.startswith("annomap_assets")
+        for field, text in pairwise(ast.parse(inspect.getsource(each)).body[0].body)
+        if isinstance(field, ast.AnnAssign) and isinstance(text, ast.Expr)
+    }
+
+
 def settings_page():
     lines = [
         "# Settings",
@@ -76,6 +90,7 @@ def settings_page():
             "| Key | Default | Meaning |",
             "|---|---|---|",
         ]
+        meanings = docstrings(section)
         for name, field in section.model_fields.items():
             default = (
                 None
@@ -83,7 +98,7 @@ def settings_page():
                 else to_jsonable_python(field.get_default(call_default_factory=True))
             )
             shown = "" if default in (None, "", [], {}) else f"`{json.dumps(default)}`"
-            lines.append(f"| `{name}` | {shown} | {_cell(field.description)} |")
+            lines.append(f"| `{name}` | {shown} | {_cell(meanings[name])} |")
     return [*lines, "", *ENVIRONMENT.splitlines()]
 
 

@@ -32,10 +32,10 @@ _CARELESS = (*ACCUSING_VERDICTS, "probably random", "probably careless")
 
 @writes(LEFT_OUT_ANNOTATORS, of=FINAL_LABELS)
 def _left_out_annotators(ctx: Context) -> Rows:
-    from annomap_assets.judging.copying import copies
-
     careless = ctx.read(ANNOTATOR_REPORTS).filter(pl.col("verdict").is_in(_CARELESS))
     panel = panel_to_judge(ctx, without(careless, ctx.sources()))
+    from annomap_assets.judging.copying import copies
+
     copied = [row | {"reason": "copy"} for row in copies(panel)] if ctx.question.knows_annotators else []
     rows = [{"annotator_id": each, "reason": "careless"} for each in careless["annotator_id"]]
     return frame_of(LEFT_OUT_ANNOTATORS, [*rows, *copied])

@@ -41,12 +41,12 @@ def group_effects(ctx: Context) -> Rows:
 
 @writes(tables.LABELLER_CONFUSIONS, tables.LABELLER_THEMES, tables.LABELLER_CHANGES, of=FINAL_LABELS)
 def labeller_mistakes(ctx: Context) -> Mapping[Table, Rows]:
-    from annomap_assets.judging import mistakes
-
     if (marked := ctx.query("themes/marked_labels")).is_empty():
         raise NotApplicable(
             "No machine labelled an item that people did. Name one with `annomap add --machine`."
         )
+    from annomap_assets.judging import mistakes
+
     return {
         tables.LABELLER_CONFUSIONS: mistakes.confusions(marked),
         tables.LABELLER_THEMES: frame_of(

@@ -22,12 +22,12 @@ def study(items=60, annotators=5, each=3, classes=2, noise=0.1, rare=None, islan
 
 
 def shapes(size):
-    """At a size of 100, there are 200 classes and 5,000 annotators, and an item has 1,000 votes."""
+    """At a size of 100, there are 300 classes and 5,000 annotators, and an item has 1,000 votes."""
     return {
         "one annotator": {"items": 60 * size, "annotators": 1, "each": 1, "noise": 0.02},
         "two annotators": {"items": 60 * size, "annotators": 2, "each": 2, "noise": 0.02},
         "unanimous": {"items": 60 * size, "noise": 0},
-        "many classes": {"items": 20 * size, "classes": 2 * size},
+        "many classes": {"items": 20 * size, "classes": 3 * size},
         "many annotators": {"items": 60 * size, "annotators": 50 * size},
         "few items": {"items": 20, "annotators": 10 * size, "each": 10 * size, "noise": 0.3},
         "groups that share no item": {"items": 60 * size, "islands": 4},

@@ -50,13 +50,13 @@ class Consensus:
     covariates: Floats
     colleagues: Floats | None  # annotator, class, state: how those who share their items vote
 
-    @property
-    def _states_weighed(self) -> int:
-        return LIKELIEST_STATES if self.votes.has_many_classes else len(self.crowd.signal)
-
-    def posteriors(self) -> Iterator[tuple[slice, Votes, Floats]]:
-        for rows, block in self.votes.blocks(self._states_weighed * self.votes.n_classes):
+    def _posteriors(self, width: int) -> Iterator[tuple[slice, Votes, Floats]]:
+        for rows, block in self.votes.blocks(width):
             yield rows, block, self.crowd.posterior(block, self.covariates[rows])
+
+    def _mean(self, by_state: Floats) -> Floats:
+        """By item, the mean of these rows over its states."""
+        return np.vstack([posterior @ by_state for _, _, posterior in self._posteriors(len(by_state))])
 
     def for_everyone(self) -> Self:
         """The same fit, speaking for the whole crowd on every item."""
@@ -70,25 +70,26 @@ class Consensus:
         workload = self.votes.by_annotator.sum(axis=1)
         voices = workload / (workload + HALF_VOICE) * self.crowd.care(enough=1)
         wins = normalise(DECISIVENESS * np.log(self.crowd.shares(voices) + 1e-12))[0]
-        return np.vstack([posterior @ wins for _, _, posterior in self.posteriors()])
+        return self._mean(wins)
 
     def forecast(self, labels: Integers, reviewers: Integers) -> Forecast:
         """`labels` and `reviewers` give each item's label, and the size of the panel that would review it."""
-        probabilities = np.empty((self.votes.n_items, self.votes.n_classes))
-        risks = np.empty((3, self.votes.n_items))
-        everyone = self.crowd.shares(self.votes.by_annotator.sum(axis=1)).astype(np.float32)
-        for rows, block, posterior in self.posteriors():
+        everyone = self.crowd.shares(self.votes.by_annotator.sum(axis=1))
+        probabilities, risks = self._mean(everyone), np.empty((3, self.votes.n_items))
+        weighed = LIKELIEST_STATES if self.votes.has_many_classes else len(everyone)
+        everyone = everyone.astype(np.float32)
+        for rows, block, posterior in self._posteriors(weighed * self.votes.n_classes // 2):
             count = block.per_item[:, None].astype(np.float32)
-            own = count**2 / (count**2 + MANY_VOTES**2)
             if self.colleagues is None:
-                states, weights = _likeliest(posterior, self._states_weighed)
-                mean, shares = posterior.astype(np.float32) @ everyone, everyone[states].mT
+                states, weights = _likeliest(posterior, weighed)
+                shares = everyone[states].mT
             else:
                 pooled = block.voters @ self.colleagues.reshape(block.n_annotators, -1) / count
                 shares, weights = pooled.reshape(-1, *self.colleagues.shape[1:]), posterior
-                mean = np.einsum("ikg,ig->ik", shares, posterior)
+                probabilities[rows] = np.einsum("ikg,ig->ik", shares, posterior)
+            own = count**2 / (count**2 + MANY_VOTES**2)
             given = own * block.counts().astype(np.float32) / count
-            probabilities[rows] = (1 - own) * mean + given
+            probabilities[rows] = (1 - own) * probabilities[rows] + given
             shares = np.multiply(shares.transpose(1, 0, 2), 1 - own, order="C")  # class, item, state
             shares += given.T[:, :, None]
             risks[:, rows] = (_risks(shares, labels[rows], reviewers[rows]) * weights).sum(axis=2)

@@ -110,7 +110,8 @@ class Crowd:
         value, slopes = float(np.vdot(votes.by_annotator, self.bias)), np.zeros(votes.n_annotators)
         signal, exposure = np.zeros(self.signal.T.shape), np.zeros(self.choices.log_normalisers.shape)
         states, covariate_weights = np.zeros(len(self.signal)), np.zeros(covariates.shape[1])
-        for rows, block in votes.kept_blocks(len(self.signal)):
+        # Each block adds to a sum by class and state, so with many classes the blocks are longer.
+        for rows, block in votes.kept_blocks(min(len(self.signal), 200)):
             counts, known = self._counts(block), covariates[rows]
             prior = self.prior(known)
             posterior, evidence = normalise(self._joint(block, prior, counts))
@@ -144,7 +145,8 @@ class Crowd:
             posterior = self.posterior(block, covariates[rows])
             surprise = posterior - normalise(self.prior(covariates[rows]))[0]
             own = posterior.astype(np.float32)[block.item]
-            by_class = self._residuals(block, own)
+            by_class = -self.choices.by_annotator(own, block.annotator)
+            by_class[np.arange(len(block)), block.label] += 1
             slopes = np.vecdot(
                 own, self._signal_by_class[block.label] - self.choices.mean_signal[block.annotator]
             )
@@ -152,17 +154,9 @@ class Crowd:
             np.add.at(total[1], block.annotator, (by_class @ self.states.contrasts.T) ** 2)
             by_item = np.add.reduceat(by_class**2, block.starts[:-1])
             total[2] += by_item.sum(axis=0)
-            if positions.shape[1] == 1:
-                total[3] += (self._residuals(block, own * positions.T) ** 2).sum(axis=0)
-            else:  # This only sets the size of the loadings' steps, so an item's mean position will do.
-                total[3] += ((posterior @ positions)[:, axes] ** 2 * by_item[:, classes]).sum(axis=0)
+            # This only sets the size of the loadings' steps, so an item's mean position will do.
+            total[3] += ((posterior @ positions)[:, axes] ** 2 * by_item[:, classes]).sum(axis=0)
             total[4] += ((surprise @ self.states.shapes) ** 2).sum(axis=0)
             by_covariate = np.einsum("iha,ia->ih", covariates[rows], surprise @ positions)
             total[5] += (by_covariate**2).sum(axis=0)
         return Parameters(*total)
-
-    def _residuals(self, votes: Votes, weights: Floats) -> Floats:
-        """By vote and class, what was given less what was expected, summed over the states with these weights."""
-        residuals = -self.choices.by_annotator(weights, votes.annotator)
-        residuals[np.arange(len(votes)), votes.label] += np.einsum("vg->v", weights)
-        return residuals

@@ -18,6 +18,8 @@ ROUNDS = 30
 MOMENTUM, PLAIN_ROUNDS = 0.7, 2
 # Large data gets one fit, then fewer subtypes, then fewer rounds, to stay within these.
 MOST_WORK, MOST_CELLS = 1_500_000_000, 40_000_000
+# With more classes, this model has too little say in the answer to be worth three fits.
+MOST_CLASSES_FOR_THREE = 8
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class SubtypeModel:
             self,
             SubtypeModel(self.subtypes * 2, self.prior_votes / 2, habit=1),
         ]
-        if affordable < sum(model.subtypes for model in models):
+        if affordable < sum(model.subtypes for model in models) or votes.n_classes > MOST_CLASSES_FOR_THREE:
             models = [replace(self, subtypes=int(np.clip(affordable, 1, self.subtypes)))]
         return np.asarray(sum(model._fit(votes, start, evidence, rounds) for model in models) / len(models))
 
@@ -61,7 +63,7 @@ class SubtypeModel:
                 pair[votes.starts[rows.start] : votes.starts[rows.stop]],
                 _summing(block.item, block.n_items),
             )
-            for rows, block in votes.blocks(states.shape[1])
+            for rows, block in votes.blocks(4 * states.shape[1])  # Four arrays at a time fit in the cache.
         ]
         found, last, has_evidence = np.empty_like(start), np.empty_like(states), evidence.min() < 1
         for turn in range(rounds):
