@@ -39,13 +39,18 @@ def _rows(annotators: pl.Series, counts: Floats, dirichlet: Floats, labels: pl.S
     who, true, given = np.indices(counts.shape).reshape(3, -1)
     own, rest = dirichlet.ravel(), (dirichlet.sum(axis=2, keepdims=True) - dirichlet).ravel()
     probability = own / (own + rest)
+    low, is_visible = (
+        np.zeros_like(own),
+        own > 0.1,
+    )  # The others' lower limits are under 1e-15, and slow to find.
+    low[is_visible] = betaincinv(own[is_visible], rest[is_visible], 0.025)
     return pl.DataFrame(
         {
             "annotator_id": annotators.gather(who),
             "true_label": labels.gather(true),
             "label": labels.gather(given),
             "probability": probability,
-            "ci_low": np.minimum(betaincinv(own, rest, 0.025), probability),
+            "ci_low": np.minimum(low, probability),
             "ci_high": np.maximum(betaincinv(own, rest, 0.975), probability),
             "votes": counts.ravel(),
         }
