@@ -23,8 +23,10 @@ STRANGERS = 4
 MANY_VOTES = 30
 # An item is contested if its second class has over this share of its first's votes.
 CONTESTED_RATIO = 1 / 3
-# The most annotators times states times classes; with many classes, annotators times classes. And items times classes.
-MOST_CELLS, MOST_BIASES, MOST_ROWS = 300_000_000, 4_000_000, 50_000_000
+# The most annotators times states times classes.
+MOST_CELLS = 300_000_000
+# With many classes, the most of each of these times the classes.
+MOST_BY_CLASS = {"annotators": 4_000_000, "items": 50_000_000, "votes": 250_000_000}
 # With many classes, the risks are weighed over this many of an item's states.
 LIKELIEST_STATES = 16
 # In the vote of all annotators, someone with this many votes has half a voice.
@@ -111,10 +113,15 @@ def estimate(votes: Votes, content: Content) -> Consensus:
 
 def _check_size(votes: Votes, states: States) -> None:
     classes = votes.n_classes
-    most = MOST_BIASES // classes if states.is_sparse else MOST_CELLS // (len(states.log_prior) * classes)
-    limits = [("annotators", votes.n_annotators, most), ("items", votes.n_items, MOST_ROWS // classes)]
-    for name, count, limit in limits[: 1 + (classes > MANY_CLASSES)]:
-        if count > limit:
+    limits = {name: most // classes for name, most in MOST_BY_CLASS.items() if classes > MANY_CLASSES}
+    if not states.is_sparse:
+        limits["annotators"] = MOST_CELLS // (len(states.log_prior) * classes)
+    for name, count in {
+        "annotators": votes.n_annotators,
+        "items": votes.n_items,
+        "votes": len(votes),
+    }.items():
+        if count > (limit := limits.get(name, count)):
             raise NotApplicable(
                 f"With {classes:,} classes the consensus takes at most {limit:,} {name}, "
                 f"and there are {count:,}. Merge some classes with label_map, or split the dataset."

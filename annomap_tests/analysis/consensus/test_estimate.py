@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import binom
 
+from annomap_assets.analysis.annotators.camps import find_camps
 from annomap_assets.analysis.consensus.choices import Choices, SparseChoices
 from annomap_assets.analysis.consensus.estimate import _risks, estimate
 from annomap_assets.analysis.consensus.item_response import Crowd, Parameters
@@ -122,3 +123,14 @@ def test_one_class_is_declined_in_words():
     votes, _ = simulate(20, 10, 1)
     with pytest.raises(NotApplicable, match="only one class"):
         estimate(votes, no_content(votes))
+
+
+@pytest.mark.parametrize("disputed", [0, 0.15])
+def test_with_many_classes_camps_are_found_only_where_there_are_some(disputed):
+    votes, truth = crowd("confusable", 1500, 24, 30, 6)
+    rng = np.random.default_rng(0)
+    departs = (rng.random(1500) < disputed)[votes.item] & (votes.annotator % 2 == 0)
+    theirs = (truth + rng.integers(1, 4, 1500))[votes.item] % 30
+    votes = replace(votes, label=np.where(departs, theirs, votes.label))
+    camps = find_camps(estimate(votes, no_content(votes))).membership
+    assert (np.median(camps[::2]) != np.median(camps[1::2])) == (disputed > 0)
