@@ -43,8 +43,8 @@ def command(folder: Path, each_step: bool) -> None:
         click.echo("annomap.duckdb is missing. `annomap run` makes it from the stored results.")
     elif needs_publishing(state):
         click.echo(
-            "annomap.duckdb is behind the stored results: a run is under way or was stopped before it could "
-            "publish. The next run to end brings it up to date."
+            "annomap.duckdb is behind the stored results, as it is during a run, after one that was stopped, and "
+            "after an upgrade. The next run to end brings it up to date."
         )
     for path in Snapshots(folder).changed_by_users():
         click.echo(f"Kept, since it has been written to: {path}")

@@ -44,15 +44,19 @@ def panel_to_judge(ctx: Context, sources: Mapping[str, Source]) -> Panel:
     return panel
 
 
-def _corpus(ctx: Context, sources: Mapping[str, Source] | None = None) -> LabelledCorpus:
+def judged_corpus(ctx: Context, sources: Mapping[str, Source] | None = None) -> LabelledCorpus:
     sources = sources or judged_sources(ctx)
     return load_corpus(panel_to_judge(ctx, sources), sources, ctx.read(CLASSES))
 
 
-def _audit(ctx: Context, corpus: LabelledCorpus) -> AuditSample | None:
+def answered_audit(ctx: Context, corpus: LabelledCorpus) -> AuditSample | None:
     """None until enough of it is answered to speak for the voted items."""
     sample = sample_of(corpus.panel, AuditFiles(ctx.project, ctx.dataset_name).frame(ctx.sources()))
     return sample if isinstance(sample, AuditSample) and sample.covers_the_items else None
+
+
+def best_labeller(ctx: Context) -> str:
+    return str(ctx.read(tables.LABELLER_RANKINGS).filter(rank=1)["labeller"].min())
 
 
 def _important(ctx: Context) -> tuple[str, str] | None:
@@ -91,8 +95,8 @@ def labeller_rankings(ctx: Context) -> Mapping[Table, Rows]:
     from annomap_assets.judging.decisions import ranking
     from annomap_assets.judging.decisions.scoring import Goal, scored_labellers
 
-    corpus = _corpus(ctx)
-    reference, labellers = scored_labellers(corpus, _audit(ctx, corpus))
+    corpus = judged_corpus(ctx)
+    reference, labellers = scored_labellers(corpus, answered_audit(ctx, corpus))
     if unchecked := sorted(set(ctx.read(MACHINE_LABELS)["labeller"]) - set(corpus.machines)):
         ctx.warn(
             f"People labelled none of the items of {quote_all(unchecked)}, so nothing here uses those labels. Have "
@@ -116,16 +120,16 @@ def labeller_rankings(ctx: Context) -> Mapping[Table, Rows]:
 def replacement_tests(ctx: Context) -> Rows:
     from annomap_assets.judging.decisions import replacement
 
-    everyone = _corpus(ctx, ctx.sources()) if ctx.read(LEFT_OUT_ANNOTATORS).height else None
-    return frame_of(tables.REPLACEMENT_TESTS, replacement.replacement_tests(_corpus(ctx), everyone))
+    everyone = judged_corpus(ctx, ctx.sources()) if ctx.read(LEFT_OUT_ANNOTATORS).height else None
+    return frame_of(tables.REPLACEMENT_TESTS, replacement.replacement_tests(judged_corpus(ctx), everyone))
 
 
 @writes(tables.PREVALENCES, of=tables.LABELLER_RANKINGS)
 def prevalences(ctx: Context) -> Rows:
     from annomap_assets.judging.decisions import prevalence, sampling_check
 
-    corpus, best = _corpus(ctx), ctx.read(tables.LABELLER_RANKINGS).filter(rank=1)["labeller"].sort()[0]
-    audit, warning = _audit(ctx, corpus), sampling_check.sampling_warning(corpus)
+    corpus, best = judged_corpus(ctx), best_labeller(ctx)
+    audit, warning = answered_audit(ctx, corpus), sampling_check.sampling_warning(corpus)
     if warning:
         ctx.warn(warning)
     rows = frame_of(tables.PREVALENCES, prevalence.prevalences(corpus, audit, best))
@@ -136,7 +140,7 @@ def prevalences(ctx: Context) -> Rows:
 def routing_thresholds(ctx: Context) -> Mapping[Table, Rows]:
     from annomap_assets.judging.decisions import routing, sampling_check
 
-    corpus, settings = _corpus(ctx), ctx.project.settings.judging
+    corpus, settings = judged_corpus(ctx), ctx.project.settings.judging
     thresholds, items = routing.route(corpus, settings.error_rate, settings.tolerance)
     warning = pl.lit(sampling_check.sampling_warning(corpus), pl.String)
     return {
@@ -151,5 +155,5 @@ def routing_thresholds(ctx: Context) -> Mapping[Table, Rows]:
 def gold_doubts(ctx: Context) -> Rows:
     from annomap_assets.judging.decisions.gold_doubts import gold_doubts as find
 
-    corpus = _corpus(ctx)
-    return find(corpus, _audit(ctx, corpus), ctx.project.settings.judging.tolerance)
+    corpus = judged_corpus(ctx)
+    return find(corpus, answered_audit(ctx, corpus), ctx.project.settings.judging.tolerance)

@@ -15,6 +15,7 @@ from annomap_assets.steps.context import Context
 from annomap_assets.steps.erasing import names_people, note_names_to_erase
 from annomap_assets.steps.growth import take_in_new
 from annomap_assets.steps.step import Step, writes
+from annomap_assets.store.disk import file_hash
 from annomap_assets.store.files import Store
 from annomap_assets.store.frames import Rows
 from annomap_assets.store.record import read_record
@@ -53,10 +54,8 @@ def _warn_of_lost_votes(ctx: Context, count: int) -> None:
     before = read_record(Store(ctx.project.folder).path(votes.ANNOTATIONS, ctx.partition))
     if not before or before.rows <= count or before.provenance.recipe.settings[:1] != _settings(ctx)[:1]:
         return
-    paths, made = _source_files(ctx), before.provenance
-    if len(paths) < len(made.recipe.files) or any(
-        path.stat().st_ctime > made.written_at.timestamp() for path in paths
-    ):
+    # An upgrade can count fewer votes in the same files.
+    if sorted(map(file_hash, set(_source_files(ctx)))) != sorted(before.provenance.recipe.files.values()):
         ctx.warn(
             f"The files now hold {count:,} votes, and held {before.rows:,} at the last run. Unless you removed some, "
             "a file is cut short or gone: export it again."

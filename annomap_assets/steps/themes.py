@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from annomap_assets.errors import NotApplicable
-from annomap_assets.steps import decisions
 from annomap_assets.steps.context import Context
+from annomap_assets.steps.decisions import answered_audit, best_labeller, judged_corpus
 from annomap_assets.steps.step import writes
 from annomap_assets.store.frames import Rows, frame_of
 from annomap_assets.store.schema import Table
@@ -62,5 +62,6 @@ def period_prevalences(ctx: Context) -> Rows:
 
     if (dates := ctx.read(votes.ITEM_DATES)).is_empty():
         raise NotApplicable("The items have no dates. `annomap add --date COLUMN` reads them.")
-    corpus, best = decisions._corpus(ctx), ctx.read(LABELLER_RANKINGS).filter(rank=1)["labeller"].sort()[0]
-    return frame_of(tables.PERIOD_PREVALENCES, over_time(corpus, decisions._audit(ctx, corpus), best, dates))
+    corpus = judged_corpus(ctx)
+    rows = over_time(corpus, answered_audit(ctx, corpus), best_labeller(ctx), dates)
+    return frame_of(tables.PERIOD_PREVALENCES, rows)

@@ -1,11 +1,13 @@
 """Whether a file has changed, and whether the disk is full, whichever library found out."""
 
 import errno
+import hashlib
 import os
 import shutil
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import BinaryIO
 
@@ -24,6 +26,21 @@ def file_state(path: Path | str) -> tuple[int, ...]:
     except OSError:
         return ()
     return stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
+
+
+def file_hash(path: Path) -> str:
+    try:
+        return _hash_content(path, file_state(path))
+    except OSError as error:
+        raise AnnomapError(
+            f"{path} cannot be read: {error.strerror}.\nPut the file back, or correct its path in annomap.toml."
+        ) from error
+
+
+@lru_cache(maxsize=100_000)
+def _hash_content(path: Path, _state: tuple[int, ...]) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def checksum_of(file: BinaryIO, size: int) -> tuple[int, int]:

@@ -22,11 +22,15 @@ IRREPLACEABLE = ("annotations", "reference_labels", "audit_items", "refresh_hist
 LOGS = ("epoch_probabilities", "seed_probabilities", "control_probabilities")
 
 
-@pytest.fixture(params=range(1, FORMAT_VERSION + 1))
-def stored_rows(request, annomap):
-    with tarfile.open(Path(__file__).with_name(f"format_{request.param}.tar.xz")) as archive:
+def unpacked(annomap, name):
+    with tarfile.open(Path(__file__).with_name(f"{name}.tar.xz")) as archive:
         archive.extractall(annomap.folder)
     return json.loads((annomap.folder / "rows.json").read_text(encoding="utf-8"))
+
+
+@pytest.fixture(params=range(1, FORMAT_VERSION + 1))
+def stored_rows(request, annomap):
+    return unpacked(annomap, f"format_{request.param}")
 
 
 def missing(annomap, table, rows):
@@ -70,6 +74,18 @@ def test_an_export_rebuilds_what_it_needs(annomap, stored_rows):
     annomap("export", "training-set", annomap.folder / "t.jsonl", "--dataset", dataset)
     items = {row["item_id"] for row in where(stored_rows["review_queue"], dataset=dataset)}
     assert set(pl.read_ndjson(annomap.folder / "t.jsonl")["item_id"]) == items
+
+
+def test_a_reviewed_audited_and_trained_project_opens_whole_before_and_after_a_run(annomap):
+    stored = unpacked(annomap, "format_1_reviewed")
+    assert missing(annomap, "data_maps", stored["data_maps"]) == []
+    publish_project(Project.load(annomap.folder))
+    for table, rows in stored.items():
+        assert missing(annomap, table, rows) == [], table
+    # The reviews were counted among its votes, so there are fewer now, from the same files.
+    assert "cut short" not in annomap("run", "--asset", "audit_items")
+    for table in ("reviews", "audit_items", "refresh_history", "epoch_probabilities"):
+        assert missing(annomap, table, stored[table]) == [], table
 
 
 @pytest.fixture

@@ -202,6 +202,18 @@ def test_planted_raters_and_a_slip_are_found():
     assert honest["item_id", "annotator_id"].rows() == [(f"i{truth.argmin():04}", "r05")]
 
 
+def test_a_loose_rater_who_is_near_the_others_is_shown_by_the_correlation():
+    rng = np.random.default_rng(0)
+    truth = rng.normal(0, 10, 1000)
+    matrix = truth[:, None] + rng.normal(0, 12, (1000, 8))
+    matrix[:, 0] = 0.1 * truth + rng.normal(0, 4, 1000)
+    ratings = scores.Ratings.of(long(matrix))
+    loose, *others = raters.rater_rows(ratings, scores.fit(ratings), NOBODY, {})
+    assert loose["verdict"] == "erratic"
+    assert loose["distance"] < min(row["distance"] for row in others)
+    assert f"{loose['correlation']:.2f}" in loose["evidence"]
+
+
 def test_pooling_finds_a_spammer_whom_no_single_question_shows():
     rng = np.random.default_rng(0)
 

@@ -94,8 +94,14 @@ def _judged(row: dict[str, Any], usual: dict[str, Any], width: float, rounded: d
             "too few votes",
             "Their votes tell too little to say whether they follow the items.",
         )
-    elif row["noise"] > (ERRATIC + 2 / n**0.5) * usual["noise"] or _is_loose(row, usual):
+    elif row["noise"] > (ERRATIC + 2 / n**0.5) * usual["noise"]:
         verdict, finding = "erratic", "They follow the items, but stray much further than is usual."
+    elif _is_loose(row, usual):  # One who keeps to the middle of the scale is never far from the others.
+        verdict = "erratic"
+        finding = (
+            f"They follow the items only loosely: their numbers correlate {row['correlation']:.2f} with the others' "
+            f"mean, where {usual['correlation']:.2f} is usual."
+        )
     elif abs(row["bias"]) > max(margin, CLEAR_BIAS * width):
         verdict = "rates high" if row["bias"] > 0 else "rates low"
         finding = "They follow the items, on another part of the scale."

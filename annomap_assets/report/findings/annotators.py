@@ -124,7 +124,10 @@ def effects(stored: Stored) -> list[Row]:
     """The surest first. Of two classes, each mirrors the other, so only the last is given."""
     mirror = stored.labels[0] if len(stored.labels) == 2 else ""
     rows = [row for row in stored.rows(GROUP_EFFECTS) if row["label"] != mirror]
-    return sorted(rows, key=lambda row: (round(row["p_adjusted"] or 1, 12), -row["effect"]))
+    return sorted(
+        rows,
+        key=lambda row: (1 if row["p_adjusted"] is None else round(row["p_adjusted"], 12), -row["effect"]),
+    )
 
 
 def is_clear(effect: Row) -> bool:

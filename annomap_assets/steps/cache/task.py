@@ -4,19 +4,17 @@ import hashlib
 import json
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 
 from pydantic_core import to_jsonable_python
 
-from annomap_assets.errors import AnnomapError
 from annomap_assets.project.folder import Project
 from annomap_assets.steps.cache.versions import code_version
 from annomap_assets.steps.context import Context
 from annomap_assets.steps.pipeline import STEPS, makers_of
 from annomap_assets.steps.step import Step
 from annomap_assets.store.catalog import Catalog, folder_of
-from annomap_assets.store.disk import file_state
+from annomap_assets.store.disk import file_hash
 from annomap_assets.store.record import Recipe
 from annomap_assets.store.schema import Partition, Scope, Table
 
@@ -74,7 +72,7 @@ class Task:
             code=f"{code}-{short_hash([*columns, *ctx.left_empty(self.step.writes).items()])}",
             settings=to_jsonable_python(self.step.settings(ctx)),
             files={
-                ctx.anonymized(_name_in(ctx.project, path)): _file_hash(path) for path in self.step.files(ctx)
+                ctx.anonymized(_name_in(ctx.project, path)): file_hash(path) for path in self.step.files(ctx)
             },
             inputs={file.key: file.record.digest for files in ctx.inputs.values() for file in files},
         )
@@ -107,18 +105,3 @@ def short_hash(value: object) -> str:
 def _name_in(project: Project, path: Path) -> str:
     """Relative where it can be, so that moving the project changes nothing."""
     return str(path.relative_to(project.folder) if path.is_relative_to(project.folder) else path)
-
-
-def _file_hash(path: Path) -> str:
-    try:
-        return _hash_content(path, file_state(path))
-    except OSError as error:
-        raise AnnomapError(
-            f"{path} cannot be read: {error.strerror}.\nPut the file back, or correct its path in annomap.toml."
-        ) from error
-
-
-@lru_cache(maxsize=100_000)
-def _hash_content(path: Path, _state: tuple[int, ...]) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
