@@ -103,7 +103,8 @@ def _study_annotators(ctx: Context) -> Rows:
 
     rows = []
     for study, members in studies(ctx).items():
-        parts = [part for name in members if (part := of_dataset(ctx, name)).inputs[ANNOTATIONS]]
+        # The study's page needs a pseudonym for everyone who is listed here.
+        parts = [part for name in members if (part := of_dataset(ctx, name)).inputs[PSEUDONYMS]]
         flagged = defaultdict(list)
         for part in parts:
             for annotator in _flagged(part):
@@ -201,6 +202,7 @@ study_annotators = Step(
     reads=[
         ANNOTATIONS,
         CLASSES,
+        PSEUDONYMS,
         tables.RATINGS,
         ANNOTATOR_REPORTS,
         tables.RATER_SCALES,

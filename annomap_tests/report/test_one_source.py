@@ -61,7 +61,7 @@ def test_every_list_of_items_is_a_tables(report, demo_project, tmp_path):
     overruled = [row for row in queue if row["verdict"] == "majority label suspect"]
     for title, expected in {
         "The review queue": queue,
-        "The final label overrules the majority": overruled,
+        "The majority label is suspect": overruled,
     }.items():
         assert [list(row.values()) for row in listings.pop(title, [])] == list(map(cells, expected[:50]))
     assert sheet["item_id", "label", "reason"].rows() == [

@@ -115,3 +115,14 @@ def test_a_slider_and_counts_get_a_data_map(annomap, tiny_encoder, options):
     maps = built(annomap, "data_maps")
     assert maps.filter(model="quick").height == 40
     assert maps.filter(model="disco").height == (200 if "--interval" in options else 0)
+
+
+def test_a_study_answered_by_chance_promises_no_wrong_labels_to_find(annomap):
+    rows = [
+        f"{at},{who},{'yn'[at >> who & 1]},{'yn'[at >> who + 1 & 1]}" for at in range(64) for who in range(3)
+    ]
+    add(annomap, write(annomap, "v.csv", ["item,annotator,a,b", *rows]), "--question", "a", "--question", "b")
+    annomap("run", "--asset", "overview", "--asset", "study_annotators")
+    [findings] = built(annomap, "study_reports")["findings"]
+    assert findings[0].startswith("Do not")
+    assert not any("annomap review" in each for each in findings)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 import polars as pl
 
-from annomap_assets.report.findings.agreement import ALPHA_SCALE, TENTATIVE_ALPHA
+from annomap_assets.report.findings.agreement import ALPHA_SCALE, SLIGHT_ALPHA, TENTATIVE_ALPHA, can_tell
 from annomap_assets.report.findings.annotators import attention
 from annomap_assets.report.findings.finding import Finding, headlines, sentences
 from annomap_assets.report.findings.review import mistakes
@@ -16,7 +16,7 @@ from annomap_assets.store.tables.studies import INFERRED_TAGS
 
 def findings(study: StoredStudy, name: Callable[[str], str]) -> list[Finding]:
     found = [*_changes(study, name), *_agreement(study)]
-    if study.queue.height:
+    if study.queue.height and any(can_tell(each.stored) for each in study.questions):
         found.append(mistakes(study.stored, study.queue["expected_errors"], study.total("items")))
     if study.people:
         found.append(attention(study.people, [each.stored for each in study.questions], name))
@@ -45,9 +45,12 @@ def _agreement(study: StoredStudy) -> Iterator[Finding]:
         return
     weak = [each for each in measured if (each.agreement or 0) < TENTATIVE_ALPHA]
     worst, best = measured[0], measured[-1]
+    advice = "Use the labels with care"
+    if (best.agreement or 0) < SLIGHT_ALPHA:
+        advice = "Do not rely on the labels yet"
     yield Finding(
         "agreement",
-        f"Use the labels with care: the annotators agree too little on {counted_parts(weak)}."
+        f"{advice}: the annotators agree too little on {counted_parts(weak)}."
         if weak
         else "The labels are fit to use: the annotators agree well enough throughout.",
         f'They agree least on "{worst.title}", at {spelled_out(worst.alpha or {})}, and most on "{best.title}", at '
@@ -66,6 +69,6 @@ def _tags(study: StoredStudy) -> Iterator[Finding]:
             yield Finding(
                 "review",
                 f"The final sets{study.of(group)} drop {counted(wrong, 'tag')} that someone gave.",
-                f"They also keep {counted(missed, 'tag')} that most annotators left out.",
+                f"They keep {counted(missed, 'tag') if missed else 'no tag'} that most annotators left out.",
                 "Read a few in the table inferred_tags, which lists both.",
             )

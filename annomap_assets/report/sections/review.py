@@ -35,8 +35,11 @@ def blocks(view: View) -> Iterator[Block]:
     if verdicts := stored.counts(REVIEW_QUEUE, "verdict"):
         order = "The likeliest mistakes come first, after any item on which reviewers differ."
         yield _items(view, "The review queue", view.items, sum(verdicts.values()), order)
-        overruled = view.items.filter(verdict=SUSPECT)
-        yield _items(view, "The final label overrules the majority", overruled, verdicts.get(SUSPECT, 0), "")
+        suspects = view.items.filter(verdict=SUSPECT)
+        others = (
+            "The final label can also leave the majority where camps differ, or the votes tell too little."
+        )
+        yield _items(view, "The majority label is suspect", suspects, verdicts.get(SUSPECT, 0), others)
         yield from (_outliers(view), _remarks(view), _verdicts(verdicts))
     yield from (*_scores(stored), *_confusions(stored), *_outlook(stored))
 
