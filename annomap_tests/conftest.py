@@ -7,6 +7,7 @@ from hypothesis import settings
 
 from annomap_assets.cli.refresh import Refresh
 from annomap_assets.steps.cache import settling
+from annomap_assets.store import publishing
 from annomap_tests.support import Annomap, DirectRuns, make_tiny_encoder, require_program
 
 os.environ["LOKY_MAX_CPU_COUNT"] = "1"  # The tests share the cores already, so a run keeps to one process.
@@ -15,12 +16,16 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+# Dagster's records, and the database's thousand comments, take longer than a small test's steps.
 DAGSTER_RUNS, Refresh.runs = Refresh.runs, property(DirectRuns)
+LAYOUT, _BARE = publishing._layout, re.sub(r"\ncomment on .*", "", publishing._layout())
+publishing._layout = lambda: _BARE
 
 
 @pytest.fixture
 def real_runs(monkeypatch):
-    """Dagster's records take longer than a small test's steps, so a command makes them only where a test asks."""
+    """A command then does all that it does for a user."""
+    monkeypatch.setattr(publishing, "_layout", LAYOUT)
     monkeypatch.setattr(Refresh, "runs", DAGSTER_RUNS)
 
 

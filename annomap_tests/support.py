@@ -112,6 +112,7 @@ def write_votes(path, items=30, annotators=4, noise=0.1, seed=0):
 def small_project(annomap, encoder=None, datasets=("votes",)):
     """Synthetic datasets and, given an encoder, the one model "tiny"."""
     annomap.configure('[analysis]\nencoder = "none"\n[report]\nfigures = []')
+    annomap.configure("[scenarios.study]\nreplications = 10")
     annomap.configure(f'[models.tiny]\nencoder = "{encoder}"\nepochs = 3' if encoder else "[models]")
     for seed, name in enumerate(datasets):
         annomap("add", write_votes(annomap.folder / f"{name}.csv", seed=seed), "--name", name)

@@ -18,6 +18,7 @@ from annomap_assets.orchestration.refresher import Refresher, open_refresh
 from annomap_assets.project.folder import Project
 from annomap_assets.project.operations import ScheduleSettings
 from annomap_assets.steps.cache.state import ProjectState
+from annomap_assets.steps.cache.versions import was_upgraded
 from annomap_assets.store.schema import Partition, Scope
 
 Job = Any  # Dagster does not export the type that define_asset_job returns.
@@ -83,6 +84,10 @@ def refresh_sensor(folder: Path, jobs: list[Job]) -> dg.SensorDefinition:
         cursor = _fail_killed_runs(folder, context)
         if _is_backfilling(context.instance):
             return dg.SensorResult(skip_reason="Waiting for a backfill to end.", cursor=cursor)
+        if (
+            was_upgraded()
+        ):  # Its runs would load the new code, and what they built would never pass as current.
+            return dg.SensorResult(skip_reason="annomap was upgraded. Restart `annomap ui`.", cursor=cursor)
         busy = _busy(context.instance)  # Before the state: a run that ends in between must not look undone.
         try:
             state = ProjectState(Project.load(folder))

@@ -26,7 +26,7 @@ def test_materialize_all_builds_each_step_once(annomap, tiny_encoder, page, tmp_
     """The sensor is on, and its files settle while the backfill is under way."""
     edit_settings(small_project(annomap, tiny_encoder, datasets=("first", "second")), "[]", '["svg"]')
     edit_settings(annomap, "epochs = 3", 'epochs = 3\ndatasets = ["second"]')
-    annomap.configure("[schedule]\nsettle_seconds = 3600\n[scenarios.study]\nreplications = 100")
+    annomap.configure("[schedule]\nsettle_seconds = 3600")
     port, log, session = free_port(), tmp_path / "ui.log", requests.Session()
     url, session.trust_env = f"http://127.0.0.1:{port}", False
     # A pattern, since a function would hold up every request while this test is not calling Playwright.

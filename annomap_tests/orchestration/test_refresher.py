@@ -14,6 +14,7 @@ from annomap_assets.orchestration.liveness import alive
 from annomap_assets.orchestration.refresher import Refresher, open_refresh
 from annomap_assets.project.folder import Project
 from annomap_assets.project.operations import ScheduleSettings
+from annomap_assets.steps.cache import versions
 from annomap_assets.steps.cache.building import Listener, build_in_turn
 from annomap_assets.steps.cache.state import ProjectState
 from annomap_assets.steps.cache.task import all_tasks
@@ -105,6 +106,13 @@ def test_a_killed_run_is_failed_but_not_a_live_one_nor_one_that_is_just_ending(a
         daemon.sense()
     finished = [daemon.instance.get_run_by_id(run.run_id).is_finished for run in (killed, live, ending)]
     assert finished == [True, False, False]
+
+
+def test_a_sensor_that_has_outlived_an_upgrade_starts_nothing(annomap, monkeypatch):
+    annomap.configure("[schedule]\nsettle_seconds = 0")
+    daemon = Daemon(small_project(annomap))
+    monkeypatch.setattr(versions, "_sources", lambda: {"new.py": annomap.folder / "annomap.toml"})
+    assert "Restart" in daemon.sense().skip_message
 
 
 def test_the_sensor_leaves_the_work_to_a_backfill_under_way(annomap, monkeypatch):

@@ -14,7 +14,7 @@ def snapshots_in(bench):
     return list((bench.store.hidden / "snapshots").glob("*/annomap.duckdb"))
 
 
-def test_every_table_and_column_has_a_comment(bench):
+def test_every_table_and_column_has_a_comment(bench, real_runs):
     bench.publish_votes("x")
     for catalog in ("duckdb_tables()", "duckdb_columns()"):
         comments = bench.values(f"select comment from {catalog} where not internal")

@@ -26,7 +26,9 @@ def section(view: View) -> Section:
     stored = view.stored
     if stored.kind == "spans":
         drawn = list(spans.maps(view))
-        return Section("map", "Data map", [*_unbuilt(stored), *drawn], _INTRODUCTION * bool(drawn))
+        return Section(
+            "map", "Data map" * bool(drawn), [*_unbuilt(stored), *drawn], _INTRODUCTION * bool(drawn)
+        )
     blocks: list[Block] = [*_unbuilt(stored), *_limits(view), Explorer()]
     if not stored.models:
         return Section("items", "The items", blocks, "Search the items, and choose one to see its votes.")

@@ -25,6 +25,14 @@ def code_version(*trains_with: str) -> str:
     return digest.hexdigest()[:16]
 
 
+def was_upgraded() -> bool:
+    """Whether the source has changed since this process first worked out its version."""
+    try:
+        return code_version() != code_version.__wrapped__()
+    except FileNotFoundError:
+        return True
+
+
 @cache
 def installed(*libraries: str) -> dict[str, str]:
     """Without the build, such as +cpu, in which a cluster's machines may differ."""

@@ -11,7 +11,6 @@ CORPORA = {
     "csc": ["--order", "1..6"],
     "politeness": ["--item", "Id", *SLOTS, "--order", "1..25"],
     "hs_brexit": [],
-    "mda": [],
 }
 TOP = """
     select
