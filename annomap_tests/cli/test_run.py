@@ -58,13 +58,12 @@ def test_what_cannot_be_built_does_not_pass_as_up_to_date(annomap, arguments, wo
 
 
 @pytest.mark.parametrize("name", ["ours", "Ann's $5"])
-def test_the_suggested_query_is_of_one_dataset(annomap, capsys, name):
+def test_the_suggested_review_is_of_one_dataset(annomap, capsys, name):
     annomap.configure(f'[datasets.demo]\n[datasets."{name}"]\nfiles = "votes.csv"')
     publish_project(Project.load(annomap.folder))
     print_summary(Project.load(annomap.folder), [name])
-    (line,) = (line for line in capsys.readouterr().out.splitlines() if "review_queue" in line)
-    literal = name.replace("'", "''")
-    assert f"where dataset = '{literal}'" in shlex.split(line)[-1]
+    (line,) = (line for line in capsys.readouterr().out.splitlines() if " review " in line)
+    assert shlex.split(line)[-3:] == ["review", "--dataset", name]
 
 
 def test_a_command_takes_the_short_option_for_help(annomap):

@@ -13,6 +13,7 @@ import pytest
 from annomap_assets.errors import AnnomapError
 from annomap_assets.project.models import MULTILINGUAL, PRESETS, ModelSettings
 from annomap_assets.training.conventions import conventions_of
+from annomap_assets.training.encodings import parts_of_name
 from annomap_assets.training.hub import REVISIONS, locate
 
 COMMIT = "a" * 40
@@ -104,7 +105,8 @@ def test_an_encoder_that_cannot_be_downloaded_is_named_with_the_remedy(hub, tmp_
 
 def test_every_presets_encoder_is_pinned_and_a_host_with_no_hub_keeps_its_own(hub, tmp_path):
     models = [ModelSettings(preset=name) for name in PRESETS]
-    assert {MULTILINGUAL, *(each.encoder or each.default_encoder for each in models)} == set(REVISIONS)
+    names = {parts_of_name(each.encoder or each.default_encoder)[0] for each in models}
+    assert {MULTILINGUAL, *names} == set(REVISIONS)
     other = downloaded(tmp_path, SENTENCES, MULTILINGUAL)
     assert locate(MULTILINGUAL) == other
     hub.files = SENTENCES
