@@ -63,11 +63,12 @@ def _weights(blocks: int) -> Array:
     """How often each block is drawn: (1 + resamples, blocks), the first row all ones."""
     if blocks < 2:
         return np.ones((1, blocks))
-    draws = np.random.default_rng(0).integers(blocks, size=(RESAMPLES, blocks))
-    cells = draws + blocks * np.arange(RESAMPLES)[:, None]
-    counts = np.bincount(cells.ravel(), minlength=draws.size).reshape(draws.shape)
+    random, counts = np.random.default_rng(0), np.ones((1 + RESAMPLES, blocks), np.uint8)
+    for rows in np.array_split(counts[1:], 50):  # All at once would spend longer getting the memory.
+        cells = random.integers(blocks, size=rows.shape) + blocks * np.arange(len(rows))[:, None]
+        rows[:] = np.bincount(cells.ravel(), minlength=rows.size).reshape(rows.shape)
     # Column-major, which is the layout that a product with a sparse matrix would copy it to.
-    return np.asfortranarray(np.vstack([np.ones(blocks), counts]))
+    return counts.astype(float, order="F")
 
 
 def ratio(above: Array, below: Array) -> Array:

@@ -66,7 +66,7 @@ class ModelSettings(Section):
     device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
     """Where to train. auto takes CUDA or Apple's MPS where present."""
     precision: Literal["auto", "float32"] = "auto"
-    """auto multiplies in bfloat16 where the hardware has it; float32 never does."""
+    """auto multiplies in bfloat16 where the hardware has it, and follows `analysis.quantize`. float32 does neither."""
     log: str | None = Field(None, min_length=1)
     """A training log of your own, as a file or folder, to import instead of training."""
 

@@ -22,7 +22,10 @@ def item_embeddings(ctx: Context, warns: bool = False) -> Array | None:
     texts = ctx.scan(ITEMS).select(pl.col("text").fill_null("")).collect()["text"]
     if ctx.encoder == "none" or not has_text(texts):
         return None
-    warn, quantize = ctx.warn if warns else lambda _: None, ctx.project.settings.analysis.quantize
+    warn, quantize = (
+        ctx.warn if warns else lambda _: None,
+        ctx.project.settings.analysis.quantizes(ctx.encoder),
+    )
     host = Host(encoder_cache(ctx), progress=ctx.progress, warn=warn, quantize=quantize)
     encodings = Encodings(resolved(ctx, ctx.encoder), host)
     warn_if_not_english(encodings, texts.to_list())
@@ -53,7 +56,7 @@ def encoder_of(ctx: Context, model: ModelSettings) -> str:
 
 
 def embedding_settings(ctx: Context) -> object:
-    return [ctx.encoder, "quantized"] if ctx.project.settings.analysis.quantize else ctx.encoder
+    return ctx.encoder, ctx.project.settings.analysis.quantizes(ctx.encoder)
 
 
 def own_embeddings(ctx: Context, items: pl.DataFrame) -> Array:

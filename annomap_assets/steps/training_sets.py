@@ -27,18 +27,15 @@ def takes_own_embeddings(ctx: Context) -> bool:
 
 def training_settings(ctx: Context) -> dict[str, object]:
     names = {field.name for field in fields(Hyperparameters)} | {"precision", "log"}
-    quantized = {"quantize": True} if _is_quantized(ctx) else {}
-    return (
-        ctx.model.model_dump(include=names, exclude_none=True)
-        | {"encoder": encoder_of(ctx, ctx.model)}
-        | quantized
-    )
+    settings = ctx.model.model_dump(include=names, exclude_none=True)
+    return settings | {"encoder": encoder_of(ctx, ctx.model), "quantize": _is_quantized(ctx)}
 
 
 def _is_quantized(ctx: Context) -> bool:
     """A model that trains all its layers has none to quantize."""
     has_frozen_layers = ctx.model.trained_layers or ctx.model.architecture == "disco"
-    return ctx.project.settings.analysis.quantize and bool(has_frozen_layers) and not ctx.model.log
+    may_be = bool(has_frozen_layers) and not ctx.model.log and ctx.model.precision == "auto"
+    return may_be and ctx.project.settings.analysis.quantizes(encoder_of(ctx, ctx.model))
 
 
 def hyperparameters_of(ctx: Context) -> Hyperparameters:

@@ -185,11 +185,11 @@ class Encodings:
         model = self.load_model()
         if depth is not None:
             model.encoder.layer, model.pooler = model.encoder.layer[:depth], None
-        if self._is_quantized:
+        if self._is_quantized and hardware.device_of(self.host).type == "cpu":
             from annomap_assets.training.quantized import QuantizedEncoder
 
             return QuantizedEncoder(model, layers)
-        if self.host.quantize:
+        if self.host.quantize and not self._is_quantized:
             self.host.warn(f'The encoder "{self.name}" cannot be quantized, so it runs as it is.')
         model.to(hardware.device_of(self.host), hardware.dtype_of(self.host))
         return partial(pretrained.states_after, model, layers)

@@ -2,24 +2,18 @@
 
 import os
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from itertools import groupby
 from typing import Any
 
 import numpy as np
 import torch
 
-from annomap_assets.errors import AnnomapError
-from annomap_assets.training import pretrained
 from annomap_assets.training.inputs import Array
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Otherwise importing it reports to its maker.
-try:
-    import onnx
-    import onnxruntime
-except ImportError as error:
-    raise AnnomapError(
-        "quantize = true needs ONNX Runtime. In annomap's folder, run: pip install -e '.[quantize]'"
-    ) from error
+import onnx
+import onnxruntime
 
 _BATCH_TOKENS = 768
 # Without VNNI instructions, a sum of two products of 8 bits by 8 overflows. So weights get 7.
@@ -32,10 +26,17 @@ class QuantizedEncoder:
 
     def __init__(self, model: Any, layers: Sequence[int]) -> None:
         """`layers` says after how many layers each output is taken."""
-        self.embeddings, self.config = model.embeddings, model.config
+        embeddings = model.embeddings
+        self._words, self._segments, positions = (
+            getattr(embeddings, f"{kind}_embeddings").weight.detach().numpy()
+            for kind in ("word", "token_type", "position")
+        )
+        # RoBERTa counts positions from just after its padding index.
+        self._positions = positions[getattr(embeddings, "padding_idx", -1) + 1 :]
         self._nodes: list[onnx.NodeProto] = []
         self._weights: list[onnx.TensorProto] = []
-        states = ["input"]
+        norm = embeddings.LayerNorm
+        states = [self._node("LayerNormalization", "input", *_weights_of(norm), epsilon=norm.eps)]
         for layer in model.encoder.layer:
             states.append(self._layer(layer, states[-1]))
         first, *outputs = (
@@ -45,23 +46,26 @@ class QuantizedEncoder:
         graph = onnx.helper.make_graph(self._nodes, "encoder", [first], outputs, self._weights)
         sets = [onnx.helper.make_opsetid("", 18), onnx.helper.make_opsetid(_FUSED, 1)]
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = torch.get_num_threads()
+        options.intra_op_num_threads = (
+            1  # A batch for each core is faster than cores that share each product.
+        )
         self._session = onnxruntime.InferenceSession(
             onnx.helper.make_model(graph, opset_imports=sets, ir_version=9).SerializeToString(), options
         )
 
     def __call__(self, tokens: Sequence[Array]) -> list[Sequence[Array]]:
         """For each text, its outputs [tokens, width]. Neighbours of one length run together, with no padding."""
-        found: list[Sequence[Array]] = []
+        batches = []
         for length, group in groupby(tokens, len):
             texts, size = list(group), max(1, _BATCH_TOKENS // length)
-            for start in range(0, len(texts), size):
-                inputs = pretrained.padded(texts[start : start + size], self.config)
-                del inputs["attention_mask"]
-                with torch.inference_mode():
-                    embedded = self.embeddings(**inputs).numpy()
-                found += zip(*self._session.run(None, {"input": embedded}), strict=True)
-        return found
+            batches += [np.stack(texts[start : start + size]) for start in range(0, len(texts), size)]
+        with ThreadPoolExecutor(torch.get_num_threads()) as pool:
+            return [each for outputs in pool.map(self._run, batches) for each in zip(*outputs, strict=True)]
+
+    def _run(self, tokens: Array) -> list[Array]:
+        summed = self._words[tokens[..., 0]] + self._positions[: tokens.shape[1]]
+        summed += self._segments[tokens[..., 1].clip(max=len(self._segments) - 1)]
+        return list(self._session.run(None, {"input": summed}))
 
     def _layer(self, layer: Any, x: str) -> str:
         attention = layer.attention.self
@@ -75,7 +79,7 @@ class QuantizedEncoder:
 
     def _residual(self, module: Any, x: str, skip: str) -> str:
         norm = module.LayerNorm
-        inputs = *self._dense(x, module.dense), skip, norm.weight.detach().numpy(), norm.bias.detach().numpy()
+        inputs = *self._dense(x, module.dense), skip, *_weights_of(norm)
         return self._node("SkipLayerNormalization", *inputs, domain=_FUSED, epsilon=norm.eps)
 
     def _dense(self, x: str, *linears: Any) -> list[str]:
@@ -101,3 +105,7 @@ class QuantizedEncoder:
             names.append(each if isinstance(each, str) else constant.name)
         self._nodes.append(onnx.helper.make_node(kind, names, [result], **attributes))
         return result
+
+
+def _weights_of(module: Any) -> tuple[Array, Array]:
+    return module.weight.detach().numpy(), module.bias.detach().numpy()

@@ -1,6 +1,6 @@
 """How good a preset's map is, over several seeds.
 
-python -m annomap_tests.benchmarks.quality [CORPUS]... [--preset quick] [--seeds 3] [--quantize]
+python -m annomap_tests.benchmarks.quality [CORPUS]... [--preset quick] [--seeds 3] [--floats]
     [--set 'KEY = VALUE']...
 """
 
@@ -67,8 +67,8 @@ def spearman_with_the_paper(annomap, model, corpora):
 @click.option("--preset", default="quick")
 @click.option("--seeds", default=3)
 @click.option("--set", "changes", multiple=True, help="A line for the model's table in annomap.toml.")
-@click.option("--quantize", is_flag=True)
-def main(names, preset, seeds, changes, quantize):
+@click.option("--floats", is_flag=True, help="No 8-bit integers.")
+def main(names, preset, seeds, changes, floats):
     corpora = Path(os.environ["ANNOMAP_CORPORA"])
     click.echo(
         "| Corpus | Seed | r | F1 of items, of votes | Spearman with the paper |\n|---|--:|--:|--:|--:|"
@@ -76,7 +76,7 @@ def main(names, preset, seeds, changes, quantize):
     for name in names or ("mda", "sbic", "politeness"):
         with tempfile.TemporaryDirectory() as folder:
             annomap = Annomap(Path(folder))
-            annomap.configure(f"[analysis]\nquantize = {str(quantize).lower()}")
+            annomap.configure("[analysis]\nquantize = false" * floats)
             for seed in range(seeds):
                 annomap.configure(
                     "\n".join([f'[models.seed{seed}]\npreset = "{preset}"\nseed = {seed}', *changes])

@@ -117,7 +117,7 @@ def print_race(part, results):
 
 
 def print_quick(baseline):
-    maps = {"quick": cold_map(), "quick, quantized": cold_map(quantize=True)}
+    maps = {"quick": cold_map(), "quick, in floats": cold_map("quantize = false")}
     recipe = [5 * maps["quick"][2] / speed for speed, _ in baseline]
     click.echo("\n| A cold map of mda | Seconds | Times faster | Peak GB |\n|---|--:|--:|--:|")
     scaled = spread(recipe, ",.0f")

@@ -32,12 +32,11 @@ def timed(command):
     return time.perf_counter() - started, peak_gigabytes(usage)
 
 
-def cold_map(quantize=False):
+def cold_map(analysis=""):
     """Seconds, peak gigabytes and the number of training items."""
     hub.locate(ENCODERS["minilm"])
     with fresh_project() as annomap:
-        settings = f"[analysis]\nquantize = {json.dumps(quantize)}\n"
-        Path(annomap[-1], "annomap.toml").write_text(settings, encoding="utf-8")
+        Path(annomap[-1], "annomap.toml").write_text(f"[analysis]\n{analysis}", encoding="utf-8")
         result = timed([*annomap, "run", "--dataset", "mda", "--model", "quick", "--asset", "data_maps"])
         query = "select count(*) as n from data_maps where not is_held_out"
         return *result, json.loads(subprocess.check_output([*annomap, "sql", query, "--format", "json"]))[0][

@@ -6,6 +6,10 @@ import polars as pl
 import pytest
 
 from annomap_assets.ingest.corpora.demo import generate
+from annomap_assets.project.folder import Project
+from annomap_assets.steps.context import Context
+from annomap_assets.steps.training_sets import host_of
+from annomap_assets.store.schema import Partition
 from annomap_assets.training import loop, pretrained
 from annomap_assets.training.encodings import Encodings
 from annomap_tests.training.corpora import save_encoder
@@ -143,3 +147,18 @@ def test_a_run_without_training_keeps_no_states_of_tokens(annomap):
     configure(annomap, "")
     annomap("run", "--asset", "consensus")
     assert {path.stem for path in annomap.folder.rglob("*.sqlite")} == {"tokens", "embeddings-auto"}
+
+
+@pytest.mark.parametrize(
+    ("settings", "is_quantized"),
+    [
+        ("[models.quick]", True),
+        ("[models.quick]\nprecision = 'float32'", False),
+        ("[models.quick]\nencoder = 'FacebookAI/roberta-base'", False),
+        ("[analysis]\nquantize = false\n[models.quick]", False),
+        ("[analysis]\nquantize = true\n[models.quick]\nencoder = 'FacebookAI/roberta-base'", True),
+    ],
+)
+def test_only_the_default_encoder_is_quantized_unasked(annomap, settings, is_quantized):
+    annomap.configure(f"[datasets.demo]\n{settings}")
+    assert host_of(Context(Project.load(annomap.folder), Partition("demo", "quick"))).quantize == is_quantized
