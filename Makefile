@@ -3,7 +3,10 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt
 # pip would compile every file, on one core. Most are the libraries' tests, and models that are never loaded.
 COMPILE := $(BIN)/python -m compileall -qq -j0 -x '/tests?/|/testing/|transformers/models/' .venv/lib || true
-PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal
+# Tests start many processes, which should share their bytecode, and keep the memory that they free.
+PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= \
+	GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.trim_threshold=268435456:glibc.malloc.mmap_threshold=33554432 \
+	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
 .PHONY: run ui test pytest test-slow test-label-studio lint fix docs bench
 
@@ -17,7 +20,6 @@ test: .venv/installed-dev  ## With SLOW=1, the slow tests too
 	$(MAKE) --jobs 2 lint pytest
 
 pytest: .venv/installed-dev  ## Two processes, each on one thread
-	$(BIN)/python -m compileall -q annomap annomap_assets  # Tests start many processes, which may not save bytecode.
 	$(PYTEST) $(if $(SLOW),,-m "not slow")
 
 test-slow: .venv/installed-dev  ## A backfill in the browser, a cluster, and long sequences in the UI
@@ -43,7 +45,9 @@ docs: .venv/installed-dev  ## The pages that are generated from declarations
 
 bench: .venv/installed-bench  ## Needs ANNOMAP_CORPORA; see docs/speed.md
 	$(BIN)/python -m annomap_tests.benchmarks.training
+	$(BIN)/python -m annomap_tests.benchmarks.whole_run cold
 	$(BIN)/python -m annomap_tests.benchmarks.shapes
+	$(BIN)/python -m annomap_tests.benchmarks.orchestration
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("annomap needs Python 3.11 or later. Name one: make PYTHON=python3.12")'

@@ -18,7 +18,7 @@ def with_own_ids(rows: pl.DataFrame, project: Project) -> pl.DataFrame:
         return rows
     given = {"item_id": settings.item, "annotator_id": settings.annotator[0] if settings.annotator else None}
     given["rater"] = given["annotator_id"]
-    types = pl.read_parquet_schema(path)
+    types = pl.scan_parquet(path, glob=False).collect_schema()
     types |= {field.name: pl.Object() for field in pq.read_schema(path) if field.type == pa.uuid()}
     for name, source in given.items():
         if rows.schema.get(name) == pl.String and (dtype := types.get(source or "", pl.String)) != pl.String:

@@ -1,6 +1,11 @@
 """The project's own Dagster instance."""
 
+import atexit
+import glob
 import os
+import shutil
+import tempfile
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -31,7 +36,16 @@ def dagster_home(project: Project) -> Path:
     path = home / "dagster.yaml"
     if not path.exists() or path.read_text(encoding="utf-8") != text:
         write_text(path, text)
-    return home
+    return home if glob.escape(str(home)) == str(home) else _plain_link_to(home)
+
+
+@cache
+def _plain_link_to(home: Path) -> Path:
+    """Dagster takes its settings' path for a pattern. Finding none, it would turn its telemetry on."""
+    folder = Path(tempfile.mkdtemp(prefix="annomap-"))
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    (folder / "dagster").symlink_to(home)
+    return folder / "dagster"
 
 
 def open_instance(project: Project) -> dg.DagsterInstance:

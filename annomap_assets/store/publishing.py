@@ -12,7 +12,7 @@ from annomap_assets.store.catalog import Catalog, StoredFile, parse_key
 from annomap_assets.store.files import Store
 from annomap_assets.store.schema import Partition, Table
 from annomap_assets.store.snapshots import Contents, Snapshot, Snapshots
-from annomap_assets.store.sql import connect, scan
+from annomap_assets.store.sql import connect, literal, scan
 from annomap_assets.store.tables import all_tables
 
 CURRENT, STALE = "main", "stale"
@@ -65,8 +65,12 @@ def _contents(catalog: Catalog, partitions: Collection[Partition]) -> Contents:
     )
 
 
+def _columns(file: StoredFile) -> list[str]:
+    return pl.scan_parquet(file.path, glob=False).collect_schema().names()
+
+
 def _retired(file: StoredFile) -> list[str]:
-    stored = pl.read_parquet_schema(file.path) if file.table.retired else {}
+    stored = _columns(file) if file.table.retired else []
     return [name for name in file.table.retired if name in stored]
 
 
@@ -97,18 +101,14 @@ def _patch(
         table = files[key].table
         if schema == STALE:
             connection.execute(_create(table, STALE))
-        rows = scan(connection, [files[key].path])
-        rows.create_view("annomap_rows")
-        names = [each.name for each in table.all_columns if each.name in rows.columns]
+        rows, stored = scan([files[key].path]), _columns(files[key])
+        names = [each.name for each in table.all_columns if each.name in stored]
         for name in _retired(files[key]):
-            kind = rows.types[rows.columns.index(name)]
+            (kind,) = connection.sql(f'select "{name}" from {rows}').types
             connection.execute(f'alter table {STALE}."{table.name}" add column if not exists "{name}" {kind}')
             names.append(name)
-        columns_in_both = ", ".join(f'"{name}"' for name in names)
-        connection.execute(
-            f'insert into {schema}."{table.name}" by name select {columns_in_both} from annomap_rows'
-        )
-    connection.execute("drop view if exists annomap_rows")
+        in_both = ", ".join(f'"{name}"' for name in names)
+        connection.execute(f'insert into {schema}."{table.name}" by name select {in_both} from {rows}')
 
 
 def _create(table: Table, schema: str) -> str:
@@ -118,14 +118,10 @@ def _create(table: Table, schema: str) -> str:
     return "\n".join(
         [
             f"create table if not exists {name} ({columns});",
-            f"comment on table {name} is {_literal(description)};",
+            f"comment on table {name} is {literal(description)};",
             *(
-                f'comment on column {name}."{each.name}" is {_literal(each.description)};'
+                f'comment on column {name}."{each.name}" is {literal(each.description)};'
                 for each in table.all_columns
             ),
         ]
     )
-
-
-def _literal(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"

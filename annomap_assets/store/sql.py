@@ -50,9 +50,14 @@ def _shared_database(_process: int) -> duckdb.DuckDBPyConnection:
     return connection
 
 
-def scan(connection: duckdb.DuckDBPyConnection, paths: Sequence[Path]) -> duckdb.DuckDBPyRelation:
-    patterns = [glob.escape(str(path)) for path in paths]
-    return connection.read_parquet(patterns, union_by_name=True, hive_partitioning=False)
+def literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+def scan(paths: Sequence[Path]) -> str:
+    """As SQL, since a relation would open the files once more."""
+    patterns = ", ".join(literal(glob.escape(str(path))) for path in paths)
+    return f"read_parquet([{patterns}], union_by_name = true, hive_partitioning = false)"
 
 
 def stream_sql(name: str, sources: Mapping[str, Source], **parameters: object) -> Iterator[pl.DataFrame]:
@@ -63,9 +68,10 @@ def stream_sql(name: str, sources: Mapping[str, Source], **parameters: object) -
         _quieten(connection)
         # A page has dozens of inputs, and opening one takes longer than most queries do.
         for table, source in ((table, source) for table, source in sources.items() if table in words):
-            connection.register(
-                table, source if isinstance(source, pl.DataFrame) else scan(connection, source)
-            )
+            if isinstance(source, pl.DataFrame):
+                connection.register(table, source)
+            else:
+                connection.execute(f'create temp view "{table}" as from {scan(source)}')
         yield from batches_of(connection.sql(text, params=parameters))
 
 

@@ -79,7 +79,7 @@ class QuantizedEncoder:
 
     def _residual(self, module: Any, x: str, skip: str) -> str:
         norm = module.LayerNorm
-        inputs = *self._dense(x, module.dense), skip, *_weights_of(norm)
+        inputs: list[str | Array] = [*self._dense(x, module.dense), skip, *_weights_of(norm)]
         return self._node("SkipLayerNormalization", *inputs, domain=_FUSED, epsilon=norm.eps)
 
     def _dense(self, x: str, *linears: Any) -> list[str]:

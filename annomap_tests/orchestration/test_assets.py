@@ -9,12 +9,13 @@ import requests
 
 from annomap_assets.orchestration.code_location import build_definitions
 from annomap_assets.orchestration.graph import ASSETS
+from annomap_assets.orchestration.instance import open_instance
 from annomap_assets.orchestration.report_server import URL_VARIABLE, serving_reports
 from annomap_assets.project.folder import Project
 from annomap_assets.steps.pipeline import MAKERS, STEPS
 from annomap_assets.store.tables import all_tables
 from annomap_tests.orchestration.support import Daemon
-from annomap_tests.support import edit_settings, free_port, small_project, write_votes
+from annomap_tests.support import Annomap, edit_settings, free_port, small_project, write_votes
 
 pytestmark = pytest.mark.usefixtures("real_runs")
 PARTITIONS = {
@@ -130,3 +131,16 @@ def test_each_link_and_chart_answers_before_the_first_report_and_after(annomap, 
         assert shown()[0] == chart.read_bytes()
         assert b"votes.html" in shown()[1]
         assert session.get(f"{url}/charts/%2e%2e/secret").text.startswith("<svg")
+
+
+@pytest.mark.usefixtures("real_runs")
+def test_a_folder_named_like_a_pattern_is_built_with_dagsters_telemetry_off(tmp_path):
+    (folder := tmp_path / "Ann's [2]*").mkdir()
+    annomap = Annomap(folder)
+    annomap.configure('[analysis]\nencoder = "none"\n[datasets.demo]')
+    annomap("run", "--asset", "final_labels")
+
+    assert annomap.rows("from final_labels")
+    with open_instance(Project.load(folder)) as instance:
+        assert not instance.telemetry_enabled
+        assert instance.get_runs()
