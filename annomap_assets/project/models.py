@@ -49,7 +49,8 @@ class ModelSettings(Section):
     epochs: int = Field(5, ge=1)
     """Passes over the training items. Each is logged."""
     batch_size: int | None = Field(None, ge=1)
-    """Items per step, or votes for disco. If left out, 32 or 200, adapted to the dataset's size."""
+    """Items per step, or votes for disco. If left out, 32 or 200, adapted to the dataset's size.
+    With one trained layer it grows to 64 on large datasets."""
     steps_per_class: int | None = Field(None, ge=1)
     """Without `batch_size`, a small dataset's batches shrink until an epoch has this many steps for each class, or
     100 in all (200 for DisCo). It is 12 for quick and 25 for disco, unless you change what their preset sets."""

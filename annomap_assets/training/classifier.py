@@ -23,8 +23,10 @@ class Classifier(Model):
         self.device = hardware.device_of(host)
         self.encoder = encoder_for(data.texts, settings, host)
         self.has_few_shapes = self.encoder.has_few_shapes
-        steps = settings.fewest_steps(data.classes, at_most=100)
-        self.batch_size = int(np.clip((~self.is_held_out).sum() // steps, 8, 32))
+        items, steps = (~self.is_held_out).sum(), settings.fewest_steps(data.classes, at_most=100)
+        # With one layer to train, most of a step's cost is the same for any number of items.
+        largest = np.clip(items // 100, 32, 64) if settings.trained_layers == 1 else 32
+        self.batch_size = int(np.clip(items // steps, 8, largest))
         self.dropout = Dropout(0.1)
         self.head = nn.Linear(self.encoder.width, data.classes)
 
