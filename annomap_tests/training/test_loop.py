@@ -184,3 +184,12 @@ def test_discos_own_gradients_are_autograds(tmp_path):
 def test_batches_shrink_until_an_epoch_has_enough_steps(recipe, tmp_path, per_class, classes, size):
     corpus = replace(reviews(1000), is_held_out=np.zeros(1000, bool), classes=classes)
     assert build(corpus, replace(recipe, steps_per_class=per_class), Host(tmp_path, "cpu")).batch_size == size
+
+
+@pytest.mark.parametrize(
+    ("items", "layers", "size"), [(3000, 1, 32), (5000, 1, 50), (7000, 1, 64), (7000, 2, 32)]
+)
+def test_batches_grow_only_where_one_layer_learns_from_many_items(recipe, tmp_path, items, layers, size):
+    corpus = replace(reviews(items), is_held_out=np.zeros(items, bool))
+    recipe = replace(recipe, steps_per_class=12, trained_layers=layers)
+    assert build(corpus, recipe, Host(tmp_path, "cpu")).batch_size == size
