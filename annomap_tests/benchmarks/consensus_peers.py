@@ -50,7 +50,9 @@ def load(name):
         annotations, items, classes = (
             tables[table].lazy().collect() for table in (ANNOTATIONS, ITEMS, CLASSES)
         )
-        encoder = Encodings(project.settings.analysis.encoder, Host(project.cache / "encoders"))
+        encoder = Encodings(
+            project.settings.analysis.encoder, Host(project.cache / "encoders", quantize=True)
+        )
         embeddings = np.array(encoder.embeddings(items["text"].to_list()), np.float32)
     return codebook_of(annotations.lazy(), items, classes, embeddings), annotations
 
