@@ -20,6 +20,8 @@ MOMENTUM, PLAIN_ROUNDS = 0.7, 2
 MOST_WORK, MOST_CELLS = 1_500_000_000, 40_000_000
 # With more classes, this model has too little say in the answer to be worth three fits.
 MOST_CLASSES_FOR_THREE = 8
+# Half a vote for each pair of classes would drown the real votes where the classes are many.
+MOST_PRIOR_VOTES = 200
 
 
 @dataclass(frozen=True)
@@ -106,7 +108,8 @@ def typical_confusions(counts: Floats, is_ordinal: bool) -> Floats:
     """By given label and true class, from counts of the same: chances that depend only on how far the two are."""
     places = np.arange(len(counts))
     distance = np.abs(places[:, None] - places) if is_ordinal else 1 - np.eye(len(counts), dtype=int)
-    rates = np.bincount(distance.ravel(), counts.ravel() + 0.5) / np.bincount(distance.ravel())
+    prior = min(0.5, MOST_PRIOR_VOTES / counts.size)
+    rates = np.bincount(distance.ravel(), counts.ravel() + prior) / np.bincount(distance.ravel())
     return np.asarray(rates[distance] / rates[distance].sum(axis=0))
 
 
