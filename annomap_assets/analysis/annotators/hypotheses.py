@@ -5,8 +5,9 @@ expected[k] ** slope * exp(lean * direction[k]). Slopes and leans are summed ove
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import exp
+from typing import Self
 
 import numpy as np
 from scipy.special import gammaln
@@ -37,6 +38,8 @@ LEAN_PRIOR = normalise(-0.5 * (LEANS / 1.2) ** 2)[0]
 # In log odds: the lean that makes someone strict or lenient, and the change of lean that is dissent.
 MARKED_LEAN = 1.0
 TOPIC_SHIFT = 3.0
+# The leans' prior holds for a direction that was chosen among at most this many.
+FEW_DIRECTIONS = 10
 SHIFTS = LEAN_PRIOR * (np.abs(LEANS[:, None] - LEANS) >= TOPIC_SHIFT)
 SHIFTS /= SHIFTS.sum(axis=1, keepdims=True)
 
@@ -66,6 +69,12 @@ class Weighing:
         total = sum(odds.values())
         return {name: each / total for name, each in odds.items()}
 
+    def without_yardstick(self) -> Self:
+        """Where nothing else is known of their items, no vote can tell these explanations apart."""
+        alike = ("follows", "loose", "reversed", "random")
+        best = max(self.evidence[name] for name in alike)
+        return replace(self, evidence=self.evidence | dict.fromkeys(alike, best))
+
 
 def learn_priors(weighings: Sequence[Weighing]) -> dict[str, float]:
     """How common each kind of annotator is in this dataset, by expectation-maximisation.
@@ -80,8 +89,8 @@ def learn_priors(weighings: Sequence[Weighing]) -> dict[str, float]:
     return dict(zip(PRIORS, shares.tolist(), strict=True))
 
 
-def weigh(records: Sequence[AnnotatorVotes], crowd_shares: Floats) -> Iterator[Weighing]:
-    """For annotators with equally many votes, who are weighed side by side."""
+def weigh(records: Sequence[AnnotatorVotes], crowd_shares: Floats, directions: int) -> Iterator[Weighing]:
+    """For annotators with equally many votes, side by side. Each one's direction is the best of `directions`."""
     labels, classes = np.stack([each.labels for each in records]), len(crowd_shares)
     expected = np.log(np.maximum(np.stack([each.expected for each in records]), 1e-4))
     tempered = np.exp(
@@ -114,7 +123,10 @@ def weigh(records: Sequence[AnnotatorVotes], crowd_shares: Floats) -> Iterator[W
     }
     leans = follows.reshape(len(records), -1, len(LEANS)).sum(axis=1)
     # A grid point on the threshold stands for values on both sides of it.
-    against, along = ((leans @ np.heaviside(side * LEANS - MARKED_LEAN, 0.5)).tolist() for side in (-1, 1))
+    marked = np.stack([leans @ np.heaviside(side * LEANS - MARKED_LEAN, 0.5) for side in (-1, 1)])
+    # Among many classes, chance alone makes one look favoured. So the prior odds of a lean are shared out.
+    share = min(1, FEW_DIRECTIONS / directions)
+    against, along = (share * marked / (1 - (1 - share) * marked.sum(axis=0))).tolist()
     for at, (record, votes) in enumerate(zip(records, by_vote.swapaxes(1, 2), strict=True)):
         found = {name: float(values[at]) for name, values in evidence.items()}
         topic, found["topic"] = _topic_dissent(votes, record.topics)

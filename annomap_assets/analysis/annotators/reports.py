@@ -49,6 +49,7 @@ def _reports(consensus: Consensus, codebook: Codebook, camps: Camps, times: Floa
         for own in own_votes
     ]
     is_in_camp, is_shared = camps.membership != NO_CAMP, votes.per_item[votes.item] > 1
+    has_content = not codebook.content.is_empty
     sizes, by_annotator = workloads.clip(max=MOST_VOTES_WEIGHED), {}
     for size in np.unique(sizes).tolist():
         alike = np.flatnonzero(sizes == size)
@@ -64,9 +65,12 @@ def _reports(consensus: Consensus, codebook: Codebook, camps: Camps, times: Floa
                 )
                 for rows, (direction, _) in zip((weighed[each] for each in batch), leans, strict=True)
             ]
-            for at, record, weighing, lean in zip(batch, records, weigh(records, shares), leans, strict=True):
+            weighings = weigh(records, shares, 1 if has_one_axis(votes) else votes.n_classes)
+            for at, record, weighing, lean in zip(batch, records, weighings, leans, strict=True):
                 sides = bool(camps.is_partisan[at]), bool(is_in_camp[at])
-                by_annotator[at] = Case(record, weighing, lean[1], *sides, int(is_shared[weighed[at]].sum()))
+                shared = int(is_shared[weighed[at]].sum())
+                known = weighing if shared or has_content else weighing.without_yardstick()
+                by_annotator[at] = Case(record, known, lean[1], *sides, shared)
     cases = [by_annotator[annotator] for annotator in range(votes.n_annotators)]
     priors = learn_priors([case.weighing for case in cases])
     chances = [case.weighing.chances(priors) for case in cases]

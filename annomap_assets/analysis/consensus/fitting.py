@@ -69,6 +69,9 @@ def _start(votes: Votes, states: States, n_covariates: int) -> Fit:
 
 
 def _round(fit: Fit, votes: Votes, covariates: Floats, iterations: int) -> Fit:
+    if votes.per_item.max() == 1 and not covariates.size:
+        # Nothing tells who follows the items. Left free, the slopes would fall to zero, for the biases' sake.
+        fit = Fit(fit.crowd, fit.variances._replace(slopes=np.full(votes.n_annotators, 1e-6)))
     information = fit.crowd.information(votes, covariates)
     crowd = _maximise(fit, votes, covariates, information, iterations)
     return Fit(crowd, _spreads(Fit(crowd, fit.variances), information, votes.is_ordinal))
