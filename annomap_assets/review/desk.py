@@ -38,7 +38,7 @@ class Desk:
             items = database.sql(sql_text("review/items"), params={"datasets": list(datasets)})
             self._queue = Queue(pl.concat(batches_of(items)), self.questions)
         if not self.questions:
-            raise AnnomapError(f"{name} has no review queue. `annomap status` says why.")
+            raise AnnomapError(f"{name} has no review queue. `annomap status --all` says why.")
         self.name, self._text_columns = name, own.text
         self._ledger = Ledger(
             self.log, self.questions, project.secret() if own.anonymize else None, in_the_tables

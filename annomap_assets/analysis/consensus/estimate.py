@@ -124,7 +124,8 @@ def _check_size(votes: Votes, states: States) -> None:
         if count > (limit := limits.get(name, count)):
             raise NotApplicable(
                 f"With {classes:,} classes the consensus takes at most {limit:,} {name}, "
-                f"and there are {count:,}. Merge some classes with label_map, or split the dataset."
+                f"and there are {count:,}. Merge some classes with label_map, or split the dataset. "
+                "The plain majority is in the table majority_labels."
             )
 
 
