@@ -16,8 +16,7 @@ from annomap_assets.store.reading import open_database
 _BULLET = textwrap.TextWrapper(100, "- ", "  ", break_on_hyphens=False, break_long_words=False)
 _FINDINGS = """select dataset, list(sentence order by position) from findings group by dataset
     union all select dataset, findings from study_reports"""
-_REFUSALS = """select dataset, reason from status
-    where asset = 'final_labels' and state = 'skipped' and reason like '%consensus takes at most%'"""
+_UNLABELLED = "select dataset, reason from status where asset = 'final_labels' and state = 'skipped'"
 _PAGES = (
     "select dataset, path from report where format = 'html' union all select dataset, path from study_reports"
 )
@@ -40,18 +39,17 @@ def print_summary(project: Project, datasets: Sequence[str]) -> None:
         )
     )
     with open_database(project.folder) as connection:
-        found, pages, refusals = (
-            dict(connection.execute(query).fetchall()) for query in (_FINDINGS, _PAGES, _REFUSALS)
+        found, pages, unlabelled = (
+            dict(connection.execute(query).fetchall()) for query in (_FINDINGS, _PAGES, _UNLABELLED)
         )
     for dataset in datasets:
         click.secho(f"\nFindings for {dataset}", bold=True)
-        refusal = [f"There are no final labels. {refusals[dataset]}"] if dataset in refusals else []
-        for sentence in (*refusal, *found.get(dataset, [])):
+        for sentence in found.get(dataset, []):
             click.echo(_BULLET.fill(printable(sentence)))
     if datasets:
         click.secho("\nNext", bold=True)
         program = [_program(), *([] if project.folder == Path.cwd() else ["--project", str(project.folder)])]
-        for arguments in _next_commands(project, datasets[0], datasets[0] in refusals):
+        for arguments in _next_commands(project, datasets[0], datasets[0] not in unlabelled):
             click.echo("  " + shlex.join([*program, *arguments]))
         click.echo()
     for dataset in filter(pages.get, datasets):
@@ -64,11 +62,11 @@ def _program() -> str:
     return sys.argv[0] if is_called_by_path else "annomap"
 
 
-def _next_commands(project: Project, dataset: str, is_refused: bool) -> list[list[str]]:
+def _next_commands(project: Project, dataset: str, has_labels: bool) -> list[list[str]]:
     has_own_votes = any(each.files for each in project.settings.datasets.values())
     return [
         [
-            *(["export", "majority_labels", "majority.csv"] if is_refused else ["review"]),
+            *(["review"] if has_labels else ["export", "majority_labels", "majority.csv"]),
             "--dataset",
             dataset,
         ],

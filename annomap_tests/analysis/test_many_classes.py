@@ -51,3 +51,6 @@ def test_a_refused_study_ends_with_the_reason_and_with_what_is_left(annomap, tmp
     assert "no final labels. With 30 classes the consensus takes at most 5 annotators" in ending
     assert "export majority_labels majority.csv --dataset votes" in ending
     assert "review --dataset" not in ending
+    page = (annomap.folder / "reports" / "votes.html").read_text(encoding="utf-8")
+    assert "the consensus takes at most 5 annotators" in page
+    assert "training-set" not in page + ending

@@ -12,6 +12,7 @@ from annomap_assets.report.wording import COEFFICIENTS, percent, rating, side, s
 from annomap_assets.store.tables.labels import AGREEMENT_COEFFICIENTS
 from annomap_assets.store.tables.spans import SPAN_AGREEMENTS
 from annomap_assets.store.tables.studies import RATER_SCALES
+from annomap_assets.store.tables.truth import FINAL_LABELS
 from annomap_assets.store.tables.votes import ANNOTATIONS
 
 # Krippendorff's bounds for firm and for tentative conclusions.
@@ -86,6 +87,8 @@ def _in_plain_terms(stored: Stored) -> str | None:
 
 def _reading(stored: Stored, alpha: Row) -> tuple[str, str]:
     export = f"Export the final labels with {stored.typed('export', 'training-set', 'labels.jsonl')}."
+    if stored.why_empty(FINAL_LABELS):
+        export = f"Export the majority with {stored.typed('export', 'majority_labels', 'majority.csv')}."
     clarify = "Clarify the guidelines, and label a sample again."
     of_mean = (
         stored.first(AGREEMENT_COEFFICIENTS, coefficient="icc_1k") if stored.kind == "interval" else None
@@ -109,5 +112,5 @@ def _reading(stored: Stored, alpha: Row) -> tuple[str, str]:
         return "Do not rely on the labels yet: the annotators agree very little.", clarify
     return (
         "Use the labels with care: the annotators agree only in part.",
-        "Rely on final labels that rest on several votes, and never on a single vote.",
+        "Rely on labels that rest on several votes, and never on a single vote.",
     )

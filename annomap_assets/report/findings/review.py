@@ -24,7 +24,7 @@ from annomap_assets.report.wording import (
 from annomap_assets.store.tables.consensus import ACCUSING_VERDICTS, REVIEW_QUEUE
 from annomap_assets.store.tables.spans import SPAN_AGREEMENTS, SPAN_CANDIDATES
 from annomap_assets.store.tables.themes import DISAGREEMENT_THEMES
-from annomap_assets.store.tables.truth import CONFUSIONS, INFERENCE_SCORES
+from annomap_assets.store.tables.truth import CONFUSIONS, FINAL_LABELS, INFERENCE_SCORES
 
 REVIEWED_ONE_IN = 20
 MOST_PAIRS, EXAMPLES = 3, 3
@@ -40,6 +40,8 @@ _finding = partial(Finding, "review")
 
 
 def findings(stored: Stored, texts: bool) -> Iterator[Finding]:
+    if len(stored.labels) > 1 and (reason := stored.why_empty(FINAL_LABELS)):
+        yield _finding("There are no final labels.", "", reason)
     chances = stored.scan(REVIEW_QUEUE).sort("rank").select("probability_error").collect().to_series()
     if len(chances) and (can_tell(stored) or stored.kind == "spans"):
         yield mistakes(stored, chances, len(chances))
