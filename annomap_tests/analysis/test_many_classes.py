@@ -42,10 +42,17 @@ def test_lone_votes_without_texts_are_not_taken_for_noise(classes):
     assert set(result["annotator_reports"]["verdict"]) == {"too few votes"}
 
 
-def test_a_refused_study_ends_with_the_reason_and_with_what_is_left(annomap, tmp_path, monkeypatch):
+@pytest.mark.parametrize("is_unanimous", [False, True])
+def test_a_refused_study_ends_with_the_reason_and_with_what_is_left(
+    annomap, tmp_path, monkeypatch, is_unanimous
+):
+    """Only where the annotators agree well does a finding advise an export."""
     monkeypatch.setitem(estimate.MOST_BY_CLASS, "annotators", 150)
     small_project(annomap, datasets=())
-    sheet(300, 30, 3).write_csv(tmp_path / "votes.csv")
+    votes = sheet(300, 30, 3)
+    if is_unanimous:
+        votes = votes.with_columns(pl.col("label").first().over("item_id"))
+    votes.write_csv(tmp_path / "votes.csv")
     annomap("add", tmp_path / "votes.csv", "--name", "votes")
     ending = " ".join(annomap("run").partition("Findings for")[2].split())
     assert "no final labels. With 30 classes the consensus takes at most 5 annotators" in ending
