@@ -14,6 +14,7 @@ from annomap_assets.orchestration.due import Run
 from annomap_assets.project.folder import Project
 from annomap_assets.steps.context import Context
 from annomap_assets.steps.ingest import annotations
+from annomap_assets.store.schema import Partition
 
 MOST_JOBS = 4  # Each takes about a gigabyte.
 DATASETS_PER_JOB = 3  # With fewer, starting a process costs more than it saves.
@@ -25,7 +26,7 @@ def usual_jobs(project: Project, runs: Sequence[Run]) -> int:
         return 1
     from joblib import cpu_count
 
-    return min(jobs, MOST_JOBS, cpu_count()) if all(_is_small(project, run) for run in runs) else 1
+    return min(jobs, MOST_JOBS, cpu_count()) if all(is_small(project, run.partition) for run in runs) else 1
 
 
 def share(
@@ -39,7 +40,7 @@ def share(
     for run in runs:
         groups[run.partition.dataset].append(run)
     pool = Parallel(
-        jobs, return_as="generator_unordered", batch_size=1, initializer=_start, initargs=(os.getpid(),)
+        jobs, return_as="generator_unordered", batch_size=1, initializer=start_worker, initargs=(os.getpid(),)
     )
     try:
         yield from pool(delayed(_carry_out)(project, group, forced) for group in groups.values())
@@ -50,18 +51,21 @@ def share(
         ) from error
 
 
-def _is_small(project: Project, run: Run) -> bool:
+def source_bytes(project: Project, partition: Partition) -> int:
     try:
-        size = sum(path.stat().st_size for path in annotations.files(Context(project, run.partition)))
+        return sum(path.stat().st_size for path in annotations.files(Context(project, partition)))
     except (AnnomapError, OSError):
-        return True  # Its run only says what is wrong.
-    model = project.settings.models.get(run.partition.model or "")
-    return size <= MOST_BYTES and bool(
+        return 0  # Its run only says what is wrong.
+
+
+def is_small(project: Project, partition: Partition) -> bool:
+    model = project.settings.models.get(partition.model or "")
+    return source_bytes(project, partition) <= MOST_BYTES and bool(
         not model or model.trained_layers or model.log or model.architecture == "disco"
     )
 
 
-def _start(parent: int) -> None:
+def start_worker(parent: int) -> None:
     def end_with_parent() -> None:
         while os.getppid() == parent:
             time.sleep(0.5)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
+from annomap_assets.cli.aside import ENCODING, TRAINING, Aside, half_the_cores, partition_to_set_aside
 from annomap_assets.cli.parallel import share, usual_jobs
 from annomap_assets.cli.terminal import Terminal
 from annomap_assets.errors import AnnomapError
@@ -20,6 +21,7 @@ from annomap_assets.steps.cache.task import Task
 from annomap_assets.steps.cache.unchanged import is_as_published
 from annomap_assets.steps.consensus import consensus
 from annomap_assets.steps.erasing import ui_records_to_erase
+from annomap_assets.steps.labels import agreement_levels
 from annomap_assets.steps.pipeline import STAGES
 from annomap_assets.steps.report import report
 from annomap_assets.steps.studies import overview, study_annotators
@@ -46,8 +48,7 @@ def refresh(
         for dataset in project.settings.datasets:
             AuditFiles(project, dataset).move_into_view()
         if forced or not is_as_published(project, tasks):
-            for stage in STAGES:
-                running.build([task for task in tasks if task.step in stage], tasks)
+            running.build_all(tasks)
             running.publish()
         if not running.has_built:
             running.console.print("Everything is up to date.")
@@ -73,6 +74,7 @@ class Refresh(Terminal):
     def __init__(self, project: Project, forced: Collection[Task], jobs: int | None) -> None:
         super().__init__()
         self.project, self._forced, self._jobs = project, forced, jobs
+        self._aside: Aside | None = None
         self.has_built = self._has_published = False
 
     @cached_property
@@ -81,6 +83,16 @@ class Refresh(Terminal):
         from annomap_assets.orchestration.command import CommandRuns
 
         return CommandRuns(self.project, self)
+
+    def build_all(self, tasks: Sequence[Task]) -> None:
+        if not self._forced and (partition := partition_to_set_aside(self.project, tasks, self._jobs)):
+            self._aside = Aside(self.project, partition)
+        try:
+            for stage in STAGES:
+                self.build([task for task in tasks if task.step in stage], tasks)
+        finally:
+            if self._aside:
+                self._aside.process.terminate()
 
     def build(self, tasks: Sequence[Task], everything: Sequence[Task] = ()) -> None:
         state = ProjectState(self.project)
@@ -91,6 +103,14 @@ class Refresh(Terminal):
             for step in (report, study_annotators, overview):
                 self.build([task for task in everything if task.step is step])
             self.publish(SECOND_PUBLISHED)
+        if self._aside and (late := [task for task in tasks if task.partition == self._aside.partition]):
+            with half_the_cores():
+                self._carry_out([run for run in runs if run.partition != self._aside.partition])
+            self._aside.wait_for(TRAINING, self)
+            runs = ready_runs(ProjectState(self.project), late)
+        self._carry_out(runs)
+
+    def _carry_out(self, runs: Sequence[Run]) -> None:
         if (jobs := self._jobs or usual_jobs(self.project, runs)) > 1 and len(runs) > 1:
             forced = [Run(task.partition, (task.step.name,)) for task in self._forced]
             for done, failures in enumerate(share(self.project, runs, forced, jobs), 1):
@@ -105,6 +125,11 @@ class Refresh(Terminal):
             if ctx.encoder != "none" and ctx.scan(ITEMS).select(pl.col("text").count()).collect().item():
                 self.publish(FIRST_PUBLISHED)
         super().started(task)
+        if self._aside and task.partition.dataset == self._aside.partition.dataset:
+            if task.step is agreement_levels:
+                self._aside.begin()
+            elif task.step is consensus:
+                self._aside.wait_for(ENCODING, self)
 
     def publish(self, *message: str) -> None:
         self._has_published = True

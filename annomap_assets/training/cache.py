@@ -33,7 +33,7 @@ class TextCache:
     def __init__(self, path: Path, dtype: DTypeLike) -> None:
         self.path, self.dtype = path, dtype
         path.parent.mkdir(parents=True, exist_ok=True)
-        with self._explained():
+        with _explained(self.path):
             self._connection = sqlite3.connect(path, timeout=_LOCK_SECONDS, check_same_thread=False)
             weakref.finalize(self, self._connection.close)
             self._connection.execute("pragma page_size = 16384")
@@ -71,7 +71,7 @@ class TextCache:
             (_key(text), array.astype(self.dtype, copy=False).tobytes())
             for text, array in zip(texts, arrays, strict=True)
         ]
-        with self._explained(), self._connection:
+        with _explained(self.path), self._connection:
             self._connection.executemany("insert or ignore into arrays values (?, ?)", rows)
 
     def get(self, texts: Iterable[Text]) -> Iterator[Array]:
@@ -84,28 +84,34 @@ class TextCache:
         return lengths // np.dtype(self.dtype).itemsize
 
     def matrix(self, texts: Sequence[Text]) -> Array:
-        """A read-only row per text, mapped from a nameless file, since millions may not fit in memory."""
-        with self._explained(), tempfile.TemporaryFile(dir=self.path.parent) as file:
-            file.writelines(row.tobytes() for row in self.get(texts))
-            file.flush()
-            return np.asarray(np.memmap(file, self.dtype, mode="r")).reshape(len(texts), -1)
+        """A read-only row of float16 per text."""
+        return on_disk(self.get(texts), len(texts), self.path.parent)
 
     def _select(self, column: str, keys: Iterator[bytes]) -> Iterator[Any]:
         """For each key, the column or None."""
-        with self._explained():
+        with _explained(self.path):
             while some := list(islice(keys, _KEYS_PER_QUERY)):
                 query = f"select key, {column} from arrays where key in ({', '.join('?' * len(some))})"
                 yield from map(dict(self._connection.execute(query, some)).get, some)
 
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except (sqlite3.DatabaseError, OSError) as error:
-            raise AnnomapError(
-                f"The cache {self.path} cannot be used: {error}. Free some disk space, or "
-                "delete the file: it is rebuilt when needed."
-            ) from error
+
+def on_disk(parts: Iterable[Array], rows: int, folder: Path) -> Array:
+    """A matrix of float16, mapped from a nameless file, since millions of rows may not fit in memory."""
+    with _explained(folder), tempfile.TemporaryFile(dir=folder) as file:
+        file.writelines(part.tobytes() for part in parts)
+        file.flush()
+        return np.asarray(np.memmap(file, np.float16, mode="r")).reshape(rows, -1)
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (sqlite3.DatabaseError, OSError) as error:
+        raise AnnomapError(
+            f"The cache {path} cannot be used: {error}. Free some disk space, or "
+            "delete it: it is rebuilt when needed."
+        ) from error
 
 
 @dataclass(frozen=True)

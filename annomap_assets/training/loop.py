@@ -75,8 +75,8 @@ def _epoch(
 
     model.eval()
     logged = np.flatnonzero(model.is_held_out | (not model.fine_tunes))
-    for batch, votes in model.batches(logged, _evaluated_at_once(model, size)):
-        yield votes, stepper.evaluate(lambda batch: model(batch)[1], batch)
+    for batch, votes in map(model.logged_batch, parts_of(logged, _evaluated_at_once(model, size))):
+        yield votes, stepper.evaluate(model.logged, batch)
 
 
 def _predictions(stepper: Stepper, host: Host, count: int, size: int) -> Iterator[tuple[Array, Tensor]]:

@@ -45,6 +45,14 @@ class Model(nn.Module):
             loss.backward()
         return torch.detach(log_probabilities)
 
+    def logged_batch(self, examples: Array) -> tuple[Batch, Array]:
+        return self.batch(examples)
+
+    def logged(self, batch: Batch) -> Tensor:
+        """The log-probabilities alone, for a `logged_batch`."""
+        log_probabilities: Tensor = self(batch)[1]
+        return log_probabilities
+
     def item_batch(self, items: Array) -> Batch:
         raise NotImplementedError
 

@@ -18,8 +18,9 @@ _MULTILINGUAL_VOCABULARY = 100_000
 
 def warn_if_unsuitable(encodings: Encodings, texts: Sequence[Text]) -> None:
     warn_if_not_english(encodings, texts)
-    cut = (encodings.tokens(_sample(texts)).lengths >= encodings.token_limit).mean()
-    if cut > _TRUNCATED_SHARE:
+    lengths = encodings.tokens(_sample(texts)).lengths
+    cut = (lengths == lengths.max()).mean()
+    if cut > _TRUNCATED_SHARE and lengths.max() >= encodings.token_limit:  # The limit takes seconds to load.
         can_grow = encodings.token_limit == encodings.conventions.token_limit(encodings.max_tokens)
         beyond = f" above {USUAL_TOKENS}" if encodings.token_limit < encodings.max_tokens else ""
         remedy = f"Raise the model's `max_tokens`{beyond}" if can_grow else "Choose a longer encoder"

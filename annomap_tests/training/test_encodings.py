@@ -195,7 +195,7 @@ def test_a_full_disk_under_the_embeddings_names_the_cache(encodings, monkeypatch
 
 def test_a_damaged_cache_is_named_with_the_remedy(tmp_path):
     (tmp_path / "cache.sqlite").write_text("not a database " * 100)
-    with pytest.raises(AnnomapError, match=r"cache\.sqlite.*delete the file"):
+    with pytest.raises(AnnomapError, match=r"cache\.sqlite.*delete it"):
         TextCache(tmp_path / "cache.sqlite", np.int32)
 
 

@@ -156,7 +156,7 @@ def test_disco_predicts_from_a_few_annotators_what_everyone_would_vote(tmp_path)
     model.heads.weight *= 30  # So that the annotators differ.
     batch = model.item_batch(np.arange(20))
 
-    everyone = model._heads(batch["embeddings"][:, None], model.panel)[:, :, 0].softmax(-1)
+    everyone = model._heads(batch["embeddings"][:, None], ..., model.panel)[:, :, 0].softmax(-1)
 
     assert (model.predict(batch) - everyone.mean(1)).abs().max() < 0.003
     assert (everyone[:, :64].mean(1) - everyone.mean(1)).abs().max() > 0.01

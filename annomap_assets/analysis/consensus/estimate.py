@@ -7,6 +7,7 @@ from math import comb
 from typing import Self
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from annomap_assets.analysis.codebook import Content
 from annomap_assets.analysis.consensus.choices import Choices
@@ -107,7 +108,8 @@ def estimate(votes: Votes, content: Content) -> Consensus:
     _check_size(votes, states)
     has_text = not content.is_empty and votes.n_items >= FEWEST_ITEMS
     from_text = partial(_text_covariate, votes, content) if has_text else None
-    crowd, covariates = fit_crowd(votes, states, from_text)
+    with threadpool_limits(1, "blas"):  # More threads gain nothing, and their rounding would move the result.
+        crowd, covariates = fit_crowd(votes, states, from_text)
     return Consensus(votes, crowd, covariates, None if votes.has_many_classes else _colleagues(crowd, votes))
 
 

@@ -12,6 +12,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import kl_div, linear, normalize, softsign
 
+from annomap_assets.training.cache import on_disk
 from annomap_assets.training.dropout import kept
 from annomap_assets.training.encodings import Encodings
 from annomap_assets.training.histograms import Histograms
@@ -36,11 +37,8 @@ class Disco(Model):
 
     def __init__(self, data: TrainingSet, settings: Hyperparameters, host: Host) -> None:
         super().__init__()
-        self.embeddings, self.lower = _encoded(data, settings, host)
-        width = self.embeddings.shape[1]
-        if self.lower is not None:
-            self.centre = self.lower[:: 1 + len(self.lower) // _CENTRED_ON].mean(axis=0, dtype=np.float32)
-            width += len(self.centre)
+        self.embeddings = _encoded(data, settings, host)
+        self.asks_a_few = data.embeddings is None and settings.lower_layer
         self.votes = votes = data.votes
         self.is_held_out = data.is_held_out[votes.item]
         seen = ~self.is_held_out
@@ -52,19 +50,21 @@ class Disco(Model):
         self.register_buffer("panel", _panel(votes.annotator[seen], len(data.texts)))
 
         # The embeddings stay at unit length: scaled up, they overfit.
-        self.item = nn.Linear(width, _ITEM_WIDTH, bias=False)
+        self.item = nn.Linear(self.embeddings.shape[1], _ITEM_WIDTH, bias=False)
         self.annotator = nn.Embedding(votes.annotators, _ANNOTATOR_WIDTH)
         self.joint = nn.Linear(_ITEM_WIDTH + _ANNOTATOR_WIDTH, _WIDTH, bias=False)
         self.residual = nn.Linear(_WIDTH, _WIDTH, bias=False)
         self.heads = nn.Linear(_WIDTH, 3 * data.classes, bias=False)
         self.weights = list(self.parameters())
 
-    def _heads(self, embeddings: Tensor, annotators: Tensor, masks: Sequence[Any] = _NO_MASKS) -> Tensor:
-        """Logits [..., 3, classes]. The joint layer takes its halves apart, so that they broadcast."""
+    def _heads(
+        self, embeddings: Tensor, rows: Any, annotators: Tensor, masks: Sequence[Any] = _NO_MASKS
+    ) -> Tensor:
+        """Logits [..., 3, classes]. The joint layer takes its halves apart, so that an item's votes share one."""
         of_item, of_annotator = self.joint.weight.split([_ITEM_WIDTH, _ANNOTATOR_WIDTH], dim=1)
         item = softsign(self.item(embeddings)) @ of_item.T
         annotator = softsign(self.annotator(annotators)) @ of_annotator.T
-        z1 = softsign(item + annotator) * masks[0]
+        z1 = softsign(item[rows] + annotator) * masks[0]
         z2 = softsign(self.residual(z1) + z1) * masks[1]
         return torch.unflatten(self.heads(z2), -1, (3, -1))
 
@@ -78,21 +78,27 @@ class Disco(Model):
         }, examples
 
     def batches(self, examples: Array, size: int) -> Iterator[tuple[Batch, Array]]:
-        """With dropout's masks in training. Several are made at a time, which costs little more than one."""
+        """With dropout's masks. Several are made at a time, which costs little more than one."""
         for many in parts_of(examples, size * max(1, _GATHERED_AT_ONCE // size)):
             parts = parts_of(many, size)
             columns = {name: tensor.split(size) for name, tensor in self.batch(many)[0].items()}
-            if self.training:
-                flags = kept(2 * len(parts), len(parts[0]) * _WIDTH, _DROPOUT)
-                masks = torch.from_numpy(flags / np.float32(1 - _DROPOUT)).view(len(parts), 2, -1, _WIDTH)
-                columns["masks"] = [each[:, : len(part)] for each, part in zip(masks, parts, strict=True)]
+            flags = kept(2 * len(parts), len(parts[0]) * _WIDTH, _DROPOUT)
+            masks = torch.from_numpy(flags / np.float32(1 - _DROPOUT)).view(len(parts), 2, -1, _WIDTH)
+            columns["masks"] = [each[:, : len(part)] for each, part in zip(masks, parts, strict=True)]
             for at, part in enumerate(parts):
                 yield {name: column[at] for name, column in columns.items()}, part
 
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
-        masks = batch.get("masks", _NO_MASKS)
-        heads = self._heads(batch["embeddings"], batch["annotators"], masks).log_softmax(-1)
+        heads = self._heads(batch["embeddings"], ..., batch["annotators"], batch["masks"]).log_softmax(-1)
         return kl_div(heads, batch["targets"], reduction="batchmean"), heads[:, 0]
+
+    def logged_batch(self, examples: Array) -> tuple[Batch, Array]:
+        items, rows = np.unique(self.votes.item[examples], return_inverse=True)
+        annotators = torch.from_numpy(self.votes.annotator[examples]).long()
+        return self.item_batch(items) | {"rows": torch.from_numpy(rows), "annotators": annotators}, examples
+
+    def logged(self, batch: Batch) -> Tensor:
+        return self._heads(**batch)[:, 0].log_softmax(-1)
 
     @torch.no_grad()
     def differentiate(self, batch: Batch) -> Tensor:
@@ -115,14 +121,10 @@ class Disco(Model):
         return logs[:, 0]
 
     def item_batch(self, items: Array) -> Batch:
-        rows = torch.from_numpy(self.embeddings[items]).float()
-        if self.lower is not None:
-            lower = normalize(torch.from_numpy(self.lower[items]).float() - torch.from_numpy(self.centre))
-            rows = normalize(torch.cat([rows, lower], dim=1))
-        return {"embeddings": rows}
+        return {"embeddings": torch.from_numpy(self.embeddings[items]).float()}
 
     def predict(self, batch: Batch) -> Tensor:
-        if self.lower is None or len(self.panel) <= _FEW:
+        if not self.asks_a_few or len(self.panel) <= _FEW:
             return torch.cat([part.mean(1) for part in self._votes_of(self.panel, batch)])
         shares = torch.cat([self.say_of_a_few @ part for part in self._votes_of(self.panel[:_FEW], batch)])
         return normalize(shares.clamp(min=1e-9), p=1)
@@ -142,7 +144,7 @@ class Disco(Model):
     def _votes_of(self, panel: Tensor, batch: Batch) -> Iterator[Tensor]:
         """Probabilities [items, annotators, classes], for a few items at a time."""
         for part in batch["embeddings"].to(panel.device).split(max(1, _PAIRS_AT_ONCE // len(panel))):
-            yield self._heads(part[:, None], panel)[:, :, 0].softmax(-1)
+            yield self._heads(part[:, None], ..., panel)[:, :, 0].softmax(-1)
 
 
 def _softsign(x: Tensor, mask: Tensor | None = None) -> tuple[Tensor, Tensor]:
@@ -152,14 +154,23 @@ def _softsign(x: Tensor, mask: Tensor | None = None) -> tuple[Tensor, Tensor]:
     return x.mul_(scale), scale.div_(divisor)
 
 
-def _encoded(data: TrainingSet, settings: Hyperparameters, host: Host) -> tuple[Array, Array | None]:
-    """The embeddings, and the means of the lower layer where the settings add those."""
+def _encoded(data: TrainingSet, settings: Hyperparameters, host: Host) -> Array:
+    """The embeddings, with the centred means of the lower layer beside them where the settings add those."""
     if data.embeddings is not None:
-        return data.embeddings, None
+        return data.embeddings
     encodings = Encodings(settings.encoder, host, settings.max_tokens)
     warn_if_unsuitable(encodings, data.texts)
     embeddings = encodings.embeddings(data.texts, lower_means=bool(settings.lower_layer))
-    return embeddings, encodings.lower_means(data.texts) if settings.lower_layer else None
+    if not settings.lower_layer:
+        return embeddings
+    lower = encodings.lower_means(data.texts)
+    centre = lower[:: 1 + len(lower) // _CENTRED_ON].mean(axis=0, dtype=np.float32)
+
+    def joined(items: Array) -> Array:
+        halves = torch.from_numpy(embeddings[items]), normalize(torch.from_numpy(lower[items] - centre))
+        return normalize(torch.cat(halves, dim=1)).half().numpy()
+
+    return on_disk(map(joined, parts_of(np.arange(len(lower)), _GATHERED_AT_ONCE)), len(lower), host.cache)
 
 
 def _panel(annotators: Array, items: int) -> Tensor:
