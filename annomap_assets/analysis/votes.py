@@ -162,6 +162,12 @@ def normalise(logits: Floats, axis: int = -1) -> tuple[Floats, Floats]:
     return logits, (np.log(total) + peak).squeeze(axis)
 
 
+def row_dots(first: Floats, second: Floats) -> Floats:
+    """As `np.vecdot`, which is several times slower on short rows."""
+    products = first * second
+    return np.asarray(products @ np.ones(products.shape[1], products.dtype))
+
+
 def tally(rows: Integers, columns: Integers, shape: tuple[int, int], weights: Floats | None = None) -> Floats:
     cells = rows.astype(np.int64) * shape[1] + columns
     return np.bincount(cells, weights, shape[0] * shape[1]).reshape(shape).astype(float)

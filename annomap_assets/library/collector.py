@@ -18,4 +18,7 @@ def collecting_rarely() -> Iterator[None]:
     try:
         yield
     finally:
+        if not gc.get_freeze_count():  # This makes them old at once, and spares the next collection a search.
+            gc.freeze()
+            gc.unfreeze()
         gc.set_threshold(*before)

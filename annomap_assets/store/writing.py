@@ -8,7 +8,6 @@ from pathlib import Path
 import polars as pl
 import pyarrow.parquet as pq
 
-from annomap_assets.project.atomic import flush_to_disk
 from annomap_assets.store.disk import checksum_of
 from annomap_assets.store.format import FORMAT_VERSION
 from annomap_assets.store.frames import Rows, scan_table, schema_of
@@ -32,9 +31,10 @@ def write_rows(
         pl.lit(name).alias(column) for column, name in zip(table.scope.columns, partition.names, strict=True)
     ]
     count, total, hashes = 0, 0, []
+    arrow, texts = schema.to_frame().to_arrow().schema, [name for name in schema if schema[name] == pl.String]
     with (
         path.open("w+b") as file,
-        pq.ParquetWriter(file, schema.to_frame().to_arrow().schema, compression="zstd") as writer,
+        pq.ParquetWriter(file, arrow, compression="zstd", use_dictionary=texts) as writer,
     ):
         for given in _batches(rows):
             batch = given.with_columns(names).select(pl.col(name).cast(kind) for name, kind in schema.items())
@@ -52,7 +52,6 @@ def write_rows(
         writer.add_key_value_metadata({FORMAT_KEY: str(FORMAT_VERSION), RECORD_KEY: record.model_dump_json()})
     if count:
         check_key(table, hashes, scan_table(table, [path]))
-    flush_to_disk(path)
     return record
 
 

@@ -4,17 +4,16 @@ Given an item's state, the model holds its votes to be independent. So with a st
 the posterior, two annotators' residuals are uncorrelated unless they share something more.
 """
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
-from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, eigsh
 from scipy.special import ndtr
 
 from annomap_assets.analysis.consensus.estimate import Consensus
 from annomap_assets.analysis.consensus.states import has_one_axis
-from annomap_assets.analysis.votes import Flags, Floats, Integers, normalise, sample
+from annomap_assets.analysis.votes import Flags, Floats, Integers, Votes, normalise, row_dots, sample
 
 DRAWS = 4
 SPLITS = 3
@@ -23,6 +22,7 @@ MOST_RESIDUALS = 8_000_000
 MOST_DIVIDES = 3
 FEWEST_SHARED_VOTES = 20
 SIGNIFICANCE = 0.01
+HOPELESS = 0.5  # Splits share their items, so from a score this low no further ones would reach significance.
 NO_CAMP = -1
 
 
@@ -35,15 +35,33 @@ class Camps:
 
 @dataclass(frozen=True)
 class _Residuals:
-    matrix: Any  # a column for each annotator, and `depth` rows for each item
-    depth: int
+    votes: Votes
+    values: Floats  # vote, then draw and class
 
-    @property
-    def n_items(self) -> int:
-        return int(self.matrix.shape[0] // self.depth)
+    @cached_property
+    def squares(self) -> Floats:
+        return row_dots(self.values, self.values)
 
     def on_items(self, keep: Flags) -> "_Residuals":
-        return _Residuals(self.matrix[np.repeat(keep, self.depth)], self.depth)
+        return _Residuals(self.votes.on_items(keep), self.values[keep[self.votes.item]])
+
+    def by_annotator(self, of_votes: Floats) -> Floats:
+        return np.asarray(np.bincount(self.votes.annotator, of_votes, self.votes.n_annotators), float)
+
+    def summed(self, sides: Floats) -> Floats:
+        """By item, with a weight for each annotator."""
+        weights = sides.astype(np.float32).take(self.votes.annotator)
+        return np.asarray(self.votes.by_item(np.arange(len(weights)), len(weights), weights) @ self.values)
+
+    def with_others(self, sides: Floats) -> Floats:
+        """For each vote, its residuals times the weighted sum of the others' on its item."""
+        products = row_dots(self.values, self.summed(sides).take(self.votes.item, axis=0))
+        return np.asarray(products - self.squares * sides.take(self.votes.annotator))
+
+    def score(self, sides: Floats) -> float:
+        """In standard errors, how far those on one side depart together."""
+        pairs = np.bincount(self.votes.item, self.with_others(sides) * sides.take(self.votes.annotator))
+        return float(pairs.sum() / (np.linalg.norm(pairs) + 1e-9))
 
 
 def find_camps(consensus: Consensus) -> Camps:
@@ -72,9 +90,7 @@ def siding_together(consensus: Consensus, suspects: Integers) -> Integers:
     if len(suspects) < 2:
         return suspects[:0]
     residuals = _residuals(consensus, suspects)
-    pairs = residuals.matrix.sum(axis=1) ** 2 - (residuals.matrix * residuals.matrix).sum(axis=1)
-    by_item = pairs.reshape(-1, residuals.depth).sum(axis=1)
-    if ndtr(-by_item.sum() / (np.linalg.norm(by_item) + 1e-9)) > SIGNIFICANCE:
+    if ndtr(-residuals.score(np.ones(len(suspects)))) > SIGNIFICANCE:
         return suspects[:0]
     leanings, errors = _leanings(residuals, np.ones((len(suspects), 1)))
     return suspects[(leanings > errors)[:, 0]]
@@ -91,32 +107,33 @@ def _residuals(consensus: Consensus, annotators: Integers) -> _Residuals:
         consensus.votes.n_items, consensus.votes.n_items * MOST_RESIDUALS // (depth * len(consensus.votes))
     )
     votes, covariates = consensus.votes.on_items(keep), consensus.covariates[keep]
-    rng, parts = np.random.default_rng(0), []
-    for rows, block in votes.blocks(len(crowd.signal) * DRAWS):
+    is_chosen, rng, parts = np.isin(np.arange(votes.n_annotators), annotators), np.random.default_rng(0), []
+    slopes, signal, bias, mixed = (
+        each.astype(np.float32) for each in (crowd.parameters.slopes, crowd.signal, crowd.bias, scores)
+    )
+    for rows, block in votes.blocks(len(signal) * DRAWS):
         quantiles = (np.arange(DRAWS) + rng.random((block.n_items, 1))) / DRAWS
         below = crowd.posterior(block, covariates[rows]).cumsum(axis=1)[:, None, :-1]
-        states = (below < quantiles[:, :, None]).sum(axis=2)[block.item]  # vote, draw
-        slopes = crowd.parameters.slopes[block.annotator, None, None]
-        expected = normalise(slopes * crowd.signal[states] + crowd.bias[block.annotator, None])[0]
-        values = scores[block.label, None] - expected @ scores
-        cells = (block.item[:, None] * depth + np.arange(depth)).ravel(), np.repeat(block.annotator, depth)
-        shape = block.n_items * depth, votes.n_annotators
-        parts.append(sparse.csr_array((values.ravel(), cells), shape)[:, annotators])
-    return _Residuals(sparse.vstack(parts, format="csr"), depth)
+        own = block.where(is_chosen[block.annotator])
+        states = (below < quantiles[:, :, None]).sum(axis=2)[own.item]  # vote, draw
+        logits = slopes[own.annotator, None, None] * signal[states] + bias[own.annotator, None]
+        expected = normalise(logits.reshape(-1, classes))[0] @ mixed
+        parts.append(np.tile(mixed[own.label], DRAWS) - expected.reshape(-1, depth))
+    votes = votes.where(is_chosen[votes.annotator])
+    numbers = np.searchsorted(annotators, votes.annotator)
+    return _Residuals(replace(votes, annotator=numbers, n_annotators=len(annotators)), np.vstack(parts))
 
 
 def _divides(residuals: _Residuals) -> Floats:
     """The leading eigenvectors of the annotators' residual correlations, which are never formed."""
-    matrix = residuals.matrix
-    count = matrix.shape[1]
-    energy = (matrix * matrix).sum(axis=0)
-    scale = (energy + 10 * residuals.depth * energy.sum() / (matrix.nnz + 1) + 1e-9) ** -0.5
+    count, energy = residuals.votes.n_annotators, residuals.by_annotator(residuals.squares)
+    scale = (energy + 10 * energy.sum() / max(len(residuals.votes), 1) + 1e-9) ** -0.5
     # What everybody shares is no divide, so that direction is taken out.
     common = 1 / scale / np.linalg.norm(1 / scale)
 
     def multiply(vector: Floats) -> Floats:
         sides = scale * (vector - common * (common @ vector))
-        image = scale * (matrix.T @ (matrix @ sides) - energy * sides)
+        image = scale * residuals.by_annotator(residuals.with_others(sides))
         return np.asarray(image - common * (common @ image) + vector)  # The shift keeps it from being zero.
 
     operator = LinearOperator((count, count), multiply, dtype=float)
@@ -127,31 +144,30 @@ def _divides(residuals: _Residuals) -> Floats:
 
 def _test_divides(residuals: _Residuals) -> Floats:
     """One-sided p-values that, on the other half of the items, those on one side depart together."""
-    rng, scores = np.random.default_rng(0), []
+    # Synthetic data is often made with the seed 0, and its disputed items would then all be in one half.
+    rng, scores = np.random.default_rng([0, len(residuals.votes)]), []
     for _ in range(SPLITS):
-        half = rng.random(residuals.n_items) < 0.5
+        half = rng.random(residuals.votes.n_items) < 0.5
         halves = residuals.on_items(half), residuals.on_items(~half)
         for found_on, tested_on in (halves, halves[::-1]):
-            sides, matrix = _divides(found_on), tested_on.matrix
-            pairs = (matrix @ sides) ** 2 - (matrix * matrix) @ sides**2
-            by_item = pairs.reshape(-1, residuals.depth, sides.shape[1]).sum(axis=1)
-            scores.append(by_item.sum(axis=0) / (np.linalg.norm(by_item, axis=0) + 1e-9))
+            scores.append([tested_on.score(sides) for sides in _divides(found_on).T])
+        if np.mean(scores, axis=0)[0] < HOPELESS:
+            break
     # The scores overlap, so their mean is held to the spread of a single one.
     return np.asarray(ndtr(-np.mean(scores, axis=0)))
 
 
 def _leanings(residuals: _Residuals, divides: Floats) -> tuple[Floats, Floats]:
     """The regression of each annotator's residuals on the others' along each divide, with standard errors."""
-    cells, count = residuals.matrix.tocoo(), len(divides)
+    votes, depth = residuals.votes, residuals.values.shape[1]
     leanings, errors = np.empty_like(divides), np.empty_like(divides)
     for number, sides in enumerate(divides.T):
-        others = (residuals.matrix @ sides)[cells.row] - cells.data * sides[cells.col]
+        others = residuals.summed(sides)[votes.item] - residuals.values * sides[votes.annotator, None]
         others /= others.std()
-        exposure = np.bincount(cells.col, others**2, count) + residuals.depth
-        shape = residuals.n_items, count
-        by_vote = sparse.csr_array((cells.data * others, (cells.row // residuals.depth, cells.col)), shape)
-        leanings[:, number] = by_vote.sum(axis=0) / exposure
-        errors[:, number] = np.sqrt((by_vote * by_vote).sum(axis=0) + residuals.depth) / exposure
+        exposure = residuals.by_annotator(row_dots(others, others)) + depth
+        by_vote = row_dots(residuals.values, others)
+        leanings[:, number] = residuals.by_annotator(by_vote) / exposure
+        errors[:, number] = np.sqrt(residuals.by_annotator(by_vote**2) + depth) / exposure
     return leanings, errors
 
 

@@ -31,9 +31,8 @@ class Choices:
 
     def by_annotator(self, weights: Floats, annotators: Integers | slice = slice(None)) -> Floats:
         """By annotator and class, the sum over states. The annotators may repeat."""
-        return np.asarray(
-            np.einsum("kjg,jg->jk", self.chances[:, annotators], weights.astype(np.float32)), float
-        )
+        chances = self.chances.transpose(1, 0, 2)[annotators]
+        return np.asarray(chances @ weights.astype(np.float32, copy=False)[:, :, None], float)[:, :, 0]
 
 
 @dataclass(frozen=True)

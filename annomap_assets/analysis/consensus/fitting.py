@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize
 
+from annomap_assets.analysis.consensus.descent import minimise
 from annomap_assets.analysis.consensus.item_response import Crowd, Parameters
 from annomap_assets.analysis.consensus.states import States
 from annomap_assets.analysis.votes import Floats, Votes, sample
@@ -38,15 +38,19 @@ def fit_crowd(
 
     def on_the_sample(covariates: Floats, rounds: int) -> Fit:
         fit = _start(votes, states, covariates.shape[1])
-        for _ in range(rounds):
-            fit = _round(fit, some_votes, covariates[keep], iterations=30)
+        for turn in range(rounds):
+            if turn < 2:  # From then on it hardly changes.
+                information = fit.crowd.information(some_votes, covariates[keep])
+            fit = _round(fit, some_votes, covariates[keep], information, iterations=30)
         return fit
 
     covariates = no_covariates(votes, states)
     if covariates_from:
         covariates = covariates_from(on_the_sample(covariates, rounds=2).crowd)
     fit = on_the_sample(covariates, rounds=2 if covariates_from else 3)
-    return (fit if keep.all() else _round(fit, votes, covariates, iterations=10)).crowd, covariates
+    if not keep.all():
+        fit = _round(fit, votes, covariates, fit.crowd.information(votes, covariates), iterations=10)
+    return fit.crowd, covariates
 
 
 def no_covariates(votes: Votes, states: States) -> Floats:
@@ -68,11 +72,10 @@ def _start(votes: Votes, states: States, n_covariates: int) -> Fit:
     return Fit(Crowd(states, means), variances)
 
 
-def _round(fit: Fit, votes: Votes, covariates: Floats, iterations: int) -> Fit:
+def _round(fit: Fit, votes: Votes, covariates: Floats, information: Parameters, iterations: int) -> Fit:
     if votes.per_item.max() == 1 and not covariates.size:
         # Nothing tells who follows the items. Left free, the slopes would fall to zero, for the biases' sake.
         fit = Fit(fit.crowd, fit.variances._replace(slopes=np.full(votes.n_annotators, 1e-6)))
-    information = fit.crowd.information(votes, covariates)
     crowd = _maximise(fit, votes, covariates, information, iterations)
     return Fit(crowd, _spreads(Fit(crowd, fit.variances), information, votes.is_ordinal))
 
@@ -90,9 +93,7 @@ def _maximise(fit: Fit, votes: Votes, covariates: Floats, information: Parameter
         pull = precision * (point - means)
         return 0.5 * float(pull @ (point - means)) - value, unit * (pull - _pack(gradient))
 
-    options = {"maxiter": iterations, "ftol": 1e-7}
-    best = minimize(loss, np.zeros_like(origin), jac=True, method="L-BFGS-B", options=options)
-    return Crowd(states, _unpack(origin + unit * best.x, layout))
+    return Crowd(states, _unpack(origin + unit * minimise(loss, np.zeros_like(origin), iterations), layout))
 
 
 def _prior_means(votes: Votes, states: States, n_covariates: int) -> Parameters:

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
-from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
 from annomap_assets.analysis.votes import NO_LABEL, Flags, Floats, Integers, Votes, sample, with_answers
@@ -85,6 +84,8 @@ class _Items:
 
     def fit(self, answers: Integers, weights: Floats, *, moves_labels: bool) -> Floats:
         """Unless it moves labels, it only makes all the probabilities surer or less sure."""
+        from scipy.optimize import minimize
+
         classes, rows = self.logits.shape[1], np.arange(len(answers))
         spreads = np.repeat(
             [WEIGHT_SPREAD, OFFSET_SPREAD, ANNOTATOR_SPREAD], [2, classes, self.voters.shape[1]]

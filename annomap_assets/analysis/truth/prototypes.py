@@ -3,10 +3,13 @@
 It sees the mistakes that a whole crowd makes, even if each annotator has few votes. The constants are the paper's.
 """
 
-import numpy as np
-from scipy.special import digamma, softmax
+from operator import matmul
+from typing import Any
 
-from annomap_assets.analysis.votes import Floats, Integers, Votes, with_answers
+import numpy as np
+from scipy.special import digamma
+
+from annomap_assets.analysis.votes import Floats, Integers, Votes, normalise, with_answers
 
 # How much likelier than another class the right one is at the start, for the careful and the careless prototype.
 ODDS = (5, 1 / 1.35)
@@ -22,23 +25,21 @@ def prototype_model(votes: Votes, answers: Integers) -> Floats:
     first = 1 + (np.array(ODDS)[:, None, None] - 1) * np.eye(classes)  # prototype, given label, true class
     kinds = _by_vote(votes, truth, first / first.sum(axis=1, keepdims=True))  # prototype, vote
 
-    def counts(kinds: Floats, truth: Floats) -> tuple[Floats, Floats]:
+    def counts(kinds: Floats) -> tuple[Floats, list[Any]]:
+        """For each prototype: its votes by annotator, and by item and label."""
         mixtures = [np.bincount(votes.annotator, each, votes.n_annotators) for each in kinds]
-        confusions = [votes.by_item(votes.label, classes, each).T @ truth for each in kinds]
-        return np.stack(mixtures), np.stack(confusions)
+        return np.stack(mixtures), [votes.count_matrix(each) for each in kinds]
 
-    mixtures, confusions = counts(kinds, truth)
+    mixtures, given = counts(kinds)
+    confusions = np.stack([each.T @ truth for each in given])
     priors = MIXTURE_PRIOR * mixtures + 1e-3, CONFUSION_PRIOR * confusions + 1e-3, truth.sum(axis=0) + 1e-3
-    kinds /= kinds.sum(axis=0)
+    mixtures, given = counts(kinds / kinds.sum(axis=0))
     for _ in range(int(np.clip(MOST_WORK // (len(votes) * classes), FEWEST_ROUNDS, ROUNDS))):
-        mixtures, confusions = counts(kinds, truth)
-        rates = _expected_log(priors[1] + confusions, axis=1)
-        own = _expected_log(priors[0] + mixtures, axis=0)[:, votes.annotator]
-        kinds = softmax(own + _by_vote(votes, truth, rates), axis=0)
-        logits = _expected_log(priors[2] + truth.sum(axis=0), axis=0)
-        for shares, each in zip(kinds, rates, strict=True):
-            logits = logits + votes.by_item(votes.label, classes, shares) @ each
-        before, truth = truth, with_answers(softmax(logits, axis=1), answers)
+        rates = _expected_log(priors[1] + [each.T @ truth for each in given], axis=1)
+        own = _expected_log(priors[0] + mixtures, axis=0).take(votes.annotator, axis=1)
+        mixtures, given = counts(normalise(own + _by_vote(votes, truth, rates), axis=0)[0])
+        logits = _expected_log(priors[2] + truth.sum(axis=0), axis=0) + sum(map(matmul, given, rates))
+        before, truth = truth, with_answers(normalise(logits)[0], answers)
         if np.abs(truth - before).max() < SETTLED:
             break
     return truth

@@ -18,7 +18,7 @@ ROUNDS = 30
 MOMENTUM, PLAIN_ROUNDS = 0.7, 2
 # Large data gets one fit, then fewer subtypes, then fewer rounds, to stay within these.
 MOST_WORK, MOST_CELLS = 1_500_000_000, 40_000_000
-# With more classes, this model has too little say in the answer to be worth three fits.
+# With more classes, this model has too little say in the answer to be worth more than one coarse fit.
 MOST_CLASSES_FOR_THREE = 8
 # Half a vote for each pair of classes would drown the real votes where the classes are many.
 MOST_PRIOR_VOTES = 200
@@ -45,8 +45,9 @@ class SubtypeModel:
             self,
             SubtypeModel(self.subtypes * 2, self.prior_votes / 2, habit=1),
         ]
-        if affordable < sum(model.subtypes for model in models) or votes.n_classes > MOST_CLASSES_FOR_THREE:
-            models = [replace(self, subtypes=int(np.clip(affordable, 1, self.subtypes)))]
+        most = self.subtypes if votes.n_classes <= MOST_CLASSES_FOR_THREE else models[0].subtypes
+        if affordable < sum(model.subtypes for model in models) or most < self.subtypes:
+            models = [replace(self, subtypes=int(np.clip(affordable, 1, most)))]
         return np.asarray(sum(model._fit(votes, start, evidence, rounds) for model in models) / len(models))
 
     def _fit(self, votes: Votes, start: Floats, evidence: Floats, rounds: int) -> Floats:
@@ -57,7 +58,7 @@ class SubtypeModel:
         by_annotator, by_label = _summing(annotator, votes.n_annotators), _summing(label, classes)
         known = start * evidence + 1e-9
         known /= known.sum(axis=1, keepdims=True)
-        states = _split_at_random(known, subtypes)
+        states, at_first = _split_at_random(known, subtypes), known.sum(axis=0)
         blocks = [
             (
                 rows,
@@ -74,15 +75,17 @@ class SubtypeModel:
             pooled = (by_label @ counts).reshape(classes, classes, subtypes).sum(axis=2)
             average = self.habit * crowd_confusions(pooled, votes.is_ordinal)
             average += (1 - self.habit) * typical_confusions(pooled, votes.is_ordinal)
-            counts += (self.prior_votes * average).astype(np.float32).repeat(subtypes, axis=1)[label]
-            sizes = states.sum(axis=0, dtype=float).reshape(classes, subtypes) + 0.1
-            shares = sizes * (1 + known.sum(axis=0) / sizes.sum(axis=1))[:, None]
+            # With less, rounding could leave nothing once an item's own vote is taken away.
+            counts += (
+                (self.prior_votes * average).clip(1e-6).astype(np.float32).repeat(subtypes, axis=1)[label]
+            )
+            sizes = (np.ones(len(states), np.float32) @ states).reshape(classes, subtypes) + 0.1
+            shares = sizes * (1 + at_first / sizes.sum(axis=1))[:, None]
             for rows, block, pairs, by_item in blocks:
                 own = states[rows].take(block.item, axis=0)
                 chances, total = counts.take(pairs, axis=0), totals.take(block.annotator, axis=0)
                 chances -= own
                 total -= own
-                np.maximum(chances, 1e-6, out=chances)
                 chances /= total
                 plain = by_item @ np.log(chances, out=chances) + np.log(shares.ravel(), dtype=np.float32)
                 is_pushed = PLAIN_ROUNDS < turn < rounds - PLAIN_ROUNDS
@@ -125,7 +128,7 @@ def _softmax(logits: Floats) -> Floats:
     """By row, and never zero, so that a known label can still pick any state."""
     # numpy reduces short rows slowly, so the maximum is taken down the columns of a copy.
     chances = logits - np.ascontiguousarray(logits.T).max(axis=0)[:, None]
-    np.exp(np.maximum(chances, -27, out=chances), out=chances)
+    np.exp(chances.clip(-27, 0, out=chances), out=chances)
     chances /= np.einsum("is->i", chances)[:, None]
     return np.asarray(chances)
 

@@ -4,10 +4,9 @@ It learns so little that few votes cannot mislead it. On a scale, a vote errs by
 """
 
 import numpy as np
-from scipy.special import softmax
 
 from annomap_assets.analysis.truth.subtypes import typical_confusions
-from annomap_assets.analysis.votes import Floats, Integers, Votes, with_answers
+from annomap_assets.analysis.votes import Floats, Integers, Votes, normalise, row_dots, with_answers
 
 # An annotator is taken for an average one, as firmly as this many votes would show. It is the paper's.
 PRIOR_VOTES = 15
@@ -24,8 +23,8 @@ def weighted_vote(votes: Votes, answers: Integers) -> Floats:
     weighted = telling.count_matrix(weights[telling.annotator])
     for _ in range(NOISE_ROUNDS):
         worth = np.log(typical_confusions(counts.T @ with_answers(beliefs, known), votes.is_ordinal))
-        beliefs = softmax(weighted @ worth, axis=1)
-    return np.asarray(softmax(votes.count_matrix(weights[votes.annotator]) @ worth, axis=1))
+        beliefs = normalise(weighted @ worth)[0]
+    return normalise(votes.count_matrix(weights[votes.annotator]) @ worth)[0]
 
 
 def _weights(votes: Votes, answers: Integers) -> tuple[Floats, Floats]:
@@ -39,7 +38,7 @@ def _weights(votes: Votes, answers: Integers) -> tuple[Floats, Floats]:
     def errors(shares: Floats) -> Floats:
         """Each vote's squared distance from its item's shares."""
         targets = indicators(shares)
-        squares = np.einsum("ik,ik->i", targets, targets)[votes.item]
+        squares = row_dots(targets, targets)[votes.item]
         if not votes.is_ordinal:
             return np.asarray(squares - 2 * shares.take(votes.cells) + 1)
         above = np.pad(targets[:, ::-1].cumsum(axis=1)[:, ::-1], ((0, 0), (0, 1)))
