@@ -1,31 +1,46 @@
 """A choice of one class. Every other kind of question says only how it differs from this."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Protocol
 from xml.sax.saxutils import quoteattr
 
 import polars as pl
 
 from annomap_assets.errors import AnnomapError
-from annomap_assets.ingest.cleaning.annotators import Pseudonyms
+from annomap_assets.ingest.cleaning.context import Cleaning
 from annomap_assets.ingest.cleaning.dataset import clean_dataset
-from annomap_assets.ingest.cleaning.items import ItemIndex
 from annomap_assets.ingest.cleaning.labels import LabelReader
 from annomap_assets.ingest.detection.layout import Reshaped
 from annomap_assets.ingest.detection.reshaping import by_shape
-from annomap_assets.ingest.detection.roles import Roles
 from annomap_assets.ingest.quoting import quote
 from annomap_assets.ingest.sheet import Sheet
 from annomap_assets.project.datasets import DatasetSettings
-from annomap_assets.questions.inputs import Inputs
+from annomap_assets.project.folder import Project
 from annomap_assets.store.frames import Rows
 from annomap_assets.store.schema import Table
+from annomap_assets.store.sql import Source
 from annomap_assets.store.tables.consensus import REVIEW_QUEUE
 from annomap_assets.store.tables.truth import INFERRED_LABELS
 from annomap_assets.store.tables.votes import ANNOTATIONS, CLASSES, ITEMS
 
-Tables = Mapping[Table, pl.DataFrame]
+Tables = dict[Table, pl.DataFrame]
 SHOWN_CLASSES = 30
+
+
+class Inputs(Protocol):
+    """What a kind of question may ask of the step that analyses it."""
+
+    project: Project
+
+    def scan(self, table: Table) -> pl.LazyFrame: ...
+
+    def read(self, table: Table) -> pl.DataFrame: ...
+
+    def sources(self) -> dict[str, Source]: ...
+
+    def sql(self, name: str, **parameters: object) -> Iterator[pl.DataFrame]: ...
+
+    def query(self, name: str, **parameters: object) -> pl.DataFrame: ...
 
 
 class Question:
@@ -54,10 +69,8 @@ class Question:
     def reshaped(self, sheet: Sheet) -> Reshaped:
         return by_shape(sheet, self.settings)
 
-    def cleaned(
-        self, roles: Roles, index: ItemIndex, pseudonyms: Pseudonyms, folder: Path
-    ) -> dict[Table, pl.DataFrame]:
-        return clean_dataset(roles, index, pseudonyms, folder, self.reader)
+    def cleaned(self, job: Cleaning) -> Tables:
+        return clean_dataset(job, self.reader)
 
     # How it is analysed. A table that only some kinds have says so itself, by its `needs`.
 

@@ -15,8 +15,7 @@ from annomap_assets.ingest.sheet import ROW, Sheet
 from annomap_assets.ingest.spelling import THOUSANDS_OR_DECIMAL, clean, joined_text, number
 from annomap_assets.project.datasets import DatasetSettings
 from annomap_assets.project.kinds import why_unmet
-from annomap_assets.questions.classes import Question
-from annomap_assets.questions.inputs import Inputs
+from annomap_assets.questions.classes import Inputs, Question
 
 VOTER, CLASS, ROW_NUMBER = "unknown voter", "counted class", "row number"
 

@@ -1,25 +1,21 @@
 """Which of two systems won, or that they tied."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 import polars as pl
 
 from annomap_assets.ingest import names
-from annomap_assets.ingest.cleaning.annotators import Pseudonyms
 from annomap_assets.ingest.cleaning.cells import BadLabel
-from annomap_assets.ingest.cleaning.items import ItemIndex
+from annomap_assets.ingest.cleaning.context import Cleaning
 from annomap_assets.ingest.cleaning.labels import LabelReader
 from annomap_assets.ingest.detection.columns import Column
 from annomap_assets.ingest.detection.layout import Reshaped, with_columns_named
 from annomap_assets.ingest.detection.pairs import GIVEN_ID, LEFT, RIGHT, side_named
 from annomap_assets.ingest.detection.reshaping import by_shape
-from annomap_assets.ingest.detection.roles import Roles
 from annomap_assets.ingest.quoting import quote_all
 from annomap_assets.ingest.sheet import Sheet
 from annomap_assets.questions.classes import Question, Tables
 from annomap_assets.store.frames import frame_of
-from annomap_assets.store.schema import Table
 from annomap_assets.store.tables.studies import PAIRS
 from annomap_assets.store.tables.votes import MACHINE_LABELS
 
@@ -51,19 +47,18 @@ class Pairs(Question):
         winner = [] if self.settings.label or sheet.export else names.named(sheet.columns, names.WINNER)[:1]
         return by_shape(sheet, with_columns_named(self.settings, label=winner))
 
-    def cleaned(
-        self, roles: Roles, index: ItemIndex, pseudonyms: Pseudonyms, folder: Path
-    ) -> dict[Table, pl.DataFrame]:
-        return super().cleaned(roles, index, pseudonyms, folder) | {PAIRS: _pair_frame(index, roles)}
+    def cleaned(self, job: Cleaning) -> Tables:
+        return super().cleaned(job) | {PAIRS: _pair_frame(job)}
 
     def described(self, tables: Tables) -> Iterator[tuple[str, str]]:
         yield from super().described(tables)
         yield "systems", quote_all(sorted({*tables[PAIRS]["left_system"], *tables[PAIRS]["right_system"]}), 6)
 
 
-def _pair_frame(index: ItemIndex, roles: Roles) -> pl.DataFrame:
+def _pair_frame(job: Cleaning) -> pl.DataFrame:
     """A machine's own file may show pairs that nobody voted on."""
     columns = {"left_system": LEFT, "right_system": RIGHT, "given_id": GIVEN_ID}
+    index, roles = job.index, job.roles
     frames = [frame_of(PAIRS)]
     for table in (roles.votes, *(column.table for column in roles.machines.values() if column)):
         if LEFT in table.sheet.rows.columns:

@@ -3,7 +3,8 @@
 from dataclasses import replace
 
 from annomap_assets.ingest.cleaning.annotators import Pseudonyms
-from annomap_assets.ingest.cleaning.dataset import item_index
+from annomap_assets.ingest.cleaning.context import Cleaning
+from annomap_assets.ingest.cleaning.items import ItemIndex
 from annomap_assets.ingest.cleaning.notes import Notes
 from annomap_assets.ingest.corpora.download import Progress
 from annomap_assets.ingest.detection.roles import Roles, detect_roles
@@ -22,10 +23,10 @@ def roles_of(sources: Sources, settings: DatasetSettings) -> Roles:
 
 def read(sources: Sources, settings: DatasetSettings) -> IngestedDataset:
     roles = roles_of(sources, settings)
-    index = item_index(roles, Notes(roles.ignored))
+    notes = Notes(roles.ignored)
     pseudonyms = Pseudonyms(sources.project.secret if settings.anonymize else None)
-    tables = question_of(settings).cleaned(roles, index, pseudonyms, sources.project.folder)
-    return IngestedDataset(tables, roles, index.notes)
+    job = Cleaning(roles, ItemIndex(roles, notes), notes, pseudonyms, sources.project.folder)
+    return IngestedDataset(question_of(settings).cleaned(job), roles, notes)
 
 
 def read_dataset(

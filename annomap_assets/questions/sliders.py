@@ -3,22 +3,17 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from pathlib import Path
 from xml.sax.saxutils import quoteattr
 
 import polars as pl
 
 from annomap_assets.errors import AnnomapError
-from annomap_assets.ingest.cleaning.annotators import Pseudonyms
 from annomap_assets.ingest.cleaning.cells import SHORT_SCALE, BadLabel
-from annomap_assets.ingest.cleaning.items import ItemIndex
-from annomap_assets.ingest.cleaning.labels import LabelReader
-from annomap_assets.ingest.detection.roles import Roles
+from annomap_assets.ingest.cleaning.context import Cleaning
+from annomap_assets.ingest.cleaning.labels import LabelReader, class_frame
 from annomap_assets.ingest.spelling import THOUSANDS_OR_DECIMAL, number, undecorated
-from annomap_assets.questions.classes import Question, Tables
-from annomap_assets.questions.inputs import Inputs
-from annomap_assets.store.frames import Rows, schema_of
-from annomap_assets.store.schema import Table
+from annomap_assets.questions.classes import Inputs, Question, Tables
+from annomap_assets.store.frames import Rows
 from annomap_assets.store.sql import stream_sql
 from annomap_assets.store.tables.studies import ITEM_SCORES, RATINGS
 from annomap_assets.store.tables.votes import ANNOTATIONS, CLASSES, MACHINE_LABELS, REFERENCE_LABELS
@@ -47,10 +42,8 @@ class Slider(Question):
     answers_with_a_class = False
     why_no_more_votes = "the scores are trusted, or all alike"
 
-    def cleaned(
-        self, roles: Roles, index: ItemIndex, pseudonyms: Pseudonyms, folder: Path
-    ) -> dict[Table, pl.DataFrame]:
-        return _with_ratings(super().cleaned(roles, index, pseudonyms, folder))
+    def cleaned(self, job: Cleaning) -> Tables:
+        return _with_ratings(super().cleaned(job))
 
     def majority_labels(self, inputs: Inputs) -> Rows:
         return inputs.sql("scales/majority_labels")
@@ -76,10 +69,8 @@ class Slider(Question):
         from annomap_assets.analysis.scales.scores import Ratings
 
         given = inputs.read(RATINGS)
-        ratings, trusted = (
-            Ratings.of(given.filter(role="vote")),
-            given.filter(role="reference", rater="trusted"),
-        )
+        ratings = Ratings.of(given.filter(role="vote"))
+        trusted = given.filter(role="reference", rater="trusted")
         ids = pl.concat([ratings.frame["item_id"].unique(maintain_order=True), unvoted])
         return next_vote_tables(ratings, ids.is_in(trusted["item_id"].implode()).to_numpy(), ids)
 
@@ -115,7 +106,7 @@ def _rating_of(label: str) -> str:
     return f"{value.normalize() + 0:f}"
 
 
-def _with_ratings(exact: dict[Table, pl.DataFrame]) -> dict[Table, pl.DataFrame]:
+def _with_ratings(exact: Tables) -> Tables:
     """The numbers go to `ratings`. As labels, those of a long scale are rounded to a few points."""
     value = pl.col("label").cast(pl.Float64)
     parts = {
@@ -137,11 +128,8 @@ def _with_ratings(exact: dict[Table, pl.DataFrame]) -> dict[Table, pl.DataFrame]
             if column in frame.columns and frame.height
         )
 
-    classes = {"label": names, "position": range(len(names)), "is_ordinal": True, "value": points}
-    return {table: rounded(frame) for table, frame in exact.items()} | {
-        CLASSES: pl.DataFrame(classes, schema_of(CLASSES.columns)),
-        RATINGS: ratings,
-    }
+    classes = class_frame(names.to_list(), points.to_list())
+    return {table: rounded(frame) for table, frame in exact.items()} | {CLASSES: classes, RATINGS: ratings}
 
 
 def _points(values: pl.Series) -> list[float]:

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from xml.sax.saxutils import quoteattr
 
 import polars as pl
@@ -10,18 +9,14 @@ import polars as pl
 from annomap_assets.analysis.spans.marks import as_json, from_json, in_words, unpacked
 from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest import names
-from annomap_assets.ingest.cleaning.annotators import Pseudonyms
-from annomap_assets.ingest.cleaning.items import ItemIndex
+from annomap_assets.ingest.cleaning.context import Cleaning
 from annomap_assets.ingest.detection.layout import Reshaped, with_columns_named
-from annomap_assets.ingest.detection.roles import Roles
 from annomap_assets.ingest.quoting import quote
 from annomap_assets.ingest.shapes.spans import holds_spans
 from annomap_assets.ingest.sheet import Sheet
 from annomap_assets.ingest.spans.dataset import span_tables
 from annomap_assets.project.datasets import DatasetSettings
-from annomap_assets.questions.classes import SHOWN_CLASSES, Question, Tables
-from annomap_assets.questions.inputs import Inputs
-from annomap_assets.store.schema import Table
+from annomap_assets.questions.classes import SHOWN_CLASSES, Inputs, Question, Tables
 from annomap_assets.store.tables.spans import FINAL_SPANS, SPAN_CANDIDATES
 from annomap_assets.store.tables.votes import ANNOTATIONS, ITEMS, MACHINE_LABELS, REFERENCE_LABELS, REVIEWS
 
@@ -42,10 +37,8 @@ class Spans(Question):
             settings, label=not settings.label and _span_columns(sheet, settings)
         )
 
-    def cleaned(
-        self, roles: Roles, index: ItemIndex, pseudonyms: Pseudonyms, folder: Path
-    ) -> dict[Table, pl.DataFrame]:
-        return span_tables(roles, index, pseudonyms, folder)
+    def cleaned(self, job: Cleaning) -> Tables:
+        return span_tables(job)
 
     def queue_and_labels(self, inputs: Inputs) -> tuple[pl.DataFrame, pl.DataFrame]:
         from annomap_assets.analysis.spans.final import queue_frame

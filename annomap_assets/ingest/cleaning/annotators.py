@@ -10,7 +10,7 @@ import polars as pl
 from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest.cleaning.notes import Notes
 from annomap_assets.ingest.cleaning.votes import SheetVotes
-from annomap_assets.ingest.detection.columns import Column
+from annomap_assets.ingest.detection.roles import Roles
 from annomap_assets.ingest.paths import TABLES
 from annomap_assets.ingest.quoting import quote
 from annomap_assets.ingest.spelling import clean, whole_ids
@@ -73,16 +73,10 @@ def note_similar_ids(ids: pl.Series, pseudonyms: Pseudonyms, notes: Notes) -> No
     notes.add("similar_annotators", len(similar), map(quote, pseudonyms(similar)))
 
 
-def attribute_frame(
-    attributes: Sequence[Column],
-    conditions: Sequence[Column],
-    voters: pl.Series,
-    pseudonyms: Pseudonyms,
-    notes: Notes,
-) -> pl.DataFrame:
+def attribute_frame(roles: Roles, voters: pl.Series, pseudonyms: Pseudonyms, notes: Notes) -> pl.DataFrame:
     """Each voter's commonest value of each attribute."""
     frames = [pl.DataFrame(schema={"annotator_id": str, "value": str, "len": pl.UInt32, "attribute": str})]
-    for column in (*attributes, *conditions):
+    for column in (*roles.attributes, *roles.conditions):
         pairs = (
             pl.DataFrame({"annotator_id": column.table.ids, "value": column.cells}).group_by(pl.all()).len()
         )
@@ -101,18 +95,15 @@ def attribute_frame(
     counted = pl.concat(frames).group_by(*key, "value").agg(pl.col("len").sum())
     ranked = counted.sort(*key, "len", "value", descending=[False, False, True, False])
     changed = ranked.filter(ranked.select(key).is_duplicated()).unique(key)
-    is_condition = pl.col("attribute").is_in([column.name for column in conditions])
+    is_condition = pl.col("attribute").is_in([column.name for column in roles.conditions])
     for who, name in changed.filter(is_condition).sort(key).head(1).select(key).rows():
         raise AnnomapError(
             f"The annotator {quote(who)} has several values of {quote(name)}, but a condition needs one for each "
             "annotator.\nCorrect the file or, if people changed from one to another, give it as --round."
         )
     notes.add("changed_attribute", changed.height, map(quote, changed["attribute"].unique()))
-    return (
-        ranked.unique(key, keep="first", maintain_order=True)
-        .drop("len")
-        .with_columns(is_condition=is_condition)
-    )
+    commonest = ranked.unique(key, keep="first", maintain_order=True)
+    return commonest.drop("len").with_columns(is_condition=is_condition)
 
 
 def without_excluded(
@@ -121,7 +112,7 @@ def without_excluded(
     """The votes that count, and those that do not. In an anonymized dataset, an id or its pseudonym will do."""
     known, given = votes.annotator.names, pl.Series(excluded, dtype=pl.String)
     named = given.zip_with(given.is_in(known.implode()), pseudonyms(given))
-    is_excluded = known.is_in(named.implode()).to_numpy()[votes.annotator.codes]
+    is_excluded = votes.annotator.is_in(named.to_list())
     unknown = named.filter(~named.is_in(known.implode()))
     notes.add("unknown_excluded", len(unknown), map(quote, unknown))
     notes.add("excluded", int(is_excluded.sum()))

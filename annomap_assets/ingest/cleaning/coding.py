@@ -1,5 +1,6 @@
 """Columns of repeated values as whole numbers, so that each distinct value is cleaned only once."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -44,6 +45,11 @@ class Coded:
         table[order.to_numpy()] = np.cumsum(is_new.to_numpy()) - 1
         # BLANK indexes the table's last entry, so that a blank stays blank.
         return type(self)(table[self.codes], in_order.filter(is_new))
+
+    def is_in(self, names: Sequence[str]) -> NDArray[np.bool]:
+        """For each row, of which none is blank."""
+        is_among: NDArray[np.bool] = self.names.is_in(names).to_numpy()
+        return is_among[self.codes]
 
     def codes_of(self, values: pl.Series) -> Codes:
         """Other values' places among these names."""

@@ -1,21 +1,24 @@
 """From a dataset's columns to its tables. Every format passes through here."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest.cleaning.annotators import (
-    Pseudonyms,
     attribute_frame,
     note_similar_ids,
     without_excluded,
 )
 from annomap_assets.ingest.cleaning.cells import EMPTY
-from annomap_assets.ingest.cleaning.dates import date_frame
-from annomap_assets.ingest.cleaning.items import ItemIndex, item_frame, note_rounded_ids, target_frame
+from annomap_assets.ingest.cleaning.context import Cleaning
+from annomap_assets.ingest.cleaning.items import (
+    date_frame,
+    item_frame,
+    note_rounded_ids,
+    target_frame,
+)
 from annomap_assets.ingest.cleaning.labels import LabelReader, check_not_scores, classes_of, note_doubts
 from annomap_assets.ingest.cleaning.notes import EXAMPLES, Notes
 from annomap_assets.ingest.cleaning.outputs import answers_alone, without_thoughts
@@ -34,66 +37,50 @@ from annomap_assets.store.tables import votes as tables
 from annomap_assets.store.tables.studies import PAIRS, RATINGS
 
 
-def clean_dataset(
-    roles: Roles, index: ItemIndex, pseudonyms: Pseudonyms, folder: Path, reader_type: type[LabelReader]
-) -> dict[Table, pl.DataFrame]:
-    notes = index.notes
+def clean_dataset(job: Cleaning, reader_type: type[LabelReader]) -> dict[Table, pl.DataFrame]:
+    roles, notes = job.roles, job.notes
     with_empty = empty_is_answer(roles, notes, holds_lists=reader_type.holds_lists)
-    cells, empty = stack(roles.votes.sheet, roles.layout, index.coded, notes, with_empty=with_empty)
-    notes.add("empty_column", len(empty), map(quote, pseudonyms(pl.Series(empty, dtype=pl.String))))
-    machines = cells.annotator.names.is_in(list(roles.machines)).to_numpy()
-    is_machine = machines[cells.annotator.codes]
-    votes, labels = _human_votes(cells.take(~is_machine), roles, reader_type, pseudonyms, notes)
+    cells, empty = stack(roles.votes.sheet, roles.layout, job.index.coded, notes, with_empty=with_empty)
+    notes.add("empty_column", len(empty), map(quote, job.pseudonyms(pl.Series(empty, dtype=pl.String))))
+    is_machine = cells.annotator.is_in(list(roles.machines))
+    votes, labels = _human_votes(cells.take(~is_machine), job, reader_type)
     classes = classes_of(labels, votes.label_counts())
-    reader = ReferenceReader(index, labels, classes["label"].to_list(), notes)
     machine_votes, roles = answers_alone(cells.take(is_machine), roles, labels)
-    return tables_of(roles, votes, machine_votes, reader, pseudonyms, folder) | {tables.CLASSES: classes}
-
-
-def item_index(roles: Roles, notes: Notes) -> ItemIndex:
-    with_items = [column.table for column in (*roles.machines.values(), *roles.texts) if column]
-    return ItemIndex(roles.votes, notes, with_items)
+    reader = ReferenceReader(replace(job, roles=roles), labels, classes["label"].to_list())
+    return tables_of(votes, machine_votes, reader) | {tables.CLASSES: classes}
 
 
 def tables_of(
-    roles: Roles,
-    votes: SheetVotes,
-    machine_votes: SheetVotes,
-    reader: ReferenceReader,
-    pseudonyms: Pseudonyms,
-    folder: Path,
+    votes: SheetVotes, machine_votes: SheetVotes, reader: ReferenceReader
 ) -> dict[Table, pl.DataFrame]:
     """All but the classes, once the people's answers have been read."""
-    settings, index, notes = roles.settings, reader.items, reader.notes
-    votes, excluded = without_excluded(votes, settings.exclude, pseudonyms, notes)
+    job = reader.job
+    roles, index, notes = job.roles, job.index, job.notes
+    votes, excluded = without_excluded(votes, roles.settings.exclude, job.pseudonyms, notes)
     for table in roles.item_tables:
         index.codes(table)  # A table that matches no item is refused, even if no column of it is used.
-    machine_labels, answered = reader.machine_labels(machine_votes, roles)
+    machine_labels, answered = reader.machine_labels(machine_votes)
     described = item_frame(index, roles.texts, roles.topic)
-    items, unvoted = _by_who_labelled(
-        described, votes, answered, notes, is_always_asked=not settings.asked_if
-    )
-    reviews = reader.reviews(roles, pseudonyms, votes.annotator.names).join(items, on="item_id", how="semi")
+    items, unvoted = _by_who_labelled(described, votes, answered, job)
+    reviews = reader.reviews(votes.annotator.names).join(items, on="item_id", how="semi")
     notes.add("reviewed", reviews.height)
     about_items = {
         tables.ITEM_TARGETS: target_frame(index, roles.targets),
-        tables.REFERENCE_LABELS: reader.reference_labels(reviews, roles),
+        tables.REFERENCE_LABELS: reader.reference_labels(reviews),
     }
     times = moments(votes.sheet.rows[roles.time]) if roles.time else None
     notes.add("ambiguous_dates", len(votes.row) if roles.time and times is None else 0)
     voters = votes.annotator.names.gather(np.flatnonzero(np.bincount(votes.annotator.codes)))
     return {
-        tables.ITEMS: with_split(items, index, roles, notes),
+        tables.ITEMS: with_split(items, job),
         tables.UNVOTED_ITEMS: unvoted.select("item_id", "text", "topic", "is_machine_answered"),
-        tables.ITEM_EMBEDDINGS: embedding_frame(index, roles, items["item_id"], folder),
+        tables.ITEM_EMBEDDINGS: embedding_frame(items["item_id"], job),
         tables.MACHINE_LABELS: machine_labels.sort(tables.MACHINE_LABELS.key),
         tables.ANNOTATIONS: votes.frame(),
-        tables.ANNOTATOR_ATTRIBUTES: attribute_frame(
-            roles.attributes, roles.conditions, voters, pseudonyms, notes
-        ),
+        tables.ANNOTATOR_ATTRIBUTES: attribute_frame(roles, voters, job.pseudonyms, notes),
         **{table: _of_items(frame, items, table) for table, frame in about_items.items()},
         tables.REVIEWS: reviews,
-        tables.CONTROL_VOTES: reader.control_votes(roles.controls, pseudonyms),
+        tables.CONTROL_VOTES: reader.control_votes(),
         tables.VOTE_TIMES: _vote_times(votes, times),
         tables.ITEM_DATES: date_frame(index, roles.date, described["topic"], times),
         tables.VOTE_ROUNDS: round_frame(votes, roles, times),
@@ -125,9 +112,10 @@ def empty_is_answer(roles: Roles, notes: Notes, *, holds_lists: bool) -> bool:
 
 
 def _human_votes(
-    cells: SheetVotes, roles: Roles, reader_type: type[LabelReader], pseudonyms: Pseudonyms, notes: Notes
+    cells: SheetVotes, job: Cleaning, reader_type: type[LabelReader]
 ) -> tuple[SheetVotes, LabelReader]:
-    settings, cells = roles.settings, without_thoughts(cells)
+    settings, notes = job.roles.settings, job.notes
+    cells = without_thoughts(cells)
     counts = cells.label_counts()
     notes.add("empty_as_absent", 0 if "" in settings.label_map else counts.get(EMPTY, 0))
     if reader_type.finds_classes:
@@ -136,22 +124,22 @@ def _human_votes(
     votes = relabel(cells, labels.commonest_first, lambda cell: labels.read(cell, counts[cell]))
     if not len(votes.row):
         raise AnnomapError(
-            f"{cells.sheet.name} has no human votes under {quote_all(roles.layout.labels)}: every label is "
+            f"{cells.sheet.name} has no human votes under {quote_all(job.roles.layout.labels)}: every label is "
             "blank, skipped or rejected.\nCheck --label, or export the file again once there are votes."
         )
     labels.check_votes(votes.label.names, cells.sheet.name)
-    votes = counted_once(votes, roles, pseudonyms, notes)
+    votes = counted_once(votes, job)
     if labels.finds_classes:
         note_doubts(votes.label_counts(), settings, notes)
     return votes, labels
 
 
-def counted_once(votes: SheetVotes, roles: Roles, pseudonyms: Pseudonyms, notes: Notes) -> SheetVotes:
+def counted_once(votes: SheetVotes, job: Cleaning) -> SheetVotes:
     """Each annotator's last vote on each item, under the name that is stored."""
-    note_similar_ids(votes.annotator.names, pseudonyms, notes)
-    note_rounded_ids(votes.annotator.names, notes)
-    votes = replace(votes, annotator=votes.annotator.renamed(pseudonyms(votes.annotator.names)))
-    return latest(votes, roles.time, notes)
+    note_similar_ids(votes.annotator.names, job.pseudonyms, job.notes)
+    note_rounded_ids(votes.annotator.names, job.notes)
+    votes = replace(votes, annotator=votes.annotator.renamed(job.pseudonyms(votes.annotator.names)))
+    return latest(votes, job.roles.time, job.notes)
 
 
 def _vote_times(votes: SheetVotes, times: pl.Series | None) -> pl.DataFrame:
@@ -161,20 +149,19 @@ def _vote_times(votes: SheetVotes, times: pl.Series | None) -> pl.DataFrame:
 
 
 def _by_who_labelled(
-    items: pl.DataFrame, votes: SheetVotes, answered: pl.Series, notes: Notes, *, is_always_asked: bool
+    items: pl.DataFrame, votes: SheetVotes, answered: pl.Series, job: Cleaning
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The items that have a vote, and those that have only a text or machines' answers.
 
     A question that follows a certain answer to another is not waiting for a vote on the remaining texts.
     """
+    notes, is_always_asked = job.notes, not job.roles.settings.asked_if
     counts = np.bincount(votes.item.codes, minlength=items.height)
     rest = items.filter(counts == 0)
     has_label = rest["item_id"].is_in(answered.implode())
     is_kept = has_label | (rest["text"].is_not_null() & is_always_asked)
-    unvoted, empty = (
-        rest.with_columns(is_machine_answered=has_label).filter(is_kept),
-        rest.filter(~is_kept)["item_id"],
-    )
+    unvoted = rest.with_columns(is_machine_answered=has_label).filter(is_kept)
+    empty = rest.filter(~is_kept)["item_id"]
     notes.add("machine_only_item", int(has_label.sum()))
     notes.add("unlabelled_text", int((is_kept & ~has_label).sum()))
     notes.add("item_without_votes", len(empty), (quote(each, 30) for each in empty.head(EXAMPLES)))

@@ -1,4 +1,4 @@
-"""What is known about each item: its text, topic and targets."""
+"""What is known about each item: its text, topic, targets and date."""
 
 from collections.abc import Callable, Sequence
 
@@ -10,11 +10,15 @@ from annomap_assets.ingest import limits
 from annomap_assets.ingest.blinding import CODE, code_of
 from annomap_assets.ingest.cleaning.coding import BLANK, Coded, Codes
 from annomap_assets.ingest.cleaning.notes import EXAMPLES, Notes
+from annomap_assets.ingest.cleaning.timestamps import moments
 from annomap_assets.ingest.detection.columns import Column, KeyedSheet
+from annomap_assets.ingest.detection.roles import Roles
 from annomap_assets.ingest.quoting import quote
 from annomap_assets.ingest.spelling import PAIR_SEPARATOR, clean, joined_text, label_key, whole_ids
 from annomap_assets.project.layout import DECISIONS
+from annomap_assets.store.frames import frame_of
 from annomap_assets.store.sheets import unescape_formula
+from annomap_assets.store.tables.votes import ITEM_DATES
 
 _PLAIN_PUNCTUATION = str.maketrans({"‘": "'", "’": "'", "“": '"', "”": '"', "–": "-", "—": "-", "…": "..."})
 
@@ -27,17 +31,18 @@ def typography_aside(text: str) -> str:
 class ItemIndex:
     """The items that the votes name, and which of them each row of each table is about."""
 
-    def __init__(self, votes: KeyedSheet, notes: Notes, with_items: Sequence[KeyedSheet] = ()) -> None:
-        """The tables `with_items` may name further items."""
-        self.coded = Coded.of_ids(votes.ids)
-        for table in (each for each in with_items if each is not votes):
+    def __init__(self, roles: Roles, notes: Notes) -> None:
+        """The tables of texts and of machines' labels may name further items."""
+        self.coded = Coded.of_ids(roles.votes.ids)
+        tables = (column.table for column in (*roles.machines.values(), *roles.texts) if column)
+        for table in (each for each in tables if each is not roles.votes):
             is_new = self._known(table) == BLANK
             if is_new.any() and not is_new.all():
                 further = whole_ids(clean(table.ids)).filter(is_new).drop_nulls()
                 self.coded = self.coded.renamed(pl.concat([self.coded.names, further]))
         self.ids = self.coded.names
-        self._codes = {votes: self.coded.codes}
-        self.notes = notes
+        self._codes = {roles.votes: self.coded.codes}
+        self._notes = notes
 
     def codes(self, table: KeyedSheet) -> Codes:
         """Each row's item, or BLANK for one that has no votes."""
@@ -49,7 +54,7 @@ class ItemIndex:
                     f"{table.sheet.name}: none of its item ids, such as {quote(unknown[0])}, is among the votes', such "
                     f"as {quote(self.ids[0])}.\nCheck that it belongs to this dataset, and that ids are spelled alike."
                 )
-            self.notes.add("unknown_item", len(unknown), map(quote, unknown.unique().sort().head(EXAMPLES)))
+            self._notes.add("unknown_item", len(unknown), map(quote, unknown.unique().sort().head(EXAMPLES)))
         return self._codes[table]
 
     def _known(self, table: KeyedSheet) -> Codes:
@@ -142,3 +147,39 @@ def target_frame(items: ItemIndex, columns: Sequence[Column]) -> pl.DataFrame:
             rows = marked.with_columns(target=pl.lit(column.name.removeprefix("target_")))
         frames.append(rows)
     return pl.concat(frames).unique().sort("item_id", "target")
+
+
+def date_frame(
+    index: ItemIndex, column: Column | None, topics: pl.Series, times: pl.Series | None
+) -> pl.DataFrame:
+    """From a column of its own, else from topics that are months, else from the item's first vote.
+
+    `topics` has one for each item, and `times` one for each row of the votes' sheet, the machines' too.
+    """
+    months = (topics + "-01").str.to_datetime("%F", time_unit="us", strict=False)
+    if column:
+        ids, dates = index.ids, _given_dates(index, column)
+    elif months.count() == topics.count() > 0:
+        ids, dates = index.ids, months
+    elif times is not None:
+        ids, dates = index.ids.gather(pl.Series(index.coded.codes).replace(BLANK, None)), times
+    else:
+        return frame_of(ITEM_DATES)
+    rows = pl.DataFrame({"item_id": ids, "dated_at": dates}).drop_nulls()
+    return rows.group_by("item_id").min().sort("item_id")
+
+
+def _given_dates(index: ItemIndex, column: Column) -> pl.Series:
+    (cells, rows), sheet = index.values(column, "date", str.strip), column.table.sheet
+    if (dates := moments(cells)) is None:
+        raise AnnomapError(
+            f"{sheet.name}: in {quote(column.name)}, the day and the month could be either way round.\n"
+            "Write the dates as 2024-03-31."
+        )
+    # A bare year or month would be read as a spreadsheet's count of days.
+    is_unread = cells.is_not_null() & (dates.is_null() | cells.str.contains(r"^(\d{1,4}|\d{6,8})(\.0)?$"))
+    for item in is_unread.arg_true().head(1):
+        raise AnnomapError(
+            f"{sheet.place(rows[item])}: {quote(cells[item])} is not a date.\nWrite it as 2024-03-31, or as 2024-03."
+        )
+    return dates

@@ -18,6 +18,8 @@ from annomap_assets.ingest.quoting import quote, quote_all
 from annomap_assets.ingest.spelling import THOUSANDS_OR_DECIMAL, label_key, number, undecorated
 from annomap_assets.ingest.unclear import Change, Unclear
 from annomap_assets.project.datasets import DatasetSettings
+from annomap_assets.store.frames import schema_of
+from annomap_assets.store.tables.votes import CLASSES
 
 # What pandas, R, databases and spreadsheets write for a missing value.
 _MISSING = re.compile(r"NA|(?i:nan|null|<na>|\\n|#n/a|#(value|ref|div/0|num|null)!|#name\?)")
@@ -99,9 +101,8 @@ class LabelReader:
 
     @cached_property
     def _voted_keys(self) -> set[str]:
-        return {label_key(undecorated(each)) for cell in self._cells for each in self.choices(cell)} | set(
-            self._map
-        )
+        voted = {label_key(undecorated(each)) for cell in self._cells for each in self.choices(cell)}
+        return voted | set(self._map)
 
     def is_like_a_vote(self, cell: str) -> bool:
         """Whether a label from elsewhere is written as the votes are, before any map or cut."""
@@ -261,15 +262,13 @@ def classes_of(labels: LabelReader, counts: Mapping[str, int]) -> pl.DataFrame:
         names.sort(key=lambda name: number(name) or 0)
     is_ordinal = bool(labels.settings.order) or len(labels.settings.cut) > 1
     points = [float(number(name) or 0) if is_numeric else float(at) for at, name in enumerate(names)]
-    return pl.DataFrame(
-        {
-            "label": names,
-            "position": range(len(names)),
-            "is_ordinal": is_ordinal,
-            "value": points if is_ordinal else None,
-        },
-        {"label": pl.String, "position": pl.Int32, "is_ordinal": pl.Boolean, "value": pl.Float64},
-    )
+    return class_frame(names, points if is_ordinal else None)
+
+
+def class_frame(names: Sequence[str], points: Sequence[float] | None = None) -> pl.DataFrame:
+    """Classes with `points` are a scale."""
+    classes = {"label": names, "position": range(len(names)), "is_ordinal": bool(points), "value": points}
+    return pl.DataFrame(classes, schema_of(CLASSES.columns))
 
 
 def note_doubts(counts: Mapping[str, int], settings: DatasetSettings, notes: Notes) -> None:

@@ -1,21 +1,27 @@
-"""Columns of machines' output and reference labels, with all but the labels taken out before they are read."""
+"""What machines wrote, parted into their answers and how sure they say that they were."""
 
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 
+from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest.cleaning.answers import answer_in
 from annomap_assets.ingest.cleaning.labels import LabelReader
+from annomap_assets.ingest.cleaning.notes import EXAMPLES, Notes
 from annomap_assets.ingest.cleaning.votes import SheetVotes
 from annomap_assets.ingest.detection.columns import Column
 from annomap_assets.ingest.detection.roles import Roles
-from annomap_assets.ingest.spelling import NO_ANSWER, clean, without_reasoning
+from annomap_assets.ingest.quoting import quote
+from annomap_assets.ingest.spelling import NO_ANSWER, clean, label_key, number, without_reasoning
 
 # The greedy start finds the last, which is after any reasoning.
 _CONFIDENCE = (
     r"""(?is)^.*\bconfidence(?:[ _](?:score|level))?[*"' ]*[:=>][*"' ]*"""
     r"(\d+(?:\.\d+)?%?|(?:very )?(?:low|high)|medium)"
 )
+_WORDS = {"very low": 1, "low": 2, "medium": 3, "high": 4, "very high": 5}
+_BLANKS = ("na", "n/a", "nan", "null", "none")
 
 
 def without_thoughts(votes: SheetVotes) -> SheetVotes:
@@ -64,3 +70,33 @@ def _stated_confidences(roles: Roles) -> dict[str, Column]:
         if column.cells.str.contains("(?i)confidence").any():
             found[name] = replace(column, read=column.cells.str.extract(_CONFIDENCE))
     return found
+
+
+def read_confidences(column: Column, rows: np.ndarray, notes: Notes | None) -> pl.Series:
+    """Numbers, percentages or words such as "high". `rows` are the places of the votes in the sheet.
+
+    A column that nobody asked for must not stop the reading: with `notes`, its bad cells are noted and left
+    out, and so is all of it if they are many.
+    """
+    cells, values = clean(column.cells.gather(rows)), dict[str, float | None]()
+    unread: list[str] = []
+    for cell in cells.drop_nulls().unique(maintain_order=True):
+        key, amount = label_key(cell), number(cell.removesuffix("%"))
+        if amount is not None:
+            values[cell] = float(amount / 100 if cell.endswith("%") else amount)
+        elif key in _WORDS or key in _BLANKS:
+            values[cell] = _WORDS.get(key)
+        elif notes is not None:
+            unread.append(cell)
+        else:
+            place = column.table.sheet.place(rows[(cells == cell).arg_true()[0]])
+            raise AnnomapError(
+                f"{place}: the confidence {quote(cell)} is not a number.\n"
+                'Write it as 0.85, 85% or "high", or leave the cell empty.'
+            )
+    if notes is not None:
+        count = int(cells.is_in(unread).sum())
+        if 5 * count > cells.count():
+            count, values = cells.count(), {}
+        notes.add("unread_confidence", count, map(quote, unread[:EXAMPLES]))
+    return cells.replace_strict(values, default=None, return_dtype=pl.Float64).alias("confidence")

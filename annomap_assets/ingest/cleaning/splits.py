@@ -9,9 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from annomap_assets.errors import AnnomapError
-from annomap_assets.ingest.cleaning.items import ItemIndex
-from annomap_assets.ingest.cleaning.notes import Notes
-from annomap_assets.ingest.detection.roles import Roles
+from annomap_assets.ingest.cleaning.context import Cleaning
 from annomap_assets.ingest.quoting import quote, quote_all
 from annomap_assets.ingest.spelling import label_key
 
@@ -22,14 +20,14 @@ _HELD_OUT = re.compile(
 )
 
 
-def with_split(items: pl.DataFrame, index: ItemIndex, roles: Roles, notes: Notes) -> pl.DataFrame:
+def with_split(items: pl.DataFrame, job: Cleaning) -> pl.DataFrame:
     """The items that have a vote, with `split` and `is_held_out`."""
-    settings, column = roles.settings, roles.split
+    settings, column, notes = job.roles.settings, job.roles.split, job.notes
     drawn = _uniform(items["text"].fill_null(items["item_id"])) < settings.held_out
     items = items.with_columns(is_held_out=drawn, split=pl.lit(None, pl.String))
     if column is None:
         return items
-    parts = index.values(column, "split", label_key)[0].gather(index.coded.codes_of(items["item_id"]))
+    parts = job.index.values(column, "split", label_key)[0].gather(job.index.coded.codes_of(items["item_id"]))
     items = items.with_columns(split=parts)
     # The built-in corpora hold out what the paper does.
     if "held_out" in settings.model_fields_set or (settings.builtin and not settings.split):

@@ -10,9 +10,8 @@ from numpy.typing import NDArray
 
 from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest.cleaning.coding import BLANK
-from annomap_assets.ingest.cleaning.items import ItemIndex
+from annomap_assets.ingest.cleaning.context import Cleaning
 from annomap_assets.ingest.detection.columns import Column, require_column
-from annomap_assets.ingest.detection.roles import Roles
 from annomap_assets.ingest.paths import is_array_name, natural_key
 from annomap_assets.ingest.quoting import quote
 from annomap_assets.ingest.sheet import ROW
@@ -23,17 +22,17 @@ Vectors = NDArray[Any]
 Place = Callable[[int], str]
 
 
-def embedding_frame(index: ItemIndex, roles: Roles, voted: pl.Series, folder: Path) -> pl.DataFrame:
+def embedding_frame(voted: pl.Series, job: Cleaning) -> pl.DataFrame:
     """A vector of length one for each item with votes. Probabilities give their square roots, which have that."""
-    items, parts = index.coded.codes_of(voted), []
+    items, parts = job.index.coded.codes_of(voted), []
     for kind in ("embeddings", "probabilities"):
-        if not (name := getattr(roles.settings, kind)):
+        if not (name := getattr(job.roles.settings, kind)):
             continue
         if is_array_name(name):
-            vectors, place = _of_file(folder / Path(name).expanduser(), index, roles, items)
+            vectors, place = _of_file(job.folder / Path(name).expanduser(), job, items)
         else:
-            column = require_column([roles.votes, *roles.item_tables], name, f"--{kind}")
-            vectors, place = _of_column(column, index, items)
+            column = require_column([job.roles.votes, *job.roles.item_tables], name, f"--{kind}")
+            vectors, place = _of_column(column, job, items)
         _refuse(
             ~np.isfinite(vectors).all(axis=1), place, f"the {kind} hold a value that is missing or infinite."
         )
@@ -57,12 +56,12 @@ def _refuse(is_faulty: Vectors | np.bool, place: Place, fault: str) -> None:
         raise AnnomapError(f"{place(int(is_faulty.argmax()))}: {fault}\nCorrect that row, and any like it.")
 
 
-def _of_column(column: Column, index: ItemIndex, items: Vectors) -> tuple[Vectors, Place]:
+def _of_column(column: Column, job: Cleaning, items: Vectors) -> tuple[Vectors, Place]:
     """Lists as JSON, Python or NumPy write them."""
-    cells, rows = index.values(column, quote(column.name), lambda cell: "".join(cell.split()))
+    cells, rows = job.index.values(column, quote(column.name), lambda cell: "".join(cell.split()))
     cells = cells.gather(items).str.strip_chars("[]() \n")
     if cells.has_nulls():
-        item = index.ids[int(items[cells.is_null().arg_true()[0]])]
+        item = job.index.ids[int(items[cells.is_null().arg_true()[0]])]
         raise AnnomapError(
             f"{column.table.sheet.name}: item {quote(item)} has nothing under {quote(column.name)}.\n"
             "Fill it in for every item that has a vote."
@@ -87,7 +86,7 @@ def _of_column(column: Column, index: ItemIndex, items: Vectors) -> tuple[Vector
     return numbers.list.to_array(int(lengths[0])).to_numpy(), place
 
 
-def _of_file(path: Path, index: ItemIndex, roles: Roles, items: Vectors) -> tuple[Vectors, Place]:
+def _of_file(path: Path, job: Cleaning, items: Vectors) -> tuple[Vectors, Place]:
     """It has a row for each row of the votes, or for each item where their order is beyond doubt."""
     try:
         array = np.load(path, mmap_mode="r")
@@ -100,17 +99,17 @@ def _of_file(path: Path, index: ItemIndex, roles: Roles, items: Vectors) -> tupl
         raise AnnomapError(
             f"{path.name} has the shape {array.shape} and the type {array.dtype}.\nGive one row of numbers per item."
         )
-    codes, lines = index.coded.codes, (roles.votes.sheet.rows[ROW].rank("dense") - 1).to_numpy()
-    known, first = np.unique(codes[codes != BLANK], return_index=True)
-    first_lines = lines[codes != BLANK][first]
+    index, sheet = job.index, job.roles.votes.sheet
+    codes, lines = index.coded.codes, (sheet.rows[ROW].rank("dense") - 1).to_numpy()
+    count = lines.max() + 1
+    codes, lines = codes[codes != BLANK], lines[codes != BLANK]
+    known, first = np.unique(codes, return_index=True)
     source = np.zeros(len(index.ids), int)
     remedy = "Put the vectors in a column, beside the votes or in a table of items given as --item-file."
-    if len(array) == lines.max() + 1 and len(np.unique(first_lines)) == len(known):
-        source[known] = first_lines
+    if len(array) == count and len(np.unique(lines[first])) == len(known):
+        source[known] = lines[first]
         one = np.asarray(array[:, 0])
-        if not np.allclose(
-            one[lines[codes != BLANK]], one[source[codes[codes != BLANK]]], atol=1e-3, equal_nan=True
-        ):
+        if not np.allclose(one[lines], one[source[codes]], atol=1e-3, equal_nan=True):
             raise AnnomapError(
                 f"{path.name} has a row for each vote, but those of one item differ.\n{remedy}"
             )
@@ -122,7 +121,7 @@ def _of_file(path: Path, index: ItemIndex, roles: Roles, items: Vectors) -> tupl
                 f"{path.name} has a row for each item, but the votes are not sorted by item, so it is unclear which "
                 f"row is whose.\nSort both by item id. Or else: {remedy}"
             )
-        for table in (each for each in roles.item_tables if each is not roles.votes):
+        for table in job.roles.item_tables:
             if len(table.ids) == len(array) and not np.array_equal(index.codes(table), in_order):
                 raise AnnomapError(
                     f"{path.name} has a row for each item, but the votes and {table.sheet.name} have the items in "
@@ -131,9 +130,8 @@ def _of_file(path: Path, index: ItemIndex, roles: Roles, items: Vectors) -> tupl
         source[in_order] = np.arange(len(known))
     else:
         raise AnnomapError(
-            f"{path.name} has {len(array):,} rows, but {roles.votes.sheet.name} has {lines.max() + 1:,} that are "
+            f"{path.name} has {len(array):,} rows, but {sheet.name} has {count:,} that are "
             f"read, on {len(known):,} items.\nGive one for each of either. Or else: {remedy}"
         )
-    return np.asarray(
-        array[source[items]], np.float32
-    ), lambda at: f"{path.name}, row {source[items[at]] + 1}"
+    rows = source[items]
+    return np.asarray(array[rows], np.float32), lambda at: f"{path.name}, row {rows[at] + 1}"

@@ -3,7 +3,6 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
 from itertools import chain
 
 import polars as pl
@@ -12,10 +11,9 @@ from annomap_assets.analysis.spans.marks import NOTHING, Span, as_json
 from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest import limits
 from annomap_assets.ingest.cleaning.coding import BLANK
-from annomap_assets.ingest.cleaning.items import ItemIndex, item_frame
-from annomap_assets.ingest.cleaning.notes import Notes
+from annomap_assets.ingest.cleaning.context import Cleaning
+from annomap_assets.ingest.cleaning.items import item_frame
 from annomap_assets.ingest.detection.columns import Column
-from annomap_assets.ingest.detection.roles import Roles
 from annomap_assets.ingest.quoting import quote, quote_all
 from annomap_assets.ingest.shapes.spans import BadSpan, Given, edge_columns, spans_in
 from annomap_assets.ingest.sheet import SOURCE, Sheet
@@ -26,15 +24,11 @@ from annomap_assets.ingest.spelling import clean, label_key
 _COUNT_IN_THE_BROWSER = ("doccano", "Argilla")
 
 
-@dataclass
 class SpanReader:
-    index: ItemIndex
-    roles: Roles
-    notes: Notes
-    spellings: dict[str, str] = field(default_factory=dict)
-    """The labels so far, by their keys."""
-
-    def __post_init__(self) -> None:
+    def __init__(self, job: Cleaning) -> None:
+        self.index, self.roles, self.notes = job.index, job.roles, job.notes
+        self.spellings: dict[str, str] = {}
+        """The labels so far, by their keys."""
         if not self.roles.texts:
             raise AnnomapError(
                 f"{self.roles.votes.sheet.name}: spans need their texts, and no column holds them.\n"
@@ -93,11 +87,8 @@ class SpanReader:
         usual = UTF_16 if sheet.export and sheet.export.tool in _COUNT_IN_THE_BROWSER else CODE_POINTS
         files, found = sheet.rows[SOURCE].to_list(), defaultdict[str, Counter[str]](Counter)
         for row, spans in given.items():
-            if (
-                spans
-                and len(parts[row]) == 1
-                and not ((text := parts[row][0]).isascii() and "\n" not in text)
-            ):
+            text, *further = parts[row]
+            if spans and not further and (not text.isascii() or "\n" in text):
                 off = {each: misfits(spans, each) for each in set(countings(text).values())}
                 found[files[row]].update({name: off[each] for name, each in countings(text).items()})
         chosen = {}
@@ -146,11 +137,7 @@ class SpanReader:
         counted = [part if counting == CODE_POINTS else countings(part)[counting] for part in parts]
         for span in spans:
             if label := self.label(span.label):
-                place = (
-                    self._checked(span, counted, parts, stored)
-                    if span.text
-                    else placed(span, counted[0], stored)
-                )
+                place = self._checked(span, counted, parts, stored)
                 self.notes.add("empty_span", place is None)
                 if place:
                     yield *place, label
@@ -159,17 +146,19 @@ class SpanReader:
         self, span: Given, counted: list[str], parts: Sequence[str], stored: str
     ) -> tuple[int, int] | None:
         """Where a span quotes its text, that decides."""
+        if not span.text:
+            return placed(span, counted[0], stored)
         others = ([countings(part)[name] for part in parts] for name in countings(""))
         for texts in chain([counted], others):
             for at, text in enumerate(texts):
                 if not misfits([span], text):
                     return placed(span, text, stored, sum(ink(each)[-1] for each in parts[:at]))
-        if not (place := nearest(span.text or "", stored, span.start)):
+        if not (place := nearest(span.text, stored, span.start)):
             raise BadSpan(
-                f"the span from {span.start:,} to {span.end:,} quotes {quote(span.text or '')}, which is not in its "
+                f"the span from {span.start:,} to {span.end:,} quotes {quote(span.text)}, which is not in its "
                 "text.\nCheck that it is the text that was marked (--text)."
             )
-        self.notes.add("moved_span", 1, [quote(span.text or "", 30)])
+        self.notes.add("moved_span", 1, [quote(span.text, 30)])
         return place
 
 

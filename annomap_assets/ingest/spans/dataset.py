@@ -2,28 +2,25 @@
 
 from collections.abc import Collection
 from dataclasses import replace
-from pathlib import Path
+from itertools import chain
 
 import polars as pl
 
 from annomap_assets.analysis.spans.marks import NOTHING, as_json, from_json
 from annomap_assets.errors import AnnomapError
-from annomap_assets.ingest.cleaning.annotators import Pseudonyms
 from annomap_assets.ingest.cleaning.cells import EMPTY
 from annomap_assets.ingest.cleaning.coding import Coded
+from annomap_assets.ingest.cleaning.context import Cleaning
 from annomap_assets.ingest.cleaning.dataset import counted_once, empty_is_answer, tables_of
-from annomap_assets.ingest.cleaning.items import ItemIndex
-from annomap_assets.ingest.cleaning.labels import LabelReader
+from annomap_assets.ingest.cleaning.labels import LabelReader, class_frame
 from annomap_assets.ingest.cleaning.notes import Notes
 from annomap_assets.ingest.cleaning.references import Reader, ReferenceReader
 from annomap_assets.ingest.cleaning.votes import SheetVotes, stack
 from annomap_assets.ingest.detection.columns import Column
-from annomap_assets.ingest.detection.roles import Roles
 from annomap_assets.ingest.quoting import quote_all
 from annomap_assets.ingest.spans.cells import SpanReader, row_per_span
 from annomap_assets.ingest.spans.reviews import reviewed
 from annomap_assets.ingest.spelling import clean
-from annomap_assets.store.frames import frame_of
 from annomap_assets.store.schema import Table
 from annomap_assets.store.tables.votes import CLASSES
 
@@ -41,52 +38,36 @@ class _AlreadyRead(ReferenceReader):
         return cell
 
 
-def span_tables(
-    roles: Roles, index: ItemIndex, pseudonyms: Pseudonyms, folder: Path
-) -> dict[Table, pl.DataFrame]:
-    notes, sheet, layout = index.notes, roles.votes.sheet, roles.layout
-    spans, with_empty = SpanReader(index, roles, notes), empty_is_answer(roles, notes, holds_lists=True)
+def span_tables(job: Cleaning) -> dict[Table, pl.DataFrame]:
+    roles, notes, sheet, layout = job.roles, job.notes, job.roles.votes.sheet, job.roles.layout
+    spans, with_empty = SpanReader(job), empty_is_answer(roles, notes, holds_lists=True)
     singles = row_per_span(sheet, layout.labels[0]) if len(layout.labels) == 1 else None
     for slot, name in enumerate(layout.labels):
-        who = (
-            clean(sheet.rows[layout.annotators[slot]])
-            if layout.annotators
-            else pl.Series([name] * sheet.rows.height)
-        )
-        is_machine = who.is_in(list(roles.machines)).to_list()
+        who = clean(sheet.rows[layout.annotators[slot]]) if layout.annotators else [name] * sheet.rows.height
+        is_machine = [each in roles.machines for each in who]
         sheet = sheet.with_columns(spans.read(Column(roles.votes, name, singles), is_machine))
-    cells, _ = stack(sheet, layout, index.coded, notes, with_empty=with_empty)
+    cells, _ = stack(sheet, layout, job.index.coded, notes, with_empty=with_empty)
     cells = replace(cells, label=cells.label.renamed(cells.label.names.replace(EMPTY, NOTHING)))
     cells = cells if singles is None else _gathered(cells)
-    is_machine_vote = cells.annotator.names.is_in(list(roles.machines)).to_numpy()[cells.annotator.codes]
-    votes = _seen(cells.take(~is_machine_vote), roles, notes)
+    is_machine_vote = cells.annotator.is_in(list(roles.machines))
+    votes = _seen(cells.take(~is_machine_vote), roles.settings.label_map, notes)
     references = {kind: replace(column, read=spans.read(column)) for kind, column in roles.references.items()}
-    answers = [
-        *votes.label_counts(),
-        *(cell for each in references.values() for cell in each.cells.drop_nulls()),
-    ]
+    answers = chain(votes.label_counts(), *(each.cells.drop_nulls() for each in references.values()))
     if not (labels := sorted({label for cell in answers for *_, label in from_json(cell)})):
         raise AnnomapError(
             f"{sheet.name}: nobody has marked a span under {quote_all(layout.labels)}.\n"
             "Check --label, or export the file again once there are spans."
         )
     spans.spellings = {key: label for key, label in spans.spellings.items() if label in labels}
-    roles = replace(
-        roles, references=references, reviews=[reviewed(column, spans) for column in roles.reviews]
-    )
+    reviews = [reviewed(column, spans) for column in roles.reviews]
     machines = {
         name: column and replace(column, read=spans.read(column, [True] * len(column.cells)))
         for name, column in roles.machines.items()
     }
-    classes = frame_of(
-        CLASSES, ({"label": each, "position": at, "is_ordinal": False} for at, each in enumerate(labels))
-    )
-    reader = _AlreadyRead(index, LabelReader(roles.settings, {}, notes), [], notes)
-    votes = counted_once(votes, roles, pseudonyms, notes)
-    found = tables_of(
-        replace(roles, machines=machines), votes, cells.take(is_machine_vote), reader, pseudonyms, folder
-    )
-    return found | {CLASSES: classes}
+    job = replace(job, roles=replace(roles, references=references, reviews=reviews, machines=machines))
+    reader = _AlreadyRead(job, LabelReader(roles.settings, {}, notes), [])
+    found = tables_of(counted_once(votes, job), cells.take(is_machine_vote), reader)
+    return found | {CLASSES: class_frame(labels)}
 
 
 def _gathered(rows: SheetVotes) -> SheetVotes:
@@ -96,13 +77,13 @@ def _gathered(rows: SheetVotes) -> SheetVotes:
     return replace(rows.take(groups["index"].to_numpy()), label=Coded.of(pl.Series(cells, dtype=pl.String)))
 
 
-def _seen(votes: SheetVotes, roles: Roles, notes: Notes) -> SheetVotes:
+def _seen(votes: SheetVotes, label_map: dict[str, str], notes: Notes) -> SheetVotes:
     """Without the empty answers that stand for a text which the annotator never saw."""
     export, frame = votes.sheet.export, votes.frame().with_columns(is_empty=pl.col("label") == NOTHING)
     is_empty = pl.col("is_empty")
-    if "" in roles.settings.label_map:
+    if "" in label_map:
         notes.mapped.add(EMPTY)
-        unseen = frame["is_empty"].to_numpy() & (not roles.settings.label_map[""])
+        unseen = frame["is_empty"].to_numpy() & (not label_map[""])
         notes.add("blank_label", int(unseen.sum()))
         return votes.take(~unseen)
     if not (export and export.tool in _LIST_EVERYTHING):
