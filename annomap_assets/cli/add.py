@@ -14,7 +14,7 @@ from annomap_assets.cli.add_summary import print_log, print_reading
 from annomap_assets.cli.terminal import Terminal
 from annomap_assets.cli.text import printable
 from annomap_assets.errors import AnnomapError
-from annomap_assets.ingest.unclear import Unclear
+from annomap_assets.ingest.messages import Unclear
 from annomap_assets.library.add import Doubt, add, add_log, follow, store
 from annomap_assets.library.add_request import Request
 from annomap_assets.library.options import OPTIONS, Flag, Many, scale_of

@@ -10,7 +10,7 @@ import click
 
 from annomap_assets.cli.add_summary import counts_of
 from annomap_assets.ingest.checks.suggestions import refined
-from annomap_assets.ingest.unclear import Unclear
+from annomap_assets.ingest.messages import Unclear
 from annomap_assets.library.add import Doubt, other_readings
 from annomap_assets.library.add_request import Request
 

@@ -9,7 +9,7 @@ import polars as pl
 
 from annomap_assets.cli.text import printable
 from annomap_assets.ingest.cleaning.notes import WARNINGS
-from annomap_assets.ingest.quoting import quote, quote_all
+from annomap_assets.ingest.messages import quote, quote_all
 from annomap_assets.ingest.reading import IngestedDataset
 from annomap_assets.project.studies import Member
 from annomap_assets.questions import question_of

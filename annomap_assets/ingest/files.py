@@ -62,17 +62,13 @@ def read_sheets(paths: Sequence[Path], options: ReadOptions) -> list[Sheet]:
     empty: list[EmptyFile] = []
     root = os.path.commonpath([path.absolute().parent for path in paths]) if paths else ""
     try:
-        files = [
-            file for path in paths for file in unpacked(path, path.absolute().relative_to(root).as_posix())
-        ]
+        names = {path: path.absolute().relative_to(root).as_posix() for path in paths}
+        files = [file for path in paths for file in unpacked(path, names[path], options)]
         if any(file.suffix == ".ann" for file in files):
-            return [read_brat(files, options)]
+            return [read_brat(files)]
         for file in files:
             try:
-                sheets += [
-                    _with_joint_id(_recognised(each, options), options.item)
-                    for each in _read(file, options.for_file(file.path))
-                ]
+                sheets += [_with_joint_id(_recognised(each, options), options.item) for each in _read(file)]
             except EmptyFile as error:
                 empty.append(error)
     except OSError as error:
@@ -88,19 +84,19 @@ def read_sheets(paths: Sequence[Path], options: ReadOptions) -> list[Sheet]:
     return _ACROSS_FILES[tool](sheets) if tool in _ACROSS_FILES else sheets
 
 
-def _read(file: SourceFile, options: ReadOptions) -> Sequence[Sheet | JsonRecords]:
+def _read(file: SourceFile) -> Sequence[Sheet | JsonRecords]:
     suffix = file.suffix
     limits.check_size(
         file.name, file.size, limits.DOCUMENT_BYTES if suffix in WORKBOOKS else limits.TABLE_BYTES
     )
     if suffix in WORKBOOKS:
-        return read_workbook(file, options)
+        return read_workbook(file)
     if suffix in (*JSON, ".manifest") or (file.path.name.isdecimal() and _is_object(file)):
-        return [read_json(file, options)]
+        return [read_json(file)]
     if suffix in PARQUET:
-        return [read_parquet(file, options)]
-    if suffix in CONLL or is_conll(file, options):
-        return [read_conll(file, options)]
+        return [read_parquet(file)]
+    if suffix in CONLL or is_conll(file):
+        return [read_conll(file)]
     if suffix in (".tar", ".tgz", ".bz2", ".xz", ".zst", ".7z", ".rar"):
         raise AnnomapError(
             f"{file.name} is packed, and only .gz and .zip files are read.\nUnpack it, and add the files or "
@@ -110,7 +106,7 @@ def _read(file: SourceFile, options: ReadOptions) -> Sequence[Sheet | JsonRecord
         raise AnnomapError(
             f"{file.name} is in no format that can be read.\nSave it as one of {', '.join(TABLES)}."
         )
-    return [read_delimited(file, options)]
+    return [read_delimited(file)]
 
 
 def _is_object(file: SourceFile) -> bool:

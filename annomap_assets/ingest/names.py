@@ -74,6 +74,11 @@ def named(columns: Iterable[str], keys: Sequence[str]) -> list[str]:
     return sorted((column for column in found if found[column] in keys), key=lambda c: keys.index(found[c]))
 
 
+def unknown(columns: Iterable[str]) -> list[str]:
+    """Those whose names say nothing of what they are for."""
+    return [column for column in columns if name_key(column) not in KNOWN]
+
+
 def is_person(name: str) -> bool:
     """Whether an id reads as an annotator's, as `rater_3` and an email address do."""
     return bool(_PERSON.fullmatch(name_key(name)))

@@ -59,18 +59,13 @@ def matching(folder: Path, pattern: str) -> list[Path]:
     if path.is_file():
         return [path]
     if path.is_dir():
-        listings = (
-            (
-                each.relative_to(path)
-                for each in path.glob(inside)
-                if each.is_file() and not _is_own(folder, each)
-            )
-            for inside in ("*", "**/*")
-        )
-        found = next(filter(None, (tables_among(list(each), path) for each in listings)), [])
-        return [path / each for each in found]
+        for inside in ("*", "**/*"):
+            files = (each for each in path.glob(inside) if each.is_file() and not _is_own(folder, each))
+            if found := tables_among([each.relative_to(path) for each in files], path):
+                return [path / each for each in found]
+        return []
     found = [folder / name for name in glob.glob(pattern, root_dir=folder, recursive=True)]  # noqa: PTH207
-    return _in_order(each for each in found if each.is_file() and not _is_hidden(each.name))
+    return sorted((each for each in found if each.is_file() and not _is_hidden(each.name)), key=natural_key)
 
 
 def _is_own(project: Path, path: Path) -> bool:
@@ -80,7 +75,7 @@ def _is_own(project: Path, path: Path) -> bool:
 
 def tables_among(files: list[AnyPath], folder: PurePath) -> list[AnyPath]:
     """Those of a folder's or an archive's files that are read. They are relative to it."""
-    files = _in_order(each for each in files if not any(map(_is_hidden, each.parts)))
+    files = sorted((each for each in files if not any(map(_is_hidden, each.parts))), key=natural_key)
     for patterns in _TOOL_FOLDERS:
         if any((folder / each).match(patterns[0]) for each in files):
             return [each for each in files if any(map((folder / each).match, patterns))]
@@ -101,10 +96,6 @@ def _is_hidden(name: str) -> bool:
 def natural_key(name: object) -> str:
     """Sorts `part2` before `part10`."""
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(name))
-
-
-def _in_order(paths: Iterable[AnyPath]) -> list[AnyPath]:
-    return sorted(paths, key=natural_key)
 
 
 def existing(folder: Path, patterns: Iterable[str]) -> list[Path]:

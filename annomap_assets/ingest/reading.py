@@ -13,9 +13,9 @@ from annomap_assets.ingest.detection.roles import Roles
 from annomap_assets.ingest.files import read_sheets
 from annomap_assets.ingest.formats.options import ReadOptions
 from annomap_assets.ingest.formats.parquet import from_frame
+from annomap_assets.ingest.messages import Change, Unclear
 from annomap_assets.ingest.paths import existing, side_patterns
 from annomap_assets.ingest.sheet import Sheet
-from annomap_assets.ingest.unclear import Change, Unclear
 from annomap_assets.project.datasets import DatasetSettings
 from annomap_assets.project.folder import Project
 from annomap_assets.store.schema import Table

@@ -1,4 +1,4 @@
-"""A file as a table of text, whatever its format."""
+"""A file as a table of text, whatever its format, and its columns with the item or annotator that they are about."""
 
 from bisect import bisect_right
 from collections import Counter
@@ -11,9 +11,10 @@ from typing import Any, Literal
 import polars as pl
 
 from annomap_assets.errors import AnnomapError
+from annomap_assets.ingest.messages import quote, quote_all
 from annomap_assets.ingest.names import name_key
 from annomap_assets.ingest.paths import stem
-from annomap_assets.ingest.quoting import quote, quote_all
+from annomap_assets.ingest.spelling import clean
 
 # Our own columns start with a character that no header can.
 ROW = "\0row"
@@ -79,6 +80,11 @@ class Sheet:
         """The file and line of the row at this index."""
         return self.locate(self.rows[ROW][int(index)])
 
+    def refuse(self, is_wrong: pl.Series, fault: str) -> None:
+        """Stops at the first such row, if there is one. `fault` ends in the remedy."""
+        if is_wrong.any():
+            raise AnnomapError(f"{self.place(is_wrong.arg_true()[0])}: {fault}")
+
     def find(self, name: str) -> str | None:
         """The column of this name, in any letter case, and with or without a prefix such as `INPUT:`."""
         if name in self.rows.columns:
@@ -98,6 +104,11 @@ class Sheet:
                 f"Give one of them as {option}, or correct the header."
             )
         return found
+
+    def cells(self, name: str) -> pl.Series:
+        """Those of a column, cleaned. All are null if there is no such column."""
+        found = self.find(name)
+        return clean(self.rows[found]) if found else pl.Series(name, [None] * self.rows.height, pl.String)
 
     def others(self, taken: Iterable[str | None]) -> list[str]:
         """The columns that none of these names."""
@@ -120,9 +131,7 @@ class Sheet:
 
     def left_out_by(self, name: str, kinds: Mapping[str, str]) -> pl.Series:
         """LEFT_OUT from a column of statuses, if there is one. `kinds` has those that are no vote."""
-        column = self.find(name)
-        cells = self.rows[column] if column else pl.repeat("", self.rows.height, eager=True)
-        statuses = cells.str.strip_chars(" .").str.normalize("NFKC").str.to_lowercase()
+        statuses = self.cells(name).str.strip_chars(" .").str.normalize("NFKC").str.to_lowercase()
         return statuses.replace_strict(kinds, default=None, return_dtype=pl.String).alias(LEFT_OUT)
 
     def with_columns(self, *columns: pl.Expr | pl.Series) -> "Sheet":
@@ -177,15 +186,9 @@ def combine(sheets: Sequence[Sheet]) -> Sheet:
     )
     formats = " and ".join(dict.fromkeys(sheet.format for sheet in sheets))
     ignored = sum((sheet.ignored for sheet in sheets), Counter[str]())
+    rows = pl.concat(frames, how="diagonal")
     return Sheet(
-        pl.concat(frames, how="diagonal"),
-        first.path,
-        formats,
-        locate,
-        export,
-        ignored=ignored,
-        shape=first.shape,
-        orders=first.orders,
+        rows, first.path, formats, locate, export, ignored=ignored, shape=first.shape, orders=first.orders
     )
 
 
@@ -205,3 +208,37 @@ def _check_same_tool(*sheets: Sheet) -> None:
             f"{sheets[0].name} is {tools[0]}, but {sheets[1].name} is {tools[1]}.\n"
             "Add them as separate datasets, or name only the files that hold votes."
         )
+
+
+@dataclass(frozen=True, eq=False)
+class KeyedSheet:
+    """A sheet, and the id of the item or annotator that each row is about."""
+
+    sheet: Sheet
+    ids: pl.Series
+    key: str | None
+    """The column that `ids` is, unless they are texts or row numbers."""
+
+    @classmethod
+    def by(cls, sheet: Sheet, key: str) -> "KeyedSheet":
+        return cls(sheet, sheet.rows[key], key)
+
+
+@dataclass(frozen=True)
+class Column:
+    table: KeyedSheet
+    name: str
+    read: pl.Series | None = None
+    """Its cells, once what is no label has been taken out of them."""
+
+    @property
+    def cells(self) -> pl.Series:
+        return self.table.sheet.rows[self.name] if self.read is None else self.read
+
+
+def find_column(tables: Sequence[KeyedSheet], name: str) -> Column | None:
+    return next((Column(table, found) for table in tables if (found := table.sheet.find(name))), None)
+
+
+def require_column(tables: Sequence[KeyedSheet], name: str, option: str) -> Column:
+    return find_column(tables, name) or Column(tables[-1], tables[-1].sheet.column(name, option))

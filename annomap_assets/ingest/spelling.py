@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from decimal import Decimal
 
 import polars as pl
@@ -31,6 +31,12 @@ def clean(values: pl.Series) -> pl.Series:
     if not stripped.str.contains(r"[^\x00-\x7f]").any():
         return stripped.replace("", None)
     return stripped.str.strip_chars("\ufeff\u200b").str.normalize("NFC").replace("", None)
+
+
+def converted(cells: pl.Series, convert: Callable[[str], str | None]) -> pl.Series:
+    """Each distinct cell is converted once, and a null stays null."""
+    found = {cell: convert(cell) for cell in cells.drop_nulls().unique()}
+    return cells.replace_strict(found, default=None, return_dtype=pl.String)
 
 
 def _without_point(ids: pl.Series) -> pl.Series:
@@ -76,6 +82,11 @@ def label_key(label: str) -> str:
     return f"{value.normalize() if abs(value) < 1 or 'e' in label.lower() else value:f}"
 
 
+def plain_key(label: str) -> str:
+    """Shared also by `**Yes**` and `"yes".`"""
+    return label_key(undecorated(label))
+
+
 def undecorated(label: str) -> str:
     """Without the quotation marks, bold marks and full stop that a language model puts around an answer."""
     while len(label) < 1_000 and (match := _DECORATED.fullmatch(label)):
@@ -101,8 +112,5 @@ def joined_text(parts: Iterable[pl.Series]) -> pl.Series:
     frame = pl.DataFrame(
         [clean(part.str.replace_all("\r\n?", "\n")).alias(str(at)) for at, part in enumerate(parts)]
     )
-    return (
-        frame.select(pl.concat_str(pl.all(), separator=PAIR_SEPARATOR, ignore_nulls=True))
-        .to_series()
-        .replace("", None)
-    )
+    text = pl.concat_str(pl.all(), separator=PAIR_SEPARATOR, ignore_nulls=True)
+    return frame.select(text).to_series().replace("", None)

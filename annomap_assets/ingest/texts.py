@@ -9,8 +9,8 @@ from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest.detection.items import guess_texts, named_texts
 from annomap_assets.ingest.files import read_sheets
 from annomap_assets.ingest.formats.options import ReadOptions
+from annomap_assets.ingest.messages import quote_all
 from annomap_assets.ingest.paths import existing
-from annomap_assets.ingest.quoting import quote_all
 from annomap_assets.ingest.sheet import combine
 from annomap_assets.ingest.spelling import clean
 from annomap_assets.project.datasets import DatasetSettings, check_encoding, file_and_value

@@ -9,10 +9,10 @@ import polars as pl
 from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest.checks.suggestions import working_changes
 from annomap_assets.ingest.corpora.download import Progress
+from annomap_assets.ingest.messages import Change, Unclear
 from annomap_assets.ingest.paths import is_file_name, matching
 from annomap_assets.ingest.reading import IngestedDataset
 from annomap_assets.ingest.training_logs.dynamics import read_dynamics
-from annomap_assets.ingest.unclear import Change, Unclear
 from annomap_assets.library.add_request import Reading, Request, checked, no_dataset
 from annomap_assets.project.datasets import BUILT_IN_DATASETS
 from annomap_assets.project.editing import editing, set_table

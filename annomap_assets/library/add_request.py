@@ -14,9 +14,9 @@ from annomap_assets.ingest.checks.options import idle_options, unread_files
 from annomap_assets.ingest.checks.plausibility import doubt_of_guess, first_doubt
 from annomap_assets.ingest.checks.refinements import are_labellers, told_by_the_files
 from annomap_assets.ingest.corpora.download import Progress
+from annomap_assets.ingest.messages import Change, Unclear
 from annomap_assets.ingest.paths import is_array_name, is_file_name, source_files, stored_path
 from annomap_assets.ingest.reading import IngestedDataset, Sources
-from annomap_assets.ingest.unclear import Change, Unclear
 from annomap_assets.project.datasets import BUILT_IN_DATASETS, SCALE_SETTINGS, DatasetSettings, file_and_value
 from annomap_assets.project.folder import Project, read_settings_text
 from annomap_assets.project.models import MULTILINGUAL

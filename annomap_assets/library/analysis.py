@@ -12,7 +12,7 @@ from typing import Any, Unpack
 
 from annomap_assets.errors import AnnomapError, require_known
 from annomap_assets.ingest.cleaning.notes import WARNINGS
-from annomap_assets.ingest.unclear import Unclear
+from annomap_assets.ingest.messages import Unclear
 from annomap_assets.library.add import Doubt, add, other_readings
 from annomap_assets.library.add_request import Request, checked
 from annomap_assets.library.collector import collecting_rarely

@@ -6,11 +6,10 @@ from pathlib import Path
 import polars as pl
 
 from annomap_assets.errors import AnnomapError
-from annomap_assets.ingest.cleaning.cells import BadLabel
 from annomap_assets.ingest.cleaning.notes import Notes
 from annomap_assets.ingest.files import read_sheets
 from annomap_assets.ingest.formats.options import ReadOptions
-from annomap_assets.ingest.quoting import quote, quote_all
+from annomap_assets.ingest.messages import BadCell, quote, quote_all
 from annomap_assets.ingest.sheet import Sheet, combine
 from annomap_assets.ingest.spelling import label_key
 from annomap_assets.project.datasets import DatasetSettings, check_encoding
@@ -43,7 +42,7 @@ def read_answers(
         key = cell.lower()
         try:
             label = read_label(answer) if answer else None
-        except BadLabel as error:
+        except BadCell as error:
             raise AnnomapError(f"{sheet.place(index)}: {quote(answer)} {error}") from error
         if label is None:
             continue
@@ -76,8 +75,8 @@ def label_reader(settings: DatasetSettings, classes: Sequence[str]) -> Callable[
     def read(answer: str) -> str | None:
         try:
             return labels.read(answer)
-        except BadLabel as error:
-            raise BadLabel(
+        except BadCell as error:
+            raise BadCell(
                 f"is not one of {quote_all(classes, MOST_CHOICES_SHOWN)}.\nCorrect it, or leave the cell empty."
             ) from error
 

@@ -12,7 +12,7 @@ from annomap_assets.ingest.cleaning.dataset import clean_dataset
 from annomap_assets.ingest.cleaning.labels import LabelReader
 from annomap_assets.ingest.detection.layout import Reshaped
 from annomap_assets.ingest.detection.reshaping import by_shape
-from annomap_assets.ingest.quoting import quote
+from annomap_assets.ingest.messages import quote
 from annomap_assets.ingest.sheet import Sheet
 from annomap_assets.project.datasets import DatasetSettings
 from annomap_assets.project.folder import Project

@@ -10,7 +10,7 @@ from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest import limits
 from annomap_assets.ingest.detection.items import guess_item, guess_texts, named_texts
 from annomap_assets.ingest.detection.layout import Layout, Reshaped, with_columns_named
-from annomap_assets.ingest.quoting import quote
+from annomap_assets.ingest.messages import quote
 from annomap_assets.ingest.sheet import ROW, Sheet
 from annomap_assets.ingest.spelling import THOUSANDS_OR_DECIMAL, clean, joined_text, number
 from annomap_assets.project.datasets import DatasetSettings
@@ -87,6 +87,5 @@ def _voters(items: pl.Series, classes: pl.Series) -> pl.Series:
     checksums = np.fromiter(map(zlib.crc32, names.to_series().cast(pl.Binary)), np.uint32, votes.height)
     # Checksums of similar texts are related, which a multiplication hides.
     lots = votes.with_columns(lot=(checksums ^ (checksums >> 16)) * np.uint32(0x85EBCA6B))
-    return lots.select(pl.format("unknown {}", pl.col("lot").rank("ordinal").over("item")).alias(VOTER))[
-        VOTER
-    ]
+    voter = pl.format("unknown {}", pl.col("lot").rank("ordinal").over("item"))
+    return lots.select(voter.alias(VOTER)).to_series()

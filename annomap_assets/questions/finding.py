@@ -11,20 +11,20 @@ import polars as pl
 from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest import limits, names
 from annomap_assets.ingest.checks.refinements import ordered_scale
-from annomap_assets.ingest.cleaning.cells import SHORT_SCALE, BadLabel, choices_in
+from annomap_assets.ingest.cleaning.cells import SHORT_SCALE, choices_in
 from annomap_assets.ingest.cleaning.notes import Notes
 from annomap_assets.ingest.cleaning.tags import names_with_commas
 from annomap_assets.ingest.detection.forms import status_columns
 from annomap_assets.ingest.detection.layout import annotator_column, is_derived, unclear
-from annomap_assets.ingest.detection.questions import is_one_of, question_key
 from annomap_assets.ingest.detection.roles import Roles, vote_sheet
+from annomap_assets.ingest.detection.rows import is_one_of
+from annomap_assets.ingest.messages import BadCell, quote, quote_all
 from annomap_assets.ingest.paths import is_file_name
-from annomap_assets.ingest.quoting import quote, quote_all
 from annomap_assets.ingest.reading import Sources
-from annomap_assets.ingest.shapes.questions import answer_columns
+from annomap_assets.ingest.shapes.questions import answer_columns, varies
 from annomap_assets.ingest.shapes.spans import holds_spans
 from annomap_assets.ingest.sheet import Sheet
-from annomap_assets.ingest.spelling import clean, label_key, number
+from annomap_assets.ingest.spelling import clean, label_key, number, plain_key
 from annomap_assets.project.datasets import SCALE_SETTINGS, DatasetSettings
 from annomap_assets.project.studies import Member, question_values
 from annomap_assets.questions.reading import roles_of
@@ -113,9 +113,9 @@ def gained(sources: Sources) -> dict[tuple[str, ...], Any]:
                 changes |= {(*place, "tags"): [*listed, *new], (*place, "seen_tags"): [*seen, *new]}
     if study.seen_questions:
         sheet = vote_sheet(sources.sheets, study)
-        known = set(map(question_key, [*study.questions, *study.seen_questions]))
+        known = set(map(plain_key, [*study.questions, *study.seen_questions]))
         found = (_of_rubric if study.question_column else _of_columns)(sheet, study, Wanted())
-        if new := [question for question in found if question_key(question) not in known]:
+        if new := [question for question in found if plain_key(question) not in known]:
             _check_limit(sheet, [*study.questions, *new], "questions")
             questions = _described(sources, sheet, [*study.questions, *new], may_be_tags=False)
             changes |= {("questions", each): questions[each] for each in new}
@@ -173,16 +173,12 @@ def _check_references(sources: Sources, sheet: Sheet, asked: Sequence[str]) -> N
 
 def _of_rubric(sheet: Sheet, settings: DatasetSettings, wanted: Wanted) -> list[str]:
     cells = clean(sheet.rows[sheet.column(settings.question_column or "", "--question-column")])
-    if cells.has_nulls():
-        raise AnnomapError(
-            f"{sheet.place(cells.is_null().arg_true()[0])}: {quote(cells.name)} names no question.\n"
-            "Fill it in, or remove the row."
-        )
+    sheet.refuse(cells.is_null(), f"{quote(cells.name)} names no question.\nFill it in, or remove the row.")
     counts = cells.alias("name").value_counts().sort("count", "name", descending=[True, False])
     spellings: dict[str, str] = {}
     for name in wanted.questions or counts["name"]:
-        spellings.setdefault(question_key(name), name)
-    return sorted(spellings.values(), key=question_key)
+        spellings.setdefault(plain_key(name), name)
+    return sorted(spellings.values(), key=plain_key)
 
 
 def _of_columns(sheet: Sheet, settings: DatasetSettings, wanted: Wanted) -> list[str]:
@@ -208,7 +204,7 @@ def _of_columns(sheet: Sheet, settings: DatasetSettings, wanted: Wanted) -> list
         raise doubt
     answers = {each for each in answer_columns(sheet, item, free) if not _is_remark(sheet.rows[each])}
     # A slider has too many values to pass for a choice, but differs within an item as answers do.
-    sliders = (c for c in free if _numbers(sheet.rows[c]) and _varies(sheet, c, within=item))
+    sliders = (c for c in free if _numbers(sheet.rows[c]) and varies(sheet, c, within=item))
     spans = (column for column in free if holds_spans(sheet.rows[column]))
     if not (asked := sorted(answers.union(sliders, spans), key=free.index)):
         raise doubt
@@ -228,15 +224,11 @@ def _is_remark(cells: pl.Series) -> bool:
     return not _numbers(cells) and not is_list and given.n_unique() > 0.8 * len(given)
 
 
-def _varies(sheet: Sheet, column: str, within: str) -> bool:
-    return pl.DataFrame([sheet.rows[within], sheet.rows[column]]).n_unique() > sheet.rows[within].n_unique()
-
-
 def _is_answer(sheet: Sheet, column: str, people: Sequence[str]) -> bool:
     """Unlike an empty column, a vote's own id, or an annotator's demographics."""
     cells = sheet.rows[column].drop_nulls()
     is_id = names.name_key(column).endswith("id") and cells.is_unique().all()
-    return bool(len(cells)) and not is_id and all(_varies(sheet, column, each) for each in people)
+    return bool(len(cells)) and not is_id and all(varies(sheet, column, each) for each in people)
 
 
 def _numbers(cells: pl.Series) -> list[float]:
@@ -284,7 +276,7 @@ def _hold_several(cells: dict[str, int], *, always_split: bool) -> bool:
     keys = names_with_commas(cells) if always_split else set(map(label_key, cells))
     try:
         return any(len(choices_in(cell, keys, always_split=always_split)) > 1 for cell in cells)
-    except BadLabel:
+    except BadCell:
         return False  # Reading it will say where.
 
 
@@ -296,7 +288,7 @@ def tags_of(roles: Roles) -> list[str]:
     for cell, count in cells.items():
         try:
             counts.update({tag: count for tag, _ in reader.labels_in(cell).values()})
-        except BadLabel as error:
+        except BadCell as error:
             raise AnnomapError(f"{roles.votes.sheet.name}: the label {quote(cell)} {error}") from None
     spellings: dict[str, str] = {}
     for tag in sorted(counts, key=lambda tag: (-counts[tag], tag)):
@@ -318,7 +310,7 @@ def _conditions(sheet: Sheet, questions: dict[str, Values]) -> Iterator[tuple[st
             leading = given.filter(cells.is_not_null())
             if other == question or leading.has_nulls() or leading.n_unique() > _MOST_BRANCHES:
                 continue
-            values = list({question_key(each): each for each in leading.unique().sort()}.values())
+            values = list({plain_key(each): each for each in leading.unique().sort()}.values())
             shown = int(is_one_of(given, values).sum())
             # The chance that as many rows, drawn at random, would all be among those.
             drawn = np.arange(len(leading))

@@ -5,15 +5,13 @@ from collections.abc import Iterator
 import polars as pl
 
 from annomap_assets.ingest import names
-from annomap_assets.ingest.cleaning.cells import BadLabel
 from annomap_assets.ingest.cleaning.context import Cleaning
 from annomap_assets.ingest.cleaning.labels import LabelReader
-from annomap_assets.ingest.detection.columns import Column
 from annomap_assets.ingest.detection.layout import Reshaped, with_columns_named
 from annomap_assets.ingest.detection.pairs import GIVEN_ID, LEFT, RIGHT, side_named
 from annomap_assets.ingest.detection.reshaping import by_shape
-from annomap_assets.ingest.quoting import quote_all
-from annomap_assets.ingest.sheet import Sheet
+from annomap_assets.ingest.messages import BadCell, quote_all
+from annomap_assets.ingest.sheet import Column, Sheet
 from annomap_assets.questions.classes import Question, Tables
 from annomap_assets.store.frames import frame_of
 from annomap_assets.store.tables.studies import PAIRS
@@ -33,7 +31,7 @@ class _SideReader(LabelReader):
     def _classify(self, label: str, written: str, votes: int) -> str:
         if side := side_named(label, self.settings.pair):
             return side
-        raise BadLabel(
+        raise BadCell(
             'is not "left", "right", "tie" or the name of one of its two systems.\n'
             "Say what it means, such as --map 1=left --map 2=right --map 0=tie."
         )

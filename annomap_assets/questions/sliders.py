@@ -8,9 +8,10 @@ from xml.sax.saxutils import quoteattr
 import polars as pl
 
 from annomap_assets.errors import AnnomapError
-from annomap_assets.ingest.cleaning.cells import SHORT_SCALE, BadLabel
+from annomap_assets.ingest.cleaning.cells import SHORT_SCALE
 from annomap_assets.ingest.cleaning.context import Cleaning
 from annomap_assets.ingest.cleaning.labels import LabelReader, class_frame
+from annomap_assets.ingest.messages import BadCell
 from annomap_assets.ingest.spelling import THOUSANDS_OR_DECIMAL, number, undecorated
 from annomap_assets.questions.classes import Inputs, Question, Tables
 from annomap_assets.store.frames import Rows
@@ -29,7 +30,7 @@ class _RatingReader(LabelReader):
         return _rating_of(label)
 
     def own_class(self, cell: str) -> str | None:
-        with suppress(BadLabel):
+        with suppress(BadCell):
             return _rating_of(cell)
         return None
 
@@ -98,9 +99,9 @@ class Slider(Question):
 def _rating_of(label: str) -> str:
     """The number, spelled one way."""
     if THOUSANDS_OR_DECIMAL.fullmatch(label):
-        raise BadLabel("may have a thousands or a decimal comma.\nSave numbers as 1234.5.")
+        raise BadCell("may have a thousands or a decimal comma.\nSave numbers as 1234.5.")
     if (value := number(undecorated(label).removesuffix("%"))) is None:
-        raise BadLabel(
+        raise BadCell(
             "is not a number, which --interval needs.\nWrite it as 1234.5, or drop it with --map LABEL=."
         )
     return f"{value.normalize() + 0:f}"

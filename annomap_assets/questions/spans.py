@@ -11,7 +11,7 @@ from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest import names
 from annomap_assets.ingest.cleaning.context import Cleaning
 from annomap_assets.ingest.detection.layout import Reshaped, with_columns_named
-from annomap_assets.ingest.quoting import quote
+from annomap_assets.ingest.messages import quote
 from annomap_assets.ingest.shapes.spans import holds_spans
 from annomap_assets.ingest.sheet import Sheet
 from annomap_assets.ingest.spans.dataset import span_tables

@@ -9,14 +9,14 @@ from xml.sax.saxutils import quoteattr
 import polars as pl
 
 from annomap_assets.errors import AnnomapError
-from annomap_assets.ingest.cleaning.cells import BadLabel, choices_in
+from annomap_assets.ingest.cleaning.cells import choices_in
 from annomap_assets.ingest.cleaning.labels import LabelReader
 from annomap_assets.ingest.cleaning.tags import names_with_commas
 from annomap_assets.ingest.detection.layout import Reshaped, with_columns_named
-from annomap_assets.ingest.quoting import quote, quote_all
-from annomap_assets.ingest.shapes.choice_columns import is_choice, ticks
+from annomap_assets.ingest.messages import BadCell, quote, quote_all
+from annomap_assets.ingest.shapes.choice_columns import is_choice, ticked
 from annomap_assets.ingest.sheet import Sheet
-from annomap_assets.ingest.spelling import label_key, undecorated
+from annomap_assets.ingest.spelling import label_key, plain_key, undecorated
 from annomap_assets.project.datasets import DatasetSettings
 from annomap_assets.questions.classes import Question
 
@@ -58,7 +58,7 @@ class TagReader(LabelReader):
         choices, labels = self.choices(cell), self.labels_in(cell, votes)
         for key in labels.keys() - self._listed if self.settings.tags else ():
             self._notes.add("new_tag", votes, [quote(labels[key][0])])
-        wanted = {label_key(self._tag), label_key(undecorated(self._tag))}
+        wanted = {label_key(self._tag), plain_key(self._tag)}
         return PRESENCE[bool(wanted & labels.keys())] if labels or not choices else None
 
 
@@ -79,7 +79,7 @@ class _TagSetReader(TagReader):
         parts = [cell] if label_key(cell) in known else choices_in(cell, known, always_split=True)
         given = {label_key(part.strip().removeprefix("'")) for part in parts}
         if not given <= known and given != {"none"}:
-            raise BadLabel(f'is not a list of {quote_all(tags, 12)}.\nPart tags by ";", or write "none".')
+            raise BadCell(f'is not a list of {quote_all(tags, 12)}.\nPart tags by ";", or write "none".')
         return PRESENCE[label_key(self._tag) in given]
 
 
@@ -124,9 +124,6 @@ def _ticked_tags(sheet: Sheet, settings: DatasetSettings) -> Reshaped:
                 f"{quote_all(sheet.rows[column].drop_nulls().unique().sort(), 6)}.\n"
                 "Write 1 or 0, or give it as --question in place of --tag."
             )
-    cells = [
-        json.dumps([tag for tag, is_ticked in zip(choices.values(), row, strict=True) if is_ticked])
-        for row in ticks(sheet, choices).iter_rows()
-    ]
+    cells = [json.dumps(tags) for tags in ticked(sheet, choices)]
     sheet = replace(sheet.with_columns(pl.Series(TICKED, cells, pl.String)), shape="one column per tag")
     return sheet, with_columns_named(settings, label=[TICKED])

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import polars as pl
 
 from annomap_assets.errors import NotApplicable
-from annomap_assets.ingest.quoting import quote, quote_all
+from annomap_assets.ingest.messages import quote, quote_all
 from annomap_assets.ingest.spelling import label_key
 from annomap_assets.judging.audit import AuditSample
 from annomap_assets.judging.audit_design import sample_of

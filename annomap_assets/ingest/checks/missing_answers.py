@@ -2,9 +2,8 @@
 
 import polars as pl
 
-from annomap_assets.ingest.quoting import quote_all
+from annomap_assets.ingest.messages import Unclear, quote_all
 from annomap_assets.ingest.reading import IngestedDataset
-from annomap_assets.ingest.unclear import Unclear
 from annomap_assets.store.tables.votes import ANNOTATIONS
 
 _FEWEST_MATCHES = 8  # that a class should have had, before their absence shows anything

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from annomap_assets.ingest.cleaning.cells import EMPTY
+from annomap_assets.ingest.messages import quote, quote_all
 from annomap_assets.ingest.paths import PARQUET, WORKBOOKS, is_file_name, is_named, matching
-from annomap_assets.ingest.quoting import quote, quote_all
 from annomap_assets.ingest.reading import IngestedDataset
 from annomap_assets.ingest.sheet import LEFT_OUT
 from annomap_assets.ingest.spelling import label_key

@@ -10,12 +10,11 @@ from annomap_assets.ingest.checks.refinements import kind_of_answer, machines_ap
 from annomap_assets.ingest.detection.file_names import shared_names
 from annomap_assets.ingest.detection.guesses import header_is_data, vote_rows
 from annomap_assets.ingest.detection.slots import matching_slots
-from annomap_assets.ingest.quoting import quote, quote_all
+from annomap_assets.ingest.messages import Change, Unclear, quote, quote_all
 from annomap_assets.ingest.reading import IngestedDataset
 from annomap_assets.ingest.shapes.spans import edge_columns
 from annomap_assets.ingest.sheet import SOURCE
 from annomap_assets.ingest.spelling import number
-from annomap_assets.ingest.unclear import Change, Unclear
 from annomap_assets.project.studies import Member
 from annomap_assets.store.tables.votes import ANNOTATIONS, CLASSES, ITEMS, MACHINE_LABELS
 

@@ -12,9 +12,9 @@ from annomap_assets.ingest.cleaning.tags import names_with_commas, split_tags
 from annomap_assets.ingest.detection.layout import is_derived
 from annomap_assets.ingest.detection.pairs import pair_options
 from annomap_assets.ingest.detection.roles import Roles
+from annomap_assets.ingest.messages import Change
 from annomap_assets.ingest.reading import IngestedDataset
 from annomap_assets.ingest.spelling import label_key, number
-from annomap_assets.ingest.unclear import Change
 from annomap_assets.project.datasets import SCALE_SETTINGS
 from annomap_assets.project.studies import Member
 from annomap_assets.store.tables.votes import ANNOTATIONS, MACHINE_LABELS

@@ -7,8 +7,8 @@ from contextlib import suppress
 from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest.checks.plausibility import first_doubt
 from annomap_assets.ingest.checks.refinements import kind_of_answer, machines_apart
+from annomap_assets.ingest.messages import Change, Unclear
 from annomap_assets.ingest.reading import IngestedDataset
-from annomap_assets.ingest.unclear import Change, Unclear
 from annomap_assets.store.tables.votes import ANNOTATIONS
 
 MOST_READINGS = 24

@@ -11,8 +11,8 @@ from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest.cleaning.notes import Notes
 from annomap_assets.ingest.cleaning.votes import SheetVotes
 from annomap_assets.ingest.detection.roles import Roles
+from annomap_assets.ingest.messages import quote
 from annomap_assets.ingest.paths import TABLES
-from annomap_assets.ingest.quoting import quote
 from annomap_assets.ingest.spelling import clean, whole_ids
 from annomap_assets.project.pseudonyms import pseudonym, renamed
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from annomap_assets.ingest import names
 from annomap_assets.ingest.shapes.literals import parse_literal
-from annomap_assets.ingest.spelling import label_key, number, undecorated, without_reasoning
+from annomap_assets.ingest.spelling import number, plain_key, without_reasoning
 
 IsLabel = Callable[[str], bool]
 
@@ -134,7 +134,7 @@ def _candidates(text: str, is_label: IsLabel) -> Iterator[str]:
 
 
 def _key(label: str) -> str:
-    return label_key(undecorated(label.strip("*_ ")))
+    return plain_key(label.strip("*_ "))
 
 
 def _openings(line: str, is_label: IsLabel) -> Iterator[str]:

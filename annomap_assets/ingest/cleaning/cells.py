@@ -5,20 +5,12 @@ from typing import Any
 
 from annomap_assets.ingest import limits, names
 from annomap_assets.ingest.cleaning.tags import SEPARATORS, split_at, split_tags
+from annomap_assets.ingest.messages import BadCell
 from annomap_assets.ingest.shapes.literals import parse_literal
 from annomap_assets.ingest.spelling import label_key, number
-from annomap_assets.ingest.unclear import Change
 
 EMPTY = "(empty)"  # an empty cell, where the settings make that an answer
 SHORT_SCALE = 11  # 0 to 10 is the longest scale on which people are asked for one exact point.
-
-
-class BadLabel(Exception):
-    """What is wrong with a label, and the remedy. The caller knows where it is."""
-
-    def __init__(self, message: str, *changes: Change) -> None:
-        super().__init__(message)
-        self.changes = changes
 
 
 def choices_in(cell: str, alone: Collection[str], *, always_split: bool) -> list[str]:
@@ -40,7 +32,7 @@ def choices_in(cell: str, alone: Collection[str], *, always_split: bool) -> list
 
 def _flatten(value: Any, depth: int = 0) -> list[str]:
     if depth > limits.NESTING:
-        raise BadLabel(f"is nested deeper than the limit of {limits.NESTING} levels.\nCorrect the file.")
+        raise BadCell(f"is nested deeper than the limit of {limits.NESTING} levels.\nCorrect the file.")
     if isinstance(value, dict):
         kind = next((key for key in names.ANSWER_KEYS if key in value and "start" not in value), None)
         if not kind and not depth and "start" not in value:  # a form's or a language model's answer as JSON
@@ -55,7 +47,7 @@ def _flatten(value: Any, depth: int = 0) -> list[str]:
         not (depth and len(value) == 3 and all(str(each).isdigit() for each in list(value)[:2])) or depth > 1
     ):
         return [label for each in value for label in _flatten(each, depth + 1)]
-    raise BadLabel(
+    raise BadCell(
         "holds spans, regions or free text, and is no label for a whole text.\n"
         "If it holds spans in the text, give --spans. Else choose another question with --label."
     )

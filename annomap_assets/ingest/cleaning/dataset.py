@@ -29,7 +29,7 @@ from annomap_assets.ingest.cleaning.timestamps import moments
 from annomap_assets.ingest.cleaning.vectors import embedding_frame
 from annomap_assets.ingest.cleaning.votes import SheetVotes, latest, relabel, stack
 from annomap_assets.ingest.detection.roles import Roles
-from annomap_assets.ingest.quoting import quote, quote_all
+from annomap_assets.ingest.messages import quote, quote_all
 from annomap_assets.ingest.shapes.literals import EMPTY_SETS
 from annomap_assets.store.frames import frame_of
 from annomap_assets.store.schema import Table

@@ -11,10 +11,10 @@ from annomap_assets.ingest.blinding import CODE, code_of
 from annomap_assets.ingest.cleaning.coding import BLANK, Coded, Codes
 from annomap_assets.ingest.cleaning.notes import EXAMPLES, Notes
 from annomap_assets.ingest.cleaning.timestamps import moments
-from annomap_assets.ingest.detection.columns import Column, KeyedSheet
 from annomap_assets.ingest.detection.roles import Roles
-from annomap_assets.ingest.quoting import quote
-from annomap_assets.ingest.spelling import PAIR_SEPARATOR, clean, joined_text, label_key, whole_ids
+from annomap_assets.ingest.messages import quote
+from annomap_assets.ingest.sheet import Column, KeyedSheet
+from annomap_assets.ingest.spelling import PAIR_SEPARATOR, clean, converted, joined_text, label_key, whole_ids
 from annomap_assets.project.layout import DECISIONS
 from annomap_assets.store.frames import frame_of
 from annomap_assets.store.sheets import unescape_formula
@@ -63,9 +63,8 @@ class ItemIndex:
         codes = np.where(codes == BLANK, unescaped, codes)
         if (given := clean(table.ids)).str.contains(CODE).any():
             hidden = {code_of(each): at for at, each in enumerate(self.ids)}
-            codes = np.where(
-                codes == BLANK, given.replace_strict(hidden, default=BLANK).fill_null(BLANK), codes
-            )
+            unblinded = given.replace_strict(hidden, default=BLANK).fill_null(BLANK)
+            codes = np.where(codes == BLANK, unblinded, codes)
         return codes.astype(np.int32)
 
     def values(self, column: Column, what: str, same: Callable[[str], str]) -> tuple[pl.Series, Codes]:
@@ -140,10 +139,9 @@ def target_frame(items: ItemIndex, columns: Sequence[Column]) -> pl.DataFrame:
     for column in columns:
         ids = items.ids.gather(pl.Series(items.codes(column.table)).replace(BLANK, None))
         rows = pl.DataFrame({"item_id": ids, "target": clean(column.cells)}).drop_nulls()
-        flags = {cell: label_key(cell) in ("true", "1") for cell in rows["target"].unique()}
-        if set(map(label_key, flags)) <= {"true", "false", "1", "0"}:
-            is_true = pl.col("target").is_in([cell for cell, flag in flags.items() if flag])
-            marked = rows.group_by("item_id").agg(is_true.mean()).filter(pl.col("target") > 0.5)
+        if (keys := converted(rows["target"], label_key)).is_in(["true", "false", "1", "0"]).all():
+            flags = rows.with_columns(keys.is_in(["true", "1"]))
+            marked = flags.group_by("item_id").mean().filter(pl.col("target") > 0.5)
             rows = marked.with_columns(target=pl.lit(column.name.removeprefix("target_")))
         frames.append(rows)
     return pl.concat(frames).unique().sort("item_id", "target")

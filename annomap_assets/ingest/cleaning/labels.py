@@ -11,12 +11,11 @@ import polars as pl
 
 from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest import limits
-from annomap_assets.ingest.cleaning.cells import EMPTY, SHORT_SCALE, BadLabel, choices_in
+from annomap_assets.ingest.cleaning.cells import EMPTY, SHORT_SCALE, choices_in
 from annomap_assets.ingest.cleaning.missing_codes import MissingCodes, is_code
 from annomap_assets.ingest.cleaning.notes import Notes
-from annomap_assets.ingest.quoting import quote, quote_all
-from annomap_assets.ingest.spelling import THOUSANDS_OR_DECIMAL, label_key, number, undecorated
-from annomap_assets.ingest.unclear import Change, Unclear
+from annomap_assets.ingest.messages import BadCell, Change, Unclear, quote, quote_all
+from annomap_assets.ingest.spelling import THOUSANDS_OR_DECIMAL, label_key, number, plain_key, undecorated
 from annomap_assets.project.datasets import DatasetSettings
 from annomap_assets.store.frames import schema_of
 from annomap_assets.store.tables.votes import CLASSES
@@ -42,7 +41,7 @@ class LabelReader:
         self._declared = {label_key(label) for label in settings.order}
         if len(self._declared) < len(settings.order) or "" in self._declared:
             raise AnnomapError(f"The order {quote_all(settings.order)} must name each class once.")
-        written = {label_key(cell): label_key(undecorated(cell)) for cell in cells}
+        written = {label_key(cell): plain_key(cell) for cell in cells}
         self._alone = {*written, *written.values()}
         self._spellings = Counter(written.values())
         words = set(self._spellings) - {*_MAYBE_MISSING, "none", EMPTY}
@@ -70,19 +69,19 @@ class LabelReader:
 
     def is_label(self, cell: str) -> bool:
         """Whether all of a text from elsewhere is one of the labels, or a list of the tags."""
-        key = label_key(undecorated(cell))
+        key = plain_key(cell)
         if key in self._map or key in self._known or label_key(cell) in self._known:
             return True
         try:
             return self._is_new_answer(cell)
-        except BadLabel:
+        except BadCell:
             return False
 
     def _is_new_answer(self, cell: str) -> bool:
         if self.takes_numbers or self._is_numeric:
             return number(undecorated(cell).removesuffix("%")) is not None
         choices = self.choices(cell) if cell and (self.holds_lists or cell.startswith("[")) else [cell]
-        return all(label_key(undecorated(each)) in self._known for each in choices)
+        return all(plain_key(each) in self._known for each in choices)
 
     @cached_property
     def _known(self) -> set[str]:
@@ -101,7 +100,7 @@ class LabelReader:
 
     @cached_property
     def _voted_keys(self) -> set[str]:
-        voted = {label_key(undecorated(each)) for cell in self._cells for each in self.choices(cell)}
+        voted = {plain_key(each) for cell in self._cells for each in self.choices(cell)}
         return voted | set(self._map)
 
     def is_like_a_vote(self, cell: str) -> bool:
@@ -110,9 +109,9 @@ class LabelReader:
             return True
         try:
             choices = self.choices(cell)
-        except BadLabel:
+        except BadCell:
             return False
-        return not choices or any(label_key(undecorated(each)) in self._voted_keys for each in choices)
+        return not choices or any(plain_key(each) in self._voted_keys for each in choices)
 
     def _plain(self, label: str) -> str:
         """Without its decoration, unless that is the class's only spelling or the settings name it so."""
@@ -162,7 +161,7 @@ class LabelReader:
         self._notes.add("blank_label", 0 if choices else votes)
         if len(labels) > 1:
             first, _ = next(iter(labels.values()))
-            raise BadLabel(
+            raise BadCell(
                 f"holds several labels.\nGive --tags to analyse them all, pick one with --present {quote(first)}, "
                 "or make the combination a class with --map.",
                 {"tags": True},
@@ -192,7 +191,7 @@ class LabelReader:
         if self._declared and key not in self._declared:
             raise not_a_class(self.scale, *([{"label_map": {key: ""}}] if is_code(key) else []))
         if len(label) > limits.LABEL_CHARACTERS:
-            raise BadLabel(
+            raise BadCell(
                 f"is over the limit of {limits.LABEL_CHARACTERS} characters.\nCheck that --label names the labels."
             )
         is_plain = number(label) is not None or key in ("true", "false")
@@ -202,8 +201,8 @@ class LabelReader:
         return spelling
 
 
-def not_a_class(classes: Sequence[str], *changes: Change) -> BadLabel:
-    return BadLabel(
+def not_a_class(classes: Sequence[str], *changes: Change) -> BadCell:
+    return BadCell(
         f"is not one of {quote_all(classes, 12)}.\n"
         "Correct the file, or map it with --map OLD=NEW (label_map in annomap.toml). --map OLD= drops it.",
         *changes,
@@ -214,9 +213,9 @@ def cut_position(label: str, points: Sequence[float]) -> int:
     """How many of the cut points a number exceeds."""
     value = number(label)
     if THOUSANDS_OR_DECIMAL.fullmatch(label):
-        raise BadLabel("may have a thousands or a decimal comma.\nSave numbers as 1234.5.")
+        raise BadCell("may have a thousands or a decimal comma.\nSave numbers as 1234.5.")
     if value is None:
-        raise BadLabel(
+        raise BadCell(
             "is not a number, which cut points need.\nWrite it as 1234.5, or drop it with --map LABEL=."
         )
     return bisect_left(points, float(value))

@@ -10,10 +10,10 @@ from annomap_assets.ingest.cleaning.answers import answer_in
 from annomap_assets.ingest.cleaning.labels import LabelReader
 from annomap_assets.ingest.cleaning.notes import EXAMPLES, Notes
 from annomap_assets.ingest.cleaning.votes import SheetVotes
-from annomap_assets.ingest.detection.columns import Column
 from annomap_assets.ingest.detection.roles import Roles
-from annomap_assets.ingest.quoting import quote
-from annomap_assets.ingest.spelling import NO_ANSWER, clean, label_key, number, without_reasoning
+from annomap_assets.ingest.messages import quote
+from annomap_assets.ingest.sheet import Column
+from annomap_assets.ingest.spelling import NO_ANSWER, clean, converted, label_key, number, without_reasoning
 
 # The greedy start finds the last, which is after any reasoning.
 _CONFIDENCE = (
@@ -35,12 +35,9 @@ def without_thoughts(votes: SheetVotes) -> SheetVotes:
 def answers_alone(votes: SheetVotes, roles: Roles, labels: LabelReader) -> tuple[SheetVotes, Roles]:
     """`votes` are those of the machines among the annotators."""
 
-    def answers(cells: pl.Series) -> pl.Series:
-        cells, found = clean(cells), {}
-        for cell in cells.drop_nulls().unique():
-            answer = answer_in(cell, labels.is_label, roles.layout.labels).strip() or cell
-            found[cell] = f"no answer: {answer}" if labels.is_missing_code(answer) else answer
-        return cells.replace_strict(found, default=None, return_dtype=pl.String)
+    def answer(cell: str) -> str:
+        found = answer_in(cell, labels.is_label, roles.layout.labels).strip() or cell
+        return f"no answer: {found}" if labels.is_missing_code(found) else found
 
     def without_codes(column: Column) -> Column:
         codes = list(filter(labels.is_missing_code, column.cells.drop_nulls().unique()))
@@ -48,18 +45,18 @@ def answers_alone(votes: SheetVotes, roles: Roles, labels: LabelReader) -> tuple
 
     if len(votes.row):
         own = pl.Series(list(votes.label_counts()))  # The names are those of the people's votes too.
-        votes = replace(votes, label=votes.label.renamed(votes.label.names.replace(own, answers(own))))
-    return votes, replace(
-        roles,
-        machines={
-            name: each and replace(each, read=answers(each.cells)) for name, each in roles.machines.items()
-        },
-        confidences=_stated_confidences(roles) | roles.confidences,
-        references={  # A gold score has a scale of its own.
-            kind: column if kind == "gold" and roles.settings.gold_cut else without_codes(column)
-            for kind, column in roles.references.items()
-        },
-    )
+        answers = votes.label.names.replace(own, converted(own, answer))
+        votes = replace(votes, label=votes.label.renamed(answers))
+    machines = {
+        name: each and replace(each, read=converted(clean(each.cells), answer))
+        for name, each in roles.machines.items()
+    }
+    references = {  # A gold score has a scale of its own.
+        kind: column if kind == "gold" and roles.settings.gold_cut else without_codes(column)
+        for kind, column in roles.references.items()
+    }
+    confidences = _stated_confidences(roles) | roles.confidences
+    return votes, replace(roles, machines=machines, confidences=confidences, references=references)
 
 
 def _stated_confidences(roles: Roles) -> dict[str, Column]:

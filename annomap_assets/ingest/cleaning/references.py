@@ -10,7 +10,6 @@ import polars as pl
 
 from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest import names
-from annomap_assets.ingest.cleaning.cells import BadLabel
 from annomap_assets.ingest.cleaning.coding import BLANK, Coded, Codes
 from annomap_assets.ingest.cleaning.context import Cleaning
 from annomap_assets.ingest.cleaning.labels import LabelReader, cut_position, not_a_class
@@ -24,11 +23,10 @@ from annomap_assets.ingest.cleaning.reviews import (
     with_standings,
 )
 from annomap_assets.ingest.cleaning.votes import SheetVotes, latest, relabel
-from annomap_assets.ingest.detection.columns import Column
+from annomap_assets.ingest.messages import BadCell, quote, quote_all
 from annomap_assets.ingest.paths import is_file_name, stem
-from annomap_assets.ingest.quoting import quote, quote_all
-from annomap_assets.ingest.sheet import SOURCE
-from annomap_assets.ingest.spelling import clean, label_key, number, undecorated
+from annomap_assets.ingest.sheet import SOURCE, Column
+from annomap_assets.ingest.spelling import label_key, number, plain_key, undecorated
 from annomap_assets.project.layout import DECISIONS
 
 Reader = Callable[[str], str | None]
@@ -44,7 +42,7 @@ class ReferenceReader:
         self.job, self.labels, self.classes = job, labels, classes
         self.roles, self.items, self.notes = job.roles, job.index, job.notes
         self._mapped = set(map(label_key, job.roles.settings.label_map))
-        undecorated_too = {label_key(undecorated(label)): label for label in classes}
+        undecorated_too = {plain_key(label): label for label in classes}
         self._by_key = undecorated_too | {label_key(label): label for label in classes}
 
     def machine_labels(self, votes: SheetVotes) -> tuple[pl.DataFrame, pl.Series]:
@@ -114,7 +112,7 @@ class ReferenceReader:
         given = pl.concat([cells["label"], cells["true_label"]]).unique()
         read, classes = self._reader(given.to_list()), {}
         for cell in given:
-            with suppress(BadLabel):
+            with suppress(BadCell):
                 classes[cell] = read(cell)
         labels = pl.col("label", "true_label").replace_strict(classes, default=None, return_dtype=pl.String)
         votes = cells.with_columns(labels, annotator_id=self.job.pseudonyms(cells["annotator_id"]))
@@ -156,12 +154,12 @@ class ReferenceReader:
                 if may_be_prose and not self.labels.is_like_a_vote(cell):
                     raise not_a_class(self.classes)
                 classes[cell] = label = read(cell)
-            except BadLabel:
+            except BadCell:
                 strays.append(cell)
                 continue
-            if label is None and has_own_rows and label_key(undecorated(cell)) not in self._mapped:
+            if label is None and has_own_rows and plain_key(cell) not in self._mapped:
                 strays.append(cell)
-            if label and label_key(cell) != label_key(undecorated(cell)) == label_key(label):
+            if label and label_key(cell) != plain_key(cell) == label_key(label):
                 self.notes.add("merged_label", count, [f"{quote(cell)} into {quote(label)}"])
         if not any(classes.values()):
             return relabel(votes, counts, read), _NO_VOTES.select(_KEY)
@@ -171,7 +169,7 @@ class ReferenceReader:
 
     def _class_named(self, cell: str) -> str | None:
         found = self.labels.own_class(cell) or self._by_key.get(label_key(cell))
-        return found or self._by_key.get(label_key(undecorated(cell)))
+        return found or self._by_key.get(plain_key(cell))
 
     def _reader(self, cells: Collection[str]) -> Reader:
         """Reads cells as the votes were read, unless they can only be the classes themselves."""
@@ -235,24 +233,20 @@ class ReferenceReader:
         )
         if sheet.export:  # Any other file has the oldest answer first.
             votes = latest(votes, sheet.export.time, Notes())
-        remarks = {name: sheet.find(name) for name in _REMARKS}
         return votes.frame().with_columns(
-            (clean(sheet.rows[column].gather(votes.row)) if column else pl.lit(None, pl.String)).alias(name)
-            for name, column in remarks.items()
+            sheet.cells(name).gather(votes.row).alias(name) for name in _REMARKS
         )
 
     def _without_outdated(self, votes: SheetVotes) -> SheetVotes:
         """The page saves only classes. One that has gone since is no typing mistake, and counts as taken back."""
-        column = votes.sheet.find("cut")
-        cuts = votes.sheet.rows[column].fill_null("") if column else pl.Series([""] * votes.sheet.rows.height)
-        answers, cut = votes.frame()["label"], cut_in_words(self.roles.settings.cut)
+        answers, cuts = votes.frame()["label"], votes.sheet.cells("cut").gather(votes.row).fill_null("")
         # "1" may be a class both before and after.
-        still_holds = (cuts.gather(votes.row) == cut) | answers.str.starts_with("(")
+        still_holds = (cuts == cut_in_words(self.roles.settings.cut)) | answers.str.starts_with("(")
         votes = replace(votes, label=Coded.of(answers.zip_with(still_holds, answers + " under another cut")))
         cells, last = votes.label_counts(), latest(votes, None, Notes()).label_counts()
         gone = set(cells)
         for cell in cells:
-            with suppress(BadLabel):
+            with suppress(BadCell):
                 if outcome_in(cell, self._by_key) or self._reviewed_class(cell):
                     gone.remove(cell)
         for cell in gone.intersection(last):
@@ -265,7 +259,7 @@ class ReferenceReader:
             return found
         choices = [c if self._class_named(c) else c.removeprefix("'") for c in self.labels.choices(cell)]
         if len(choices) > 1:
-            raise BadLabel("holds several labels.\nKeep one of them.")
+            raise BadCell("holds several labels.\nKeep one of them.")
         for choice in choices:
             if found := self._class_named(choice):
                 return found

@@ -5,7 +5,7 @@ from collections.abc import Container, Iterable
 import polars as pl
 
 from annomap_assets.ingest.cleaning.notes import EXAMPLES, Notes
-from annomap_assets.ingest.quoting import quote
+from annomap_assets.ingest.messages import quote
 from annomap_assets.ingest.spelling import label_key
 from annomap_assets.store.tables.votes import OUTCOMES
 

@@ -9,8 +9,8 @@ from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest.cleaning.timestamps import moments
 from annomap_assets.ingest.cleaning.votes import SheetVotes
 from annomap_assets.ingest.detection.roles import Roles
+from annomap_assets.ingest.messages import quote
 from annomap_assets.ingest.paths import natural_key
-from annomap_assets.ingest.quoting import quote
 from annomap_assets.ingest.sheet import SOURCE
 from annomap_assets.ingest.spelling import clean, label_key
 from annomap_assets.store.frames import frame_of
@@ -27,7 +27,7 @@ def round_frame(votes: SheetVotes, roles: Roles, times: pl.Series | None) -> pl.
     names: pl.Series | None
     if column := roles.settings.round:
         names = _named(votes, votes.sheet.column(column, "--round"))
-    elif (names := _periods(times)) is None:
+    elif times is None or (names := _periods(times)) is None:
         names = _files(votes, roles)
     if names is None:
         return frame_of(VOTE_ROUNDS)
@@ -35,10 +35,8 @@ def round_frame(votes: SheetVotes, roles: Roles, times: pl.Series | None) -> pl.
     starts = dict(rows.group_by("round").agg(pl.col("time").cast(pl.Int64).median()).rows())
     order = sorted(starts, key=_natural)
     if None in starts.values():
-        starts = _starts(
-            names.gather(votes.row.argsort()).drop_nulls().unique(maintain_order=True).to_list(),
-            is_column=bool(column),
-        )
+        as_written = names.gather(votes.row.argsort()).drop_nulls().unique(maintain_order=True)
+        starts = _starts(as_written.to_list(), is_column=bool(column))
     order.sort(key=lambda name: starts.get(name, 0))
     return rows.drop("time").with_columns(position=pl.col("round").cast(pl.Enum(order)).to_physical())
 
@@ -75,13 +73,10 @@ def _named(votes: SheetVotes, column: str) -> pl.Series:
     return cells.replace({cell: usual[label_key(cell)] for cell in spellings})
 
 
-def _periods(times: pl.Series | None) -> pl.Series | None:
+def _periods(times: pl.Series) -> pl.Series | None:
     """Weeks if there are several but not too many, else days, months or years."""
     for every, spelling in _PERIODS:
-        if (
-            times is not None
-            and 1 < (starts := times.dt.truncate(every)).drop_nulls().n_unique() <= MOST_PERIODS
-        ):
+        if 1 < (starts := times.dt.truncate(every)).drop_nulls().n_unique() <= MOST_PERIODS:
             return starts.dt.strftime(spelling)
     return None
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest.cleaning.context import Cleaning
-from annomap_assets.ingest.quoting import quote, quote_all
+from annomap_assets.ingest.messages import quote, quote_all
 from annomap_assets.ingest.spelling import label_key
 
 _TRAINING = re.compile(r"(train|training|trn|tr)(set|data|split)?")
@@ -42,15 +42,14 @@ def with_split(items: pl.DataFrame, job: Cleaning) -> pl.DataFrame:
             "the parts as they are and holds out a fifth of all items."
         )
     # A file may mark only its test items, and leave the others' cells empty.
-    is_training = parts.is_in([part for part, side in sides.items() if side]).fill_null(
-        not any(sides.values())
-    )
+    training = [part for part, side in sides.items() if side]
+    is_training = parts.is_in(training).fill_null(not training)
     if is_training.all() or not is_training.any():
         notes.add("one_sided_split", items.height if settings.split else 0, map(quote, sides))
         return items
     unknown = [part for part, side in sides.items() if side is None]
     notes.add("unknown_split", int(parts.is_in(unknown).sum()), map(quote, unknown))
-    notes.add("no_split", parts.null_count() if any(sides.values()) else 0)
+    notes.add("no_split", parts.null_count() if training else 0)
     return items.with_columns(is_held_out=~is_training)
 
 

@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from annomap_assets.ingest.shapes.literals import parse_literal
-from annomap_assets.ingest.spelling import label_key, undecorated
+from annomap_assets.ingest.spelling import label_key, plain_key
 
 # doccano joins with #, which also ends C# and starts a hashtag.
 SEPARATORS = (r"\|", ";", r"(?<=[^\s,])#(?=[^\s,])", "\n", ",")
@@ -65,9 +65,7 @@ def _names_with_commas(counted: frozenset[tuple[str, int]]) -> frozenset[str]:
     if not any("," in cell for cell in lists):
         return frozenset()
     # Set off by another separator, by brackets or by quotation marks, a name is beyond doubt.
-    sure = frozenset(
-        label_key(undecorated(part)) for parts in lists.values() for part in parts if "," in part
-    )
+    sure = frozenset(plain_key(part) for parts in lists.values() for part in parts if "," in part)
     lists, whole = {cell: split_tags(cell, sure) for cell in lists}, set(sure)
     neighbours = _Neighbours(lists, cells)
     for cell, parts in lists.items():

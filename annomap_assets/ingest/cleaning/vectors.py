@@ -11,10 +11,9 @@ from numpy.typing import NDArray
 from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest.cleaning.coding import BLANK
 from annomap_assets.ingest.cleaning.context import Cleaning
-from annomap_assets.ingest.detection.columns import Column, require_column
+from annomap_assets.ingest.messages import quote
 from annomap_assets.ingest.paths import is_array_name, natural_key
-from annomap_assets.ingest.quoting import quote
-from annomap_assets.ingest.sheet import ROW
+from annomap_assets.ingest.sheet import ROW, Column, require_column
 from annomap_assets.store.frames import frame_of
 from annomap_assets.store.tables.votes import ITEM_EMBEDDINGS
 

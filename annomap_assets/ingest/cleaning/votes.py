@@ -12,15 +12,14 @@ import polars as pl
 from numpy.typing import NDArray
 
 from annomap_assets.errors import AnnomapError
-from annomap_assets.ingest.cleaning.cells import EMPTY, BadLabel
+from annomap_assets.ingest.cleaning.cells import EMPTY
 from annomap_assets.ingest.cleaning.coding import BLANK, Coded, Codes
 from annomap_assets.ingest.cleaning.notes import EXAMPLES, Notes
 from annomap_assets.ingest.cleaning.timestamps import day_orders, instant
 from annomap_assets.ingest.detection.layout import Layout
-from annomap_assets.ingest.quoting import quote
+from annomap_assets.ingest.messages import BadCell, Unclear, quote
 from annomap_assets.ingest.sheet import Sheet
 from annomap_assets.ingest.spelling import clean
-from annomap_assets.ingest.unclear import Unclear
 
 MANY_SUPERSEDED = 0.2  # People change a few of their votes, not this share.
 _MOST_STRAYS = 200
@@ -104,7 +103,7 @@ def relabel(votes: SheetVotes, cells: Iterable[str], read: Callable[[str], str |
     for cell in cells:
         try:
             classes[cell] = read(cell)
-        except BadLabel as error:
+        except BadCell as error:
             strays[cell] = error
     if strays:
         raise _refusal(votes, strays)
@@ -112,7 +111,7 @@ def relabel(votes: SheetVotes, cells: Iterable[str], read: Callable[[str], str |
     return replace(votes, label=label).take(label.codes != BLANK)
 
 
-def _refusal(votes: SheetVotes, strays: dict[str, BadLabel]) -> Unclear:
+def _refusal(votes: SheetVotes, strays: dict[str, BadCell]) -> Unclear:
     """Explains the first stray label, and lists them all, so that one round of corrections is enough."""
     (cell, error), counts = next(iter(strays.items())), votes.label_counts()
     row = votes.row[votes.label.codes == votes.label.names.index_of(cell)].min()

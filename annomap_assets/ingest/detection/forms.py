@@ -9,7 +9,7 @@ from annomap_assets.ingest import names
 from annomap_assets.ingest.shapes.choice_columns import choice_groups, ticks
 from annomap_assets.ingest.shapes.literals import EMPTY_SETS
 from annomap_assets.ingest.sheet import ROW, Sheet
-from annomap_assets.ingest.spelling import clean, label_key
+from annomap_assets.ingest.spelling import clean, converted, label_key
 from annomap_assets.project.datasets import DatasetSettings
 
 # REDCap's `form_complete` and `Complete?`, Qualtrics' `Finished`, and the like.
@@ -44,8 +44,7 @@ def status_columns(sheet: Sheet) -> list[str]:
 
 
 def _statuses(cells: pl.Series) -> pl.Series:
-    keys = {cell: names.name_key(label_key(cell)) for cell in cells.drop_nulls().unique()}
-    return cells.replace_strict(keys, default="", return_dtype=pl.String).fill_null("")
+    return converted(cells, lambda cell: names.name_key(label_key(cell))).fill_null("")
 
 
 def filled_forms(votes: Sheet, given: Sheet, labels: Sequence[str], settings: DatasetSettings) -> Sheet:
@@ -56,16 +55,14 @@ def filled_forms(votes: Sheet, given: Sheet, labels: Sequence[str], settings: Da
     if len(labels) > 1:
         return votes
     (label,), cells = labels, clean(votes.rows[labels[0]])
-    groups = choice_groups(
-        given,
-        [column for column in given.columns if settings.present or "___" in column or "(choice=" in column],
-    )
+    offered = [
+        column for column in given.columns if settings.present or "___" in column or "(choice=" in column
+    ]
+    groups = choice_groups(given, offered)
     boxes = [given.column(tag, "--tag") for tag in settings.tag] or list(groups.get(label, ()))
     if siblings := next((each for each in groups.values() if label in each and not settings.tag), None):
-        boxes, is_empty = (
-            list(siblings),
-            ~ticks(votes, siblings).select(pl.any_horizontal(pl.all())).to_series(),
-        )
+        boxes = list(siblings)
+        is_empty = ticks(votes, siblings).sum_horizontal() == 0
     elif settings.present or settings.label_map.get(""):
         is_empty = cells.is_in(EMPTY_SETS).fill_null(True)
     else:

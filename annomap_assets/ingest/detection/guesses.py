@@ -12,10 +12,10 @@ from annomap_assets.ingest.detection.forms import status_columns
 from annomap_assets.ingest.detection.layout import SAMPLE_ROWS, is_derived
 from annomap_assets.ingest.detection.matrices import has_numbered_columns, matrix_columns, row_names
 from annomap_assets.ingest.detection.pairs import pair_options
+from annomap_assets.ingest.messages import Change
 from annomap_assets.ingest.shapes.choice_columns import choice_groups, is_choice
 from annomap_assets.ingest.sheet import Sheet
 from annomap_assets.ingest.spelling import label_key
-from annomap_assets.ingest.unclear import Change
 from annomap_assets.project.datasets import DatasetSettings
 
 _ROWS = 100_000
@@ -36,17 +36,12 @@ def likely_readings(sheet: Sheet, settings: DatasetSettings) -> list[Change]:
     matrices: list[Change] = []
     if len(columns) > 1:
         is_few = len(columns) <= _MOST_LABEL_OPTIONS and not has_numbered_columns(sheet)
-        is_few = is_few and (
-            row_names(sheet) is None or bool(names.named(sheet.columns, names.ITEM + names.TEXT))
-        )
-        matrices.append({"label": columns} if is_few else {"rows": "items"})
+        needs_first = row_names(sheet) is not None and not names.named(sheet.columns, names.ITEM + names.TEXT)
+        matrices.append({"label": columns} if is_few and not needs_first else {"rows": "items"})
         first = sheet.rows[sheet.columns[0]].head(20).drop_nulls()
-        if not (settings.item or names.named(sheet.columns, names.TEXT)) and (
-            has_numbered_columns(sheet)
-            or len(columns) > sheet.rows.height
-            or all(map(names.is_person, first))
-        ):
-            is_likelier = len(columns) > sheet.rows.height or all(map(names.is_person, first))
+        is_likelier = len(columns) > sheet.rows.height or all(map(names.is_person, first))
+        has_items = settings.item or names.named(sheet.columns, names.TEXT)
+        if not has_items and (is_likelier or has_numbered_columns(sheet)):
             matrices.insert(0 if is_likelier else 1, {"rows": "annotators"})
     return [*_tick_boxes(sheet, settings, free), *vote_rows(sheet, settings), *matrices]
 
@@ -61,15 +56,10 @@ def _rivals(sheet: Sheet) -> list[str]:
 
 def _slider_columns(sheet: Sheet, free: list[str]) -> list[str]:
     """Annotators on a slider seldom give the same number, but their columns rise and fall together."""
-    rest = [c for c in free[:_MOST_COLUMNS] if names.name_key(c) not in names.KNOWN and not is_derived(c)]
+    rest = [column for column in names.unknown(free[:_MOST_COLUMNS]) if not is_derived(column)]
     sample = sheet.rows.head(SAMPLE_ROWS)
-    values = pl.DataFrame(
-        [
-            sample[c].replace(["-99", "-999"], None).cast(pl.Float64)
-            for c in rest
-            if _may_be_slider(sample[c], may_rise=True) and c != row_names(sheet)
-        ]
-    )
+    numeric = [c for c in rest if _may_be_slider(sample[c], may_rise=True) and c != row_names(sheet)]
+    values = pl.DataFrame([sample[c].replace(["-99", "-999"], None).cast(pl.Float64) for c in numeric])
     alike = {
         column
         for pair in combinations(values.columns, 2)
@@ -95,9 +85,7 @@ def _tick_boxes(sheet: Sheet, settings: DatasetSettings, free: list[str]) -> lis
     if settings.label or settings.tag or not (settings.annotator or names.named(free, names.ANNOTATOR)):
         return []
     statuses = status_columns(sheet)
-    rest = [
-        c for c in free if names.name_key(c) not in names.KNOWN and c not in (*statuses, *settings.annotator)
-    ]
+    rest = [column for column in names.unknown(free) if column not in (*statuses, *settings.annotator)]
     groups = [list(each) for each in choice_groups(sheet, rest).values()]
     boxes = [column for column in rest if sheet.rows[column].count() and is_choice(sheet, column, column)]
     if names.named(free, names.LABEL) or len(boxes) < 2:
@@ -113,11 +101,8 @@ def header_is_data(sheet: Sheet) -> bool:
         return False
     sample = pl.concat([sheet.rows[column].head(SAMPLE_ROWS).alias("") for column in sheet.columns])
     values = {"na", "nan", *map(label_key, sample.drop_nulls().unique(maintain_order=True).head(50_000))}
-    foreign = [
-        c
-        for c in sheet.columns
-        if label_key(c) not in values and not re.fullmatch(r"column \d+|-?\d+\.\d+", c)
-    ]
+    named = [column for column in sheet.columns if not re.fullmatch(r"column \d+|-?\d+\.\d+", column)]
+    foreign = [column for column in named if label_key(column) not in values]
     return foreign in ([], sheet.columns[:1]) and len(foreign) < len(sheet.columns)
 
 
@@ -176,17 +161,14 @@ def vote_rows(sheet: Sheet, settings: DatasetSettings) -> list[Change]:
             counts[pair[1]] - counts[pair[0]],
         )
     )
-    found: list[Change] = []
-    for item, who in pairs[:1]:
-        labels = [
-            c
-            for c in options(settings.label, names.ITEM + names.TEXT + names.ANNOTATOR)
-            if c not in (item, who) and together(c, who) > counts[who]
-        ]
-        # Three columns of the same labels are a matrix, however seldom two of them agree.
-        labels = [c for c in labels if 2 * rows[item].unique().is_in(rows[c].implode()).sum() <= counts[item]]
-        # What never differs within an item is more likely its topic than a vote.
-        labels = [c for c in labels if together(c, item) > counts[item]] or labels[:1]
-        labels.sort(key=lambda c: (not names.named([c], names.LABEL), is_derived(c), counts[c]))
-        found += [{"item": item, "annotator": [who], "label": [label]} for label in labels[:3]]
-    return found
+    if not pairs:
+        return []
+    item, who = pairs[0]
+    labels = options(settings.label, names.ITEM + names.TEXT + names.ANNOTATOR)
+    labels = [c for c in labels if c not in (item, who) and together(c, who) > counts[who]]
+    # Three columns of the same labels are a matrix, however seldom two of them agree.
+    labels = [c for c in labels if 2 * rows[item].unique().is_in(rows[c].implode()).sum() <= counts[item]]
+    # What never differs within an item is more likely its topic than a vote.
+    labels = [c for c in labels if together(c, item) > counts[item]] or labels[:1]
+    labels.sort(key=lambda c: (not names.named([c], names.LABEL), is_derived(c), counts[c]))
+    return [{"item": item, "annotator": [who], "label": [label]} for label in labels[:3]]

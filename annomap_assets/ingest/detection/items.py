@@ -6,7 +6,7 @@ import polars as pl
 
 from annomap_assets.ingest import names
 from annomap_assets.ingest.detection.layout import SAMPLE_ROWS, Layout, same_grouping, unclear
-from annomap_assets.ingest.quoting import quote_all
+from annomap_assets.ingest.messages import quote_all
 from annomap_assets.ingest.sheet import Sheet
 
 
@@ -69,12 +69,9 @@ def guess_item(
             found = repeating
     if texts and (len(found) > 1 or not names.named(found, names.ITEM)):
         found = [column for column in found if all(_depends(sample, text, on=column) for text in texts)]
-    if len(found) > 1 and not all(same_grouping(sheet, found[0], other) for other in found[1:]):
-        raise unclear(
-            sheet,
-            f"the item id could be {quote_all(found)}. Choose with --item",
-            *({"item": c} for c in found),
-        )
+    if not same_grouping(sheet, found):
+        doubt = f"the item id could be {quote_all(found)}. Choose with --item"
+        raise unclear(sheet, doubt, *({"item": column} for column in found))
     return found[0] if found else None
 
 

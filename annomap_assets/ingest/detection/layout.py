@@ -11,10 +11,9 @@ import polars as pl
 
 from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest import names
-from annomap_assets.ingest.quoting import quote_all
+from annomap_assets.ingest.messages import Change, Unclear, quote_all
 from annomap_assets.ingest.sheet import SOURCE, Sheet
 from annomap_assets.ingest.spelling import label_key
-from annomap_assets.ingest.unclear import Change, Unclear
 from annomap_assets.project.datasets import DatasetSettings
 
 Shape = Literal["one row per vote", "one column per annotator", "vote slots", "one file per annotator"]
@@ -114,12 +113,9 @@ def annotator_column(sheet: Sheet, free: list[str]) -> list[str]:
     if not certain and _numbered_columns(sheet, free):
         return []
     found = certain or [column for column in found if not _is_author(sheet, column, free)]
-    if len(found) > 1 and not all(same_grouping(sheet, found[0], other) for other in found[1:]):
-        raise unclear(
-            sheet,
-            f"the annotator could be {quote_all(found)}. Choose with --annotator",
-            *({"annotator": [c]} for c in found),
-        )
+    if not same_grouping(sheet, found):
+        doubt = f"the annotator could be {quote_all(found)}. Choose with --annotator"
+        raise unclear(sheet, doubt, *({"annotator": [column]} for column in found))
     return found[:1]
 
 
@@ -157,10 +153,10 @@ def _which_annotators(sheet: Sheet, likely: list[str]) -> Unclear:
     return unclear(sheet, doubt, {"label": likely})
 
 
-def same_grouping(sheet: Sheet, first: str, second: str) -> bool:
-    """Whether two columns name the same things, as an id and a name do."""
-    pairs = pl.DataFrame([sheet.rows[first], sheet.rows[second]]).head(SAMPLE_ROWS).unique()
-    return pairs.height == pairs[first].n_unique() == pairs[second].n_unique()
+def same_grouping(sheet: Sheet, columns: list[str]) -> bool:
+    """Whether these all name the same things, as an id and a name do."""
+    rows = pl.DataFrame([sheet.rows[column] for column in columns]).head(SAMPLE_ROWS)
+    return all(cells.n_unique() == rows.n_unique() for cells in rows)
 
 
 def _guess_label(sheet: Sheet, free: list[str]) -> str:

@@ -13,8 +13,7 @@ from annomap_assets.ingest.detection.layout import (
     unclear,
     with_columns_named,
 )
-from annomap_assets.ingest.shapes import item_columns
-from annomap_assets.ingest.shapes.item_columns import sharing_answers
+from annomap_assets.ingest.shapes.item_columns import ITEM, LABEL, TEXT, sharing_answers, stack_items
 from annomap_assets.ingest.sheet import ROW, Sheet
 from annomap_assets.project.datasets import DatasetSettings
 
@@ -24,11 +23,7 @@ _WHO = re.compile(r"(.*(mail|mailadresse)(address)?|(.*your|full|user)?name|resp
 def matrix_columns(sheet: Sheet, free: Sequence[str]) -> list[str]:
     """The columns of a matrix that hold labels, as far as their names and values tell."""
     first = row_names(sheet)
-    rest = [
-        c
-        for c in free
-        if c != first and names.name_key(c) not in names.KNOWN and not _WHO.fullmatch(names.name_key(c))
-    ]
+    rest = [c for c in names.unknown(free) if c != first and not _WHO.fullmatch(names.name_key(c))]
     rest = [column for column in rest if names.is_sentence(column) or not is_derived(column)]
     # With no header there is only the matrix.
     return (
@@ -44,12 +39,8 @@ def row_names(sheet: Sheet) -> str | None:
     """The first column, if it names the rows of a matrix and holds no labels."""
     first, *others = sheet.columns
     cells = sheet.rows[first].head(SAMPLE_ROWS)
-    if (
-        not others
-        or cells.has_nulls()
-        or not cells.is_unique().all()
-        or cells.str.contains(r"^-?\d*[.,]\d+$").any()
-    ):
+    are_distinct = not cells.has_nulls() and cells.is_unique().all()
+    if not (others and are_distinct) or cells.str.contains(r"^-?\d*[.,]\d+$").any():
         return None
     labels = set(pl.concat([sheet.rows[column].head(SAMPLE_ROWS).alias("") for column in others]).unique())
     foreign = len(set(cells) - labels)
@@ -68,7 +59,7 @@ def _chosen_matrix(sheet: Sheet, settings: DatasetSettings, free: list[str]) -> 
             sheet, "no two columns have a label in common. Name those that hold labels with --label"
         )
     others = [c for c in free if c not in (*columns, row_names(sheet), _respondent(sheet, free))]
-    return sheet.noting("other_column", sum(names.name_key(c) not in names.KNOWN for c in others)), columns
+    return sheet.noting("other_column", len(names.unknown(others))), columns
 
 
 def item_rows(sheet: Sheet, settings: DatasetSettings, free: list[str]) -> Reshaped:
@@ -82,24 +73,16 @@ def item_rows(sheet: Sheet, settings: DatasetSettings, free: list[str]) -> Resha
 
 def _respondent(sheet: Sheet, free: Sequence[str]) -> str | None:
     asked = [column for column in free if _WHO.fullmatch(names.name_key(column))]
-    addresses = [
-        c
-        for c in free[:5]
-        if sheet.rows[c].head(SAMPLE_ROWS).str.contains(r"^\S+@\S+\.\w+$").all(ignore_nulls=False)
-    ]
-    return next(
-        (c for c in [*names.named(free, names.ANNOTATOR), *addresses, *asked] if sheet.rows[c].count()), None
-    )
+    sample = sheet.rows.head(SAMPLE_ROWS)
+    addresses = [c for c in free[:5] if sample[c].str.contains(r"^\S+@\S+\.\w+$").all(ignore_nulls=False)]
+    found = [*names.named(free, names.ANNOTATOR), *addresses, *asked]
+    return next((column for column in found if sheet.rows[column].count()), None)
 
 
 def has_annotator_rows(sheet: Sheet, settings: DatasetSettings, free: list[str]) -> bool:
     """Nothing names an item, each person has about one row, and most columns draw on the same answers."""
-    if (
-        settings.item
-        or settings.text
-        or settings.label
-        or names.named(free, names.ITEM + names.TEXT + names.LABEL)
-    ):
+    is_told = settings.item or settings.text or settings.label
+    if is_told or names.named(free, names.ITEM + names.TEXT + names.LABEL):
         return False
     who = sheet.find(settings.annotator[0]) if settings.annotator else _respondent(sheet, free)
     if who and 2 * sheet.rows[who].n_unique() <= sheet.rows.height:
@@ -109,10 +92,8 @@ def has_annotator_rows(sheet: Sheet, settings: DatasetSettings, free: list[str])
         return False
     are_sentences = 2 * sum(map(names.is_sentence, columns)) > len(columns)
     if not who:  # A form that collects no names starts with its timestamp, in whatever language.
-        return (
-            are_sentences
-            and sheet.rows[sheet.columns[0]].str.contains(r"^\d+[/.-]\d+[/.-]\d+,? \d+:\d\d").all()
-        )
+        first = sheet.rows[sheet.columns[0]]
+        return are_sentences and first.str.contains(r"^\d+[/.-]\d+[/.-]\d+,? \d+:\d\d").all()
     # A "name" or a "participant" may as well be what is rated, and then the headings must tell.
     are_items = all(re.fullmatch(r"(item|q|question|text|sentence|s)\d+", names.name_key(c)) for c in columns)
     return bool(settings.annotator) or names.is_person(who) or are_sentences or are_items
@@ -125,28 +106,21 @@ def annotator_rows(sheet: Sheet, settings: DatasetSettings, free: list[str]) -> 
     )
     # An `id` here is the annotator's.
     who = who or next(iter(names.named(free, ("id", "itemid"))), None)
-    if (
-        not who
-        and (first := row_names(sheet)) not in columns
-        and first
-        and not sheet.rows[first].str.contains(r"\d:\d\d").any()
-    ):
+    first = None if who else row_names(sheet)
+    if first and first not in columns and not sheet.rows[first].str.contains(r"\d:\d\d").any():
         who = first
-    if who is None or who in (item_columns.ITEM, item_columns.TEXT, item_columns.LABEL):
+    if who is None or who in (ITEM, TEXT, LABEL):
         numbers = pl.format("row {}", pl.col(ROW).rank("ordinal"))
         sheet, who = sheet.with_columns((pl.col(who) if who else numbers).alias("annotator")), "annotator"
-    sheet = item_columns.stack_items(
-        sheet, {column: column for column in columns}, keep_blanks="" in settings.label_map
-    )
-    texts = [column for column in sheet.columns if column == item_columns.TEXT]
+    sheet, texts = stack_items(sheet, columns, {}, keep_blanks="" in settings.label_map)
     annotator = [] if settings.annotator_from else [who]
     return sheet, with_columns_named(
         settings,
         rows="annotators",
-        item=item_columns.ITEM,
+        item=ITEM,
         text=settings.text or texts,
         annotator=annotator,
-        label=[item_columns.LABEL],
+        label=[LABEL],
     )
 
 
@@ -160,11 +134,6 @@ def survey_rows(sheet: Sheet, settings: DatasetSettings) -> Reshaped:
         sheet = sheet.noting("other_column", len(headings) - len(items))
     if not items:
         return sheet, settings
-    sheet = item_columns.stack_items(
-        sheet,
-        {column: headings.get(column, column) for column in items},
-        keep_blanks="" in settings.label_map,
-    )
-    texts = [column for column in sheet.columns if column == item_columns.TEXT]
-    sheet = sheet.with_export(item=item_columns.ITEM, questions=[item_columns.LABEL], fields=texts)
+    sheet, texts = stack_items(sheet, items, headings, keep_blanks="" in settings.label_map)
+    sheet = sheet.with_export(item=ITEM, questions=[LABEL], fields=texts)
     return sheet, settings.model_copy(update={"label": []})

@@ -7,15 +7,20 @@ from itertools import product
 
 import polars as pl
 
-from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest import names
 from annomap_assets.ingest.blinding import CODE, code_of
-from annomap_assets.ingest.detection.columns import KeyedSheet
 from annomap_assets.ingest.detection.layout import SAMPLE_ROWS
-from annomap_assets.ingest.quoting import quote
-from annomap_assets.ingest.sheet import Sheet
-from annomap_assets.ingest.spelling import clean, label_key, undecorated, whole_ids, without_reasoning
-from annomap_assets.ingest.unclear import Change
+from annomap_assets.ingest.messages import Change, quote
+from annomap_assets.ingest.sheet import KeyedSheet, Sheet
+from annomap_assets.ingest.spelling import (
+    clean,
+    converted,
+    label_key,
+    plain_key,
+    undecorated,
+    whole_ids,
+    without_reasoning,
+)
 
 LEFT, RIGHT, GIVEN_ID = "\0left", "\0right", "\0given_id"
 _SIDE_WORDS = {
@@ -104,29 +109,24 @@ def _unblinded(sheet: Sheet, sides: list[pl.Series], ids: pl.Series) -> list[pl.
     systems = {code_of(*row): row[1] for row in shown.iter_rows()}
     named = [side.replace(systems) for side in sides]
     for side in named:
-        if (unknown := side.str.contains(CODE)).any():
-            raise AnnomapError(
-                f"{sheet.place(unknown.arg_true()[0])}: the system's code fits no other row with this id.\n"
-                "Keep the id and the codes as they were exported, and add the sheet beside the earlier votes."
-            )
+        sheet.refuse(
+            side.str.contains(CODE),
+            "the system's code fits no other row with this id.\n"
+            "Keep the id and the codes as they were exported, and add the sheet beside the earlier votes.",
+        )
     return named
 
 
 def _keys(cells: pl.Series) -> pl.Series:
-    keys = {cell: label_key(undecorated(without_reasoning(cell))) for cell in cells.drop_nulls().unique()}
-    return cells.replace_strict(keys, default=None, return_dtype=pl.String)
+    return converted(cells, lambda cell: plain_key(without_reasoning(cell)))
 
 
 def _systems(sheet: Sheet, columns: list[str], known: list[str]) -> list[pl.Series]:
     """Each as it is already known, or else under its commonest spelling."""
     sides = [clean(sheet.rows[column]).alias("name") for column in columns]
     for column, side in zip(columns, sides, strict=True):
-        if side.has_nulls():
-            raise AnnomapError(
-                f"{sheet.place(side.is_null().arg_true()[0])}: {quote(column)} names no system.\n"
-                "Fill it in, or remove the row."
-            )
+        sheet.refuse(side.is_null(), f"{quote(column)} names no system.\nFill it in, or remove the row.")
     written = pl.concat(sides).value_counts().sort("count", "name", descending=[True, False])["name"]
-    first = {label_key(undecorated(name)): name for name in known}
-    spellings = {name: first.setdefault(label_key(undecorated(name)), name) for name in written}
+    first = {plain_key(name): name for name in known}
+    spellings = {name: first.setdefault(plain_key(name), name) for name in written}
     return [side.replace(spellings) for side in sides]

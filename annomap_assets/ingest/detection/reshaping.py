@@ -13,7 +13,7 @@ from annomap_assets.ingest.detection.matrices import (
     survey_rows,
 )
 from annomap_assets.ingest.detection.slots import export_slots, plain_slots
-from annomap_assets.ingest.quoting import quote_all
+from annomap_assets.ingest.messages import quote_all
 from annomap_assets.ingest.shapes.choice_columns import Choices, choice_groups, fold_choices, is_choice, ticks
 from annomap_assets.ingest.sheet import SOURCE, Sheet
 from annomap_assets.ingest.spelling import label_key
@@ -47,26 +47,13 @@ def by_shape(sheet: Sheet, settings: DatasetSettings) -> Reshaped:
 def _choice_columns(sheet: Sheet, settings: DatasetSettings, free: list[str]) -> Reshaped:
     """Yes-or-no columns are one question if each row ticks at most one, or --present or --label says so."""
     statuses = status_columns(sheet)
-    rest = [c for c in free if names.name_key(c) not in names.KNOWN and c not in statuses]
-    groups = {
-        question: each
-        for question, each in choice_groups(sheet, rest).items()
-        if question not in sheet.columns
-    }
+    rest = [column for column in names.unknown(free) if column not in statuses]
+    groups = {name: each for name, each in choice_groups(sheet, rest).items() if name not in sheet.columns}
     if not groups and not names.named(free, names.LABEL):
         groups = {"label": {c: c for c in rest if sheet.rows[c].count() and is_choice(sheet, c, c)}}
-    given = set(map(names.name_key, settings.label))
-    chosen = {
-        question: choices
-        for question, choices in groups.items()
-        if len(choices) > 1
-        and (
-            names.name_key(question) in given if given else _is_one_question(sheet, choices, settings.present)
-        )
-    }
-    if not chosen or (
-        not given and any(column not in chain(*chosen.values()) for column in names.named(free, names.LABEL))
-    ):
+    chosen = {name: each for name, each in groups.items() if _is_one_question(sheet, name, each, settings)}
+    other_labels = set(names.named(free, names.LABEL)).difference(*chosen.values())
+    if not chosen or (other_labels and not settings.label):
         return sheet, settings
     sheet = replace(fold_choices(sheet, chosen)[0], shape="one column per choice")
     if len(chosen) > 1:
@@ -76,9 +63,13 @@ def _choice_columns(sheet: Sheet, settings: DatasetSettings, free: list[str]) ->
     return replace(sheet, rows=rows), with_columns_named(settings, label=list(chosen))
 
 
-def _is_one_question(sheet: Sheet, choices: Choices, present: str | None) -> bool:
-    if present:
-        return label_key(present) in map(label_key, choices.values())
+def _is_one_question(sheet: Sheet, question: str, choices: Choices, settings: DatasetSettings) -> bool:
+    if len(choices) < 2:
+        return False
+    if settings.label:
+        return names.name_key(question) in map(names.name_key, settings.label)
+    if settings.present:
+        return label_key(settings.present) in map(label_key, choices.values())
     ticked = ticks(sheet, choices)
     per_row = ticked.sum_horizontal()
     return (

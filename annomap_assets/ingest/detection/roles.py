@@ -8,8 +8,6 @@ import polars as pl
 
 from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest import names
-from annomap_assets.ingest.detection.columns import Column, KeyedSheet, find_column, require_column
-from annomap_assets.ingest.detection.confidences import confidence_columns
 from annomap_assets.ingest.detection.file_names import annotators_of_files
 from annomap_assets.ingest.detection.forms import filled_forms
 from annomap_assets.ingest.detection.guesses import header_is_data, likely_readings
@@ -22,21 +20,35 @@ from annomap_assets.ingest.detection.layout import (
     with_columns_named,
 )
 from annomap_assets.ingest.detection.pairs import with_sides
-from annomap_assets.ingest.detection.questions import asked_rows, rubric_rows
-from annomap_assets.ingest.detection.rows import control_rows, selected_rows, voting_rows
+from annomap_assets.ingest.detection.rows import (
+    asked_rows,
+    control_rows,
+    rubric_rows,
+    selected_rows,
+    voting_rows,
+)
 from annomap_assets.ingest.detection.side_tables import (
     attribute_columns,
     check_no_machine_files,
+    confidence_columns,
     is_about,
     keyed_by_item,
     label_column,
     without_prefix,
 )
+from annomap_assets.ingest.messages import Unclear, quote
 from annomap_assets.ingest.paths import is_file_name, label_files
-from annomap_assets.ingest.quoting import quote
-from annomap_assets.ingest.sheet import ROW, SOURCE, Sheet, combine
+from annomap_assets.ingest.sheet import (
+    ROW,
+    SOURCE,
+    Column,
+    KeyedSheet,
+    Sheet,
+    combine,
+    find_column,
+    require_column,
+)
 from annomap_assets.ingest.spelling import joined_text
-from annomap_assets.ingest.unclear import Unclear
 from annomap_assets.project.datasets import DatasetSettings
 from annomap_assets.project.studies import Member
 
@@ -256,9 +268,8 @@ def _reviewed_labels(sheet: Sheet, settings: DatasetSettings) -> list[Column]:
         return []  # It is about the study's other questions.
     name = sheet.column(wanted, "the name of the reviewers' column")
     key = sheet.column("item_id", "the name of the id column")
-    if (
-        settings.spans and sheet.export and sheet.export.annotator
-    ):  # A task that is sent in empty has no spans.
+    # A task that is sent in empty has no spans.
+    if settings.spans and sheet.export and sheet.export.annotator:
         is_sent = pl.col(sheet.export.annotator).is_not_null()
         sheet = sheet.with_columns(pl.when(is_sent).then(pl.col(name).fill_null("[]")).alias(name))
     return [Column(KeyedSheet.by(sheet.filter(pl.col(name).is_not_null()), key), name)]

@@ -1,4 +1,4 @@
-"""Which rows are votes."""
+"""Which rows are votes, and on which question of a study."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -6,10 +6,11 @@ from collections.abc import Sequence
 import polars as pl
 
 from annomap_assets.errors import AnnomapError
-from annomap_assets.ingest.quoting import quote, quote_all
+from annomap_assets.ingest.messages import quote, quote_all
 from annomap_assets.ingest.sheet import LEFT_OUT, Sheet
-from annomap_assets.ingest.spelling import label_key
+from annomap_assets.ingest.spelling import clean, converted, label_key, plain_key
 from annomap_assets.project.datasets import DatasetSettings
+from annomap_assets.project.studies import Member
 
 
 def voting_rows(sheet: Sheet, settings: DatasetSettings) -> Sheet:
@@ -44,12 +45,43 @@ def selected_rows(sheet: Sheet, conditions: Sequence[str]) -> Sheet:
     chosen = sheet
     for column, values in wanted.items():
         cells = chosen.rows[column].fill_null("")
-        keys = {cell: label_key(cell) for cell in cells.unique().sort()}
-        if absent := [value for value in values if label_key(value) not in keys.values()]:
+        keys = converted(cells, label_key)
+        if absent := [value for value in values if label_key(value) not in keys]:
             raise AnnomapError(
-                f"{sheet.name}: no row has {quote_all(absent)} in {quote(column)}, which holds {quote_all(keys)}.\n"
-                "Correct --where."
+                f"{sheet.name}: no row has {quote_all(absent)} in {quote(column)}, which holds "
+                f"{quote_all(cells.unique().sort())}.\nCorrect --where."
             )
-        matching = [cell for cell, key in keys.items() if key in map(label_key, values)]
-        chosen = chosen.filter(pl.lit(cells.is_in(matching)))
+        chosen = chosen.filter(pl.lit(keys.is_in(list(map(label_key, values)))))
     return chosen.noting("not_selected", sheet.rows.height - chosen.rows.height)
+
+
+def is_one_of(cells: pl.Series, values: list[str]) -> pl.Series:
+    return converted(cells, plain_key).is_in(list(map(plain_key, values))).fill_null(False)
+
+
+def rubric_rows(sheet: Sheet, settings: DatasetSettings, *, holds_votes: bool) -> Sheet:
+    """Where a column names each row's question: the rows of this one."""
+    if not (isinstance(settings, Member) and settings.question and settings.question_column):
+        return sheet
+    if not holds_votes and not sheet.find(settings.question_column):
+        return sheet
+    cells = sheet.rows[sheet.column(settings.question_column, "--question-column")]
+    own = sheet.filter(pl.lit(is_one_of(cells, [settings.question])))
+    if holds_votes and own.rows.is_empty():
+        raise AnnomapError(
+            f"{sheet.name}: no row has {quote(settings.question)} in {quote(cells.name)}, which holds "
+            f"{quote_all(cells.drop_nulls().unique().sort())}.\nCorrect --question, or add the files again."
+        )
+    is_listed = is_one_of(cells, [settings.question, *settings.other_questions, *settings.seen_questions])
+    return own.noting("new_question", int((~is_listed).sum()) if holds_votes else 0)
+
+
+def asked_rows(sheet: Sheet, label: str, conditions: list[str]) -> Sheet:
+    """Without the empty answers of rows in which the question was never shown."""
+    if not conditions:
+        return sheet
+    is_asked = clean(sheet.rows[label]).is_not_null()
+    for condition in conditions:
+        column, value = sheet.condition(condition, "the QUESTION of asked_if")
+        is_asked |= is_one_of(sheet.rows[column], [value])
+    return sheet.filter(pl.lit(is_asked)).noting("not_asked", int((~is_asked).sum()))

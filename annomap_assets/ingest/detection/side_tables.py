@@ -1,7 +1,7 @@
 """Tables that describe items or annotators, and the columns that are taken from them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,14 +9,12 @@ import polars as pl
 
 from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest import names
-from annomap_assets.ingest.detection.columns import Column, KeyedSheet, require_column
 from annomap_assets.ingest.detection.items import named_texts
 from annomap_assets.ingest.detection.layout import Layout
+from annomap_assets.ingest.messages import Unclear, quote_all
 from annomap_assets.ingest.names import BATCH_ID, OUTPUT
-from annomap_assets.ingest.quoting import quote_all
-from annomap_assets.ingest.sheet import Sheet
+from annomap_assets.ingest.sheet import Column, KeyedSheet, Sheet, require_column
 from annomap_assets.ingest.spelling import clean, joined_text, whole_ids
-from annomap_assets.ingest.unclear import Unclear
 from annomap_assets.project.datasets import DatasetSettings
 
 
@@ -48,11 +46,7 @@ def check_no_machine_files(parts: Sequence[Sheet], settings: DatasetSettings) ->
     """A model's output in the folder of votes, told by its format or else by its name and its lack of annotators."""
 
     def has_annotator(sheet: Sheet) -> bool:
-        return bool(
-            sheet.export
-            or any(map(sheet.find, settings.annotator))
-            or names.named(sheet.columns, names.ANNOTATOR)
-        )
+        return bool(sheet.export) or _has(sheet, settings.annotator, names.ANNOTATOR)
 
     are_named = any(map(has_annotator, parts))
     found = [
@@ -73,21 +67,14 @@ def check_no_machine_files(parts: Sequence[Sheet], settings: DatasetSettings) ->
 def label_column(table: KeyedSheet, role: str, voted: Sequence[str]) -> Column:
     """The labels of a file that was given as --machine, --gold and so on, which `role` names."""
     sheet = table.sheet
-    rest = [
-        c
-        for c in sheet.columns
-        if c != table.key and not names.named([c], (*names.TEXT, *names.TIME, "confidence"))
-    ]
+    others = [table.key, *names.named(sheet.columns, (*names.TEXT, *names.TIME, "confidence"))]
+    rest = [column for column in sheet.columns if column not in others]
     usual = (f"{role}label", role, *names.PREDICTION, "label", *map(names.name_key, voted))
     # A model's own column may stand beside a copy of the people's label.
-    own = [
-        c
-        for c in rest
-        if role == "machine" and names.is_machine(c) and names.name_key(c).endswith(names.LABEL)
-    ]
+    own = [c for c in rest if names.is_machine(c) and names.name_key(c).endswith(names.LABEL)]
     found = (
         names.named(rest, usual[:2])[:1]
-        or own[:1]
+        or (own[:1] if role == "machine" else [])
         or names.named(rest, usual)[:1]
         or names.named(rest, names.LABEL)
         or rest
@@ -136,17 +123,18 @@ def _annotator_key(sheet: Sheet, layout: Layout) -> str:
     return found or sheet.column("annotator_id", "the name of its id column")
 
 
+def _has(sheet: Sheet, given: Sequence[str | None], usual: Sequence[str]) -> bool:
+    return any(name and sheet.find(name) for name in given) or bool(names.named(sheet.columns, usual))
+
+
 def is_about(sheet: Sheet, things: str, sheets: list[Sheet], settings: DatasetSettings) -> bool:
     """Whether a file given with the votes describes items or annotators, and has no votes of its own."""
 
-    def has(sheet: Sheet, given: Sequence[str | None], usual: Sequence[str]) -> bool:
-        return any(name and sheet.find(name) for name in given) or bool(names.named(sheet.columns, usual))
-
     def roles(sheet: Sheet) -> tuple[bool, bool, bool]:
         return (
-            has(sheet, [settings.item, *settings.text], [n for n in names.ITEM + names.TEXT if n != "id"]),
-            has(sheet, settings.annotator, names.ANNOTATOR),
-            has(sheet, settings.label, () if settings.label else names.LABEL),
+            _has(sheet, [settings.item, *settings.text], [n for n in names.ITEM + names.TEXT if n != "id"]),
+            _has(sheet, settings.annotator, names.ANNOTATOR),
+            _has(sheet, settings.label, () if settings.label else names.LABEL),
         )
 
     keys = set(map(names.name_key, sheet.columns))
@@ -161,3 +149,31 @@ def is_about(sheet: Sheet, things: str, sheets: list[Sheet], settings: DatasetSe
     # With one file per annotator, a file that lacks its labels must not pass for the texts.
     is_only_text = not any(named_texts(other.columns) for other in sheets if roles(other)[2])
     return has_text and is_only_text and not has_annotator
+
+
+def confidence_columns(
+    votes: KeyedSheet, machines: Mapping[str, Column | None], settings: DatasetSettings
+) -> dict[str, Column]:
+    """It lies in the same sheet as the machine's labels. Unless it is given, its name must say what it is."""
+    given = settings.confidence
+    paired = dict(zip(settings.machine, given, strict=True)) if len(given) == len(settings.machine) else {}
+    found = {}
+    for name, labels in machines.items():
+        table = labels.table if labels else votes
+        # Machines that are columns of one sheet cannot share a column of confidences.
+        is_alone = (
+            not labels or sum(each is not None and each.table is table for each in machines.values()) == 1
+        )
+        if given and not paired and not (is_alone and len(given) == 1):
+            raise AnnomapError(
+                'Give one --confidence for each --machine, in the same order, and "" for none.'
+            )
+        if given:
+            wanted = paired.get(name, given[0])
+            column = wanted and table.sheet.column(wanted, "--confidence")
+        else:
+            usual = [f"{name}_confidence", f"confidence_{name}", *["confidence"] * is_alone]
+            column = next(filter(None, map(table.sheet.find, usual)), "")
+        if column:
+            found[name] = Column(table, column)
+    return found

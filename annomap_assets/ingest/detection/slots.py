@@ -1,16 +1,21 @@
-"""Recognising rows that hold several items, each in a numbered slot."""
+"""Several items on a row, in numbered slots such as `text1, label1, text2, label2`."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 
 import polars as pl
 
 from annomap_assets.ingest import names
 from annomap_assets.ingest.detection.layout import Reshaped, with_columns_named
-from annomap_assets.ingest.shapes.item_slots import SLOT, Slots, numbered, stack_slots
-from annomap_assets.ingest.sheet import Sheet
+from annomap_assets.ingest.sheet import ROW, Sheet
 from annomap_assets.ingest.spelling import PAIR_SEPARATOR
 from annomap_assets.project.datasets import DatasetSettings
+
+SLOT = "\0slot"
+Slots = dict[str, dict[str, str]]
+"""For each name without its number, such as `text`, the column of each slot."""
 
 
 def matching_slots(inputs: Iterable[str], answers: Iterable[str]) -> tuple[Slots, Slots]:
@@ -24,21 +29,27 @@ def matching_slots(inputs: Iterable[str], answers: Iterable[str]) -> tuple[Slots
     return {}, {}
 
 
-def _with_slot_items(
-    sheet: Sheet, shown: Slots, row_id: str | None, *, has_context: bool
-) -> tuple[Sheet, str]:
-    """A slot's item is its own id, else what it shows, unless that only makes sense beside the rest of its row."""
-    if ids := [
-        name for name in shown if names.named([name], names.ITEM) or names.name_key(name).endswith("id")
-    ]:
-        return sheet, ids[0]
-    if row_id and has_context:
-        return sheet.with_columns(
-            pl.concat_str(pl.lit(sheet.rows[row_id]), SLOT, separator="-").alias("item_id")
-        ), "item_id"
-    # One copy of a text may be spaced differently.
-    parts = (pl.lit(sheet.rows[name].str.replace_all(r"\s+", " ").str.strip_chars()) for name in shown)
-    item = pl.concat_str(parts, separator=PAIR_SEPARATOR, ignore_nulls=True).replace("", None)
+def _stacked(sheet: Sheet, shown: Slots, answered: Slots, context: str | None) -> tuple[Sheet, str]:
+    """A row per slot that is not empty, with a column for each name, and the column of its item.
+
+    That is its own id, else what it shows. `context` has the rows' ids, if a slot makes sense only within its row.
+    """
+    slots, frames = shown | answered, []
+    rest = sheet.rows.drop(*(column for columns in slots.values() for column in columns.values()))
+    for number in next(iter(slots.values())):
+        cells = [sheet.rows[columns[number]].alias(name) for name, columns in slots.items()]
+        is_filled = pl.DataFrame(cells).select(pl.any_horizontal(pl.all().is_not_null())).to_series()
+        frames.append(rest.with_columns(*cells, pl.lit(number).alias(SLOT)).filter(is_filled))
+    rows = pl.concat(frames).sort(ROW, maintain_order=True)
+    sheet = replace(sheet, rows=rows, shape="several items on a row")
+    for name in shown:
+        if names.named([name], names.ITEM) or names.name_key(name).endswith("id"):
+            return sheet, name
+    if context:
+        item = pl.concat_str(pl.lit(rows[context]), SLOT, separator="-")
+    else:  # One copy of a text may be spaced differently.
+        parts = (pl.lit(rows[name].str.replace_all(r"\s+", " ").str.strip_chars()) for name in shown)
+        item = pl.concat_str(parts, separator=PAIR_SEPARATOR, ignore_nulls=True).replace("", None)
     return sheet.with_columns(item.alias("item_id")), "item_id"
 
 
@@ -54,30 +65,33 @@ def export_slots(sheet: Sheet, settings: DatasetSettings) -> Reshaped:
         for column in export.fields
         if column not in stacked
     )
-    sheet, item = _with_slot_items(
-        stack_slots(sheet, shown | answered), shown, export.item, has_context=has_context
-    )
-    fields = [
-        name
-        for name in dict.fromkeys(stacked.get(column, column) for column in export.fields)
-        if name != item
-    ]
+    sheet, item = _stacked(sheet, shown, answered, export.item if has_context else None)
+    renamed = dict.fromkeys(stacked.get(column, column) for column in export.fields)
+    fields = [name for name in renamed if name != item]
     kinds = {stacked.get(column, column): kind for column, kind in export.kinds.items()}
     return sheet.with_export(item=item, questions=list(answered), fields=fields, kinds=kinds), settings
 
 
 def plain_slots(sheet: Sheet, settings: DatasetSettings, free: list[str]) -> Reshaped | None:
     slots = numbered(free)
-    inputs = [
-        c
-        for name in slots
-        if names.named([name], (*names.ITEM, *names.TEXT, "premise", "hypothesis"))
-        or name in settings.other_columns
-        for c in slots[name].values()
-    ]
+    known = {
+        *names.named(slots, (*names.ITEM, *names.TEXT, "premise", "hypothesis")),
+        *settings.other_columns,
+    }
+    inputs = [column for name in slots if name in known for column in slots[name].values()]
     shown, answered = matching_slots(inputs, [column for column in free if column not in inputs])
     if not shown or names.named(free, names.LABEL) or (shown | answered).keys() & set(sheet.columns):
         return None
-    sheet, item = _with_slot_items(stack_slots(sheet, shown | answered), shown, None, has_context=False)
+    sheet, item = _stacked(sheet, shown, answered, None)
     label = list(answered) if len(answered) == 1 else []
     return sheet, with_columns_named(settings, item=settings.item or item, label=settings.label or label)
+
+
+def numbered(columns: Iterable[str]) -> Slots:
+    slots: defaultdict[str, dict[str, str]] = defaultdict(dict)
+    spellings: dict[str, str] = {}
+    for column in columns:
+        if match := re.fullmatch(r"(\D*?)([ _.-]?)(\d+)(\D*)", column):
+            name = spellings.setdefault(names.name_key(match[1] + match[4]), match[1] + match[4])
+            slots[name][str(int(match[3]))] = column
+    return {name: columns for name, columns in slots.items() if name and len(columns) > 1}

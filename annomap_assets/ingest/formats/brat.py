@@ -10,14 +10,13 @@ import polars as pl
 
 from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest.formats.opening import SourceFile
-from annomap_assets.ingest.formats.options import ReadOptions
-from annomap_assets.ingest.quoting import quote
+from annomap_assets.ingest.messages import quote
 from annomap_assets.ingest.sheet import ROW, Export, Sheet
 
 _SPAN = re.compile(r"T\S*\t(\S+) (\d+ \d+(?:;\d+ \d+)*)(?:\t(.*))?")
 
 
-def read_brat(files: Sequence[SourceFile], options: ReadOptions) -> Sheet:
+def read_brat(files: Sequence[SourceFile]) -> Sheet:
     """Relations, events and notes are passed over."""
     by_path, marked = {file.path: file for file in files}, [file for file in files if file.suffix == ".ann"]
     root = Path(os.path.commonpath([file.path.parent for file in marked]))
@@ -28,9 +27,9 @@ def read_brat(files: Sequence[SourceFile], options: ReadOptions) -> Sheet:
             raise AnnomapError(
                 f"{file.name} needs {file.path.stem}.txt beside it.\nAdd the folder that holds both."
             )
-        with source.open_text(options.for_file(source.path).encoding) as content:
+        with source.open_text() as content:
             text = content.read()
-        with file.open_text(options.for_file(file.path).encoding) as content:
+        with file.open_text() as content:
             lines = [(at, line.rstrip("\r\n")) for at, line in enumerate(content, 1) if line.startswith("T")]
         spans = [span for at, line in lines for span in _spans(line, text, f"{file.name}, line {at}")]
         annotator, *item = file.path.relative_to(root).with_suffix("").parts

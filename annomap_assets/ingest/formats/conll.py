@@ -12,8 +12,7 @@ import polars as pl
 
 from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest.formats.opening import EmptyFile, SourceFile
-from annomap_assets.ingest.formats.options import ReadOptions
-from annomap_assets.ingest.quoting import quote
+from annomap_assets.ingest.messages import quote
 from annomap_assets.ingest.sheet import ROW, Export, Sheet
 
 _TAG = re.compile(r"O|\?|([BIESLU])(?:-(.+))?")
@@ -28,9 +27,9 @@ class _Text:
     lines: list[tuple[int, list[str]]] = field(default_factory=list)
 
 
-def _texts(source: SourceFile, options: ReadOptions) -> Iterator[_Text]:
+def _texts(source: SourceFile) -> Iterator[_Text]:
     text = _Text()
-    with source.open_text(options.encoding) as file:
+    with source.open_text() as file:
         for at, line in enumerate(file, 1):
             cells = [cell.strip() for cell in line.rstrip().split("\t")] if "\t" in line else line.split()
             if not any(cells) or cells[0] == "-DOCSTART-":
@@ -43,41 +42,33 @@ def _texts(source: SourceFile, options: ReadOptions) -> Iterator[_Text]:
     yield from [text] * bool(text.lines)
 
 
-def is_conll(source: SourceFile, options: ReadOptions) -> bool:
+def is_conll(source: SourceFile) -> bool:
     """For a file whose name does not say. A table of votes has no blank lines, and no tags such as B-ORG."""
-    if source.suffix not in (".txt", ".tsv", "") or options.votes is None or not options.votes.spans:
+    settings = source.options.votes
+    if source.suffix not in (".txt", ".tsv", "") or not (settings and settings.spans):
         return False
-    first = next(_texts(source, options), _Text()).lines[:_LOOKED_AT]
+    first = next(_texts(source), _Text()).lines[:_LOOKED_AT]
     return bool(first) and all(
         len(cells) > 1 and _TAG.fullmatch(cells[-1]) for _, cells in first[len(first) > 1 :]
     )
 
 
-def read_conll(source: SourceFile, options: ReadOptions) -> Sheet:
+def read_conll(source: SourceFile) -> Sheet:
     """Tokens are joined by spaces. Each column of tags is an annotator. With one, the file is."""
-    texts = list(_texts(source, options))
+    texts = list(_texts(source))
     if not texts:
         raise EmptyFile(source.name)
     first = texts[0].lines[0][1]
-    header = (
-        first
-        if len(first) > 1
-        and not any(map(_TAG.fullmatch, first[1:]))
-        and first[0].casefold() in ("token", "tokens", "word")
-        else None
-    )
-    del texts[0].lines[: bool(header)]
+    has_names = len(first) > 1 and not any(map(_TAG.fullmatch, first[1:]))
+    has_header = has_names and first[0].casefold() in ("token", "tokens", "word")
+    del texts[0].lines[:has_header]
     lines = [line for text in texts for line in text.lines]
     is_tag = [[bool(_TAG.fullmatch(cell)) for cell in cells[1:]] for _, cells in lines[:_LOOKED_AT]]
     # After a part of speech, as in CoNLL-2003, a column of chunks may stand before the one that is meant.
-    is_wide = len(first) > 2 and (header or 2 * sum(map(all, is_tag)) > len(is_tag))
+    is_wide = len(first) > 2 and (has_header or 2 * sum(map(all, is_tag)) > len(is_tag))
     columns = range(1, len(first)) if is_wide else [len(first) - 1]
     for at, cells in lines:
-        if (
-            len(cells) != len(first)
-            or len(cells) < 2
-            or not all(_TAG.fullmatch(cells[each]) for each in columns)
-        ):
+        if not (len(cells) == len(first) > 1 and all(_TAG.fullmatch(cells[each]) for each in columns)):
             raise AnnomapError(
                 f"{source.name}, line {at}: {quote(' '.join(cells))} is not a token with its tags, in "
                 f"{max(len(first), 2)} columns.\n"
@@ -91,7 +82,7 @@ def read_conll(source: SourceFile, options: ReadOptions) -> Sheet:
         for column in columns:
             tags = [cells[column] for _, cells in text.lines]
             if set(tags) != {_UNSEEN}:
-                who = header[column] if header else f"column {column + 1}"
+                who = first[column] if has_header else f"column {column + 1}"
                 rows.append((text.lines[0][0], key, joined, who, json.dumps(list(_spans(tokens, tags)))))
     table = pl.DataFrame(rows, [ROW, "id", "text", "annotator", "spans"], orient="row").cast({ROW: pl.UInt32})
     export = Export("CoNLL", "id", "annotator" if is_wide else None, ["spans"], ["text"])

@@ -15,7 +15,6 @@ from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest import limits
 from annomap_assets.ingest.formats.header import HEAD_ROWS, filled, find_header, known_names, with_header
 from annomap_assets.ingest.formats.opening import EmptyFile, SourceFile
-from annomap_assets.ingest.formats.options import ReadOptions
 from annomap_assets.ingest.sheet import ROW, Sheet
 
 SEPARATORS = ",\t;|"
@@ -29,7 +28,6 @@ class Dialect:
     """One way to split a file into cells."""
 
     file: SourceFile
-    encoding: str
     separator: str
     is_quoted: bool = True
     is_padded: bool = False
@@ -38,7 +36,7 @@ class Dialect:
     def records(self, *, strict: bool = False) -> Iterator[tuple[int, int, list[str]]]:
         """The first line, last line and cells of each row."""
         csv.field_size_limit(LONGEST_ROW)
-        with self.file.open_text(self.encoding) as file:
+        with self.file.open_text() as file:
             reader = csv.reader(
                 file,
                 delimiter=self.separator,
@@ -71,9 +69,9 @@ def _unparsed(place: str, error: csv.Error) -> AnnomapError:
     )
 
 
-def read_delimited(file: SourceFile, options: ReadOptions) -> Sheet:
-    dialects = [Dialect(file, options.encoding, separator) for separator in SEPARATORS]
-    dialect = max(dialects, key=lambda each: _fit(each, options))
+def read_delimited(file: SourceFile) -> Sheet:
+    options = file.options
+    dialect = max((Dialect(file, separator) for separator in SEPARATORS), key=_fit)
     if dialect.separator == "\t" and _has_bare_quotes(dialect):
         dialect = replace(dialect, is_quoted=False)
     head = list(islice(dialect.records(), HEAD_ROWS))
@@ -99,8 +97,9 @@ def read_delimited(file: SourceFile, options: ReadOptions) -> Sheet:
     return with_header(sheet, above, f"{file.name}, line {line}")
 
 
-def _fit(dialect: Dialect, options: ReadOptions) -> tuple[int, int, int]:
+def _fit(dialect: Dialect) -> tuple[int, int, int]:
     """The right separator gives a header of known names, and rows as wide as it."""
+    options = dialect.file.options
     try:
         head = [cells for *_, cells in islice(dialect.records(), HEAD_ROWS)] or [[]]
     except BadQuotes:
@@ -141,10 +140,8 @@ def _read_rows(dialect: Dialect, skipped: int, width: int, named: int, wordy: se
         return pl.DataFrame(schema=schema)
     repeated = pa.dictionary(pa.int32(), pa.string())
     types = {name: repeated if name in wordy else pa.string() for name in schema}
-    options = {"encoding": dialect.encoding, "skip_rows": skipped}
-    source, options = (
-        (_without_padding(dialect, skipped), {}) if dialect.is_padded else (dialect.file.open(), options)
-    )
+    options = {} if dialect.is_padded else {"encoding": dialect.file.options.encoding, "skip_rows": skipped}
+    source = _without_padding(dialect, skipped) if dialect.is_padded else dialect.file.open()
     try:
         table = pyarrow.csv.read_csv(
             source,

@@ -17,14 +17,12 @@ from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest import limits, names
 from annomap_assets.ingest.formats.header import HEAD_ROWS, filled, find_header, with_header
 from annomap_assets.ingest.formats.opening import EmptyFile, SourceFile
-from annomap_assets.ingest.formats.options import ReadOptions
-from annomap_assets.ingest.quoting import quote, quote_all
+from annomap_assets.ingest.messages import Unclear, quote, quote_all
 from annomap_assets.ingest.sheet import ROW, Sheet
-from annomap_assets.ingest.unclear import Unclear
 from annomap_assets.store.sheets import rejoined
 
 
-def read_workbook(file: SourceFile, options: ReadOptions) -> list[Sheet]:
+def read_workbook(file: SourceFile) -> list[Sheet]:
     with file.open() as stream:
         content = stream.read()
     try:
@@ -37,8 +35,8 @@ def read_workbook(file: SourceFile, options: ReadOptions) -> list[Sheet]:
             for name in workbook.sheet_names
         ]
         grids = {each.name: each.to_polars() for each in loaded if each.height}
-        chosen = _choose(file, grids, {each.name for each in loaded if each.visible != "visible"}, options)
-        sheets = [_table(file, content, name, grids[name], options) for name in chosen]
+        chosen = _choose(file, grids, {each.name for each in loaded if each.visible != "visible"})
+        sheets = [_table(file, content, name, grids[name]) for name in chosen]
     except (fastexcel.FastExcelError, CalamineError, zipfile.BadZipFile) as error:
         raise AnnomapError(
             f"{file.name} is not a readable workbook: it is damaged, cut short or has a password.\n"
@@ -47,9 +45,8 @@ def read_workbook(file: SourceFile, options: ReadOptions) -> list[Sheet]:
     return sheets if len(sheets) > 1 else [replace(sheets[0], worksheet=None)]
 
 
-def _choose(
-    file: SourceFile, grids: dict[str, pl.DataFrame], hidden: set[str], options: ReadOptions
-) -> list[str]:
+def _choose(file: SourceFile, grids: dict[str, pl.DataFrame], hidden: set[str]) -> list[str]:
+    options = file.options
     if not grids:
         raise EmptyFile(file.name)
     tables = [name for name, grid in grids.items() if grid.width > 1 and grid.height > 1] or list(grids)
@@ -74,9 +71,9 @@ def _choose(
     )
 
 
-def _table(file: SourceFile, content: bytes, name: str, grid: pl.DataFrame, options: ReadOptions) -> Sheet:
+def _table(file: SourceFile, content: bytes, name: str, grid: pl.DataFrame) -> Sheet:
     head = grid.head(HEAD_ROWS).rows()
-    at = find_header(head, options)
+    at = find_header(head, file.options)
 
     def locate(row: int) -> str:
         return f"{file.name}, sheet {quote(name)}, row {row + 1}"

@@ -9,10 +9,9 @@ import polars as pl
 
 from annomap_assets.ingest import limits
 from annomap_assets.ingest.formats.options import ReadOptions
+from annomap_assets.ingest.messages import Unclear, quote
 from annomap_assets.ingest.names import KNOWN, name_key
-from annomap_assets.ingest.quoting import quote
 from annomap_assets.ingest.sheet import ROW, Sheet
-from annomap_assets.ingest.unclear import Unclear
 
 HEAD_ROWS, _MOST_TITLES = 50, 4
 _SURVEY = ("startdate", "responseid")  # Qualtrics' first header, above one of question texts

@@ -16,8 +16,7 @@ import polars as pl
 from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest import limits, names
 from annomap_assets.ingest.formats.opening import SourceFile
-from annomap_assets.ingest.formats.options import ReadOptions
-from annomap_assets.ingest.quoting import quote
+from annomap_assets.ingest.messages import quote
 from annomap_assets.ingest.sheet import ROW, Sheet
 
 JsonObject = dict[str, Any]
@@ -97,20 +96,20 @@ def _encodable(text: str) -> str:
     return text if text.isascii() else text.encode(errors="replace").decode()
 
 
-def read_json(source: SourceFile, options: ReadOptions) -> JsonRecords:
+def read_json(source: SourceFile) -> JsonRecords:
     """A file with a record on each line is streamed. Any other is parsed whole, and has a lower limit."""
-    with source.open_text(options.encoding) as file:
+    with source.open_text() as file:
         first, rest = file.readline(_LONGEST_FIRST_LINE), file.read(1_000)
     is_lines = first.lstrip()[:1] + first.rstrip()[-1:] == "{}" and rest.lstrip().startswith("{")
     limits.check_size(source.name, source.size, limits.TABLE_BYTES if is_lines else limits.DOCUMENT_BYTES)
 
     def values() -> Iterator[tuple[int, Any]]:
-        with source.open_text(options.encoding) as file:
+        with source.open_text() as file:
             for line, text in enumerate(file if is_lines else [file.read()], 1):
                 yield from _decode(source.name, text.rstrip(), line)
 
     whole = [] if is_lines else list(values())
-    unwrapped = _unwrap(whole[0][1], options.expected) if len(whole) == 1 else None
+    unwrapped = _unwrap(whole[0][1], source.options.expected) if len(whole) == 1 else None
 
     def numbered() -> Iterable[tuple[int, Any]]:
         return enumerate(unwrapped, 1) if unwrapped is not None else whole or values()
@@ -173,12 +172,8 @@ def _unwrap(document: Any, expected: Sequence[str]) -> list[Any] | None:
         return _split_records(document)
     if "data_row" in document:  # a Labelbox export of one item, whose parts are all objects
         return None
-    if (
-        len(parts) > 1
-        and not has_names
-        and not document.keys() & expected
-        and all(isinstance(part, str | bool | None) for part in parts)
-    ):
+    are_ids = len(parts) > 1 and not (has_names or document.keys() & expected)
+    if are_ids and all(isinstance(part, str | bool | None) for part in parts):
         return [{KEY: key, "label": label} for key, label in document.items()]
     if parts and all(isinstance(part, dict) for part in parts):
         if has_names:  # pandas' default: a column, then a row number

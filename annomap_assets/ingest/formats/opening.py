@@ -15,6 +15,7 @@ from typing import IO, Any, TextIO
 
 from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest import limits
+from annomap_assets.ingest.formats.options import ReadOptions
 from annomap_assets.ingest.paths import tables_among, unpacked_name
 
 _BLOCK = 1 << 20
@@ -33,13 +34,15 @@ class SourceFile:
     """For messages: enough of the path to tell it from the files that are read with it."""
     size: int
     open: Callable[[], IO[bytes]]
+    options: ReadOptions
 
     @property
     def suffix(self) -> str:
         return Path(unpacked_name(self.path.name)).suffix.lower()
 
     @contextmanager
-    def open_text(self, encoding: str) -> Iterator[TextIO]:
+    def open_text(self) -> Iterator[TextIO]:
+        encoding = self.options.encoding
         is_utf8 = codecs.lookup(encoding).name == "utf-8"
         try:
             with io.TextIOWrapper(self.open(), "utf-8-sig" if is_utf8 else encoding, newline="") as file:
@@ -52,15 +55,15 @@ class SourceFile:
             ) from error
 
 
-def unpacked(path: Path, name: str) -> list[SourceFile]:
+def unpacked(path: Path, name: str, options: ReadOptions) -> list[SourceFile]:
     """The file itself, or what is packed in it. Nothing is written to disk."""
     if path.suffix.lower() not in (".gz", ".zip"):
-        return [SourceFile(path, name, path.stat().st_size, lambda: path.open("rb"))]
+        return [SourceFile(path, name, path.stat().st_size, lambda: path.open("rb"), options.for_file(path))]
     try:
         if path.suffix.lower() == ".zip":
-            return _members(path, name)
+            return _members(path, name, options)
         opening: Any = partial(gzip.open, path)
-        return [SourceFile(path, name, _measured(opening, name), opening)]
+        return [SourceFile(path, name, _measured(opening, name), opening, options.for_file(path))]
     except (gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
         raise AnnomapError(
             f"{name} could not be unpacked: it is damaged, cut short or has a password.\n"
@@ -68,7 +71,7 @@ def unpacked(path: Path, name: str) -> list[SourceFile]:
         ) from error
 
 
-def _members(path: Path, name: str) -> list[SourceFile]:
+def _members(path: Path, name: str, options: ReadOptions) -> list[SourceFile]:
     archive = zipfile.ZipFile(path)
     entries = {
         PurePosixPath(entry.filename.lstrip("/")): entry for entry in archive.infolist() if not entry.is_dir()
@@ -81,7 +84,8 @@ def _members(path: Path, name: str) -> list[SourceFile]:
     _check_unpacked(name, sum(entries[each].file_size for each in members))
     openings = {each: partial(archive.open, entries[each]) for each in members}
     return [
-        SourceFile(path / each, f"{name}/{each}", _measured(how, name), how) for each, how in openings.items()
+        SourceFile(path / each, f"{name}/{each}", _measured(how, name), how, options.for_file(path / each))
+        for each, how in openings.items()
     ]
 
 

@@ -4,11 +4,12 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import compress
 
 import polars as pl
 
 from annomap_assets.ingest.sheet import Kind, Sheet
-from annomap_assets.ingest.spelling import label_key, number, undecorated
+from annomap_assets.ingest.spelling import converted, label_key, number, plain_key
 
 _TICKED = frozenset(("true", "1", "x", "on", "yes", "y", "✓", "✔", "checked", "selected"))
 _UNTICKED = frozenset(("false", "0", "off", "no", "n", "", "unchecked", "nan", "na", "-99"))
@@ -29,10 +30,9 @@ def is_choice(sheet: Sheet, column: str, choice: str) -> bool:
     """Whether a column only says if the choice was made. A few misspelt cells must not hide one."""
     counts = sheet.rows[column].head(_SAMPLE_ROWS).drop_nulls().alias("cell").value_counts().rows()
     usual = {*_TICKED, *_UNTICKED, label_key(choice)}
-    others = {cell: count for cell, count in counts if label_key(undecorated(cell)) not in usual}
-    return 4 * sum(others.values()) <= sum(count for _, count in counts) and all(
-        number(c) is None for c in others
-    )
+    others = {cell: count for cell, count in counts if plain_key(cell) not in usual}
+    are_few = 4 * sum(others.values()) <= sum(count for _, count in counts)
+    return are_few and all(number(cell) is None for cell in others)
 
 
 def choice_groups(sheet: Sheet, columns: Sequence[str]) -> dict[str, Choices]:
@@ -40,9 +40,8 @@ def choice_groups(sheet: Sheet, columns: Sequence[str]) -> dict[str, Choices]:
     groups: defaultdict[str, Choices] = defaultdict(dict)
     for column in columns:
         # A browser gives the value "on" to a button that has none of its own.
-        matches = (
-            re.fullmatch(pattern, re.sub(r"(?i)\.on$", "", column)) for pattern in _QUESTION_AND_CHOICE
-        )
+        name = re.sub(r"(?i)\.on$", "", column)
+        matches = (re.fullmatch(pattern, name) for pattern in _QUESTION_AND_CHOICE)
         if (match := next(filter(None, matches), None)) and is_choice(sheet, column, match[2]):
             groups[match[1]][column] = match[2]
     return {question: choices for question, choices in groups.items() if len(choices) > 1}
@@ -52,23 +51,23 @@ def ticks(sheet: Sheet, choices: Choices) -> pl.DataFrame:
     """Whether each row chose each choice."""
     columns = []
     for column, choice in choices.items():
-        cells = sheet.rows[column]
-        keys = {cell: label_key(undecorated(cell)) for cell in cells.drop_nulls().unique()}
+        keys = converted(sheet.rows[column], plain_key)
         # Under `q.0` or `q.no`, a 0 or "no" is the choice itself, unless other cells say "true".
-        unticked = _UNTICKED if _TICKED.intersection(keys.values()) else _UNTICKED - {label_key(choice)}
-        chosen = [cell for cell, key in keys.items() if key not in unticked]
-        columns.append(cells.is_in(chosen).fill_null(False).alias(column))
+        unticked = _UNTICKED if keys.is_in(_TICKED).any() else _UNTICKED - {label_key(choice)}
+        columns.append(~keys.is_in(unticked).fill_null(True))
     return pl.DataFrame(columns)
+
+
+def ticked(sheet: Sheet, choices: Choices) -> list[list[str]]:
+    """The choices of each row."""
+    return [list(compress(choices.values(), row)) for row in ticks(sheet, choices).iter_rows()]
 
 
 def fold_choices(sheet: Sheet, groups: Mapping[str, Choices]) -> tuple[Sheet, dict[str, Kind]]:
     """With a column for each question, which holds its choice or a list of several, and those questions' kinds."""
     kinds: dict[str, Kind] = {}
     for question, choices in groups.items():
-        chosen = [
-            [choice for choice, is_true in zip(choices.values(), row, strict=True) if is_true]
-            for row in ticks(sheet, choices).iter_rows()
-        ]
+        chosen = ticked(sheet, choices)
         cells = [
             json.dumps(each, ensure_ascii=False) if len(each) > 1 else next(iter(each), None)
             for each in chosen

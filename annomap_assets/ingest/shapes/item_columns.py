@@ -64,8 +64,11 @@ def _form(heading: str) -> str:
     return "a sentence" if names.is_sentence(heading) else re.sub(r"\d+", "0", heading)
 
 
-def stack_items(sheet: Sheet, headings: Mapping[str, str], *, keep_blanks: bool = False) -> Sheet:
-    """A row per vote, with the columns ITEM and LABEL, and TEXT if the headings are sentences."""
+def stack_items(
+    sheet: Sheet, columns: list[str], worded: Mapping[str, str], *, keep_blanks: bool
+) -> tuple[Sheet, list[str]]:
+    """A row per vote, with ITEM and LABEL. And its columns of texts: TEXT, if the headings are sentences."""
+    headings = {column: worded.get(column, column) for column in columns}
     rest = sheet.rows.drop(*headings, ITEM, TEXT, LABEL, strict=False)
     cells = pl.concat([sheet.rows[column].alias(LABEL) for column in headings])
     places = np.arange(len(cells)) if keep_blanks else np.flatnonzero(cells.is_not_null().to_numpy())
@@ -74,11 +77,8 @@ def stack_items(sheet: Sheet, headings: Mapping[str, str], *, keep_blanks: bool 
     if 2 * sum(map(names.is_sentence, headings.values())) > len(headings):
         about[TEXT] = _own_parts(list(headings.values()))
     items = pl.DataFrame(about)[places // rest.height]
-    return replace(
-        sheet,
-        rows=rest[places % rest.height].with_columns(*items, cells.gather(places)),
-        shape="one row per annotator",
-    )
+    rows = rest[places % rest.height].with_columns(*items, cells.gather(places))
+    return replace(sheet, rows=rows, shape="one row per annotator"), items.columns[1:]
 
 
 def _own_parts(headings: list[str]) -> list[str]:

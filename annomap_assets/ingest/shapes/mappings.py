@@ -6,10 +6,9 @@ from dataclasses import replace
 
 from annomap_assets.ingest import names
 from annomap_assets.ingest.formats.json_records import KEY, JsonObject, JsonRecords, is_list_of_objects
-from annomap_assets.ingest.quoting import quote_all
+from annomap_assets.ingest.messages import Unclear, quote_all
 from annomap_assets.ingest.shapes.nested import PEOPLE
 from annomap_assets.ingest.sheet import Sheet
-from annomap_assets.ingest.unclear import Unclear
 from annomap_assets.project.datasets import DatasetSettings
 
 
@@ -21,12 +20,12 @@ def from_mapping(records: JsonRecords, settings: DatasetSettings) -> Sheet | Non
     columns = names.KNOWN.union(PEOPLE, map(names.name_key, settings.other_columns))
     values = [value for record in records.head for value in record.values()]
     # A vote may be an object with its label in it.
-    others = (
-        v
-        for v in values
-        if is_list_of_objects(v) or (isinstance(v, dict) and not names.named(v, names.LABEL))
-    )
-    if columns.intersection(map(names.name_key, inner)) or any(others):
+    others = (value for value in values if isinstance(value, dict) and not names.named(value, names.LABEL))
+    if (
+        columns.intersection(map(names.name_key, inner))
+        or any(others)
+        or any(map(is_list_of_objects, values))
+    ):
         return None
     rows = settings.rows or _outer_keys(records, inner)
     if rows is None:
@@ -47,12 +46,10 @@ def _outer_keys(records: JsonRecords, inner: set[str]) -> str | None:
     outer = [str(record[KEY]) for record in records.head]
     if all(map(names.is_person, outer)) and not any(map(names.is_person, inner)):
         return "annotators"
-    voters = r"(label|annotation|rating|vote|score|reviewer|screener|ann).*" + (
-        r"|[arc]\d+" if len(inner) <= len(outer) else ""
-    )
-    if sum(names.is_person(key) or bool(re.fullmatch(voters, names.name_key(key))) for key in inner) > max(
-        1, len(inner) / 2
-    ):
+    pattern = r"(label|annotation|rating|vote|score|reviewer|screener|ann).*"
+    pattern += r"|[arc]\d+" if len(inner) <= len(outer) else ""
+    voters = [key for key in inner if names.is_person(key) or re.fullmatch(pattern, names.name_key(key))]
+    if len(voters) > max(1, len(inner) / 2):
         return None
     likeliest = sorted(("items", "annotators"), reverse=len(outer) >= len(inner))
     raise Unclear(

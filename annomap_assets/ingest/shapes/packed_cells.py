@@ -11,7 +11,7 @@ import polars as pl
 from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest import names
 from annomap_assets.ingest.formats.json_records import JsonObject, JsonRecords, is_list_of_objects
-from annomap_assets.ingest.quoting import quote
+from annomap_assets.ingest.messages import quote
 from annomap_assets.ingest.shapes.literals import parse_literal
 from annomap_assets.ingest.shapes.nested import PEOPLE
 from annomap_assets.ingest.sheet import ROW, Sheet
@@ -24,12 +24,8 @@ def as_records(sheet: Sheet, annotators: Sequence[str]) -> JsonRecords | None:
     sample = {column: sheet.rows[column].head(_SAMPLE_ROWS).drop_nulls() for column in sheet.columns}
     given = tuple(map(names.name_key, annotators))
     people = names.named(sample, (*given, *PEOPLE))
-    packed = [
-        c
-        for c, cells in sample.items()
-        if len(cells) and all(parse_literal(each.strip()) is not None for each in cells)
-    ]
-    parsers: dict[str, Callable[[str], Any]] = dict.fromkeys(packed, lambda cell: parse_literal(cell.strip()))
+    packed = [column for column, cells in sample.items() if len(cells) and None not in map(_parsed, cells)]
+    parsers: dict[str, Callable[[str], Any]] = dict.fromkeys(packed, _parsed)
     if people and people[0] not in packed:
         parsers = _splitters(sample, people[0])
     elif not people and not any(_holds_votes(column, sample[column], given) for column in packed):
@@ -52,9 +48,13 @@ def as_records(sheet: Sheet, annotators: Sequence[str]) -> JsonRecords | None:
     return JsonRecords(sheet.path, f"{sheet.format} with JSON or lists in cells", read, sheet.place)
 
 
+def _parsed(cell: str) -> Any:
+    return parse_literal(cell.strip())
+
+
 def _holds_votes(column: str, cells: pl.Series, given: Sequence[str]) -> bool:
     """Whether a column has objects that name an annotator, or that are keyed by annotator."""
-    value = next(filter(None, (parse_literal(cell.strip()) for cell in cells)), None)
+    value = next(filter(None, map(_parsed, cells)), None)
     if is_list_of_objects(value):
         return bool(names.named(map(str, next(iter(value or []))), (*given, *names.ANNOTATOR)))
     return isinstance(value, dict) and names.name_key(column).removesuffix("s") in names.LABEL
@@ -63,13 +63,9 @@ def _holds_votes(column: str, cells: pl.Series, given: Sequence[str]) -> bool:
 def _splitters(sample: dict[str, pl.Series], people: str) -> dict[str, Callable[[str], Any]]:
     """`ann,bob` beside `yes,no`. A name with a comma in it is no list, so the labels must pair up."""
     for separator in ",;|":
-        counts = sample[people].str.count_matches(separator, literal=True)
-        beside = [
-            c
-            for c, cells in sample.items()
-            if cells.str.count_matches(separator, literal=True).equals(counts)
-        ]
-        if counts.sum() and len(beside) > 1 and names.name_key(people).endswith("s"):
+        counts = {c: cells.str.count_matches(separator, literal=True) for c, cells in sample.items()}
+        beside = [column for column in sample if counts[column].equals(counts[people])]
+        if counts[people].sum() and len(beside) > 1 and names.name_key(people).endswith("s"):
             texts = names.named(beside, names.TEXT)
             return {column: partial(_split, separator) for column in beside if column not in texts}
     return {}

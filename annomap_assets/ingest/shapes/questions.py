@@ -4,7 +4,7 @@ import polars as pl
 
 from annomap_assets.ingest import limits, names
 from annomap_assets.ingest.sheet import Sheet
-from annomap_assets.ingest.spelling import label_key, undecorated
+from annomap_assets.ingest.spelling import plain_key
 
 
 def answer_columns(sheet: Sheet, item: str, columns: list[str]) -> list[str]:
@@ -12,7 +12,7 @@ def answer_columns(sheet: Sheet, item: str, columns: list[str]) -> list[str]:
     tasks = sheet.rows[item].n_unique()
     texts = names.named(columns, names.TEXT)[:1]
     columns = [column for column in columns if column not in texts] or columns
-    varying = [c for c in columns if sheet.rows.select(sheet.rows[item], sheet.rows[c]).n_unique() > tasks]
+    varying = [column for column in columns if varies(sheet, column, within=item)]
     few = [column for column in columns if 2 * sheet.rows[column].n_unique() <= max(tasks, 2)]
     answered = [c for c in varying if sheet.rows[c].drop_nulls().n_unique() <= 50 or c in few]
     if answered and all(2 * sheet.rows[column].count() < sheet.rows.height for column in answered):
@@ -26,9 +26,7 @@ def spread_questions(sheet: Sheet, question: pl.Series, answers: pl.Series) -> t
     """Where each row answers one question: the sheet with a column for each, and those columns by question."""
     spellings: dict[str, str] = {}
     written = question.drop_nulls().unique(maintain_order=True)
-    question = question.replace(
-        {name: spellings.setdefault(label_key(undecorated(name)), name) for name in written}
-    )
+    question = question.replace({name: spellings.setdefault(plain_key(name), name) for name in written})
     asked = list(spellings.values())
     limits.check_columns(sheet.name, len(asked))
     columns = {name: f"question.{name}" if sheet.find(name) else name for name in asked}
@@ -36,3 +34,7 @@ def spread_questions(sheet: Sheet, question: pl.Series, answers: pl.Series) -> t
         pl.when(pl.lit(question) == name).then(answers).alias(column) for name, column in columns.items()
     )
     return sheet.with_columns(*spread), columns
+
+
+def varies(sheet: Sheet, column: str, within: str) -> bool:
+    return pl.DataFrame([sheet.rows[within], sheet.rows[column]]).n_unique() > sheet.rows[within].n_unique()

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from annomap_assets.ingest import names
+from annomap_assets.ingest.messages import BadCell
 from annomap_assets.ingest.shapes.literals import parse_literal
 from annomap_assets.ingest.sheet import Sheet
 
@@ -15,10 +16,6 @@ _OFFSET = re.compile(r"-?\d{1,12}(\.0)?")
 # Label Studio's regions of web pages, dialogues and sound have a start too, which counts no characters.
 _NOT_IN_A_TEXT = {"startOffset", "channel", "instant"}
 _SAMPLE = 200
-
-
-class BadSpan(Exception):
-    """What is wrong, and the remedy. The caller knows where it is."""
 
 
 class Given(NamedTuple):
@@ -31,7 +28,7 @@ class Given(NamedTuple):
 def spans_in(cell: str) -> list[Given]:
     entries = parse_literal(cell.strip())
     if not isinstance(entries, list) or not all(map(is_span, entries)):
-        raise BadSpan(
+        raise BadCell(
             "this is not a list of spans in a text.\n"
             'Write it as [{"start": 0, "end": 4, "label": "ORG"}], or as [] for none.'
         )
@@ -40,7 +37,7 @@ def spans_in(cell: str) -> list[Given]:
         start, end, labels, text = _parts(entry)
         for label in labels if isinstance(labels, list) and labels else [labels]:
             if isinstance(label, list | dict) or label is None or not str(label).strip():
-                raise BadSpan(f"the span from {start} to {end} has no label.\nGive it one, or remove it.")
+                raise BadCell(f"the span from {start} to {end} has no label.\nGive it one, or remove it.")
             spans.append(
                 Given(int(float(start)), int(float(end)), str(label), text if isinstance(text, str) else None)
             )

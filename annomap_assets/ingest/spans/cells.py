@@ -13,10 +13,9 @@ from annomap_assets.ingest import limits
 from annomap_assets.ingest.cleaning.coding import BLANK
 from annomap_assets.ingest.cleaning.context import Cleaning
 from annomap_assets.ingest.cleaning.items import item_frame
-from annomap_assets.ingest.detection.columns import Column
-from annomap_assets.ingest.quoting import quote, quote_all
-from annomap_assets.ingest.shapes.spans import BadSpan, Given, edge_columns, spans_in
-from annomap_assets.ingest.sheet import SOURCE, Sheet
+from annomap_assets.ingest.messages import BadCell, quote, quote_all
+from annomap_assets.ingest.shapes.spans import Given, edge_columns, spans_in
+from annomap_assets.ingest.sheet import SOURCE, Column, Sheet
 from annomap_assets.ingest.spans.offsets import CODE_POINTS, UTF_16, countings, ink, misfits, nearest, placed
 from annomap_assets.ingest.spelling import clean, label_key
 
@@ -46,12 +45,12 @@ class SpanReader:
         """A machine's answer that cannot be read counts as marking nothing, if it has spans that can."""
         sheet, items = column.table.sheet, self.index.codes(column.table)
         given: dict[int, list[Given]] = {}
-        failures: dict[int, BadSpan] = {}
+        failures: dict[int, BadCell] = {}
         for row, cell in enumerate(column.cells):
             if cell and cell.strip() and items[row] != BLANK:
                 try:
                     given[row] = spans_in(cell)
-                except BadSpan as error:
+                except BadCell as error:
                     failures[row] = error
         parts = list(zip(*self._texts(column), strict=True))
         chosen = self._countings(sheet, given, parts)
@@ -60,7 +59,7 @@ class SpanReader:
         for row, spans in given.items():
             try:
                 cells[row] = as_json(self._placed(spans, parts[row], chosen[row], self.stored[items[row]]))
-            except BadSpan as error:
+            except BadCell as error:
                 failures[row] = error
         has_spans = is_machine and any(is_machine[row] and given[row] for row in given.keys() - failures)
         for row, failure in sorted(failures.items()):
@@ -127,11 +126,11 @@ class SpanReader:
         if not spans:
             return
         if stored is None:
-            raise BadSpan("it has spans, but no text.\nFill in the text.")
+            raise BadCell("it has spans, but no text.\nFill in the text.")
         if parts[0] != stored and sum(ink(part)[-1] for part in parts) != ink(stored)[-1]:
-            raise BadSpan(f"its text is not the annotators', which is {quote(stored)}.\nMark the same text.")
+            raise BadCell(f"its text is not the annotators', which is {quote(stored)}.\nMark the same text.")
         if len(parts) > 1 and any(span.text is None for span in spans):
-            raise BadSpan(
+            raise BadCell(
                 "the item has two texts, and the span does not say which it is in.\nChoose one with --text."
             )
         counted = [part if counting == CODE_POINTS else countings(part)[counting] for part in parts]
@@ -154,7 +153,7 @@ class SpanReader:
                 if not misfits([span], text):
                     return placed(span, text, stored, sum(ink(each)[-1] for each in parts[:at]))
         if not (place := nearest(span.text, stored, span.start)):
-            raise BadSpan(
+            raise BadCell(
                 f"the span from {span.start:,} to {span.end:,} quotes {quote(span.text)}, which is not in its "
                 "text.\nCheck that it is the text that was marked (--text)."
             )

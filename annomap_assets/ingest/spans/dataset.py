@@ -16,8 +16,8 @@ from annomap_assets.ingest.cleaning.labels import LabelReader, class_frame
 from annomap_assets.ingest.cleaning.notes import Notes
 from annomap_assets.ingest.cleaning.references import Reader, ReferenceReader
 from annomap_assets.ingest.cleaning.votes import SheetVotes, stack
-from annomap_assets.ingest.detection.columns import Column
-from annomap_assets.ingest.quoting import quote_all
+from annomap_assets.ingest.messages import quote_all
+from annomap_assets.ingest.sheet import Column
 from annomap_assets.ingest.spans.cells import SpanReader, row_per_span
 from annomap_assets.ingest.spans.reviews import reviewed
 from annomap_assets.ingest.spelling import clean

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from annomap_assets.ingest.cleaning.items import typography_aside
-from annomap_assets.ingest.quoting import quote
-from annomap_assets.ingest.shapes.spans import BadSpan, Given
+from annomap_assets.ingest.messages import BadCell, quote
+from annomap_assets.ingest.shapes.spans import Given
 
 _INVISIBLE = "\ufeff\u200b"
 # Two letters of a script that parts its words by spaces.
@@ -98,7 +98,7 @@ def placed(span: Given, counted: str, stored: str, before: int = 0) -> tuple[int
     `before` is the ink of any part that the stored text has before the counted one.
     """
     if not 0 <= span.start <= span.end <= len(counted):
-        raise BadSpan(
+        raise BadCell(
             f"the span {quote(span.label)} from {span.start:,} to {span.end:,} is not within its text, which has "
             f"{len(counted):,} characters.\nCheck that it is the text that was marked. Offsets count from 0, and "
             "the end is not included."

@@ -10,10 +10,10 @@ from annomap_assets.analysis.spans.marks import Span, as_json
 from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest.cleaning.coding import BLANK
 from annomap_assets.ingest.cleaning.reviews import outcome_in
-from annomap_assets.ingest.detection.columns import Column
-from annomap_assets.ingest.quoting import quote, quote_all
+from annomap_assets.ingest.messages import BadCell, quote, quote_all
 from annomap_assets.ingest.shapes.literals import parse_literal
-from annomap_assets.ingest.shapes.spans import BadSpan, spans_in
+from annomap_assets.ingest.shapes.spans import spans_in
+from annomap_assets.ingest.sheet import Column
 from annomap_assets.ingest.spans.cells import SpanReader
 from annomap_assets.ingest.spans.offsets import misfits, nearest, placed
 from annomap_assets.ingest.spelling import clean, label_key
@@ -36,11 +36,11 @@ def reviewed(column: Column, reader: SpanReader) -> Column:
             continue
         try:
             if cell.casefold() in _ACCEPTED and not (cell := shown and sheet.rows[shown][row]):
-                raise BadSpan(
+                raise BadCell(
                     "the row does not show which spans are accepted.\nPut its label back, or list them."
                 )
             cells.append(as_json(_spans(cell, reader.stored[items[row]] or "", reader)))
-        except BadSpan as error:
+        except BadCell as error:
             raise AnnomapError(f"{sheet.place(row)}: {error}") from None
     return replace(column, read=pl.Series(cells, dtype=pl.String))
 
@@ -50,7 +50,7 @@ def _spans(cell: str, text: str, reader: SpanReader) -> Iterator[Span]:
         # A CSV file has an apostrophe before what a spreadsheet would run.
         spelt = (reader.spellings.get(label_key(each)) for each in (label, label.removeprefix("'")))
         if not (found := next(filter(None, spelt), None) or reader.label(label)):
-            raise BadSpan(
+            raise BadCell(
                 f"the label {quote(label)} is not one of {quote_all(reader.spellings.values())}.\nCorrect it."
             )
         return found
@@ -64,7 +64,7 @@ def _spans(cell: str, text: str, reader: SpanReader) -> Iterator[Span]:
     at = 0
     while cell.casefold() != "none" and at < len(cell):
         if not (entry := _ENTRY.match(cell, at)):
-            raise BadSpan(
+            raise BadCell(
                 f'{quote(cell[at:])} cannot be read as a span.\nWrite ok, none, or spans as A "words" | B "words".'
             )
         words = (entry["plain"] or entry["curled"]).replace('""', '"')
@@ -74,9 +74,9 @@ def _spans(cell: str, text: str, reader: SpanReader) -> Iterator[Span]:
 
 def _found(words: str, text: str, near: int | None) -> tuple[int, int]:
     if not (place := nearest(words, text, -1 if near is None else near)):
-        raise BadSpan(f"{quote(words)} is not in the item's text.\nCopy the words from it.")
+        raise BadCell(f"{quote(words)} is not in the item's text.\nCopy the words from it.")
     if near is None and (last := nearest(words, text, len(text))) and last != place:
-        raise BadSpan(
+        raise BadCell(
             f"{quote(words)} is in the text more than once.\nSay where it starts, such as @{place[0]} for the first "
             f"or @{last[0]} for the last."
         )

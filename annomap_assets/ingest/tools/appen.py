@@ -36,14 +36,7 @@ def from_table(sheet: Sheet) -> Sheet | None:
     )
     left_out = pl.concat_str(map(pl.lit, reasons), separator=" ", ignore_nulls=True).replace("", None)
     fields = [column for column in others if column not in questions]
-    export = Export(
-        "Appen",
-        item,
-        found["workerid"],
-        questions,
-        fields,
-        found.get("createdat"),
-        blank_is_answer=True,
-        right_answers=answers,
-    )
+    who = found["workerid"]
+    time = found.get("createdat")
+    export = Export("Appen", item, who, questions, fields, time, blank_is_answer=True, right_answers=answers)
     return sheet.with_columns(left_out.alias(LEFT_OUT)).as_export(export)

@@ -27,9 +27,8 @@ def from_table(sheet: Sheet) -> Sheet | None:
 def _of_one_user(sheet: Sheet) -> Sheet:
     assert sheet.export is not None
     (label,) = sheet.export.questions
-    if not holds_spans(
-        sheet.rows[label]
-    ):  # An empty list of labels is an example that this user did not get to.
+    # An empty list of labels is an example that this user did not get to.
+    if not holds_spans(sheet.rows[label]):
         sheet = sheet.with_columns(sheet.rows[label].replace("[]", None))
     if stem(sheet.path) == "all":
         raise AnnomapError(

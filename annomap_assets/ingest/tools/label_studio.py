@@ -8,14 +8,12 @@ import polars as pl
 
 from annomap_assets.ingest import names
 from annomap_assets.ingest.formats.json_records import JsonObject, JsonRecords, is_list_of_objects
-from annomap_assets.ingest.shapes.questions import answer_columns
+from annomap_assets.ingest.shapes.questions import answer_columns, varies
 from annomap_assets.ingest.shapes.spans import holds_spans, is_span
 from annomap_assets.ingest.sheet import LEFT_OUT, ROW, Export, Kind, Sheet, merged_kinds
 
 TOOL = "Label Studio"
 _OWN = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement")
-
-
 _KINDS: dict[str, Kind] = {
     "choices": "choice",
     "taxonomy": "choice",
@@ -40,12 +38,8 @@ def from_records(records: JsonRecords) -> Sheet | None:
             when = annotation.get("updated_at") or annotation.get("created_at")
             about = {"annotator": _who(annotation), "updated_at": when, LEFT_OUT: _status(annotation)}
             # A file of target storage is one annotation, and never an annotator.
-            yield (
-                shared
-                | answers
-                | about
-                | ({"created_at": annotation.get("created_at")} if task is record else {})
-            )
+            made = {"created_at": annotation.get("created_at")} if task is record else {}
+            yield shared | answers | about | made
         for _ in task.get("drafts") or []:
             yield shared | {LEFT_OUT: "draft"}
         if not annotations:
@@ -76,14 +70,9 @@ def _as_task(record: JsonObject) -> JsonObject:
 def _kind(value: JsonObject) -> Kind:
     key = next((key for key in _KINDS if key in value), None)
     if key is None or "start" in value:
-        is_text = list(value) == ["text"] or isinstance(value.get("text"), list)
-        return (
-            "text"
-            if is_text
-            else "spans"
-            if is_span(value) and value.keys() & {"labels", "choices"}
-            else "regions"
-        )
+        if list(value) == ["text"] or isinstance(value.get("text"), list):
+            return "text"
+        return "spans" if is_span(value) and value.keys() & {"labels", "choices"} else "regions"
     return "tags" if isinstance(value[key], list) and len(value[key]) > 1 else _KINDS[key]
 
 
@@ -131,10 +120,7 @@ def from_table(sheet: Sheet) -> Sheet | None:
     others = [column for column in sheet.columns if names.name_key(column) not in own]
     questions, spans = answer_columns(sheet, item, others), [c for c in others if holds_spans(sheet.rows[c])]
     if spans:  # Beside spans, only what differs within a task is sure to be a question.
-        tasks = sheet.rows[item].n_unique()
-        questions = [
-            c for c in questions if c not in spans and sheet.rows[[item, c]].n_unique() > tasks
-        ] or spans
+        questions = [c for c in questions if c not in spans and varies(sheet, c, within=item)] or spans
     fields = [column for column in others if column not in (*questions, *spans)]
     kinds: dict[str, Kind] = {**dict.fromkeys(several.values(), "tags"), **dict.fromkeys(spans, "spans")}
     time = sheet.find("updated_at")

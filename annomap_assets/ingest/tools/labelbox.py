@@ -23,12 +23,8 @@ def from_records(records: JsonRecords) -> Sheet | None:
             kinds.update({question: kind for question, kind, _ in answers})
             is_skipped = (label.get("performance_details") or {}).get("skipped")
             about = {"created_by": details["created_by"], "updated_at": details.get("updated_at")}
-            yield (
-                {question: value for question, _, value in answers}
-                | shared
-                | about
-                | {LEFT_OUT: "skipped" if is_skipped else None}
-            )
+            about[LEFT_OUT] = "skipped" if is_skipped else None
+            yield {question: value for question, _, value in answers} | shared | about
         if not labels:
             yield shared
 

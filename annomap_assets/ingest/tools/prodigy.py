@@ -40,15 +40,9 @@ def from_records(records: JsonRecords) -> Sheet | None:
     item = sheet.find("_input_hash") or sheet.find("id")
     # Sessions without a name are told apart by their files.
     annotator = "_annotator_id" if sheet.rows["_annotator_id"].count() else None
-    shown = (
-        column
-        for column in sheet.columns
-        if column[:1] != "_" and column not in ("id", _DECISION, *questions)
-    )
-    fields = [column for column in shown if column.split(".")[0] not in _OWN]
-    kinds: dict[str, Kind] = (
-        {"spans": "spans"} if sheet.find("spans") and holds_spans(sheet.rows["spans"]) else {}
-    )
+    shown = (column for column in sheet.columns if column not in ("id", _DECISION, *questions))
+    fields = [column for column in shown if column[:1] != "_" and column.split(".")[0] not in _OWN]
+    kinds: dict[str, Kind] = {"spans": "spans"} if holds_spans(sheet.cells("spans")) else {}
     return sheet.as_export(
         Export(TOOL, item, annotator, sorted(questions), fields, "_timestamp", kinds=kinds)
     )
@@ -77,15 +71,10 @@ def across_files(sheets: list[Sheet]) -> list[Sheet]:
     )
     if not set(columns) - {"label"} <= set(tasks.columns) or tasks["_task_hash"].has_nulls():
         return sheets
-    has_aspects = (
-        "label" in tasks.columns
-        and tasks.select("_input_hash", "label").n_unique() > tasks["_input_hash"].n_unique()
+    has_aspects = "label" in tasks and tasks.n_unique(["_input_hash", "label"]) > tasks.n_unique(
+        "_input_hash"
     )
-    answered = (
-        tasks.drop_nulls("_annotator_id")
-        .group_by("_input_hash", "_annotator_id")
-        .agg(pl.col("_task_hash").n_unique())
-    )
+    answered = tasks.drop_nulls("_annotator_id").group_by("_input_hash", "_annotator_id").n_unique()
     if not has_aspects and 10 * (answered["_task_hash"] > 1).sum() <= answered.height:
         return sheets
     return [sheet.with_export(item="_task_hash", topic="label" if has_aspects else None) for sheet in sheets]

@@ -2,6 +2,7 @@
 
 from annomap_assets.ingest.sheet import Export, Sheet
 
+TOOL = "Toloka"
 _LEFT_OUT = {"rejected": "rejected", "skipped": "skipped", "expired": "skipped", "active": "draft"}
 
 
@@ -15,14 +16,6 @@ def from_table(sheet: Sheet) -> Sheet | None:
         left_out = left_out.set(is_control & left_out.is_null(), "control_task")
     item, time = sheet.find("ASSIGNMENT:task_id"), sheet.find("ASSIGNMENT:submitted")
     answers = {each: found for each in outputs if (found := sheet.find(f"GOLDEN:{each.partition(':')[2]}"))}
-    export = Export(
-        "Toloka",
-        item,
-        annotator,
-        outputs,
-        sheet.starting("input:"),
-        time,
-        blank_is_answer=True,
-        right_answers=answers,
-    )
+    inputs = sheet.starting("input:")
+    export = Export(TOOL, item, annotator, outputs, inputs, time, blank_is_answer=True, right_answers=answers)
     return sheet.with_columns(left_out).as_export(export)

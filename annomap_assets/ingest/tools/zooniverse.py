@@ -34,17 +34,9 @@ def from_table(sheet: Sheet) -> Sheet | None:
     spread = spread.with_columns(*(sheet.rows[column] for column in several))
     kinds = merged_kinds(found)
     questions = [task for task, kind in kinds.items() if kind not in ("spans", "regions")] or list(kinds)
-    return spread.as_export(
-        Export(
-            TOOL,
-            item,
-            annotator,
-            questions,
-            spread.starting("subject."),
-            sheet.find("created_at"),
-            kinds=kinds,
-        )
-    )
+    fields = spread.starting("subject.")
+    time = sheet.find("created_at")
+    return spread.as_export(Export(TOOL, item, annotator, questions, fields, time, kinds=kinds))
 
 
 def _answers(annotations: list[JsonObject]) -> Iterator[tuple[str, Any]]:

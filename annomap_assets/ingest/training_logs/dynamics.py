@@ -14,10 +14,10 @@ from annomap_assets.ingest import names
 from annomap_assets.ingest.cleaning.annotators import Pseudonyms
 from annomap_assets.ingest.files import read_sheets
 from annomap_assets.ingest.formats.options import ReadOptions
+from annomap_assets.ingest.messages import quote, quote_all
 from annomap_assets.ingest.paths import log_files
-from annomap_assets.ingest.quoting import quote, quote_all
 from annomap_assets.ingest.sheet import Sheet, combine
-from annomap_assets.ingest.spelling import clean, label_key, spelled_as, whole_ids
+from annomap_assets.ingest.spelling import clean, converted, label_key, spelled_as, whole_ids
 from annomap_assets.ingest.training_logs.outputs import OWN_LABEL, refuse_rows, scores_of
 from annomap_assets.store.sql import run_sql
 
@@ -74,11 +74,8 @@ def _identified(sheet: Sheet, pseudonyms: Pseudonyms, known: pl.Series) -> pl.Da
     epochs = clean(sheet.rows[epoch]).cast(pl.Float64, strict=False)
     refuse_rows(sheet, ~epochs.is_finite().fill_null(False), "the epoch is not a number")
     rows = pl.DataFrame({"item_id": spelled_as(sheet.rows[items[0]], known), "epoch": epochs})
-    return rows.with_columns(
-        annotator_id=pseudonyms(whole_ids(clean(sheet.rows[people[0]])))
-        if people
-        else pl.lit(None, pl.String)
-    )
+    who = pseudonyms(whole_ids(clean(sheet.rows[people[0]]))) if people else pl.lit(None, pl.String)
+    return rows.with_columns(annotator_id=who)
 
 
 def _of_dataset(
@@ -125,8 +122,7 @@ def _own_classes(
     as_declared = list(range(len(labels)))
     if column is None:
         return usual.to_numpy(), as_declared
-    cells = clean(sheet.rows[column]).fill_null("")
-    keys = cells.replace_strict({cell: label_key(cell) for cell in cells.unique()})
+    keys = converted(clean(sheet.rows[column]).fill_null(""), label_key)
     named = keys.replace_strict(list(map(label_key, labels)), as_declared, default=None)
     numbered = keys.replace_strict(list(map(str, as_declared)), as_declared, default=None)
     # cartography's gold is always an index, even where the classes are named 1, 2 and 3.

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest import names
-from annomap_assets.ingest.quoting import quote, quote_all
+from annomap_assets.ingest.messages import quote, quote_all
 from annomap_assets.ingest.sheet import Sheet
 
 _LOGARITHMIC = ("logits", "logit", "logprobabilities", "logprobs", "logprob")
@@ -36,8 +36,7 @@ class Scores:
 
 
 def refuse_rows(sheet: Sheet, is_wrong: pl.Series | NDArray[Any], fault: str) -> None:
-    if (wrong := np.flatnonzero(np.asarray(is_wrong))).size:
-        raise AnnomapError(f"{sheet.place(wrong[0])}: {fault}.\nCorrect the log, or write it again.")
+    sheet.refuse(pl.Series(is_wrong), f"{fault}.\nCorrect the log, or write it again.")
 
 
 def scores_of(sheet: Sheet, labels: list[str]) -> Scores:
