@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from types import UnionType
 from typing import Any, Literal, Union, get_args, get_origin
@@ -42,18 +43,13 @@ _CALLBACKS = {"item": _joint, "map": _label_map, "order": lambda _, __, text: sc
 def _declared_options(function: Callable[..., None]) -> Callable[..., None]:
     for option in reversed(OPTIONS.values()):
         form = option.form
-        how: dict[str, Any] = (
-            {"is_flag": True, "default": None}
-            if isinstance(form, Flag)
-            else {
-                "metavar": form.metavar or None,
-                "multiple": isinstance(form, Many),
-                "type": _type_of(option.hint),
-            }
-        )
-        click.option(option.flag, option.key, help=form.help, callback=_CALLBACKS.get(option.keyword), **how)(
-            function
-        )
+        callback = _CALLBACKS.get(option.keyword)
+        declare = partial(click.option, option.flag, option.key, help=form.help, callback=callback)
+        if isinstance(form, Flag):
+            declare(is_flag=True, default=None)(function)
+        else:
+            is_many = isinstance(form, Many)
+            declare(metavar=form.metavar or None, multiple=is_many, type=_type_of(option.hint))(function)
     return function
 
 

@@ -9,9 +9,8 @@ from typing import Any
 import click
 
 from annomap_assets.cli.add_summary import counts_of
-from annomap_assets.ingest.checks.suggestions import refined
 from annomap_assets.ingest.messages import Unclear
-from annomap_assets.library.add import Doubt, other_readings
+from annomap_assets.library.add import Doubt, other_readings, refined
 from annomap_assets.library.add_request import Request
 
 _MOST_READINGS_SHOWN = 3
@@ -35,7 +34,7 @@ def with_suggestions(error: Unclear, request: Request) -> str:
             )
         lines += [f"This command reads {counts}.", f"Run: {_command(request.changed(change))}"]
     elif doubted:
-        better, _ = refined(doubted, {}, request.read_changed)
+        better, _ = refined(doubted, {}, request)
         lines.append(f"Run: {_command(request.changed(better))} --yes")
     return "\n".join(lines)
 

@@ -13,15 +13,12 @@ from annomap_assets.ingest.messages import quote, quote_all
 from annomap_assets.ingest.reading import IngestedDataset
 from annomap_assets.project.studies import Member
 from annomap_assets.questions import question_of
+from annomap_assets.report.wording import counted
 from annomap_assets.store.tables import votes
 
 
 def _say(heading: str, text: str) -> None:
     click.echo(printable(f"  {heading:<12}{text}"))
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + ("" if count == 1 else "s")
 
 
 def counts_of(dataset: IngestedDataset) -> str:
@@ -33,7 +30,7 @@ def counts_of(dataset: IngestedDataset) -> str:
     }
     if not question_of(dataset.roles.settings).knows_annotators:
         del counts["annotator"]
-    return ", ".join(_counted(count, noun) for noun, count in counts.items())
+    return ", ".join(counted(count, noun) for noun, count in counts.items())
 
 
 def print_reading(
@@ -41,16 +38,13 @@ def print_reading(
 ) -> None:
     first = next(iter(datasets.values()))
     is_study = isinstance(first.roles.settings, Member)
-    size = f"a study of {_counted(len(datasets), 'dataset')}" if is_study else counts_of(first)
+    size = f"a study of {counted(len(datasets), 'dataset')}" if is_study else counts_of(first)
     click.echo(f"{'Replaced ' if is_replaced else ''}{name}: {size}")
     sheet = first.roles.votes.sheet
     tool = f"{sheet.export.tool} export, " if sheet.export else ""
     _say("format", f"{tool}{sheet.format}, {sheet.shape or first.roles.layout.shape}")
-    if (
-        sheet.export
-        and len(kinds := sheet.export.kinds) > 1
-        and (not is_study or "regions" in kinds.values())
-    ):
+    kinds = sheet.export.kinds if sheet.export else {}
+    if len(kinds) > 1 and (not is_study or "regions" in kinds.values()):
         _say("questions", ", ".join(f"{quote(question)} ({kind})" for question, kind in kinds.items()))
     _print_columns(first)
     rounds = first.tables[votes.VOTE_ROUNDS].unique("position").sort("position")["round"]
@@ -65,11 +59,8 @@ def print_reading(
             note = f"{'Warning' if kind in WARNINGS else 'Note'}: {count:,} {kind}. {detail}"
             notes.setdefault(note, []).append(own_name)
     for note in sorted(notes, key=lambda note: note.startswith("Warning")):
-        click.echo(
-            printable(
-                note + (f" (in {quote_all(notes[note], 3)})" if len(notes[note]) < len(datasets) else "")
-            )
-        )
+        where = f" (in {quote_all(notes[note], 3)})" if len(notes[note]) < len(datasets) else ""
+        click.echo(printable(note + where))
     for warning in warnings:
         click.echo(printable(f"Warning: {warning}"))
     click.echo(f"Saved in annomap.toml. Next: annomap run --dataset {shlex.quote(name)}")
@@ -86,14 +77,11 @@ def _print_labels(dataset: IngestedDataset) -> None:
     for heading, text in question.described(tables):
         _say(heading, text)
     for labeller, count in tables[votes.MACHINE_LABELS]["labeller"].value_counts().sort("labeller").rows():
-        _say("machine", f"{quote(labeller)}, {_counted(count, 'label')}")
-    is_review = (pl.col("kind") == "trusted") & pl.col("item_id").is_in(
-        tables[votes.REVIEWS]["item_id"].implode()
-    )
-    for kind, count in (
-        tables[votes.REFERENCE_LABELS].filter(~is_review)["kind"].value_counts().sort("kind").rows()
-    ):
-        _say(kind, _counted(count, "label"))
+        _say("machine", f"{quote(labeller)}, {counted(count, 'label')}")
+    reviewed = tables[votes.REVIEWS].with_columns(kind=pl.lit("trusted"))
+    given = tables[votes.REFERENCE_LABELS].join(reviewed, on=["item_id", "kind"], how="anti")
+    for kind, count in given["kind"].value_counts().sort("kind").rows():
+        _say(kind, counted(count, "label"))
 
 
 def _print_columns(dataset: IngestedDataset) -> None:
@@ -113,10 +101,7 @@ def _print_columns(dataset: IngestedDataset) -> None:
     for role, columns in shown.items():
         if columns or role in otherwise:
             _say(role, quote_all(columns, 12) or otherwise[role])
-    taken = {
-        *map(sheet.find, dataset.roles.settings.other_columns),
-        *chain(*used.values(), shown.get("label", [])),
-    }
+    taken = {*map(sheet.find, settings.other_columns), *chain(*used.values(), shown.get("label", []))}
     offered = [*sheet.export.questions, *sheet.export.fields] if sheet.export else sheet.columns
     if unused := [column for column in offered if column not in taken]:
         _say("not used", quote_all(unused, 12))
@@ -125,7 +110,7 @@ def _print_columns(dataset: IngestedDataset) -> None:
 def print_log(name: str, dataset: str, log: pl.DataFrame, remarks: Sequence[str]) -> None:
     rows = log.select("item_id", "annotator_id").n_unique()
     noun = "vote" if log["annotator_id"].count() else "item"
-    click.echo(f"{name}: {_counted(log['epoch'].n_unique(), 'epoch')} on {_counted(rows, noun)} of {dataset}")
+    click.echo(f"{name}: {counted(log['epoch'].n_unique(), 'epoch')} on {counted(rows, noun)} of {dataset}")
     for remark in remarks:
         click.echo(printable(f"Warning: {remark}"))
     click.echo(

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 
 import click
@@ -43,10 +44,8 @@ def command(folder: Path, yes: bool) -> None:
     with store.lock("files"):
         if datasets := [each.names[0] for each in removed if each.model is None]:
             erase_texts(project, store.catalog(is_locked=True), datasets)
-        for path in (
-            store.hidden / area / folder_of(partition) for area in PER_PARTITION for partition in removed
-        ):
-            if path.exists():
+        for area, partition in product(PER_PARTITION, removed):
+            if (path := store.hidden / area / folder_of(partition)).exists():
                 shutil.rmtree(path)
     notices = publish_project(project)
     erase_ui_records(project)

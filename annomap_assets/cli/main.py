@@ -34,11 +34,8 @@ def _refuse_repeats(command: click.Command, parent: click.Context, args: list[st
     ctx = click.Context(command, parent, resilient_parsing=True)
     _, rest, given = command.make_parser(ctx).parse_args(list(args))
     for option in given:
-        if (
-            isinstance(option, click.Option)
-            and not (option.multiple or option.is_flag)
-            and given.count(option) > 1
-        ):
+        takes_one = isinstance(option, click.Option) and not (option.multiple or option.is_flag)
+        if takes_one and given.count(option) > 1:
             raise click.UsageError(
                 f"{option.opts[0]} takes one value, and was given twice. Keep one of them."
             )

@@ -64,12 +64,9 @@ def _program() -> str:
 
 def _next_commands(project: Project, dataset: str, has_labels: bool) -> list[list[str]]:
     has_own_votes = any(each.files for each in project.settings.datasets.values())
+    first = ["review"] if has_labels else ["export", "majority_labels", "majority.csv"]
     return [
-        [
-            *(["review"] if has_labels else ["export", "majority_labels", "majority.csv"]),
-            "--dataset",
-            dataset,
-        ],
+        [*first, "--dataset", dataset],
         ["report", "--dataset", dataset, "--open"],
         ["ui"],
         *([] if has_own_votes else [["add", "YOUR_FILE", "--name", "YOUR_NAME"]]),

@@ -15,7 +15,7 @@ import polars as pl
 from filelock import FileLock
 
 from annomap_assets.errors import AnnomapError
-from annomap_assets.label_studio.server import PAGE_SIZE, Queue, Server, Task
+from annomap_assets.label_studio.server import PAGE_SIZE, Server, Task
 from annomap_assets.project.atomic import write_text
 from annomap_assets.project.editing import editing
 from annomap_assets.project.folder import Project
@@ -59,7 +59,8 @@ class Mirror:
         """
         with self._lock:
             self._finish_import()
-            stored, queue, live = self._stored(), self.server.queue(), self.server.tasks()
+            overlap, after_a_skip = self.server.queue()
+            stored, live = self._stored(), self.server.tasks()
             known = {each["id"] for task in stored for each in _answers(task)}
             waiting = {
                 self._item_of(task)
@@ -71,34 +72,24 @@ class Mirror:
                 self._item_of(task): task for task in (*stored, *live) if PURPOSE not in task["data"]
             }
             # Where a skipped task comes back to whoever skipped it, a skip would do the opposite of what is meant.
-            voters = self._voters([*stored, *live] if queue.after_a_skip != "REQUEUE_FOR_ME" else [])
-            tasks = [
-                {
-                    "data": (
-                        originals[item]["data"]
-                        if item in originals
-                        else {_text_field(originals): text or item}
-                    )
-                    | {
-                        PURPOSE: purpose,
-                        ITEM: item,
-                        TASK: originals[item]["id"] if item in originals else item,
-                        NOTE: note or "",
-                    },
-                    "annotations": [
-                        {"completed_by": voter, "was_cancelled": True, "ground_truth": False, "result": []}
-                        for voter in sorted(voters[item] if purpose == "vote" else ())
-                    ],
-                }
-                for item, text, note in items.iter_rows()
-                if item not in waiting
-            ]
+            voters = self._voters([*stored, *live] if after_a_skip != "REQUEUE_FOR_ME" else [])
+            tasks = []
+            for item, text, note in items.iter_rows():
+                if item in waiting:
+                    continue
+                own = originals.get(item) or {"id": item, "data": {_text_field(originals): text or item}}
+                data = own["data"] | {PURPOSE: purpose, ITEM: item, TASK: own["id"], NOTE: note or ""}
+                skips = [
+                    {"completed_by": voter, "was_cancelled": True, "ground_truth": False, "result": []}
+                    for voter in sorted(voters[item] if purpose == "vote" else ())
+                ]
+                tasks.append({"data": data, "annotations": skips})
             for start in range(0, len(tasks), PAGE_SIZE):
                 if number := self.server.add(tasks[start : start + PAGE_SIZE]):
                     write_text(self._pending, str(number))
                     self._finish_import()
-            if queue.overlap > 1 or queue.after_a_skip == "IGNORE_SKIPPED":
-                self.server.set_overlaps(_overlaps(self.server.tasks() if tasks else live, queue))
+            if overlap > 1 or after_a_skip == "IGNORE_SKIPPED":
+                self.server.set_overlaps(_overlaps(self.server.tasks() if tasks else live, after_a_skip))
         return len(tasks)
 
     def _finish_import(self) -> None:
@@ -123,11 +114,8 @@ class Mirror:
 
     def _item_of(self, task: Task) -> str:
         column = self.project.settings.tables[self.name].item
-        return str(
-            task["data"].get(ITEM)
-            or (task["data"].get(column) if column not in (None, "id") else None)
-            or task["id"]
-        )
+        own = task["data"].get(column) if column not in (None, "id") else None
+        return str(task["data"].get(ITEM) or own or task["id"])
 
     def _stored(self) -> list[Task]:
         stored = json.loads(self._copy.read_bytes()) if self._copy.exists() else {}
@@ -141,12 +129,8 @@ class Mirror:
         tasks = sorted([*deleted, *there.values()], key=lambda task: task["id"])
         _write(self._copy, {self.server.address: tasks})
         _write(self.project.folder / self.votes_file, list(_votes(tasks)))
-        if reviews := [
-            review
-            for each in tasks
-            if each["data"].get(PURPOSE) == "review"
-            for review in self._reviews(each)
-        ]:
+        reviewed = (task for task in tasks if task["data"].get(PURPOSE) == "review")
+        if reviews := [review for task in reviewed for review in self._reviews(task)]:
             _write(self.project.folder / self.reviews_file, reviews)
             with editing(self.project.folder) as document:
                 table: Any = document["datasets"][self.name]
@@ -178,12 +162,8 @@ class Mirror:
 
 def mirrors(project: Project, names: Sequence[str] = ()) -> list[Mirror]:
     """Of these datasets, or of all, where they have a live project."""
-    chosen = (
-        (name, each.label_studio)
-        for name, each in project.settings.tables.items()
-        if not names or name in names
-    )
-    return [Mirror(project, name, address) for name, address in chosen if address]
+    chosen = {name: each for name, each in project.settings.tables.items() if not names or name in names}
+    return [Mirror(project, name, each.label_studio) for name, each in chosen.items() if each.label_studio]
 
 
 def pull_all(chosen: Sequence[Mirror], say: Callable[[str], None]) -> None:
@@ -213,10 +193,10 @@ def _is_open(task: Task) -> bool:
     return not _answers(task) or (PURPOSE not in task["data"] and task["is_labeled"] is False)
 
 
-def _overlaps(tasks: Sequence[Task], queue: Queue) -> dict[int, int]:
+def _overlaps(tasks: Sequence[Task], after_a_skip: str) -> dict[int, int]:
     """For our open tasks that would go to more or fewer people than one. A skip may count as an annotation."""
     wanted = (
-        (task, 1 + len(task["annotations"]) * (queue.after_a_skip == "IGNORE_SKIPPED"))
+        (task, 1 + len(task["annotations"]) * (after_a_skip == "IGNORE_SKIPPED"))
         for task in tasks
         if PURPOSE in task["data"] and _is_open(task)
     )

@@ -5,7 +5,6 @@ import re
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from json import JSONDecodeError
 from typing import Any
 
@@ -24,16 +23,6 @@ _REMEDIES = {
 }
 
 Task = dict[str, Any]
-
-
-@dataclass(frozen=True)
-class Queue:
-    """How a project hands out its tasks."""
-
-    overlap: int
-    """How many people a new task goes to."""
-    after_a_skip: str
-    """REQUEUE_FOR_OTHERS, REQUEUE_FOR_ME or IGNORE_SKIPPED."""
 
 
 class Server:
@@ -68,10 +57,11 @@ class Server:
                 found, total = found | tasks, reply.total
         return list(found.values())
 
-    def queue(self) -> Queue:
+    def queue(self) -> tuple[int, str]:
+        """To how many people a task goes, and after a skip: REQUEUE_FOR_OTHERS, REQUEUE_FOR_ME or IGNORE_SKIPPED."""
         with self._client() as client:
             project = client.projects.get(self._project)
-        return Queue(project.maximum_annotations or 1, project.skip_queue or "REQUEUE_FOR_OTHERS")
+        return project.maximum_annotations or 1, project.skip_queue or "REQUEUE_FOR_OTHERS"
 
     def add(self, tasks: Sequence[Task]) -> int | None:
         """The number of the import, from a server that will run it later."""
@@ -135,9 +125,8 @@ class Server:
                 )
             return
         except (ApiError, ParsingError, JSONDecodeError):
-            problem = (
-                _problem(replies[-1]) if replies else _REMEDIES[401]
-            )  # The SDK itself refuses an expired token.
+            # The SDK itself refuses an expired token.
+            problem = _problem(replies[-1]) if replies else _REMEDIES[401]
         except httpx.HTTPError:
             problem = "cannot be reached. Check the address, and that the server is running"
         # Raised out here, since the library's own error could quote the request's headers.

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 import tomlkit
@@ -22,7 +23,7 @@ from annomap_assets.project.folder import Project, read_settings_text
 from annomap_assets.project.models import MULTILINGUAL
 from annomap_assets.project.settings import Settings, parse_settings
 from annomap_assets.project.studies import QUESTION_SETTINGS, Member
-from annomap_assets.questions.finding import Wanted, tags_of_question, with_questions
+from annomap_assets.questions.finding import tags_of_question, with_questions
 from annomap_assets.questions.reading import read
 from annomap_assets.store.tables.votes import ANNOTATIONS, REVIEWS
 
@@ -115,11 +116,8 @@ class Request:
             del given["tags"]
         for key in given.keys() & {"encoding", "sheet"} if self.is_review else ():
             # They describe the sheet that came back, not the votes that are already there.
-            each = (
-                f"{file}={value}" if not file_and_value(value)[0] else value
-                for value in given[key]
-                for file in self.files
-            )
+            pairs = product(given[key], self.files)
+            each = (value if file_and_value(value)[0] else f"{file}={value}" for value, file in pairs)
             given[key] = list(dict.fromkeys(each))
         return given
 
@@ -148,53 +146,27 @@ class Request:
         return values
 
     def _changed_from(self, before: dict[str, Any]) -> dict[str, Any]:
-        lists = {
-            key: [before[key]] if isinstance(before[key], str) else before[key]
-            for key in before.keys() & {"machine", "reviews", "encoding", "sheet"}
-        }
         if self.paths and not self.is_review:
             before = {"files": self.files} | {key: before[key] for key in LASTING if key in before}
-            lists = {}
         elif self.name not in self.project.settings.names and self.name not in BUILT_IN_DATASETS:
             raise no_dataset(self.project, self.name)
-        given = self.given
-        if "annotator_from" in given or "annotator" in given:
-            before = {
-                key: value
-                for key, value in before.items()
-                if not key.startswith("annotator") or key == "annotator_files"
-            }
-        replaced_keys = self._replaced_keys(before)
-        values: dict[str, Any] = {key: before[key] for key in before if key not in replaced_keys} | given
-        if "machine" in given:
-            values["machine"] = list(dict.fromkeys([*lists.get("machine", []), *given["machine"]]))
+        replaced = self._replaced_keys(before)
+        values = _updated({key: before[key] for key in before if key not in replaced}, self.given)
         if (not self.member or self.is_review) and (excluded := self._excluded()):
             values["exclude"] = excluded
         else:
             values.pop("exclude", None)
-        if "label_map" in given:
-            values["label_map"] = before.get("label_map", {}) | given["label_map"]
-        for key in given.keys() & {"encoding", "sheet"}:
-            replaced = {file_and_value(each)[0] for each in given[key]}
-            values[key] = [
-                *(each for each in lists.get(key, []) if file_and_value(each)[0] not in replaced),
-                *given[key],
-            ]
         if len(values.get("encoding", ())) == 1:
             values["encoding"] = values["encoding"][0]
         if self.is_review:
-            values["reviews"] = [
-                *(each for each in lists.get("reviews", []) if each not in self.files),
-                *self.files,
-            ]
+            earlier = [each for each in _listed(before.get("reviews")) if each not in self.files]
+            values["reviews"] = [*earlier, *self.files]
         return values
 
     def _excluded(self) -> list[str]:
         before = self.project.settings.tables.get(self.table)
-        names, taken_back = (
-            [*(before.exclude if before else ()), *self.given.get("exclude", ())],
-            self.options.get("include", ()),
-        )
+        names = [*(before.exclude if before else ()), *self.given.get("exclude", ())]
+        taken_back = self.options.get("include", ())
         if unknown := [name for name in taken_back if name not in names]:
             raise AnnomapError(
                 f'"{unknown[0]}" is not excluded. Those who are: {", ".join(names) or "nobody"}.'
@@ -202,11 +174,13 @@ class Request:
         return [name for name in dict.fromkeys(names) if name not in taken_back]
 
     def _replaced_keys(self, before: dict[str, Any]) -> set[str]:
-        """A new kind of answer takes the place of the old, and so do new questions."""
+        """A new kind of answer takes the place of the old, and so do new questions and annotators."""
         kinds = {key for key in SCALE_SETTINGS if self.options.get(key)}
         only_cuts = kinds <= {"cut", "order"}
         replaced = set(SCALE_SETTINGS) - ({"cut", "order"} if only_cuts else set()) if kinds else set()
         replaced |= {"seen_tags"} if "tags" in replaced else set()
+        if self.given.keys() & {"annotator", "annotator_from"}:
+            replaced |= {"annotator", "annotator_from"}
         if any(map(self.options.get, ("question", "all_questions", "question_column"))):
             has_rubric = "question_column" in before or "question_column" in self.given
             replaced |= {"questions"} if has_rubric else {"questions", "label"}
@@ -221,14 +195,14 @@ class Request:
                     raise AnnomapError(
                         f"{_flag(key)} and {_flag(other)} do not go together.\nDrop one of them."
                     )
-        values, wanted = self.values, self._wanted()
+        values = self.values
         sources = Sources(self.project, self._settings(values), progress)
         if self.chooses_votes and not sources.settings.vectors and (column := sources.embedding_column()):
             values = values | {"embeddings": column}
             sources.settings = sources.settings.model_copy(update={"embeddings": column})
         if not (self.member and self.member.question):
-            values = with_questions(sources, values, wanted)
-        elif wanted.tags:
+            values = with_questions(sources, values, self.options)
+        elif self.options.get("tags") is True:
             question = self.member.question
             own = values["questions"][question] | tags_of_question(sources, question)
             values = values | {"questions": values["questions"] | {question: own}}
@@ -251,14 +225,6 @@ class Request:
                 changes = error.changes if isinstance(error, Unclear) else ()
                 raise Unclear(f'The question "{settings.question}": {error}', *changes) from error
         return Reading(values | chosen_columns(Reading(values, datasets).main, values), datasets)
-
-    def _wanted(self) -> Wanted:
-        questions = self.options.get("question") or ()
-        return Wanted(
-            [questions] if isinstance(questions, str) else questions,
-            bool(self.options.get("all_questions")),
-            self.options.get("tags") is True,
-        )
 
     def _settings(self, values: dict[str, Any]) -> DatasetSettings:
         return checked("datasets", self.table, values).tables[self.table]
@@ -285,22 +251,27 @@ class Request:
         is_told = self.given.keys() & {*READING_OPTIONS, "machine", "exclude"}
         return first_doubt(reading.main) or (None if is_told else doubt_of_guess(reading.main))
 
-    def read_changed(self, change: Change) -> IngestedDataset:
-        return self.changed(change).read().main
-
     def changed(self, change: Change) -> "Request":
-        options = {**self.options, **change}
-        if "label_map" in change:
-            options["label_map"] = (self.options.get("label_map") or {}) | change["label_map"]
-        if "machine" in change:
-            options["machine"] = [*(self.options.get("machine") or ()), *change["machine"]]
-        if "sheet" in change:  # What was chosen for other files still holds.
-            files = {file_and_value(each)[0] for each in change["sheet"]}
-            options["sheet"] = [
-                *(each for each in self.options.get("sheet") or () if file_and_value(each)[0] not in files),
-                *change["sheet"],
-            ]
+        options = _updated(self.options, change)
         return replace(self, paths=options.pop("paths", self.paths), options=options)
+
+
+def _updated(before: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    """Most options replace what was there. These add to it."""
+    values = {**before, **given}
+    if "label_map" in given:
+        values["label_map"] = (before.get("label_map") or {}) | given["label_map"]
+    if "machine" in given:
+        values["machine"] = list(dict.fromkeys([*_listed(before.get("machine")), *given["machine"]]))
+    for key in given.keys() & {"encoding", "sheet"}:  # What was chosen for other files still holds.
+        files = {file_and_value(each)[0] for each in given[key]}
+        others = [each for each in _listed(before.get(key)) if file_and_value(each)[0] not in files]
+        values[key] = [*others, *given[key]]
+    return values
+
+
+def _listed(value: str | Sequence[str] | None) -> Sequence[str]:
+    return [value] if isinstance(value, str) else value or []
 
 
 def _flag(key: str) -> str:

@@ -12,7 +12,7 @@ from annomap_assets.judging.audit_design import DESIGN, draw, sample_of, stratif
 from annomap_assets.judging.audit_files import AuditFiles, Sampling
 from annomap_assets.judging.audit_plan import Forecast, forecast
 from annomap_assets.judging.panel import MISSING, Panel
-from annomap_assets.library.audit_sheet import blind_sheet, label_reader, read_answers
+from annomap_assets.library.audit_sheet import blind_sheet, read_answers
 from annomap_assets.library.building import Update, reader_of
 from annomap_assets.project.folder import Project
 from annomap_assets.steps.decisions import judged_sources, panel_to_judge
@@ -83,8 +83,9 @@ class Audit:
         with self._files.lock():
             if not self._files.paths():
                 raise AnnomapError(f"{self.dataset} has no audit.\nDraw one with `annomap audit export`.")
-            read_label = label_reader(self._tables.dataset, self._panel().classes)
-            answers = read_answers(paths, encoding, self._files.drawn(self._tables.sources()), read_label)
+            classes = self._panel().classes
+            drawn = self._files.drawn(self._tables.sources())
+            answers = read_answers(paths, encoding, drawn, self._tables.dataset, classes)
             if (news := answers.filter(pl.col("label").ne_missing(pl.col("previous")))).height:
                 self._files.add_answers(news, paths)
         return answers, news

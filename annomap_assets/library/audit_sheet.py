@@ -1,11 +1,12 @@
 """The audit's sheet: what the adjudicator sees, and reading it back."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import polars as pl
 
 from annomap_assets.errors import AnnomapError
+from annomap_assets.ingest.cleaning.labels import LabelReader
 from annomap_assets.ingest.cleaning.notes import Notes
 from annomap_assets.ingest.files import read_sheets
 from annomap_assets.ingest.formats.options import ReadOptions
@@ -31,19 +32,27 @@ def blind_sheet(frame: pl.DataFrame, classes: Sequence[str]) -> pl.DataFrame:
 
 
 def read_answers(
-    paths: Sequence[Path], encoding: str, frame: pl.DataFrame, read_label: Callable[[str], str | None]
+    paths: Sequence[Path],
+    encoding: str,
+    frame: pl.DataFrame,
+    settings: DatasetSettings,
+    classes: Sequence[str],
 ) -> pl.DataFrame:
     """The rows of `frame` that these sheets answer, with the answer as their label."""
     sheets = read_sheets(paths, ReadOptions(check_encoding(encoding, AnnomapError), expected=(KEY, ANSWER)))
     sheet = combine([_two_columns(each) for each in sheets])
+    labels = _label_reader(settings, classes)
     drawn = set(frame[KEY])
     answers: dict[str, tuple[str, int]] = {}
     for index, (cell, answer) in enumerate(sheet.rows.select(KEY, ANSWER).iter_rows()):
         key = cell.lower()
         try:
-            label = read_label(answer) if answer else None
+            label = labels.read(answer) if answer else None
         except BadCell as error:
-            raise AnnomapError(f"{sheet.place(index)}: {quote(answer)} {error}") from error
+            raise AnnomapError(
+                f"{sheet.place(index)}: {quote(answer)} is not one of {quote_all(classes, MOST_CHOICES_SHOWN)}.\n"
+                "Correct it, or leave the cell empty."
+            ) from error
         if label is None:
             continue
         if key not in drawn:
@@ -63,24 +72,14 @@ def read_answers(
     return frame.rename({"label": "previous"}).join(given, on=KEY, maintain_order="left")
 
 
-def label_reader(settings: DatasetSettings, classes: Sequence[str]) -> Callable[[str], str | None]:
+def _label_reader(settings: DatasetSettings, classes: Sequence[str]) -> LabelReader:
     """Reads answers as the votes were read, except that they are classes already, so are not cut again."""
     keys = set(map(label_key, classes))
     label_map = {old: new for old, new in settings.label_map.items() if label_key(old) not in keys}
     own = settings.model_copy(
         update={"order": list(classes), "cut": [], "present": None, "label_map": label_map}
     )
-    labels = question_of(own).reader(own, dict.fromkeys(classes, 1), Notes())
-
-    def read(answer: str) -> str | None:
-        try:
-            return labels.read(answer)
-        except BadCell as error:
-            raise BadCell(
-                f"is not one of {quote_all(classes, MOST_CHOICES_SHOWN)}.\nCorrect it, or leave the cell empty."
-            ) from error
-
-    return read
+    return question_of(own).reader(own, dict.fromkeys(classes, 1), Notes())
 
 
 def _two_columns(sheet: Sheet) -> Sheet:

@@ -2,8 +2,6 @@
 
 import json
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import count
 from typing import Any
 
@@ -48,18 +46,24 @@ class DecisionLog:
 
     def append(self, decision: Decision) -> None:
         """On disk when it returns. The file is replaced whole, so a kill or a full disk leaves no half line."""
-        with self._writing():
-            self.reload()
-            line = json.dumps(decision, ensure_ascii=False)
-            earlier = "" if self._set_aside_before_a_later_sheet() else self._text
-            write_text(self.path, "\n".join(filter(None, [earlier.rstrip("\n"), line])) + "\n")
-            for folder in (self.path.parent, self._folder):
-                descriptor = os.open(folder, os.O_RDONLY)
-                try:
-                    os.fsync(descriptor)
-                finally:
-                    os.close(descriptor)
-            self.register()
+        try:
+            with self._lock:
+                self.reload()
+                line = json.dumps(decision, ensure_ascii=False)
+                earlier = "" if self._set_aside_before_a_later_sheet() else self._text
+                write_text(self.path, "\n".join(filter(None, [earlier.rstrip("\n"), line])) + "\n")
+                for folder in (self.path.parent, self._folder):
+                    descriptor = os.open(folder, os.O_RDONLY)
+                    try:
+                        os.fsync(descriptor)
+                    finally:
+                        os.close(descriptor)
+                self.register()
+        except OSError as error:
+            raise AnnomapError(
+                f"The decision was not saved in {self.path}: {error.strerror}.\n"
+                "Free some space or check the folder's permissions, and decide again."
+            ) from error
 
     def register(self) -> None:
         """Lists the file among the dataset's reviews, where a later one overrules the same reviewer's earlier ones."""
@@ -71,10 +75,8 @@ class DecisionLog:
         if self._relative not in (listed := self._listed())[:-1]:
             return False
         names = (DECISIONS.replace("*", f"{self._name}.part-{part}") for part in count(1))
-        write_text(
-            self._folder / (name := next(each for each in names if not (self._folder / each).exists())),
-            self._text,
-        )
+        name = next(each for each in names if not (self._folder / each).exists())
+        write_text(self._folder / name, self._text)
         self._list([name if each == self._relative else each for each in listed])
         return True
 
@@ -85,14 +87,3 @@ class DecisionLog:
         with editing(self._folder) as document:
             tables: Any = document["datasets"]
             tables[self._name]["reviews"] = reviews
-
-    @contextmanager
-    def _writing(self) -> Iterator[None]:
-        try:
-            with self._lock:
-                yield
-        except OSError as error:
-            raise AnnomapError(
-                f"The decision was not saved in {self.path}: {error.strerror}.\n"
-                "Free some space or check the folder's permissions, and decide again."
-            ) from error

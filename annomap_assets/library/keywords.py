@@ -2,7 +2,7 @@
 
 import difflib
 import os
-from collections.abc import Iterable, Iterator, KeysView, Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, KeysView, Mapping, Set
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -25,18 +25,15 @@ def as_options(keywords: Mapping[str, Any], folder: Path) -> dict[str, Any]:
             close = difflib.get_close_matches(keyword, OPTIONS, n=1)
             hint = f"Did you mean {close[0]}=?" if close else "They are the options of `annomap add`."
             raise AnnomapError(f"There is no keyword {keyword}=. {hint}")
-        if value is not None and keyword == "reviewed":  # The command takes these as its paths.
-            options["reviews"] = _files(
-                keyword, value if isinstance(value, list | tuple) else [value], folder
-            )
-        elif value is not None:
-            options[OPTIONS[keyword].key] = _parsed(keyword, value, folder)
+        if value is not None:  # The command takes reviews as its paths.
+            key = "reviews" if keyword == "reviewed" else OPTIONS[keyword].key
+            options[key] = _parsed(keyword, value, folder)
     return options
 
 
 def _parsed(keyword: str, value: Any, folder: Path) -> Any:
     option = OPTIONS[keyword]
-    is_many = isinstance(option.form, Many)
+    is_many = isinstance(option.form, Many) or keyword == "reviewed"
     if keyword == "map":
         if not isinstance(value, Mapping):
             raise AnnomapError('Give map= as a dictionary, such as map={"Y": "yes", "unsure": None}.')
@@ -45,8 +42,11 @@ def _parsed(keyword: str, value: Any, folder: Path) -> Any:
         return scale_of(value)
     if option.hint is Data:
         several = value if is_many and isinstance(value, list | tuple) else [value]
-        files = _files(keyword, several, folder)
-        return files if is_many else files[0]
+        files = []
+        for at, each in enumerate(several):
+            stem = folder / f"{keyword}{at + 1 if at else ''}"
+            files.append(as_file(each, stem, keyword) if is_data(each) else str(each))
+        return tuple(files) if is_many else files[0]
     values = _plain_values(keyword, value)
     if keyword == "order":
         return list(map(_label, values))
@@ -57,13 +57,6 @@ def _parsed(keyword: str, value: Any, folder: Path) -> Any:
     if len(values) != 1:
         raise AnnomapError(f"{keyword}= takes one value, but was given {len(values)}.")
     return str(values[0]) if option.hint is str or isinstance(values[0], os.PathLike) else values[0]
-
-
-def _files(keyword: str, several: Sequence[Any], folder: Path) -> tuple[str, ...]:
-    return tuple(
-        as_file(each, folder / f"{keyword}{at + 1 if at else ''}", keyword) if is_data(each) else str(each)
-        for at, each in enumerate(several)
-    )
 
 
 def _plain_values(keyword: str, value: Any) -> list[Any]:

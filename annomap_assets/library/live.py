@@ -7,6 +7,7 @@ import polars as pl
 from annomap_assets.errors import AnnomapError, only_one, require_known
 from annomap_assets.label_studio.mirror import Mirror, mirrors
 from annomap_assets.library.exports.request import Export
+from annomap_assets.library.exports.review_rows import review_rows
 from annomap_assets.project.folder import Project
 from annomap_assets.steps.cache.state import ProjectState
 from annomap_assets.steps.cache.task import Task
@@ -41,11 +42,8 @@ def push(project: Project, what: str, dataset: str | None, budget: int) -> tuple
     with open_database(project.folder) as database:
         export = Export(database, project, Path(), dataset, None, budget, None, budget)
         if what == "review-queue":
-            items = (
-                export.review_sheet()
-                .filter(pl.col("verdict") != "settled")
-                .select("item_id", "text", "reason")
-            )
+            unsettled = review_rows(export).filter(pl.col("verdict") != "settled")
+            items = unsettled.select("item_id", "text", "reason")
         else:
             items = export.next_tasks().with_columns(
                 pl.format("Suggested annotator: {}", "annotator").alias("annotator")

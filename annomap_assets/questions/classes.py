@@ -84,11 +84,8 @@ class Question:
     def coefficients(self, inputs: Inputs) -> list[dict[str, object]]:
         from annomap_assets.analysis.agreement.coefficients import coefficients
 
-        return coefficients(
-            inputs.query("agreement/coincidences"),
-            inputs.query("agreement/paired_votes"),
-            inputs.read(CLASSES),
-        )
+        coincidences = inputs.query("agreement/coincidences")
+        return coefficients(coincidences, inputs.query("agreement/paired_votes"), inputs.read(CLASSES))
 
     def numbers(self, inputs: Inputs) -> pl.LazyFrame | None:
         """Each vote's `value`, where that is finer than its class."""

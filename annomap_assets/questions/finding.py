@@ -1,8 +1,7 @@
 """Finding a study's questions in its files: what they are, of which kind, and when each was asked."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -37,40 +36,26 @@ _BY_CHANCE = 1e-4
 _MOST_BRANCHES = 20
 
 
-@dataclass(frozen=True)
-class Wanted:
-    """The options of `add` that are settled by looking at the files."""
-
-    questions: Sequence[str] = ()
-    all_questions: bool = False
-    tags: bool = False
-
-
-def with_questions(sources: Sources, values: Values, wanted: Wanted) -> Values:
-    """A dataset's table in annomap.toml, with the questions and tags that were asked for spelled out."""
+def with_questions(sources: Sources, values: Values, options: Mapping[str, Any]) -> Values:
+    """A dataset's table in annomap.toml, with the questions and tags that the options of `add` ask for spelled out."""
     settings = sources.settings
-    if settings.questions and wanted.tags:
+    named, tags = options.get("question") or (), options.get("tags") is True
+    if settings.questions and tags:
         raise AnnomapError("--tags is for one question of this study.\nGive it with --name NAME.QUESTION.")
-    if not (
-        wanted.questions or wanted.all_questions or (settings.question_column and not settings.questions)
-    ):
-        return values | (tags_of_question(sources, None) if wanted.tags else _if_spans(sources))
+    if not (named or options.get("all_questions") or (settings.question_column and not settings.questions)):
+        return values | (tags_of_question(sources, None) if tags else _if_spans(sources))
     sheet = vote_sheet(sources.sheets, settings)
-    asked = (
-        _of_rubric(sheet, settings, wanted)
-        if settings.question_column
-        else _of_columns(sheet, settings, wanted)
-    )
+    asked = _asked(sheet, settings, named)
     _check_limit(sheet, asked, "questions")
-    questions = _described(sources, sheet, asked, may_be_tags=wanted.tags)
+    questions = _described(sources, sheet, asked, may_be_tags=tags)
     values = {key: value for key, value in values.items() if key not in ("questions", "seen_questions")}
-    if wanted.tags and not any("tags" in own for own in questions.values()):
+    if tags and not any("tags" in own for own in questions.values()):
         raise AnnomapError(
             f"{sheet.name}: no answer to {quote_all(asked)} holds several labels.\nDrop --tags."
         )
     if len(asked) == 1 and not settings.question_column:
         return values | {"label": asked[0]} | questions[asked[0]]
-    return values | ({} if wanted.questions else {"seen_questions": asked}) | {"questions": questions}
+    return values | ({} if named else {"seen_questions": asked}) | {"questions": questions}
 
 
 def _if_spans(sources: Sources) -> Values:
@@ -90,7 +75,7 @@ def _if_spans(sources: Sources) -> Values:
 
 
 def tags_of_question(sources: Sources, question: str | None) -> Values:
-    return _all_tags(_roles(sources, sources.settings, question))
+    return _all_tags(roles_of(sources, _member(sources.settings, question)))
 
 
 def _all_tags(roles: Roles) -> Values:
@@ -106,16 +91,13 @@ def gained(sources: Sources) -> dict[tuple[str, ...], Any]:
         if own.get("tags") and own.get("seen_tags"):
             listed, seen = (member := _member(study, question)).tags, member.seen_tags
             known = set(map(label_key, [*listed, *seen]))
-            if new := [
-                tag for tag in tags_of(_roles(sources, study, question)) if label_key(tag) not in known
-            ]:
+            if new := [tag for tag in tags_of(roles_of(sources, member)) if label_key(tag) not in known]:
                 place = ("questions", question) if question else ()
                 changes |= {(*place, "tags"): [*listed, *new], (*place, "seen_tags"): [*seen, *new]}
     if study.seen_questions:
         sheet = vote_sheet(sources.sheets, study)
         known = set(map(plain_key, [*study.questions, *study.seen_questions]))
-        found = (_of_rubric if study.question_column else _of_columns)(sheet, study, Wanted())
-        if new := [question for question in found if plain_key(question) not in known]:
+        if new := [question for question in _asked(sheet, study) if plain_key(question) not in known]:
             _check_limit(sheet, [*study.questions, *new], "questions")
             questions = _described(sources, sheet, [*study.questions, *new], may_be_tags=False)
             changes |= {("questions", each): questions[each] for each in new}
@@ -129,7 +111,7 @@ def _described(
     """Each question's own settings."""
     _check_references(sources, sheet, asked)
     study = sources.settings.model_copy(update={"questions": {question: {} for question in asked}})
-    questions = {each: _scale(_roles(sources, study, each), may_be_tags) for each in asked}
+    questions = {each: _scale(roles_of(sources, _member(study, each)), may_be_tags) for each in asked}
     for question, conditions in () if study.question_column else _conditions(sheet, questions):
         questions[question]["asked_if"] = conditions
     return questions
@@ -140,10 +122,6 @@ def _member(study: DatasetSettings, question: str | None) -> Member:
     alone: Values = {"reviews": [], "gold": None, "gold_cut": [], "trusted": None, "corrected": None}
     place = {"study": "", "question": question, "question_name": ""}
     return Member.model_validate(question_values(study, question) | alone | place)
-
-
-def _roles(sources: Sources, study: DatasetSettings, question: str | None) -> Roles:
-    return roles_of(sources, _member(study, question))
 
 
 def _check_limit(sheet: Sheet, found: Sequence[str], noun: str) -> None:
@@ -171,19 +149,22 @@ def _check_references(sources: Sources, sheet: Sheet, asked: Sequence[str]) -> N
             )
 
 
-def _of_rubric(sheet: Sheet, settings: DatasetSettings, wanted: Wanted) -> list[str]:
-    cells = clean(sheet.rows[sheet.column(settings.question_column or "", "--question-column")])
+def _of_rubric(sheet: Sheet, column: str, named: Sequence[str]) -> list[str]:
+    cells = clean(sheet.rows[sheet.column(column, "--question-column")])
     sheet.refuse(cells.is_null(), f"{quote(cells.name)} names no question.\nFill it in, or remove the row.")
     counts = cells.alias("name").value_counts().sort("count", "name", descending=[True, False])
     spellings: dict[str, str] = {}
-    for name in wanted.questions or counts["name"]:
+    for name in named or counts["name"]:
         spellings.setdefault(plain_key(name), name)
     return sorted(spellings.values(), key=plain_key)
 
 
-def _of_columns(sheet: Sheet, settings: DatasetSettings, wanted: Wanted) -> list[str]:
-    if wanted.questions:
-        return list(dict.fromkeys(_column(sheet, name) for name in wanted.questions))
+def _asked(sheet: Sheet, settings: DatasetSettings, named: Sequence[str] = ()) -> list[str]:
+    """The questions that were named, or else all."""
+    if settings.question_column:
+        return _of_rubric(sheet, settings.question_column, named)
+    if named:
+        return list(dict.fromkeys(_column(sheet, name) for name in named))
     if sheet.export:
         kinds, asked = sheet.export.kinds, list(sheet.export.questions)
         asked += [each for each, kind in kinds.items() if kind == "spans" and each not in asked]
@@ -301,7 +282,6 @@ def tags_of(roles: Roles) -> list[str]:
 
 def _conditions(sheet: Sheet, questions: dict[str, Values]) -> Iterator[tuple[str, list[str]]]:
     """The questions that are only ever answered after certain answers to another."""
-
     answers = {question: clean(sheet.rows[question]) for question in questions}
     choices = {q: cells for q, cells in answers.items() if not questions[q].keys() & {"tags", "interval"}}
     for question, cells in answers.items():

@@ -32,10 +32,8 @@ class Spans(Question):
     )
 
     def reshaped(self, sheet: Sheet) -> Reshaped:
-        settings = self.settings
-        return sheet, with_columns_named(
-            settings, label=not settings.label and _span_columns(sheet, settings)
-        )
+        label = self.settings.label or _span_columns(sheet, self.settings)
+        return sheet, with_columns_named(self.settings, label=label)
 
     def cleaned(self, job: Cleaning) -> Tables:
         return span_tables(job)

@@ -19,24 +19,17 @@ def idle_options(dataset: IngestedDataset, given: Mapping[str, Any], files: Sequ
     """A sentence for each of the settings just `given` that had no effect. `files` are all that were read."""
     sheet, notes = dataset.roles.votes.sheet, dataset.notes
     for old, new in given.get("label_map", {}).items():
-        if (label_key(old) or EMPTY) not in notes.mapped and (
-            old or new or not dataset.roles.settings.present
-        ):
-            reason = (
-                "no label is " + quote(old)
-                if old
-                else "no cell is empty"
-                if new
-                else "empty cells are no votes anyway"
-            )
+        is_used = (label_key(old) or EMPTY) in notes.mapped
+        if not is_used and (old or new or not dataset.roles.settings.present):
+            of_empty = "no cell is empty" if new else "empty cells are no votes anyway"
+            reason = f"no label is {quote(old)}" if old else of_empty
             yield f"--map {shlex.quote(f'{old}={new}')} has no effect, since {reason}."
     marked = " ".join(sheet.rows[LEFT_OUT].drop_nulls().unique()) if LEFT_OUT in sheet.rows.columns else ""
     for kind in given.get("keep", []):
         if kind not in marked:
             yield f"--keep {kind} has no effect, since no row is marked so."
     yield from _of_files(given, files)
-    counts = dict(dataset.tables[ANNOTATIONS]["label"].value_counts().rows())
-    if "cut" in given and len(counts) == 1:
+    if "cut" in given and dataset.tables[ANNOTATIONS]["label"].n_unique() == 1:
         yield "--cut has no effect, since every vote falls in one class."
     if "where" in given and not notes.count("not_selected"):
         yield "--where has no effect, since every row meets it."

@@ -5,7 +5,6 @@ from collections import Counter
 import polars as pl
 
 from annomap_assets.ingest import names
-from annomap_assets.ingest.checks.missing_answers import doubtful_codes
 from annomap_assets.ingest.checks.refinements import kind_of_answer, machines_apart
 from annomap_assets.ingest.detection.file_names import shared_names
 from annomap_assets.ingest.detection.guesses import header_is_data, vote_rows
@@ -22,6 +21,7 @@ _FEWEST_ITEMS = 3  # Fewer show nothing.
 _LONGEST_SCALE = 30  # whose points anyone would want as classes
 _LONGEST_UNSEEN_TEXT = 10_000
 _DROPPED = ("skipped", "draft", "rejected", "control_task", "preview")
+_FEWEST_MATCHES = 8  # that a class should have had, before their absence shows anything
 
 
 def first_doubt(dataset: IngestedDataset) -> Unclear | None:
@@ -38,7 +38,7 @@ def first_doubt(dataset: IngestedDataset) -> Unclear | None:
         _one_class,
         _counts,
         _many_labels,
-        doubtful_codes,
+        _doubtful_codes,
         _most_dropped,
         _garbled,
     )
@@ -156,11 +156,8 @@ def _explaining_column(dataset: IngestedDataset) -> str | None:
         # One vote that was changed differs in any number of things, such as a remark or a confidence.
         is_usual = 10 * votes.height >= key.height and 2 * cells.n_unique() <= votes.height
         is_named = bool(names.named([column], names.QUESTION))
-        if (
-            (is_usual or is_named)
-            and cells.count()
-            and votes.with_columns(value=cells).n_unique() >= 0.95 * votes.height
-        ):
+        is_likely = cells.count() and (is_usual or is_named)
+        if is_likely and votes.with_columns(value=cells).n_unique() >= 0.95 * votes.height:
             found.append((not is_named, cells.n_unique(), column))
     return min(found)[2] if found else None
 
@@ -239,13 +236,8 @@ def _counts(dataset: IngestedDataset) -> Unclear | None:
 def _many_labels(dataset: IngestedDataset) -> Unclear | None:
     votes, settings = dataset.tables[ANNOTATIONS], dataset.roles.settings
     items, labels = dataset.tables[ITEMS].height, votes["label"].unique()
-    if (
-        settings.order
-        or settings.cut
-        or settings.interval
-        or settings.spans
-        or len(labels) < max(5, 0.8 * items)
-    ):
+    is_told = settings.order or settings.cut or settings.interval or settings.spans
+    if is_told or len(labels) < max(5, 0.8 * items):
         return None
     is_short_scale = len(labels) <= 11 and all(number(label) is not None for label in labels)
     if is_short_scale and votes.select("item_id", "label").n_unique() > items:
@@ -312,3 +304,38 @@ def _garbled(dataset: IngestedDataset) -> Unclear | None:
         "If only some are, give --encoding FILE=NAME for each."
     )
     return dataset.asking(question)
+
+
+def _doubtful_codes(dataset: IngestedDataset) -> Unclear | None:
+    if not (codes := sorted(dataset.notes.doubtful_codes) or _unshared_minus_one(dataset)):
+        return None
+    sign = "lie apart from the others" if dataset.notes.doubtful_codes else "fall on any item alike"
+    question = (
+        f"the votes for {quote_all(codes)} {sign}, as codes for a missing answer do. Are they "
+        f"really answers?\nIf not, --map {codes[0]}= leaves one out."
+    )
+    return dataset.asking(question, {"label_map": dict.fromkeys(codes, "")})
+
+
+def _unshared_minus_one(dataset: IngestedDataset) -> list[str]:
+    """Beside 0 and 1 it may be a third class. But then annotators agree on it, as they do on the other two."""
+    settings, votes = dataset.roles.settings, dataset.tables[ANNOTATIONS]
+    is_told = settings.kind != "choice" or settings.cut or "-1" in settings.label_map
+    if is_told or set(votes["label"].unique()) != {"-1", "0", "1"}:
+        return []
+    is_code = pl.col("label") == "-1"
+    on_code, count = _agreement_on(votes, is_code)
+    on_answers, _ = _agreement_on(votes.filter(~is_code), pl.col("label") == "1")
+    return ["-1"] if 4 * on_code < on_answers and count * on_answers >= _FEWEST_MATCHES else []
+
+
+def _agreement_on(votes: pl.DataFrame, is_chosen: pl.Expr) -> tuple[float, int]:
+    """Fleiss's kappa for one class, and how many of its votes have another vote beside them."""
+    own, size = is_chosen.sum().over("item_id"), pl.len().over("item_id")
+    paired = votes.select(chosen=is_chosen, repeated=(own - 1) / (size - 1), size=size).filter(
+        pl.col("size") > 1
+    )
+    if not 0 < (chosen := paired.filter("chosen")).height < paired.height:
+        return 0, 0
+    share = chosen.height / paired.height
+    return (float(chosen["repeated"].sum()) / chosen.height - share) / (1 - share), chosen.height

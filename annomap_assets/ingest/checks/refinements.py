@@ -50,10 +50,8 @@ def machines_apart(dataset: IngestedDataset) -> Change:
     roles = dataset.roles
     layout, rows = roles.layout, roles.votes.sheet.rows
     everyone = {who for column in layout.annotators for who in rows[column].drop_nulls().unique()}
-    counted = {who.strip() for who in everyone or layout.labels} - {
-        *roles.settings.machine,
-        *roles.settings.exclude,
-    }
+    counted = {who.strip() for who in everyone or layout.labels}
+    counted -= {*roles.settings.machine, *roles.settings.exclude}
     machines = sorted(filter(names.is_machine, counted))
     if machines:  # Beside another model, Claude is seldom a person.
         machines += sorted(who for who in counted - {*machines} if "claude" in who.lower() and "@" not in who)
@@ -67,10 +65,8 @@ def machines_apart(dataset: IngestedDataset) -> Change:
 
 def ordered_scale(roles: Roles) -> list[str]:
     """The order that the label columns' own type declares, unless the settings say what kind of answer it is."""
-    settings, orders = (
-        roles.settings,
-        [roles.votes.sheet.orders.get(column) for column in roles.layout.labels],
-    )
+    settings = roles.settings
+    orders = [roles.votes.sheet.orders.get(column) for column in roles.layout.labels]
     if settings.model_fields_set & set(SCALE_SETTINGS) or any(order != orders[0] for order in orders):
         return []
     mapped = {label_key(old): new for old, new in settings.label_map.items()}

@@ -42,15 +42,10 @@ def dataset_card(export: Export) -> None:
     name = export.one_name()
     questions = [_question(export, each) for each in export.project.settings.datasets_in(name)]
     items = max(each["items"] for each in questions)
+    units = {"token" if each["spans"] else "text" for each in questions if each["texts"]}
     front = {
         "pretty_name": name,
-        "task_categories": sorted(
-            {
-                "token-classification" if each["spans"] else "text-classification"
-                for each in questions
-                if each["texts"]
-            }
-        ),
+        "task_categories": [f"{unit}-classification" for unit in sorted(units)],
         "size_categories": [_SIZES[min(max(len(str(items)) - 3, 0), len(_SIZES) - 1)]],
         "tags": ["annomap"],
     }
@@ -60,15 +55,8 @@ def dataset_card(export: Export) -> None:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    forms = (
-        wording.counted,
-        wording.decimal,
-        wording.listed,
-        wording.percent,
-        wording.spelled_out,
-        wording.whole,
-    )
-    environment.filters |= {form.__name__: form for form in forms} | {"text": _text}
+    forms = ("counted", "decimal", "listed", "percent", "spelled_out", "whole")
+    environment.filters |= {form: getattr(wording, form) for form in forms} | {"text": _text}
     environment.globals["percent"] = wording.percent
     card = environment.get_template("card.md").render(
         name=name, questions=questions, version=version("annomap")

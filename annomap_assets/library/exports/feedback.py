@@ -2,7 +2,6 @@
 
 import re
 from itertools import count
-from typing import Any
 
 import polars as pl
 
@@ -32,11 +31,9 @@ def feedback(export: Export) -> None:
     for (who,), own in votes.sort("annotator_id", "item_id", "question").group_by(
         "annotator_id", maintain_order=True
     ):
-        overruled: list[dict[str, Any]] = [
-            row | {"notes": [renamed(note, everyone | {who: who}) for note in row["notes"] or ()]}
-            for row in own.filter("is_overruled").to_dicts()
-        ]
+        overruled = own.filter("is_overruled").to_dicts()
         for row in overruled:
+            row["notes"] = [renamed(note, everyone | {who: who}) for note in row["notes"] or ()]
             question = export.question(row["dataset"])
             row |= {key: question.in_words(row[key], row["text"] or "") for key in ("vote", "label")}
         values = {"votes": own.height, "checked": own["is_checked"].sum(), "overruled": overruled}

@@ -8,7 +8,6 @@ import duckdb
 import polars as pl
 
 from annomap_assets.errors import AnnomapError, only_one
-from annomap_assets.library.exports.study_sheet import study_sheet
 from annomap_assets.project.folder import Project
 from annomap_assets.project.studies import Member
 from annomap_assets.questions import question_of
@@ -69,10 +68,8 @@ class Export:
         parameters = {"asset": asset, "datasets": datasets, "model": model}
         absent = self.database.execute(sql_text("export/not_current"), parameters).fetchall()
         condition, values = self.within(dataset, model)
-        if (
-            absent
-            and not self.database.execute(f'from "{asset}" where {condition} limit 1', values).fetchall()
-        ):
+        any_row = f'from "{asset}" where {condition} limit 1'
+        if absent and not self.database.execute(any_row, values).fetchall():
             state, reason = absent[0]
             if state == "skipped":
                 raise AnnomapError(
@@ -80,17 +77,6 @@ class Export:
                 )
             remedy = f"Build it with `annomap run --asset {asset}`."
             raise AnnomapError(f"{asset} has no current rows. {reason or ''}\n{remedy}")
-
-    def review_rows(self, dataset: str, top: int | None, verdict: str | None = None) -> pl.DataFrame:
-        self.require("review_queue", dataset)
-        return self.frame("review_sheet", dataset=dataset, top=top, verdict=verdict, items=None)
-
-    def review_sheet(self) -> pl.DataFrame:
-        if not (members := self.members()):
-            return self.review_rows(self.one_dataset(), self.top or DEFAULT_TOP)
-        for name in members:
-            self.require("review_queue", name)
-        return study_sheet(self.database, members, self.top or DEFAULT_TOP)
 
     def next_tasks(self) -> pl.DataFrame:
         """The items to send out, each with an annotator who has not seen it, if there is one."""

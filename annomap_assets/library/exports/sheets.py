@@ -10,6 +10,7 @@ from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest.blinding import code_of
 from annomap_assets.ingest.cleaning.reviews import BOTH_FAIR, UNUSABLE
 from annomap_assets.library.exports.request import Export
+from annomap_assets.library.exports.review_rows import queue_rows, review_rows
 from annomap_assets.library.exports.spans import with_predictions
 from annomap_assets.library.exports.task_sheet import can_be_read_back, own_sheet
 from annomap_assets.project.atomic import write_text
@@ -19,7 +20,7 @@ from annomap_assets.store.tables.votes import CAUSES
 
 
 def review_sheet(export: Export) -> None:
-    sheet, asked, members = _blinded(export, export.review_sheet()), _asked(export), export.members()
+    sheet, asked, members = _blinded(export, review_rows(export)), _asked(export), export.members()
     choices = {
         column: [*export.classes(name), BOTH_FAIR, UNUSABLE]
         for column, name in asked.items()
@@ -39,7 +40,7 @@ def review_sheet(export: Export) -> None:
 def guideline_sheet(export: Export) -> None:
     datasets = export.project.settings.datasets_in(export.one_name())
     rows = pl.concat(
-        export.review_rows(each, export.top, "honest disagreement").with_columns(dataset=pl.lit(each))
+        queue_rows(export, each, export.top, "honest disagreement").with_columns(dataset=pl.lit(each))
         for each in datasets
     )
     write_sheet(
@@ -58,11 +59,8 @@ def label_studio(export: Export) -> None:
             choices[key] = [{"value": label} for label in labels]
             controls += [f"<Header value={quoteattr(column)}/>"] if members else []
         controls.append(control)
-    rows = (
-        _blinded(export, export.review_sheet())
-        .drop(*asked, "reviewer", "cause", "note")
-        .with_columns(pl.col("text").fill_null(pl.col("item_id")))
-    )
+    rows = _blinded(export, review_rows(export)).drop(*asked, "reviewer", "cause", "note")
+    rows = rows.with_columns(pl.col("text").fill_null(pl.col("item_id")))
     tasks = with_predictions(export, [{"data": row | choices} for row in rows.to_dicts()], asked)
     write_text(export.path, json.dumps(tasks, ensure_ascii=False, indent=1))
     interface = "\n  ".join(["<View>", '<Text name="text" value="$text"/>', *controls]) + "\n</View>"
@@ -116,13 +114,5 @@ def _blinded(export: Export, sheet: pl.DataFrame) -> pl.DataFrame:
 
 
 def _adding_back(export: Export, file: str) -> str:
-    return shlex.join(
-        [
-            "annomap",
-            "add",
-            file,
-            "--name",
-            export.project.settings.names_of(next(iter(export.members()), export.one_name()))[0],
-            "--reviewed",
-        ]
-    )
+    name = export.project.settings.names_of(next(iter(export.members()), export.one_name()))[0]
+    return shlex.join(["annomap", "add", file, "--name", name, "--reviewed"])

@@ -63,10 +63,8 @@ def _write_conll(export: Export, rows: Sequence[Row]) -> None:
                 tags[first:stop] = [f"B-{label}"] + [f"I-{label}"] * (stop - first - 1)
             else:
                 lost += 1
-        lines += [
-            *(f"{text[start:end]}\t{tag}\n" for (start, end), tag in zip(tokens, tags, strict=True)),
-            "\n",
-        ]
+        lines += [f"{text[start:end]}\t{tag}\n" for (start, end), tag in zip(tokens, tags, strict=True)]
+        lines.append("\n")
     write_text(export.path, "".join(lines))
     if lost:
         export.say(

@@ -1,21 +1,23 @@
-"""The review sheet of a study: a row per item, and a column to fill in for each question."""
+"""The rows of a review sheet. A study's has a row per item, and a column to fill in for each question."""
 
 from collections import defaultdict
 from collections.abc import Mapping
 
-import duckdb
 import polars as pl
 
-from annomap_assets.project.studies import Member
+from annomap_assets.library.exports.request import DEFAULT_TOP, Export
 from annomap_assets.store.sql import batches_of, sql_text
 
 
-def study_sheet(database: duckdb.DuckDBPyConnection, members: Mapping[str, Member], top: int) -> pl.DataFrame:
-    def rows(name: str, **parameters: object) -> pl.DataFrame:
-        return pl.concat(batches_of(database.sql(sql_text(name), params=parameters)))
-
+def review_rows(export: Export) -> pl.DataFrame:
+    members, top = export.members(), export.top or DEFAULT_TOP
+    if not members:
+        return queue_rows(export, export.one_dataset(), top)
+    for name in members:
+        export.require("review_queue", name)
+    ranked = export.database.sql(sql_text("studies/review_items"), params={"datasets": list(members)})
     titles = {name: member.title for name, member in members.items()}
-    items = rows("studies/review_items", datasets=list(members)).head(top)
+    items = pl.concat(batches_of(ranked)).head(top)
     sheet = items.select(
         "rank",
         "item_id",
@@ -26,7 +28,7 @@ def study_sheet(database: duckdb.DuckDBPyConnection, members: Mapping[str, Membe
     questions: dict[str, dict[str, pl.DataFrame]] = defaultdict(dict)
     for name, member in members.items():
         chosen = {"top": top, "verdict": None, "items": items["item_id"].to_list()}
-        questions[member.question_name][name] = rows("export/review_sheet", dataset=name, **chosen)
+        questions[member.question_name][name] = export.frame("review_sheet", dataset=name, **chosen)
     for parts in questions.values():
         member = members[next(iter(parts))]
         answers = next(iter(parts.values()))
@@ -41,6 +43,11 @@ def study_sheet(database: duckdb.DuckDBPyConnection, members: Mapping[str, Membe
             answers.select("item_id", **columns), on="item_id", how="left", maintain_order="left"
         )
     return sheet
+
+
+def queue_rows(export: Export, dataset: str, top: int | None, verdict: str | None = None) -> pl.DataFrame:
+    export.require("review_queue", dataset)
+    return export.frame("review_sheet", dataset=dataset, top=top, verdict=verdict, items=None)
 
 
 def _tag_sets(tags: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
