@@ -42,7 +42,8 @@ def from_records(records: JsonRecords) -> Sheet | None:
     annotator = "_annotator_id" if sheet.rows["_annotator_id"].count() else None
     shown = (column for column in sheet.columns if column not in ("id", _DECISION, *questions))
     fields = [column for column in shown if column[:1] != "_" and column.split(".")[0] not in _OWN]
-    kinds: dict[str, Kind] = {"spans": "spans"} if holds_spans(sheet.cells("spans")) else {}
+    has_spans = "spans" in sheet.columns and holds_spans(sheet.rows["spans"])
+    kinds: dict[str, Kind] = {"spans": "spans"} if has_spans else {}
     return sheet.as_export(
         Export(TOOL, item, annotator, sorted(questions), fields, "_timestamp", kinds=kinds)
     )

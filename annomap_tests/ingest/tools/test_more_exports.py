@@ -86,6 +86,13 @@ def test_a_prodigy_text_that_is_asked_about_twice_is_two_items_even_across_files
     assert files.read(files="in").votes == [("0", "A", "price"), ("1", "A", "size")]
 
 
+def test_spans_in_a_prodigy_tasks_metadata_are_no_question(files):
+    task = prodigy("A", "accept", accept=["x"], meta={"spans": [[0, 4, "ORG"]]})
+    path = files.folder / files.write("x.jsonl", json_lines(task))
+    assert read_sheets([path], ReadOptions())[0].export.kinds == {}
+    assert files.read(files="x.jsonl").votes == [("-5", "A", "x")]
+
+
 def test_a_prodigy_reviewers_decision_is_no_vote_and_may_be_trusted(files):
     versions = [
         prodigy("A", "accept", accept=["x"], sessions=["A", "B"]),
