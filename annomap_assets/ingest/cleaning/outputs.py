@@ -20,7 +20,7 @@ _CONFIDENCE = (
     r"""(?is)^.*\bconfidence(?:[ _](?:score|level))?[*"' ]*[:=>][*"' ]*"""
     r"(\d+(?:\.\d+)?%?|(?:very )?(?:low|high)|medium)"
 )
-_WORDS = {"very low": 1, "low": 2, "medium": 3, "high": 4, "very high": 5}
+_WORDS = {"very low": 1.0, "low": 2.0, "medium": 3.0, "high": 4.0, "very high": 5.0}
 _BLANKS = ("na", "n/a", "nan", "null", "none")
 
 

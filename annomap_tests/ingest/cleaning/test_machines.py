@@ -51,6 +51,11 @@ def test_machine_columns_do_not_share_a_confidence(files, given, expected):
     assert "for each --machine" in files.refusal(content, **options, confidence="p")
 
 
+def test_a_confidence_in_words_may_come_before_one_in_figures(files):
+    found = files.read(WIDE.format("confidence", "high").replace("0,,,no", "3,,,no"), **PEOPLE, machine="gpt")
+    assert [row[3] for row in found.rows("machine_labels")] == [4, None, 0.5]
+
+
 def test_an_item_that_the_machine_refused_stays_in_the_corpus(files):
     wide = WIDE.format("p", "") + "5,,,I cannot say,\n"
     for found in (
