@@ -39,7 +39,8 @@ _MOST_BRANCHES = 20
 def with_questions(sources: Sources, values: Values, options: Mapping[str, Any]) -> Values:
     """A dataset's table in annomap.toml, with the questions and tags that the options of `add` ask for spelled out."""
     settings = sources.settings
-    named, tags = options.get("question") or (), options.get("tags") is True
+    named = options.get("question") or ()
+    tags = options.get("tags") is True
     if settings.questions and tags:
         raise AnnomapError("--tags is for one question of this study.\nGive it with --name NAME.QUESTION.")
     if not (named or options.get("all_questions") or (settings.question_column and not settings.questions)):

@@ -155,11 +155,11 @@ def _by_who_labelled(
 
     A question that follows a certain answer to another is not waiting for a vote on the remaining texts.
     """
-    notes, is_always_asked = job.notes, not job.roles.settings.asked_if
+    notes = job.notes
     counts = np.bincount(votes.item.codes, minlength=items.height)
     rest = items.filter(counts == 0)
     has_label = rest["item_id"].is_in(answered.implode())
-    is_kept = has_label | (rest["text"].is_not_null() & is_always_asked)
+    is_kept = has_label | (rest["text"].is_not_null() & (not job.roles.settings.asked_if))
     unvoted = rest.with_columns(is_machine_answered=has_label).filter(is_kept)
     empty = rest.filter(~is_kept)["item_id"]
     notes.add("machine_only_item", int(has_label.sum()))

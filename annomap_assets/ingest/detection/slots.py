@@ -34,8 +34,9 @@ def _stacked(sheet: Sheet, shown: Slots, answered: Slots, context: str | None) -
 
     That is its own id, else what it shows. `context` has the rows' ids, if a slot makes sense only within its row.
     """
-    slots, frames = shown | answered, []
+    slots = shown | answered
     rest = sheet.rows.drop(*(column for columns in slots.values() for column in columns.values()))
+    frames = []
     for number in next(iter(slots.values())):
         cells = [sheet.rows[columns[number]].alias(name) for name, columns in slots.items()]
         is_filled = pl.DataFrame(cells).select(pl.any_horizontal(pl.all().is_not_null())).to_series()

@@ -10,8 +10,8 @@ from annomap_assets.store.sql import batches_of, sql_text
 
 
 def review_rows(export: Export) -> pl.DataFrame:
-    members, top = export.members(), export.top or DEFAULT_TOP
-    if not members:
+    top = export.top or DEFAULT_TOP
+    if not (members := export.members()):
         return queue_rows(export, export.one_dataset(), top)
     for name in members:
         export.require("review_queue", name)
