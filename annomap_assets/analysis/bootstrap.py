@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 Array = NDArray[Any]
 Where = Array | slice
@@ -22,6 +21,8 @@ RESAMPLES = 2000
 # the same expected variance, and costs one pass over the rows whatever the number of resamples.
 BLOCKS = 2000
 COLUMNS_AT_ONCE = 1000
+BAYESIAN_DRAWS, BAYESIAN_BLOCKS = 1000, 500
+OUTSIDE = -1
 
 
 class Bootstrap:
@@ -30,32 +31,52 @@ class Bootstrap:
     def __init__(self, units: Array) -> None:
         distinct, codes = np.unique(units, return_inverse=True)
         self.units = len(distinct)
-        self._blocks = (codes % BLOCKS).astype(np.int16)
-        self._weights = _weights(min(self.units, BLOCKS))
+        self.blocks: Array = (codes % BLOCKS).astype(np.int16)
+        self.weights = _weights(min(self.units, BLOCKS))
 
     def total(self, values: Array, where: Where = ALL) -> Array:
         """The sum of `values`, which has one entry for each row that `where` selects."""
-        sums = np.bincount(self._blocks[where], values, minlength=self._weights.shape[1])
-        return np.asarray(self._weights @ sums)
+        sums = np.bincount(self.blocks[where], values, minlength=self.weights.shape[1])
+        return np.asarray(self.weights @ sums)
 
     def mean(self, values: Array, where: Where = ALL) -> Array:
         return ratio(self.total(values, where), self.total(np.ones(len(values)), where))
 
     def totals(self, values: Array, columns: Array, width: int, where: Where = ALL) -> Array:
         """The sum of `values` in each of `width` columns: (1 + resamples, width)."""
-        cells = (self._blocks[where], columns)
-        sums = sparse.csc_array((values, cells), shape=(self._weights.shape[1], width))
-        return np.asarray(self._weights @ sums)
+        return np.asarray(self.weights @ self._by_block(values, columns, width, where))
 
     def ratios(self, above: Array, below: Array, columns: Array, name: str) -> list[Row]:
         """The interval of sum(above) / sum(below) in each column, however many there are."""
-        tops, bottoms = (sparse.csc_array((values, (self._blocks, columns))) for values in (above, below))
+        tops, bottoms = (self._by_block(values, columns, columns.max() + 1) for values in (above, below))
         found = []
         for start in range(0, tops.shape[1], COLUMNS_AT_ONCE):
             part = slice(start, start + COLUMNS_AT_ONCE)
-            estimates = ratio(self._weights @ tops[:, part], self._weights @ bottoms[:, part])
+            estimates = ratio(self.weights @ tops[:, part], self.weights @ bottoms[:, part])
             found += [interval(estimate, name) for estimate in estimates.T]
         return found
+
+    def _by_block(self, values: Array, columns: Array, width: int, where: Where = ALL) -> Any:
+        from scipy import sparse  # A command that builds nothing starts without it.
+
+        return sparse.csc_array((values, (self.blocks[where], columns)), shape=(self.weights.shape[1], width))
+
+
+class BayesianBootstrap(Bootstrap):
+    """With the weights of Rubin (1981). They leave no item out, so a stratum with a single answer keeps it."""
+
+    def __init__(self, stratum: Array, rng: np.random.Generator) -> None:
+        """A row is an item, whose stratum may be OUTSIDE the sample. No block holds items of two strata."""
+        sampled = rng.permutation(np.flatnonzero(stratum != OUTSIDE))
+        sampled = sampled[np.argsort(stratum[sampled], kind="stable")]
+        strata, starts, sizes = np.unique(stratum[sampled], return_index=True, return_counts=True)
+        widths = np.minimum(sizes, max(BAYESIAN_BLOCKS // max(len(strata), 1), 100))
+        place = np.arange(len(sampled)) - np.repeat(starts, sizes)
+        self.units, self.blocks = len(sampled), np.full(len(stratum), OUTSIDE)
+        self.blocks[sampled] = np.repeat(widths.cumsum() - widths, sizes) + place % np.repeat(widths, sizes)
+        self.block_strata = np.repeat(strata, widths)
+        self.weights = np.asfortranarray(rng.standard_exponential((1 + BAYESIAN_DRAWS, widths.sum())))
+        self.weights[0] = 1
 
 
 @lru_cache(maxsize=2)
@@ -71,9 +92,9 @@ def _weights(blocks: int) -> Array:
     return counts.astype(float, order="F")
 
 
-def ratio(above: Array, below: Array) -> Array:
-    """NaN, without a warning, where there is nothing to divide by."""
-    return np.asarray(above / np.where(below > 0, below, np.nan))
+def ratio(above: Array, below: Array, least: float = 0) -> Array:
+    """NaN, without a warning, where there is no more than `least` to divide by."""
+    return np.asarray(above / np.where(below > least, below, np.nan))
 
 
 def point(estimate: Array) -> float | None:

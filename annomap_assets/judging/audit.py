@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annomap_assets.analysis.votes import Floats, Integers
+from annomap_assets.analysis.bootstrap import BayesianBootstrap
+from annomap_assets.analysis.votes import Floats, Integers, tally
 from annomap_assets.judging.metrics import ConfusionMargins, ratio
 from annomap_assets.judging.panel import MISSING, Estimator, Panel, ScoredLabels, UnidentifiedError
-from annomap_assets.judging.resampling import Resamples, cross_count, resample
 
 # Imagined answers for each stratum's unseen items. Without them, a sample of agreements that
 # happens to hold no error would prove that there are none.
@@ -42,24 +42,6 @@ class AuditSample:
         return bool(self.weights().sum() >= (1 - MOST_UNANSWERED) * len(self.stratum))
 
 
-@dataclass(frozen=True)
-class _PriorAnswers:
-    """For each table and stratum, one imagined answer's class and weight."""
-
-    truth: Integers
-    weights: Floats
-
-    def tally(self, said: Floats, asked: Floats) -> ConfusionMargins:
-        """`said` is (strata, classes): the labels given to a stratum's average item. `asked` counts non-answers too."""
-        tables, strata = self.truth.shape
-        cell = (np.arange(tables)[:, None] * said.shape[1] + self.truth).ravel()
-        hits, actual = (
-            np.bincount(cell, (self.weights * share).ravel(), tables * said.shape[1]).astype(np.float64)
-            for share in (said[np.arange(strata), self.truth], asked)
-        )
-        return ConfusionMargins(hits.reshape(tables, -1), self.weights @ said, actual.reshape(tables, -1))
-
-
 def from_audit(panel: Panel, sample: AuditSample, rng: np.random.Generator) -> Estimator:
     """Against the adjudicator's answers, each standing for its share of its stratum."""
     classes, strata = len(panel.classes), len(sample.stratum_gold)
@@ -69,19 +51,38 @@ def from_audit(panel: Panel, sample: AuditSample, rng: np.random.Generator) -> E
         for of in (sample.stratum, answered)
     )
     warnings = _check_coverage(sample, sizes, answers)
-    resamples, imagined = _weigh(answered, sizes, answers, sample.stratum_gold, classes, rng)
+    boot = BayesianBootstrap(answered, rng)
+    shape = (len(boot.weights), strata)
+    # The strata's sizes are drawn too, so the interval is for the labeller, not for these items.
+    totals = rng.gamma(sizes, size=shape)
+    # Each stratum's imagined answer has a weight and a class.
+    prior = rng.gamma(PRIOR_ANSWERS * (1 - answers / sizes.clip(1)), size=shape)
+    imagined = rng.integers(classes, size=shape)
+    totals[0], prior[0], imagined[0] = sizes, answers == 0, sample.stratum_gold
+    # A stratum's items are shared among its answers, real and imagined.
+    real = np.flatnonzero(answered != MISSING)
+    scale = np.nan_to_num(
+        ratio(totals, boot.totals(np.ones(len(real)), answered[real], strata, real) + prior)
+    )
+    boot.weights *= scale[:, boot.block_strata]
+    prior *= scale
 
-    def tally(judged: ScoredLabels) -> tuple[ConfusionMargins, int]:
-        seen, count = resamples.tally(judged.item, judged.said, sample.truth[judged.item], classes)
-        stratum = sample.stratum[judged.item]
-        inside = stratum != MISSING
-        said = cross_count(stratum[inside], judged.said[inside], strata, classes)
-        asked = np.bincount(stratum[inside], minlength=strata)
-        unseen = imagined.tally(said / np.maximum(sizes, 1)[:, None], asked / np.maximum(sizes, 1))
-        sums = seen.hits + unseen.hits, seen.said + unseen.said, seen.actual + unseen.actual
-        return ConfusionMargins(*sums), count
+    def by_imagined_class(shares: Floats) -> Floats:
+        draws = np.arange(len(prior)).repeat(strata)
+        return tally(draws, imagined.ravel(), (len(prior), classes), (prior * shares).ravel())
 
-    return Estimator(tally, warnings)
+    def margins(judged: ScoredLabels) -> tuple[ConfusionMargins, int]:
+        known = answered[judged.item] != MISSING
+        item = judged.item[known]
+        seen = ConfusionMargins.of(boot, item, judged.said[known], sample.truth[item], classes)
+        # The labels given to a stratum's average item. `asked` counts non-answers too.
+        said = judged.counts(sample.stratum, strata, classes) / sizes.clip(1)[:, None]
+        asked = np.bincount(sample.stratum[judged.item] + 1, minlength=strata + 1)[1:] / sizes.clip(1)
+        hits = seen.hits + by_imagined_class(said[np.arange(strata), imagined])
+        actual = seen.actual + by_imagined_class(asked)
+        return ConfusionMargins(hits, seen.said + prior @ said, actual), len(item)
+
+    return Estimator(margins, warnings)
 
 
 def _check_coverage(sample: AuditSample, sizes: Floats, answers: Floats) -> list[str]:
@@ -102,27 +103,3 @@ def _check_coverage(sample: AuditSample, sizes: Floats, answers: Floats) -> list
         "`annomap audit export` extends it to those that have now.": later,
     }
     return [warning for warning, applies in warnings.items() if applies]
-
-
-def _weigh(
-    answered: Integers,
-    sizes: Floats,
-    answers: Floats,
-    stratum_gold: Integers,
-    classes: int,
-    rng: np.random.Generator,
-) -> tuple[Resamples, _PriorAnswers]:
-    """Share each stratum's items among its answers, real and imagined.
-
-    The strata's sizes are drawn too, so the interval is for the labeller, not for these items.
-    """
-    resamples, block_stratum, block_size = resample(answered, rng)
-    shape = (len(resamples.weights), len(sizes))
-    totals = rng.gamma(sizes, size=shape)
-    prior = rng.gamma(PRIOR_ANSWERS * (1 - answers / np.maximum(sizes, 1)), size=shape)
-    truth = rng.integers(classes, size=shape)
-    totals[0], prior[0], truth[0] = sizes, answers == 0, stratum_gold
-    members = (block_stratum[:, None] == np.arange(len(sizes))) * block_size[:, None]
-    scale = np.nan_to_num(ratio(totals, resamples.weights @ members + prior))
-    weights = resamples.weights * scale[:, block_stratum]
-    return Resamples(resamples.block, weights), _PriorAnswers(truth, prior * scale)

@@ -13,7 +13,6 @@ from annomap_assets.analysis.votes import Floats, Integers
 from annomap_assets.judging.dependence import dependence_warnings
 from annomap_assets.judging.metrics import ConfusionMargins
 from annomap_assets.judging.panel import MISSING, Estimator, Panel, ScoredLabels, UnidentifiedError
-from annomap_assets.judging.resampling import cross_count
 
 MOST_CLASSES = 30
 MOST_CODERS = 100
@@ -55,12 +54,11 @@ def from_latent_class(panel: Panel, machine: str, rng: np.random.Generator) -> E
 
     def tally(judged: ScoredLabels) -> tuple[ConfusionMargins, int]:
         pattern = patterns.of_item[judged.item]
-        used = pattern != MISSING
-        rows, row = np.unique(pattern[used], return_inverse=True)
-        said = cross_count(row, judged.said[used], len(rows), classes).T
+        rows, asked = np.unique(pattern[pattern != MISSING], return_counts=True)
+        said = judged.counts(patterns.of_item, len(patterns.sizes), classes)[rows].T
         theirs = mass[:, rows]  # (classes, patterns, fits)
-        hits, actual = (said[:, None] @ theirs)[:, 0], np.bincount(row) @ theirs
-        return ConfusionMargins(hits.T, (said @ item_weights[rows]).T, actual.T), len(row)
+        hits, actual = (said[:, None] @ theirs)[:, 0], asked @ theirs
+        return ConfusionMargins(hits.T, (said @ item_weights[rows]).T, actual.T), int(asked.sum())
 
     unknown_classes = _too_rare(parameters, panel.classes, patterns.sizes.sum()) | unknown_classes
     warnings = dependence_warnings(mixture, parameters, posterior, len(patterns.names))

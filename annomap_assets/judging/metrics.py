@@ -1,12 +1,16 @@
 """Recall, precision, F1, Cohen's kappa and raw agreement, for many confusion tables at once."""
 
 from dataclasses import dataclass
+from functools import partial
+from typing import Self
 
 import numpy as np
 
-from annomap_assets.analysis.votes import Floats
+from annomap_assets.analysis import bootstrap
+from annomap_assets.analysis.votes import Floats, Integers
 
 JEFFREYS = 0.5
+ratio = partial(bootstrap.ratio, least=1e-9)  # Sums of weights that should cancel leave rounding error.
 
 
 @dataclass(frozen=True)
@@ -21,19 +25,23 @@ class ConfusionMargins:
     said: Floats
     actual: Floats
 
+    @classmethod
+    def of(
+        cls, boot: bootstrap.Bootstrap, item: Integers, said: Integers, truth: Integers, classes: int
+    ) -> Self:
+        """In each resample, of the labels that were given to these items."""
+        hits, saids, actual = (
+            boot.totals(np.ones(rows.sum()), labels[rows], classes, item[rows])
+            for labels, rows in [(said, said == truth), (said, said >= 0), (truth, truth >= 0)]
+        )
+        return cls(hits, saids, actual)
+
     def cells(self) -> Floats:
         """True and false positives, then false and true negatives, of each class."""
         total = self.actual.sum(axis=1, keepdims=True)
         rest = total - self.said - self.actual + self.hits
         cells = np.stack([self.hits, self.said - self.hits, self.actual - self.hits, rest])
         return np.maximum(cells, 0.0)  # (4, tables, classes)
-
-
-def ratio(top: Floats, bottom: Floats) -> Floats:
-    """NaN where there is nothing to divide by."""
-    out = np.full(np.broadcast_shapes(top.shape, bottom.shape), np.nan)
-    np.divide(top, bottom, out=out, where=bottom > 1e-9)
-    return out
 
 
 def class_metrics(cells: Floats) -> dict[str, Floats]:

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from annomap_assets.analysis.votes import Integers, Votes
+from annomap_assets.analysis.bootstrap import OUTSIDE
+from annomap_assets.analysis.votes import Floats, Integers, Votes, tally
 from annomap_assets.judging.metrics import ConfusionMargins
 
-MISSING = -1
+MISSING = OUTSIDE
 NO_ANSWER = -2
 """A machine was asked, and gave no class. That tells nothing of the item, and is wrong in every score."""
 
@@ -45,6 +46,11 @@ class ScoredLabels:
     @classmethod
     def votes(cls, panel: Panel, vote: Integers) -> "ScoredLabels":
         return cls(panel.votes.item[vote], panel.votes.label[vote], vote)
+
+    def counts(self, group: Integers, groups: int, classes: int) -> Floats:
+        """How often each class is given in each group of items. `group` has one for each item, or MISSING."""
+        counted = (group[self.item] != MISSING) & (self.said != NO_ANSWER)
+        return tally(group[self.item[counted]], self.said[counted], (groups, classes))
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from annomap_assets.analysis.bootstrap import BayesianBootstrap
 from annomap_assets.analysis.votes import Integers
 from annomap_assets.judging.metrics import ConfusionMargins
 from annomap_assets.judging.panel import MISSING, Estimator, Panel, ScoredLabels, UnidentifiedError
-from annomap_assets.judging.resampling import resample
 
 # With a tie-breaker, nearly all items with two votes are unanimous, and none with three.
 UNANIMITY_GAP = 0.75
@@ -43,11 +43,15 @@ def has_tie_breaks(panel: Panel) -> bool:
 
 def _against(panel: Panel, by_item: Integers, by_vote: Integers, rng: np.random.Generator) -> Estimator:
     voted = panel.votes.per_item > 0
-    resamples, _, _ = resample(np.where(voted | (by_item != MISSING), 0, MISSING), rng)
+    boot = BayesianBootstrap(np.where(voted | (by_item != MISSING), 0, MISSING), rng)
 
     def tally(judged: ScoredLabels) -> tuple[ConfusionMargins, int]:
         truth = by_item[judged.item] if judged.vote is None else by_vote[judged.vote]
-        return resamples.tally(judged.item, judged.said, truth, len(panel.classes))
+        known = truth != MISSING
+        seen = ConfusionMargins.of(
+            boot, judged.item[known], judged.said[known], truth[known], len(panel.classes)
+        )
+        return seen, int(known.sum())
 
     ties = int((voted & (by_item == MISSING)).sum())
     warning = (

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 import polars as pl
-from scipy import stats
+from scipy.special import betainc
 
 from annomap_assets.analysis.bootstrap import Array, Bootstrap, Row, interval, point, ratio
 from annomap_assets.analysis.maps.ranks import Ranking, rank_covariance
@@ -120,4 +120,4 @@ def _p_value(r: float | None, units: int) -> float | None:
     """The usual test, with a degree of freedom for each item: its votes are not independent."""
     if r is None:
         return None
-    return min(1.0, float(2 * stats.beta.cdf((1 - abs(r)) / 2, units / 2 - 1, units / 2 - 1)))
+    return min(1.0, float(2 * betainc(units / 2 - 1, units / 2 - 1, (1 - abs(r)) / 2)))

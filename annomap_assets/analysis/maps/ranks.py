@@ -6,7 +6,7 @@ projection), which is what DeLong's method does for the area under a ROC curve.
 """
 
 import numpy as np
-from scipy import stats
+from scipy.special import ndtr
 
 from annomap_assets.analysis.bootstrap import Array, Bootstrap
 
@@ -47,4 +47,4 @@ def mann_whitney(boot: Bootstrap, values: Array, first: Array, second: Array) ->
     rows, ties = m + n, ranking.ties.astype(float)
     variance = m * n / 12 * (rows + 1 - (ties**3 - ties).sum() / (rows * (rows - 1)))
     z = (abs(u - m * n / 2) - 0.5) / np.sqrt(variance) if len(ties) > 1 else 0
-    return float(u), min(1.0, float(2 * stats.norm.sf(z))), np.clip(effect, -1, 1)
+    return float(u), min(1.0, float(2 * ndtr(-z))), np.clip(effect, -1, 1)

@@ -6,7 +6,8 @@ from math import comb
 
 import numpy as np
 
-from annomap_assets.analysis.votes import Flags, Floats, Integers
+from annomap_assets.analysis.bootstrap import BayesianBootstrap
+from annomap_assets.analysis.votes import Flags, Floats
 from annomap_assets.judging.decisions.corpus import Row
 from annomap_assets.judging.decisions.means import Mean
 from annomap_assets.judging.decisions.scale_metrics import scale_metrics
@@ -14,7 +15,6 @@ from annomap_assets.judging.decisions.scoring import Goal, Scored
 from annomap_assets.judging.metrics import interval
 from annomap_assets.judging.panel import MISSING, NO_ANSWER
 from annomap_assets.judging.references import has_tie_breaks
-from annomap_assets.judging.resampling import resample
 
 FEWEST_ITEMS, MOST_CLASSES = 10, 50
 FLATTERED = "People's own votes shaped what they are scored against, which flatters them. An audit would not."
@@ -135,20 +135,17 @@ def _on_the_scale(labeller: Scored) -> Iterator[Row]:
     values = labeller.corpus.scale
     assert values is not None
     cells = len(values) ** 2
-    resamples, _, _ = resample(np.where(labeller.items, 0, MISSING), np.random.default_rng(0))
-    weights = resamples.weights[: 1 + max(FEWEST_DRAWS, MOST_CELLS // cells)]
+    boot = BayesianBootstrap(np.where(labeller.items, 0, MISSING), np.random.default_rng(0))
+    boot.weights = boot.weights[: 1 + max(FEWEST_DRAWS, MOST_CELLS // cells)]
 
-    def metrics(said: Integers, weight: Floats) -> dict[str, Floats]:
-        place = resamples.block[labeller.item] * cells + said * len(values) + labeller.truth
-        blocks = np.bincount(place, weight, weights.shape[1] * cells).reshape(-1, cells)
-        return scale_metrics((weights @ blocks).reshape(-1, len(values), len(values)), values)
+    def metrics(weight: Floats) -> dict[str, Floats]:
+        tables = boot.totals(weight, labeller.rated * len(values) + labeller.truth, cells, labeller.item)
+        return scale_metrics(tables.reshape(-1, len(values), len(values)), values)
 
-    found, is_answer = metrics(labeller.rated, labeller.weight), labeller.said != NO_ANSWER
+    found, is_answer = metrics(labeller.weight), labeller.said != NO_ANSWER
     if not is_answer.all():  # A refusal is wrong, but runs neither high nor low.
-        found["bias"] = metrics(labeller.rated, labeller.weight * is_answer)["bias"]
+        found["bias"] = metrics(labeller.weight * is_answer)["bias"]
     for metric, draws in found.items():
         if np.isfinite(draws).all():
-            yield {
-                "metric": metric,
-                **dict(zip(("value", "ci_low", "ci_high"), map(float, interval(draws)), strict=True)),
-            }
+            value, low, high = map(float, interval(draws))
+            yield {"metric": metric, "value": value, "ci_low": low, "ci_high": high}

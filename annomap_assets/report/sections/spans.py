@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-import numpy as np
 import polars as pl
 
 from annomap_assets.analysis import bootstrap
+from annomap_assets.analysis.maps.correlations import Variable, spearman
 from annomap_assets.report.aligned import marked_texts
 from annomap_assets.report.blocks import Block, Figure, Listing, MarkedTexts
 from annomap_assets.report.charts.points import data_map
@@ -84,13 +84,9 @@ def maps(view: View) -> Iterator[Figure]:
 
 def _rank_correlation(spans: pl.DataFrame) -> Row:
     """Spearman's, between confidence and agreement. Its interval resamples texts."""
-    resamples = bootstrap.Bootstrap(spans["item_id"].hash().to_numpy())
-    x, y = (spans[column].rank().to_numpy() for column in ("confidence", "agreement"))
-    xy, xx, yy = (
-        resamples.mean(one * other) - resamples.mean(one) * resamples.mean(other)
-        for one, other in ((x, y), (x, x), (y, y))
-    )
-    return bootstrap.interval(bootstrap.ratio(xy, np.sqrt((xx * yy).clip(0).round(6))), "r")
+    boot = bootstrap.Bootstrap(spans["item_id"].hash().to_numpy())
+    r = spearman(Variable(boot, spans["confidence"]), Variable(boot, spans["agreement"]))
+    return bootstrap.interval(r, "r")
 
 
 def hardest(view: View) -> Iterator[Listing]:
