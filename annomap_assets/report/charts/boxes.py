@@ -6,7 +6,7 @@ import altair as alt
 
 from annomap_assets.report import wording
 from annomap_assets.report.charts import style
-from annomap_assets.report.charts.style import Chart, chart_of, layered, scale_of
+from annomap_assets.report.charts.style import Chart, chart_of, colour_of, layered
 from annomap_assets.report.stored import Row, distinct, where
 
 BRACKET_STEP, PADDING = 0.1, 0.3
@@ -26,24 +26,13 @@ def box_plot(boxes: Sequence[Row], tests: Sequence[Row], title: str) -> Chart:
     ]
     sources = [source for source in SOURCES.values() if source in distinct(rows, "source")]
     brackets = _brackets(where(tests, control=None), list(names), len(sources))
-    axis = alt.Axis(title=title, labelExpr=r"split(datum.label, '\n')", ticks=False, labelPadding=6)
-    x = alt.X(
-        "group:N",
-        scale=alt.Scale(domain=list(names.values()), paddingInner=PADDING, paddingOuter=PADDING / 2),
-        axis=axis,
-    )
-    y = alt.Y(
-        "q1:Q",
-        scale=alt.Scale(domain=[0, 1 + BRACKET_STEP * (len(brackets) + 0.3)], nice=False),
-        axis=alt.Axis(title="Confidence", values=[0, 0.25, 0.5, 0.75, 1], format=".2f"),
-    )
-    colour = alt.Color(
-        "source:N",
-        scale=scale_of(sources, style.CONTROL_COLOURS),
-        legend=alt.Legend(title=None) if len(sources) > 1 else None,
-    )
+    x = alt.X("group:N").scale(domain=list(names.values()), paddingInner=PADDING, paddingOuter=PADDING / 2)
+    x = x.axis(title=title, labelExpr=r"split(datum.label, '\n')", ticks=False, labelPadding=6)
+    y = alt.Y("q1:Q").scale(domain=[0, 1 + BRACKET_STEP * (len(brackets) + 0.3)], nice=False)
+    y = y.axis(title="Confidence", values=[0, 0.25, 0.5, 0.75, 1], format=".2f")
+    colour = colour_of("source", sources, style.CONTROL_COLOURS, has_legend=len(sources) > 1)
     size = 44 if len(sources) == 1 else 17
-    base = chart_of(rows).encode(x, alt.XOffset("source:N", scale=alt.Scale(domain=sources)))
+    base = chart_of(rows).encode(x, alt.XOffset("source:N").scale(domain=sources))
     return layered(
         base.mark_rule(color=style.MUTED).encode(alt.Y("whisker_low:Q"), alt.Y2("whisker_high:Q")),
         base.mark_bar(size=size, opacity=1).encode(y, alt.Y2("q3:Q"), colour),

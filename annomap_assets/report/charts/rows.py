@@ -8,12 +8,13 @@ from typing import Self
 import altair as alt
 
 from annomap_assets.report.charts import style
-from annomap_assets.report.charts.style import Chart, chart_of, layered, scale_of
-from annomap_assets.report.stored import Row
+from annomap_assets.report.charts.style import Chart, chart_of, colour_of, layered
+from annomap_assets.report.stored import Row, distinct
 from annomap_assets.report.wording import Format, decimal
 
 NAME_HEIGHT, MARK_HEIGHT, GAP = 15, 14, 7
 NOTE_WIDTH = 44
+_Y = alt.Y("y:Q", scale=None)  # In pixels.
 
 
 @dataclass(frozen=True)
@@ -35,18 +36,17 @@ def bars(
     marks: Sequence[Mark],
     title: str,
     colours: Sequence[str] = style.SERIES,
-    *,
     axis: str = ",~r",
     top: float = 0,
 ) -> Chart:
     """The axis reaches `top` at least."""
     rows, height = _placed(marks)
     x = _axis(title, axis, 0, max(top, *(mark.value for mark in marks)) or 1)
-    base = chart_of(rows).encode(y=alt.Y("y:Q", scale=None))
-    bar = base.mark_rule(strokeWidth=MARK_HEIGHT - 3).encode(
-        x, alt.X2(datum=0), _colour(marks, colours, "square")
-    )
-    return layered(bar, *_words(rows), width=style.WIDTH, height=height)
+    colour = colour_of("series", distinct(rows, "series"), colours, has_legend=False)
+    if _needs_legend(marks):
+        colour = colour.legend(title=None, symbolType="stroke", symbolStrokeWidth=9)
+    bar = chart_of(rows).mark_rule(strokeWidth=MARK_HEIGHT - 3).encode(x, alt.X2(datum=0), _Y, colour)
+    return layered(bar, *_words(rows), height=height)
 
 
 def intervals(
@@ -55,14 +55,15 @@ def intervals(
     """The axis covers `span` at least. `series` fixes the order of the colours, which is else that of the marks."""
     rows, height = _placed(marks)
     ends = [*span, *(end for mark in marks for end in (mark.value, mark.low, mark.high) if end is not None)]
-    keyed = sorted(marks, key=lambda mark: series.index(mark.series) if series else 0)
-    colour = _colour(keyed, style.SERIES)
-    shape = alt.Shape("series:N", scale=scale_of(_series(keyed), style.SHAPES), legend=_legend(marks))
-    base = chart_of(rows).encode(y=alt.Y("y:Q", scale=None))
-    spread = base.mark_rule(strokeWidth=2).encode(alt.X("low:Q"), alt.X2("high:Q"), colour)
-    point = base.mark_point(filled=True, size=50, opacity=1)
-    dots = point.encode(_axis(title, "~f", min(ends), max(ends)), colour, shape)
-    return layered(dots, spread, *_words(rows), width=style.WIDTH, height=height)
+    names = sorted(distinct(rows, "series"), key=series.index) if series else distinct(rows, "series")
+    colour = colour_of("series", names, style.SERIES, _needs_legend(marks))
+    shape = alt.Shape("series:N", legend=colour["legend"]).scale(
+        domain=names, range=style.SHAPES[: len(names)]
+    )
+    spread = chart_of(rows).mark_rule(strokeWidth=2).encode(alt.X("low:Q"), alt.X2("high:Q"), _Y, colour)
+    point = chart_of(rows).mark_point(filled=True, size=50, opacity=1)
+    dots = point.encode(_axis(title, "~f", min(ends), max(ends)), _Y, colour, shape)
+    return layered(dots, spread, *_words(rows), height=height)
 
 
 def _placed(marks: Sequence[Mark]) -> tuple[list[Row], int]:
@@ -78,32 +79,17 @@ def _placed(marks: Sequence[Mark]) -> tuple[list[Row], int]:
 
 
 def _axis(title: str, form: str, low: float, high: float) -> alt.X:
-    axis = alt.Axis(title=title, format=form, tickCount=5, gridOpacity=0.6)
-    return alt.X("value:Q", scale=alt.Scale(domain=[low, high], nice=True), axis=axis)
+    x = alt.X("value:Q").scale(domain=[low, high], nice=True)
+    return x.axis(title=title, format=form, tickCount=5, gridOpacity=0.6)
 
 
-def _series(marks: Sequence[Mark]) -> list[str]:
-    return list(dict.fromkeys(mark.series for mark in marks))
-
-
-def _legend(marks: Sequence[Mark], symbol: str | None = None) -> alt.Legend | None:
-    """None where the rows' names say it all."""
-    if all(mark.series in ("", mark.name) for mark in marks):
-        return None
-    return (
-        alt.Legend(title=None, symbolType="stroke", symbolStrokeWidth=9) if symbol else alt.Legend(title=None)
-    )
-
-
-def _colour(marks: Sequence[Mark], colours: Sequence[str], symbol: str | None = None) -> alt.Color:
-    return alt.Color("series:N", scale=scale_of(_series(marks), colours), legend=_legend(marks, symbol))
+def _needs_legend(marks: Sequence[Mark]) -> bool:
+    """Not where the rows' names say it all."""
+    return any(mark.series not in ("", mark.name) for mark in marks)
 
 
 def _words(rows: list[Row]) -> list[Chart]:
     named = chart_of([row for row in rows if row["name_y"] is not None])
     names = named.mark_text(align="left", x=0, fontSize=12, limit=style.WIDTH + NOTE_WIDTH)
     notes = chart_of(rows).mark_text(align="left", x=style.WIDTH + 8, color=style.MUTED)
-    return [
-        names.encode(y=alt.Y("name_y:Q", scale=None), text="name:N"),
-        notes.encode(y=alt.Y("y:Q", scale=None), text="note:N"),
-    ]
+    return [names.encode(alt.Y("name_y:Q", scale=None), text="name:N"), notes.encode(_Y, text="note:N")]

@@ -57,15 +57,16 @@ _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def chart_of(rows: Sequence[Mapping[str, Any]]) -> alt.Chart:
-    return alt.Chart({"values": list(rows)})
+    return alt.Chart({"values": tuple(rows)})  # Altair would copy a list row by row, for each layer.
 
 
 def layered(*layers: Chart, width: int = WIDTH, height: int = HEIGHT) -> alt.LayerChart:
     return alt.LayerChart(layer=list(layers), width=width, height=height)
 
 
-def scale_of(names: Sequence[str], values: Sequence[str]) -> alt.Scale:
-    return alt.Scale(domain=list(names), range=list(values[: len(names)]))
+def colour_of(field: str, names: Sequence[str], colours: Sequence[str], has_legend: bool = True) -> alt.Color:
+    colour = alt.Color(f"{field}:N").scale(domain=list(names), range=list(colours[: len(names)]))
+    return colour.legend(title=None) if has_legend else colour.legend(None)
 
 
 def to_svg(chart: Chart) -> str:
