@@ -20,24 +20,19 @@ from annomap_assets.store.tables.votes import ANNOTATIONS, ITEMS
 LINE, COLOURS, MOST_PASSAGES = 90, 7, 12
 
 
-def marked_texts(view: View, items: Sequence[str]) -> Iterator[MarkedText]:
+def marked_texts(view: View, items: Sequence[str]) -> list[MarkedText]:
     def rows(table: Table) -> list[Row]:
-        return (
-            view.stored.scan(table)
-            .filter(pl.col("item_id").is_in(items))
-            .sort(table.key)
-            .collect()
-            .to_dicts()
-        )
+        own = view.stored.scan(table).filter(pl.col("item_id").is_in(items))
+        return own.sort(table.key).collect().to_dicts()
 
     texts, queue = ({row["item_id"]: row for row in rows(table)} for table in (ITEMS, REVIEW_QUEUE))
     answers: dict[str, dict[str | None, list[Span]]] = {item: {None: []} for item in items}
     for row in rows(ANNOTATIONS):
         answers[row["item_id"]][row["annotator_id"]] = []
     for row in (*rows(FINAL_SPANS), *rows(SPAN_ANNOTATIONS)):
-        answers[row["item_id"]][row.get("annotator_id")].append(
-            (row["start_char"], row["end_char"], row["label"])
-        )
+        span = row["start_char"], row["end_char"], row["label"]
+        answers[row["item_id"]][row.get("annotator_id")].append(span)
+    marked = []
     for item in filter(queue.get, items):
         text, about = texts[item]["text"] or "", queue[item]
         final = answers[item].pop(None)
@@ -45,14 +40,12 @@ def marked_texts(view: View, items: Sequence[str]) -> Iterator[MarkedText]:
         passages = [list(_lines(view, text, edges, final, people)) for edges in _passages(text)]
         # Of a long text, the passages with most different readings.
         shown = sorted(sorted(range(len(passages)), key=lambda at: -len(passages[at]))[:MOST_PASSAGES])
-        part = f" These are the {len(shown)} most disputed of its {len(passages):,} lines." * (
-            len(shown) < len(passages)
-        )
-        yield MarkedText(
-            f"{about['rank']:,}. {clipped(text, 160)}",
-            f"Item {clipped(item, 80)}: {about['verdict']}. {about['reason']}{part}",
-            [passages[at] for at in shown],
-        )
+        heading = f"{about['rank']:,}. {clipped(text, 160)}"
+        caption = f"Item {clipped(item, 80)}: {about['verdict']}. {about['reason']}"
+        if len(shown) < len(passages):
+            caption += f" These are the {len(shown)} most disputed of its {len(passages):,} lines."
+        marked.append(MarkedText(heading, caption, [passages[at] for at in shown]))
+    return marked
 
 
 def _passages(text: str) -> Iterator[tuple[int, int]]:
@@ -78,16 +71,12 @@ def _lines(
     alike = defaultdict(list)
     for who, spans in people.items():
         alike[within(spans)].append(who)
-    readings = sorted(
-        ((listed(names, 3), spans) for spans, names in alike.items()), key=lambda each: -len(alike[each[1]])
-    )
+    readings = [(listed(alike[each], 3), each) for each in sorted(alike, key=lambda each: -len(alike[each]))]
     for who, own in [("Final", within(final)), *readings]:
         cuts = sorted({*edges, *(at for span in own for at in span[:2] if edges[0] < at < edges[1])})
         pieces = []
         for start, end in pairwise(cuts):
-            # Where spans nest, the innermost shows.
-            over = min(
-                (each for each in own if each[0] <= start < each[1]), key=lambda s: s[1] - s[0], default=None
-            )
+            covering = (each for each in own if each[0] <= start < each[1])
+            over = min(covering, key=lambda each: each[1] - each[0], default=None)  # The innermost shows.
             pieces.append((text[start:end], colour(over[2]) if over else None))
         yield MarkedLine(who, pieces, [(label, colour(label)) for *_, label in own])

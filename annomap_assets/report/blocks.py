@@ -20,7 +20,7 @@ class Figure:
     caption: str
     chart: Chart
     asset: Table | None = None
-    """The asset on whose page in the UI it also appears."""
+    """The table whose chart it is in the UI, if an asset shows that."""
     model: str | None = None
 
     @property
@@ -57,10 +57,9 @@ class Listing:
         """`folds` says whether a long one shows only its first rows until asked for all."""
         given = list(rows)
         self.rows = given[:MOST_ROWS]
-        self.title, self.folds = title, folds
-        self.caption = caption + f" These are the first {MOST_ROWS} of {len(given):,}." * (
-            len(given) > MOST_ROWS
-        )
+        self.title, self.caption, self.folds = title, caption, folds
+        if len(given) > MOST_ROWS:
+            self.caption += f" These are the first {MOST_ROWS} of {len(given):,}."
         headings = dict.fromkeys(heading for row in self.rows for heading in row)
         self.headings = [each for each in headings if any(row.get(each) for row in self.rows)]
         self.prose = [each for each in self.headings if any(_is_prose(row.get(each)) for row in self.rows)]

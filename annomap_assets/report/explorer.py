@@ -9,6 +9,7 @@ from annomap_assets.report.charts import points, style
 from annomap_assets.report.view import View
 from annomap_assets.report.wording import percent
 from annomap_assets.store.schema import Table
+from annomap_assets.store.sql import run_sql
 from annomap_assets.store.tables.studies import RATINGS
 from annomap_assets.store.tables.votes import ANNOTATIONS, MACHINE_LABELS
 
@@ -22,8 +23,8 @@ def explorer_data(view: View) -> dict[str, Any]:
         votes, machine_votes = _exact(view, "vote", "annotator_id"), _exact(view, "machine", "labeller")
         numbers = pl.concat([votes["label"], machine_votes["label"], view.items["label"]])
         labels = sorted({*labels, *numbers.drop_nulls()}, key=float)
-    are_known = view.stored.kind != "count"
-    names = {each: view.privacy.name(each) if are_known else "" for each in votes["annotator_id"].unique()}
+    are_known, voters = view.stored.kind != "count", votes["annotator_id"].unique().sort()
+    names = {each: view.privacy.name(each) if are_known else "" for each in voters}
     # By the name shown, since the order of the real ids would help to guess them.
     annotators = sorted(names, key=names.__getitem__)
     lists = {
@@ -65,10 +66,6 @@ def _place(column: str, names: list[str]) -> pl.Expr:
     return pl.col(column).cast(pl.Enum(names)).to_physical()
 
 
-def _thousandths(column: str) -> pl.Expr:
-    return (1000 * pl.col(column)).round().cast(pl.Int32)
-
-
 def _items(items: pl.DataFrame, lists: Mapping[str, list[str]]) -> dict[str, list[Any]]:
     return items.select(
         "name",
@@ -77,7 +74,7 @@ def _items(items: pl.DataFrame, lists: Mapping[str, list[str]]) -> dict[str, lis
         topic=_place("topic", lists["topics"]),
         isHeldOut=pl.col("is_held_out").cast(pl.Int8),
         label=_place("label", lists["labels"]),
-        agreement=_thousandths("agreement"),
+        agreement=(1000 * pl.col("agreement")).round().cast(pl.Int32),
         wrong=pl.Series([None if each is None else percent(each) for each in items["probability_error"]]),
         verdict=_place("verdict", lists["verdicts"]),
         reason=_place("reason", lists["reasons"]),
@@ -91,7 +88,8 @@ def _columns(rows: pl.DataFrame, *kept: str, who: pl.Expr, label: pl.Expr) -> di
 
 def _model(view: View, model: str, annotator: pl.Expr, label: pl.Expr) -> dict[str, Any]:
     extent = view.extents[model]
-    dots = view.stored.query("report/dots", view.items.select("item_id", "item"), model=model)
+    sources = view.stored.source.sources() | {"shown_items": view.items.select("item_id", "item")}
+    dots = run_sql("report/dots", sources, model=model)
     density = None
     if view.is_sample:
         cells = view.stored.query("report/density", model=model, widest=extent["widest"], cells=DENSITY_CELLS)

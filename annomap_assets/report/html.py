@@ -11,7 +11,7 @@ from pathlib import Path
 import jinja2
 from markupsafe import Markup, escape
 
-from annomap_assets.report.blocks import Cell, Figure, Section
+from annomap_assets.report.blocks import Cell, Section
 from annomap_assets.report.findings.finding import QUESTIONS, Finding
 
 SHORT_CELL = 26
@@ -44,10 +44,8 @@ def page(
         Section(topic if topic in anchors else "", QUESTIONS[topic], own)
         for topic, own in groupby(findings, lambda finding: finding.topic)
     ]
-    values = {"description": "", "study": None, "data": None} | values
-    return render(
-        "page.html", title=title, sizes=sizes, answers=answers, shown=shown, folded=folded, **values
-    )
+    values = {"description": "", "study": None, "data": None, "answers": answers} | values
+    return render("page.html", title=title, sizes=sizes, shown=shown, folded=folded, **values)
 
 
 def _static(name: str) -> str:
@@ -56,11 +54,8 @@ def _static(name: str) -> str:
 
 def _with_code(text: str) -> Markup:
     """Sets `annomap …` or a setting in a message as code."""
-    return Markup(
-        re.sub(
-            r"`(annomap [^`]*|\w+ = \w+|error_rate|important_class)`", r"<code>\1</code>", str(escape(text))
-        )
-    )
+    code = r"`(annomap [^`]*|\w+ = \w+|error_rate|important_class)`"
+    return Markup(re.sub(code, r"<code>\1</code>", str(escape(text))))
 
 
 def _cell_class(cell: Cell | None, is_prose: bool) -> str:
@@ -68,11 +63,6 @@ def _cell_class(cell: Cell | None, is_prose: bool) -> str:
     if is_prose:
         return "prose"
     return "short" if isinstance(cell, str) and len(cell.encode()) <= SHORT_CELL else "long"
-
-
-def _drawing(figure: Figure) -> Markup:
-    """The renderer has escaped whatever text the figure holds."""
-    return Markup(figure.svg)
 
 
 @cache
@@ -89,6 +79,5 @@ def _environment() -> jinja2.Environment:
         "kind": lambda block: type(block).__name__,
         "with_code": _with_code,
         "cell_class": _cell_class,
-        "drawing": _drawing,
     }
     return environment

@@ -9,7 +9,7 @@ from annomap_assets.report import html
 from annomap_assets.report.blocks import Block, Cell, Cells, Link, Listing, Notice, Section
 from annomap_assets.report.paths import OVERVIEW_PAGE, url_of
 from annomap_assets.report.sections.paper import HEADLINE_CORRELATION
-from annomap_assets.report.stored import Row, Stored, typed
+from annomap_assets.report.stored import Stored, typed
 from annomap_assets.report.wording import COEFFICIENTS, NONE, counted, decimal, estimate, whole
 from annomap_assets.store.tables.labels import AGREEMENT_COEFFICIENTS, DATASET_STATISTICS
 from annomap_assets.store.tables.maps import CORRELATION_REPORTS, MODEL_SCORES
@@ -19,16 +19,12 @@ Column = Iterator[tuple[str, Cell]]
 
 # The datasets are columns, as in the paper, and this many fit a laptop's width.
 DATASETS_ACROSS = 5
-_SIZES: dict[str, Callable[[Row], str]] = {
-    "Items": lambda row: whole(row["items"]),
-    "Unique texts": lambda row: whole(row["distinct_texts"]),
-    "Classes": lambda row: whole(row["classes"]),
-    "Annotators": lambda row: whole(row["annotators"]),
-    "Votes": lambda row: whole(row["votes"]),
-    "Votes per item": lambda row: f"{row['votes_per_item_mean']:,.1f} ± {row['votes_per_item_sd']:,.1f}",
-    "Votes per annotator": lambda row: (
-        f"{row['votes_per_annotator_mean']:,.0f} ± {row['votes_per_annotator_sd']:,.0f}"
-    ),
+_COUNTS = {
+    "Items": "items",
+    "Unique texts": "distinct_texts",
+    "Classes": "classes",
+    "Annotators": "annotators",
+    "Votes": "votes",
 }
 
 
@@ -69,13 +65,15 @@ def _link(text: str, name: str) -> Link:
 def _statistics(stored: Stored, dataset: str) -> Column:
     if stored.rows(REPORT, dataset=dataset):
         yield "Report", _link("Open", dataset)
-    yield from (
-        (name, cell(stored.rows(DATASET_STATISTICS, dataset=dataset)[0])) for name, cell in _SIZES.items()
-    )
+    [sizes] = stored.rows(DATASET_STATISTICS, dataset=dataset)
+    for name, column in _COUNTS.items():
+        yield name, whole(sizes[column])
+    for unit, form in (("item", ",.1f"), ("annotator", ",.0f")):
+        mean, deviation = sizes[f"votes_per_{unit}_mean"], sizes[f"votes_per_{unit}_sd"]
+        yield f"Votes per {unit}", f"{mean:{form}} ± {deviation:{form}}"
     for key in ("alpha_nominal", "alpha_ordinal", "alpha_interval"):
-        if (alpha := stored.first(AGREEMENT_COEFFICIENTS, dataset=dataset, coefficient=key)) and alpha[
-            "value"
-        ] is not None:
+        alpha = stored.first(AGREEMENT_COEFFICIENTS, dataset=dataset, coefficient=key)
+        if alpha and alpha["value"] is not None:
             yield COEFFICIENTS[key], estimate(alpha)
 
 

@@ -1,11 +1,10 @@
 """A dataset's page: the findings, the data map, and the evidence for each question a click away."""
 
-from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
 from annomap_assets.report import html, paths
-from annomap_assets.report.blocks import Block, Figure, Link, Section
+from annomap_assets.report.blocks import Figure, Link, Section
 from annomap_assets.report.explorer import explorer_data
 from annomap_assets.report.findings import all_findings
 from annomap_assets.report.findings.finding import headlines
@@ -51,11 +50,9 @@ class Page:
 
     @cached_property
     def folded(self) -> list[Section]:
-        def other_findings(topic: str) -> Iterable[Block]:
-            return (each for each in self.found if each.topic == topic and each not in self.headlines)
-
+        others = [each for each in self.found if each not in self.headlines]
         return [
-            Section(topic, title, [*other_findings(topic), *blocks(self.view)])
+            Section(topic, title, [*(each for each in others if each.topic == topic), *blocks(self.view)])
             for topic, (title, blocks) in _FOLDED.items()
         ]
 
@@ -66,16 +63,14 @@ class Page:
     def html(self) -> str:
         stored, size = self.view.stored, self.view.statistics
         own_path = paths.page_path(Path(), stored.dataset)
+        people = self.view.privacy.counted(size["annotators"])
+        classes = counted(size["classes"], "class", "classes")
         return html.page(
             stored.dataset,
             [
                 *(counted(size[f"{noun}s"], noun) for noun in ("item", "vote")),
-                "annotators unknown"
-                if stored.kind == "count"
-                else self.view.privacy.counted(size["annotators"]),
-                "an interval scale"
-                if stored.kind == "interval"
-                else counted(size["classes"], "class", "classes"),
+                "annotators unknown" if stored.kind == "count" else people,
+                "an interval scale" if stored.kind == "interval" else classes,
             ],
             [self.map],
             self.folded,

@@ -27,6 +27,10 @@ def copy_path(reports: Path, dataset: str, *, real_names: bool, no_texts: bool) 
     return reports / COPIES[real_names, no_texts] / f"{dataset}.html"
 
 
+def copies(reports: Path, dataset: str) -> list[Path]:
+    return [reports / folder / f"{dataset}.html" for folder in COPIES.values()]
+
+
 def remove_copies(reports: Path, dataset: str) -> None:
-    for real_names, no_texts in COPIES:
-        copy_path(reports, dataset, real_names=real_names, no_texts=no_texts).unlink(missing_ok=True)
+    for path in copies(reports, dataset):
+        path.unlink(missing_ok=True)

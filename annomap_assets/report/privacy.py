@@ -19,11 +19,8 @@ class Privacy:
         """Notes and settings quote ids, texts and file names freely, so only then are they shown whole."""
         return self.real_names and self.texts and not self.is_anonymized
 
-    def pseudonym(self, annotator_id: str) -> str:
-        return self.pseudonyms[annotator_id]
-
     def name(self, annotator_id: str) -> str:
-        return annotator_id if self.real_names else self.pseudonym(annotator_id)
+        return annotator_id if self.real_names else self.pseudonyms[annotator_id]
 
     def counted(self, annotators: int) -> str:
         return counted(annotators, "annotator") + ", under pseudonyms" * (not self.real_names)

@@ -71,9 +71,7 @@ class Stored:
     def counts(self, table: Table, column: str) -> dict[Any, int]:
         return dict(self.scan(table).group_by(column).len().collect(engine="streaming").iter_rows())
 
-    def query(self, name: str, shown_items: pl.DataFrame | None = None, **parameters: object) -> pl.DataFrame:
-        if shown_items is not None:
-            return run_sql(name, self.source.sources() | {"shown_items": shown_items}, **parameters)
+    def query(self, name: str, **parameters: object) -> pl.DataFrame:
         if (key := f"{name} {parameters}") not in self._answers:
             self._answers[key] = run_sql(name, self.source.sources(), **parameters)
         return self._answers[key]

@@ -72,9 +72,8 @@ class StudyPage:
         caption = "A rare answer lowers alpha even for careful annotators."
         yield from coefficients("alphas", "Krippendorff's alpha", caption, alphas)
         sets = {COEFFICIENTS[row["coefficient"]] + study.of(row["dataset"]): row for row in study.sets}
-        yield from coefficients(
-            "sets", "Alpha on whole sets of tags", "Sets that overlap get part credit.", sets
-        )
+        caption = "Sets that overlap get part credit."
+        yield from coefficients("sets", "Alpha on whole sets of tags", caption, sets)
 
     def _review(self) -> Listing:
         def item(row: Row) -> Cell:

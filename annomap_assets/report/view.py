@@ -1,6 +1,7 @@
 """What every section of a page draws on."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import cached_property
 
 import polars as pl
@@ -20,12 +21,12 @@ TEXT_LENGTH, ID_LENGTH, LINK_LENGTH = 50_000, 80, 200
 ITEM_BYTES, VOTE_BYTES, DOT_BYTES, EPOCH_BYTES = 40, 8, 22, 4
 
 
+@dataclass(frozen=True)
 class View:
-    def __init__(self, stored: Stored, privacy: Privacy, settings: Mapping[str, object]) -> None:
-        """`settings` holds the tables of annomap.toml that all datasets share."""
-        self.stored = stored
-        self.privacy = privacy
-        self.settings = settings
+    stored: Stored
+    privacy: Privacy
+    settings: Mapping[str, object]
+    """The tables of annomap.toml that all datasets share."""
 
     @cached_property
     def statistics(self) -> Row:

@@ -47,11 +47,8 @@ def erase_names(project: Project) -> None:
             catalog = store.catalog(is_locked=True)
             if (votes := catalog.get(ANNOTATIONS, partition)) and names_people(_rows(votes)):
                 continue
-            stale = [
-                each
-                for each in catalog.files.values()
-                if each.partition.dataset == note.name and not catalog.is_current(each)
-            ]
+            own = (each for each in catalog.files.values() if each.partition.dataset == note.name)
+            stale = [each for each in own if not catalog.is_current(each)]
             if any(each.table is REPORT for each in stale):
                 _remove([*_pages(project, catalog, note.name), *_named_pages(project, study)])
             # A model that never saw an annotator is current again once the majority labels are.
@@ -83,9 +80,8 @@ def erase_texts(project: Project, catalog: Catalog, removed: Collection[str]) ->
     for dataset in removed:
         _remove(_pages(project, catalog, dataset))
         about = catalog.get(QUESTIONS, Partition(dataset))
-        for name in {dataset, *(_rows(about).collect()["study"] if about else ())} - set(
-            project.settings.names
-        ):
+        names = {dataset, *(_rows(about).collect()["study"] if about else ())}
+        for name in names.difference(project.settings.names):
             mirrored = project.hidden / "label-studio" / f"{name}.json"
             _remove([*_named_pages(project, name), _register(project, name), mirrored])
     drawn_on = (f"{folder_of(Partition(name))}/" for name in removed)
@@ -108,10 +104,8 @@ def _erase_what_is_shared(
             write_text(ui_records_to_erase(project) / dataset, "")
 
 
-def _named_pages(project: Project, name: str) -> Iterator[Path]:
-    yield paths.page_path(project.reports, name)
-    for real_names, no_texts in paths.COPIES:
-        yield paths.copy_path(project.reports, name, real_names=real_names, no_texts=no_texts)
+def _named_pages(project: Project, name: str) -> list[Path]:
+    return [paths.page_path(project.reports, name), *paths.copies(project.reports, name)]
 
 
 def _pages(project: Project, catalog: Catalog, dataset: str) -> Iterator[Path]:
@@ -123,9 +117,8 @@ def _pages(project: Project, catalog: Catalog, dataset: str) -> Iterator[Path]:
 def _texts(catalog: Catalog, datasets: Iterable[str]) -> Iterator[Text]:
     """In each form that an encoder is given them."""
     for file in filter(None, (catalog.get(ITEMS, Partition(name)) for name in datasets)):
-        for text, start in (
-            _rows(file).select("text", "second_text_start").drop_nulls("text").collect().rows()
-        ):
+        texts = _rows(file).select("text", "second_text_start").drop_nulls("text").collect()
+        for text, start in texts.rows():
             yield from (text, parts_of_text(text, start))
 
 

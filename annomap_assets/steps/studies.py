@@ -1,11 +1,9 @@
 """What takes datasets together: a study's sets of tags, its annotators and its page, and the overview."""
 
-import os
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
-from urllib.parse import quote
 
 import polars as pl
 
@@ -90,9 +88,7 @@ def _tag_agreements(ctx: Context) -> Rows:
 @writes(tables.INFERRED_TAGS, of=ANNOTATIONS)
 def _inferred_tags(ctx: Context) -> Rows:
     questions = _whole_tag_questions(ctx, INFERRED_LABELS)
-    rows = [
-        (name, question, tag.present) for question, tags in questions.items() for name, tag in tags.items()
-    ]
+    rows = [(name, group, tag.present) for group, tags in questions.items() for name, tag in tags.items()]
     tags = pl.DataFrame(rows, dict.fromkeys(("dataset", "question_name", "tag"), pl.String), orient="row")
     return stream_sql("studies/inferred_tags", ctx.sources() | {"tags": tags})
 
@@ -140,13 +136,11 @@ def study_page(ctx: Context, study: str, settings: ReportSettings) -> "StudyPage
     for name, member in studies(ctx)[study].items():
         part = of_dataset(ctx, name)
         names |= dict(part.read(PSEUDONYMS)["annotator_id", "pseudonym"].rows())
-        path = os.path.relpath(paths.page_path(Path(), name), paths.page_path(Path(), study).parent)
         is_linked = part.inputs[REPORT] and settings == ctx.project.settings.report
-        url = quote(path) if is_linked else None
+        url = paths.url_of(name, paths.page_path(Path(), study)) if is_linked else None
         questions.append(Question(member.title, member.question_name, stored_of(part), url))
-    privacy = Privacy(
-        names, settings.real_names, settings.texts, ctx.project.settings.studies[study].anonymize
-    )
+    is_anonymized = ctx.project.settings.studies[study].anonymize
+    privacy = Privacy(names, settings.real_names, settings.texts, is_anonymized)
     return StudyPage(StoredStudy(study, questions, Stored(ctx, study, [])), privacy)
 
 
@@ -160,16 +154,13 @@ def _study_reports(ctx: Context) -> Rows:
 
     rows: list[dict[str, object]] = []
     for name, study in ctx.project.settings.studies.items():
-        page, path = (
-            study_page(ctx, name, ctx.project.settings.report),
-            paths.page_path(ctx.project.reports, name),
-        )
+        page = study_page(ctx, name, ctx.project.settings.report)
+        path = paths.page_path(ctx.project.reports, name)
         write_text(path, page.html(study.description))
         paths.remove_copies(ctx.project.reports, name)
         sentences = [each.sentence for each in findings(page.study, str)]
-        rows.append(
-            {"dataset": name, "path": path.relative_to(ctx.project.folder).as_posix(), "findings": sentences}
-        )
+        place = path.relative_to(ctx.project.folder).as_posix()
+        rows.append({"dataset": name, "path": place, "findings": sentences})
     return frame_of(tables.STUDY_REPORTS, rows)
 
 

@@ -54,13 +54,11 @@ def findings(stored: Stored) -> Iterator[Finding]:
     remedy = "Have a varied sample of the items labelled by several annotators."
     if not alpha:
         if stored.kind == "spans" and stored.files(SPAN_AGREEMENTS):
-            yield _finding(
-                "Agreement cannot be measured.", "No text with a span was seen by two annotators.", remedy
-            )
+            why = "No text with a span was seen by two annotators."
+            yield _finding("Agreement cannot be measured.", why, remedy)
     elif alpha["value"] is None:
-        yield _finding(
-            "Agreement beyond chance cannot be measured.", sentences(alpha.get("reason"), cannot), remedy
-        )
+        why = sentences(alpha.get("reason"), cannot)
+        yield _finding("Agreement beyond chance cannot be measured.", why, remedy)
     elif _is_too_few(stored, alpha):
         yield _finding("There are too few items to tell how well the annotators agree.", cannot, remedy)
     else:
@@ -90,9 +88,7 @@ def _reading(stored: Stored, alpha: Row) -> tuple[str, str]:
     if stored.why_empty(FINAL_LABELS):
         export = f"Export the majority with {stored.typed('export', 'majority_labels', 'majority.csv')}."
     clarify = "Clarify the guidelines, and label a sample again."
-    of_mean = (
-        stored.first(AGREEMENT_COEFFICIENTS, coefficient="icc_1k") if stored.kind == "interval" else None
-    )
+    of_mean = stored.first(AGREEMENT_COEFFICIENTS, coefficient="icc_1k")  # Only a slider has one.
     if side(alpha) < 0:
         return (
             "Do not use the labels yet: the annotators agree less often than chance.",

@@ -9,7 +9,6 @@ from annomap_assets.report.findings.finding import Finding, Urgency, sentences
 from annomap_assets.report.stored import Row, Stored, distinct, typed, where
 from annomap_assets.report.wording import (
     counted,
-    decimal,
     listed,
     p_value,
     percent,
@@ -82,26 +81,20 @@ def attention(rows: list[Row], datasets: Sequence[Stored], name: Callable[[str],
     # Some tables have no row for one who shares no item.
     everyone = len({*named(*_URGENCY), *(name(who) for each in datasets for who in each.annotators)})
     unjudged = everyone - len(rows) + len(named(*UNJUDGED))
-    lacking = f"There are too few telling votes to judge {unjudged:,} of {everyone:,} annotators." * bool(
-        unjudged
-    )
+    lacking = f"There are too few telling votes to judge {unjudged:,} of {everyone:,} annotators."
+    lacking *= bool(unjudged)
     read = "Read some of their votes before you drop anyone with `annomap add --exclude`."
     maybe = f"Some or all of the votes of {listed(suspects)} may be random{' too' * bool(accused)}."
     maybe *= bool(suspects)
     if accused:
         least = min(row.get("spam_probability", 0) for row in rows[: len(accused)])
         sure = f", with a chance of at least {min(floor(100 * least), 99)}%" * bool(least)
-        return _finding(
-            f"{counted(len(accused), 'annotator seems', 'annotators seem')} to ignore the items.",
-            sentences(f"That goes for {listed(accused)}{sure}.", maybe, lacking),
-            read,
-        )
+        conclusion = f"{counted(len(accused), 'annotator seems', 'annotators seem')} to ignore the items."
+        evidence = sentences(f"That goes for {listed(accused)}{sure}.", maybe, lacking)
+        return _finding(conclusion, evidence, read)
     if suspects:
-        return _finding(
-            f"{counted(len(suspects), 'annotator')} may be ignoring the items.",
-            sentences(maybe, lacking),
-            read,
-        )
+        conclusion = f"{counted(len(suspects), 'annotator')} may be ignoring the items."
+        return _finding(conclusion, sentences(maybe, lacking), read)
     if odd:
         habits = (words.format(listed(who)) for each, words in HABITS.items() if (who := named(each)))
         return _finding(
@@ -114,10 +107,9 @@ def attention(rows: list[Row], datasets: Sequence[Stored], name: Callable[[str],
         conclusion = "No annotator is shown to ignore the items, but many cannot be judged."
         conclusion = "No annotator can be judged." if unjudged == everyone else conclusion
         return _finding(conclusion, lacking, "Give each more items that others label too.", Urgency.ALL_CLEAR)
+    conclusion = "No annotator seems to ignore the items."
     evidence = lacking or "Each has enough votes to tell."
-    return _finding(
-        "No annotator seems to ignore the items.", evidence, "Keep all their votes.", Urgency.ALL_CLEAR
-    )
+    return _finding(conclusion, evidence, "Keep all their votes.", Urgency.ALL_CLEAR)
 
 
 def effects(stored: Stored) -> list[Row]:
@@ -140,9 +132,8 @@ def _groups(stored: Stored) -> Iterator[Finding]:
         yield _finding(*_effect(clear[0]), choose)
     declare = _declaring(stored)
     if camps := stored.rows(CAMPS):
-        links = {
-            (row["attribute"], row["subgroup"]): row for row in stored.rows(GROUP_EFFECTS) if row["camp"]
-        }
+        in_camps = (row for row in stored.rows(GROUP_EFFECTS) if row["camp"])
+        links = {(row["attribute"], row["subgroup"]): row for row in in_camps}
         members = (
             f'Camp {row["camp"]} holds {percent(row["camp_share"])} of those whose {attribute} is "{subgroup}", and '
             f"{percent(row['camp_share_others'])} of the others."
@@ -175,10 +166,8 @@ def _declaring(stored: Stored) -> str | None:
 def _effect(row: Row) -> tuple[str, str]:
     who, is_above = f'Annotators whose {row["attribute"]} is "{row["subgroup"]}"', row["effect"] > 0
     if row["label"] is None:
-        does, gap = (
-            f"rate {'higher' if is_above else 'lower'}",
-            f"{spelled_out(row, 'effect', decimal)} points",
-        )
+        does = f"rate {'higher' if is_above else 'lower'}"
+        gap = f"{spelled_out(row, 'effect')} points"
     else:
         does = f'say "{row["label"]}" {"more" if is_above else "less"} often'
         gap = f"{spelled_out(row, 'effect', points)} percentage points"

@@ -8,7 +8,7 @@ from annomap_assets.report.findings import machine_labels
 from annomap_assets.report.findings.agreement import usual_distance
 from annomap_assets.report.findings.annotators import raters
 from annomap_assets.report.findings.finding import Finding, Urgency, sentences
-from annomap_assets.report.stored import Row, Stored, where
+from annomap_assets.report.stored import Row, Stored, distinct, where
 from annomap_assets.report.wording import (
     Format,
     counted,
@@ -47,9 +47,8 @@ def findings(stored: Stored, name: Callable[[str], str]) -> Iterator[Finding]:
     if replacement and len(ranked) == 1:  # With nothing to choose, that is the answer.
         choice = replace(replacement, evidence=sentences(choice.evidence, replacement.evidence))
     elif replacement:
-        rest.insert(
-            _is_sample(stored), replacement
-        )  # What the whole corpus holds is then the first question.
+        # Given a sample, what the whole corpus holds is the first question.
+        rest.insert(_is_sample(stored), replacement)
     yield choice
     yield from (each if is_the_job(stored) else replace(each, urgency=Urgency.BACKGROUND) for each in rest)
     yield from _accuracy(stored, ranked[0]["labeller"])
@@ -69,10 +68,8 @@ def ranking(stored: Stored) -> list[Row]:
     """Each machine's row for the score that it is ranked by, the best first."""
     rows = stored.rows(decisions.LABELLER_RANKINGS, role="machine")
     on_a_class = [row for row in rows if row["label"] is not None]
-    return sorted(
-        on_a_class or where(rows, metric="mean_error") or where(rows, metric="agreement"),
-        key=lambda row: row["rank"],
-    )
+    ranked_by = on_a_class or where(rows, metric="mean_error") or where(rows, metric="agreement")
+    return sorted(ranked_by, key=lambda row: row["rank"])
 
 
 def form_of(row: Row) -> Format:
@@ -85,7 +82,7 @@ def _names(rows: list[Row], column: str = "labeller") -> str:
 
 def _copies(stored: Stored, name: Callable[[str], str]) -> Iterator[Finding]:
     rows = stored.rows(LEFT_OUT_ANNOTATORS, reason="copy")
-    for labeller in dict.fromkeys(row["labeller"] for row in rows):
+    for labeller in distinct(rows, "labeller"):
         own = where(rows, labeller=labeller)
         yield _finding(
             f'"{labeller}" and {listed([name(row["annotator_id"]) for row in own])} give labels that are too alike to '
@@ -113,21 +110,19 @@ def _on_spans(stored: Stored) -> Iterator[Finding]:
     for row in sorted(raters(stored, "machine"), key=lambda row: -(row["f1"] or 0)):
         beside = stored.rows(SPAN_COMPARISONS, labeller=row["rater"])
         sides = [side(each, "difference_") for each in beside if each["difference"] is not None]
-        evidence = (
-            f"Of its spans, {percent(row['precision'])} are final." if row["spans"] else "It marks nothing."
-        )
+        evidence = "It marks nothing."
+        if row["spans"]:
+            evidence = f"Of its spans, {percent(row['precision'])} are final."
         action = "To set it beside an annotator, have some texts marked by two."
         if sides:
             evidence += (
                 f" Set beside each of {counted(len(sides), 'annotator')}, and scored against the rest, it is clearly "
                 f"better than {sides.count(1):,} and clearly worse than {sides.count(-1):,}."
             )
-            action = (
-                "Keep people on this task." if sum(sides) < 0 else "Try it beside people, and check its work."
-            )
-        yield _finding(
-            f'"{row["rater"]}" finds {percent(row["recall"])} of the final spans.', evidence, action
-        )
+            is_worse = sum(sides) < 0
+            action = "Keep people on this task." if is_worse else "Try it beside people, and check its work."
+        conclusion = f'"{row["rater"]}" finds {percent(row["recall"])} of the final spans.'
+        yield _finding(conclusion, evidence, action)
 
 
 def _choice(stored: Stored, ranked: list[Row]) -> Finding:
@@ -147,7 +142,8 @@ def _choice(stored: Stored, ranked: list[Row]) -> Finding:
         conclusion = f"{name} ranks first {among}, but the data cannot separate it from {_names(rivals)}."
         action = "Choose among these by cost."
     elif len(ranked) == 1:
-        conclusion = f"The machine labeller {name} was checked on {whole(_overall(stored, best)['n'])} items."
+        checked = _scores(stored, "agreement")[best["labeller"]]["n"]
+        conclusion = f"The machine labeller {name} was checked on {whole(checked)} items."
         action = "Read its mistakes in the report before you use it."
     elif costs:
         conclusion = (
@@ -220,10 +216,9 @@ def _trade_off(stored: Stored, best: Row, cost: Row) -> Iterator[str]:
             yield f'When it says "{row["label"]}" it is right {ours} of the time, {theirs}.'
 
 
-def _overall(stored: Stored, best: Row) -> Row:
-    return stored.rows(
-        decisions.LABELLER_RANKINGS, labeller=best["labeller"], role="machine", metric="agreement"
-    )[0]
+def _scores(stored: Stored, metric: str) -> dict[str, Row]:
+    rows = stored.rows(decisions.LABELLER_RANKINGS, role="machine", metric=metric)
+    return {row["labeller"]: row for row in rows}
 
 
 def _non_answers(best: Row) -> str | None:
@@ -237,7 +232,7 @@ def _non_answers(best: Row) -> str | None:
 
 def _unasked(stored: Stored, best: Row) -> str | None:
     """An empty cell may be an item that the machine never saw, or a hard one on which it failed."""
-    own = _overall(stored, best)
+    own = _scores(stored, "agreement")[best["labeller"]]
     checked = max(row["n"] for row in stored.rows(decisions.LABELLER_RANKINGS))
     voted = stored.first(decisions.PREVALENCES, estimator="humans", subgroup=None)
     if voted and best["reference"] == "votes":  # People have no score of their own on an item with one vote.
@@ -264,7 +259,7 @@ def _against_people(stored: Stored, pair: Row) -> str:
 
 
 def _bias(stored: Stored, best: Row) -> str | None:
-    row = stored.first(decisions.LABELLER_RANKINGS, labeller=best["labeller"], role="machine", metric="bias")
+    row = _scores(stored, "bias").get(best["labeller"])
     if row is None or not side(row):
         return None
     return f"Its ratings run {decimal(abs(row['value']))} points too {'high' if side(row) > 0 else 'low'}."
@@ -272,21 +267,20 @@ def _bias(stored: Stored, best: Row) -> str | None:
 
 def _better_order(stored: Stored, best: Row) -> str | None:
     """A machine that always gives the commonest rating can have the least error, and tell no items apart."""
-    rows = stored.rows(decisions.LABELLER_RANKINGS, role="machine", metric="rank_correlation")
-    own = next(iter(where(rows, labeller=best["labeller"])), None)
-    top = max(rows, key=lambda row: row["value"], default=None)
-    if top is None or top["ci_low"] <= (own["ci_high"] if own else 0):
+    scores = _scores(stored, "rank_correlation")
+    own = scores.get(best["labeller"], {"value": 0, "ci_high": 0})
+    top = max(scores.values(), key=lambda row: row["value"], default=None)
+    if top is None or top["ci_low"] <= own["ci_high"]:
         return None
     return (
         f"But {_names([top])} is better at putting items in order: its rank correlation is "
-        f"{decimal(top['value'])}, against {decimal(own['value'] if own else 0)}."
+        f"{decimal(top['value'])}, against {decimal(own['value'])}."
     )
 
 
 def _replacement(stored: Stored, ranked: list[Row]) -> Finding | None:
-    rows = [
-        row for each in ranked for row in stored.rows(decisions.REPLACEMENT_TESTS, labeller=each["labeller"])
-    ]
+    tests = stored.rows(decisions.REPLACEMENT_TESTS)
+    rows = [row for each in ranked for row in where(tests, labeller=each["labeller"])]
     keep = "Keep people on this task, and test again once the prompt is better."
     if passed := where(rows, verdict="passes"):
         margin = min(row["epsilon"] for row in passed)
@@ -321,14 +315,8 @@ def _replacement(stored: Stored, ranked: list[Row]) -> Finding | None:
 
 def _lack(stored: Stored, test: Row) -> str | None:
     """The test counts every item alike, so a machine can pass it and still miss a rare class."""
-    rows = stored.rows(
-        decisions.LABELLER_TRADE_OFFS,
-        labeller=test["labeller"],
-        other_role="pooled",
-        metric="recall",
-        verdict="worse",
-    )
-    row = min(rows, key=lambda row: row["lead"], default=None)
+    gaps = stored.rows(decisions.LABELLER_TRADE_OFFS, labeller=test["labeller"], other_role="pooled")
+    row = min(where(gaps, metric="recall", verdict="worse"), key=lambda row: row["lead"], default=None)
     if row and row["lead"] < -test["epsilon"] and not stored.is_scale:
         return (
             f'it finds only {percent(row["value"])} of the items that are "{row["label"]}", where a person finds '
@@ -339,9 +327,8 @@ def _lack(stored: Stored, test: Row) -> str | None:
 
 def _accuracy(stored: Stored, labeller: str) -> Iterator[Finding]:
     """Only the latent class model adds to the ranking here, and exact matches say little about a scale."""
-    rows = stored.rows(
-        LABELLER_EVALUATIONS, role="machine", labeller=labeller, label=None, metric="agreement"
-    )
+    own = stored.rows(LABELLER_EVALUATIONS, role="machine", labeller=labeller)
+    rows = where(own, label=None, metric="agreement")
     known = {row["estimator"]: row for row in rows if row["value"] is not None}
     if not (row := known.get("latent_class")) or "audit" in known or stored.is_scale:
         return
@@ -358,6 +345,5 @@ def _accuracy(stored: Stored, labeller: str) -> Iterator[Finding]:
         )
     elif row["ci_high"] - row["ci_low"] > WIDEST_USEFUL:
         conclusion = f'There is too little data to say how often "{labeller}" is truly right.'
-    yield _finding(
-        conclusion, evidence, "To find out for sure, run `annomap audit plan`.", Urgency.BACKGROUND
-    )
+    action = "To find out for sure, run `annomap audit plan`."
+    yield _finding(conclusion, evidence, action, Urgency.BACKGROUND)

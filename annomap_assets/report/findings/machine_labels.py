@@ -84,9 +84,8 @@ def _routing(rows: list[Row]) -> Finding:
     if row["error_rate"] is None:
         return _finding(conclusion, "", "Have people label a random sample of the machines' items.")
     if row["ci_high"] <= row["target"]:  # It would pass alone, but several thresholds were tried.
-        return _finding(
-            conclusion, "The best threshold is too close to that rate.", "Have people label more items."
-        )
+        why = "The best threshold is too close to that rate."
+        return _finding(conclusion, why, "Have people label more items.")
     remedy = "Have people label more items" if row["error_rate"] < row["target"] else "Improve the machines"
     if len(rows) == 1:
         remedy += ", add a second machine or a confidence column"

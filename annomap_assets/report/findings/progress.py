@@ -1,6 +1,7 @@
 """What has changed, what cleaning gained, and what more votes would."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 
 from annomap_assets.report.findings.agreement import can_tell
 from annomap_assets.report.findings.finding import Finding, Urgency, sentences
@@ -36,6 +37,7 @@ WAYS = {
     "ambiguous": "the ambiguous items alone",
     "easy": "the easy items alone",
 }
+_finding = partial(Finding, "progress")
 
 
 def changes(stored: Stored, name: Callable[[str], str]) -> Iterator[Finding]:
@@ -46,7 +48,7 @@ def changes(stored: Stored, name: Callable[[str], str]) -> Iterator[Finding]:
     for file in stored.files(REFRESH_HISTORY):
         for warning in file.record.provenance.failed_checks.values():
             urgency = Urgency.BACKGROUND if changed else Urgency.ACT
-            yield Finding("progress", "Agreement has fallen since the last refresh.", warning, "", urgency)
+            yield _finding("Agreement has fallen since the last refresh.", warning, "", urgency)
     if effects := {row["metric"]: row for row in stored.rows(EXCLUSION_EFFECTS)}:
         yield _exclusion(effects, stored.rows(EXCLUSION_CHANGES))
     for model in distinct(stored.rows(CLEANING_SCORES), "model"):
@@ -73,7 +75,7 @@ def _rounds(changed: list[Row], name: Callable[[str], str], has_names: bool) -> 
     if overall and where(changed, change="fell", round=overall["round"]) == [overall]:
         evidence += ["No annotator clearly fell behind the others then."] * has_names
         action = "Look for harder items, new annotators or new guidelines."
-    return Finding("progress", conclusion, sentences(*evidence), action)
+    return _finding(conclusion, sentences(*evidence), action)
 
 
 def _exclusion(effects: dict[str, Row], changed: list[Row]) -> Finding:
@@ -89,8 +91,7 @@ def _exclusion(effects: dict[str, Row], changed: list[Row]) -> Finding:
     evidence.append(f"The majority label changes on {counted(len(changed) - lost('items'), 'item')}.")
     if lost("items"):
         evidence.append(f"No vote is left on {counted(lost('items'), 'item')}.")
-    return Finding(
-        "progress",
+    return _finding(
         f"You have excluded {counted(lost('annotators'), 'annotator')}, with {counted(lost('votes'), 'vote')}.",
         sentences(*evidence),
         "To undo it, use `annomap add --include`.",
@@ -134,13 +135,8 @@ def _cleaning(model: str, rows: list[Row]) -> Finding:
         f"{points(best['difference'])} points{interval(best, points, 'difference_', LEAD)}."
     )
     evidence += f" That was the best of {len(rivals)} ways{', which flatters it a little' * bool(helped)}."
+    conclusion = f"No way of cleaning made the model {model} clearly more accurate."
+    action = "Do not count on a gain, unless one as large as the top of that interval would matter to you."
     if helped:
-        return Finding(
-            "progress", f"Cleaning helped the model {model}.", evidence, "Try it on your own model."
-        )
-    return Finding(
-        "progress",
-        f"No way of cleaning made the model {model} clearly more accurate.",
-        evidence,
-        "Do not count on a gain, unless one as large as the top of that interval would matter to you.",
-    )
+        conclusion, action = f"Cleaning helped the model {model}.", "Try it on your own model."
+    return _finding(conclusion, evidence, action)

@@ -29,20 +29,17 @@ def findings(stored: Stored, name: Callable[[str], str]) -> Iterator[Finding]:
 def _leader(rows: list[Row]) -> Finding:
     main, leagues = where(rows, league=1), rows[-1]["league"]
     rivals, close = len(main) - 1 - main[0]["clearly_ahead_of"], len(where(main, beats_next=False))
-    how = (
-        f"but {counted(rivals, 'other')} cannot be told apart from it"
-        if rivals
-        else "clearly ahead of the rest"
-    )
+    how = "clearly ahead of the rest"
+    if rivals:
+        how = f"but {counted(rivals, 'other')} cannot be told apart from it"
     evidence = (
         f'Its score is {spelled_out(main[0], "score")}, against {decimal(main[1]["score"])} for "{main[1]["system"]}". '
         "A lead of 1 means winning 73% of the time."
     )
     action = "Quote the order as it is: every system is clearly ahead of the next."
     if close:
-        evidence += (
-            f" In {close:,} of {counted(len(main) - 1, 'case')} a system is too close to the next to call."
-        )
+        cases = counted(len(main) - 1, "case")
+        evidence += f" In {close:,} of {cases} a system is too close to the next to call."
         action = "Collect more votes on those before you quote their order."
     if leagues > 1:
         evidence += f" The systems fall into {leagues} leagues that never met, and these are the largest's."
@@ -68,9 +65,8 @@ def _sides(stored: Stored, name: Callable[[str], str]) -> Finding:
         chance = spelled_out(humans, "left_advantage", percent)
         evidence = f"Between equal systems the left would win {chance} of the time."
         urgency = Urgency.ACT if side else Urgency.BACKGROUND
-    if habits := [
-        name(row["rater"]) for row in stored.rows(SIDE_PREFERENCES, role="annotator") if row["always"]
-    ]:
+    people = stored.rows(SIDE_PREFERENCES, role="annotator")
+    if habits := [name(row["rater"]) for row in people if row["always"]]:
         evidence += f" One side is nearly always clicked by {counted(len(habits), 'annotator')}."
         action, urgency = f"Check the work of {listed(habits)}.", Urgency.ACT
     return _finding(conclusion, evidence, action, urgency)
@@ -79,9 +75,8 @@ def _sides(stored: Stored, name: Callable[[str], str]) -> Finding:
 def _machine(row: Row, sides: Row) -> Finding:
     if not row["clear_pairs"]:
         conclusion = f'The ranking by "{row["labeller"]}" cannot be checked yet.'
-        return Finding(
-            "labellers", conclusion, "People tell no two of its systems clearly apart.", "Collect more votes."
-        )
+        why = "People tell no two of its systems clearly apart."
+        return Finding("labellers", conclusion, why, "Collect more votes.")
     is_faithful = row["same_order"] >= FAITHFUL * row["clear_pairs"]
     side, how = favoured_side(sides), "much as" if is_faithful else "differently from how"
     return Finding(

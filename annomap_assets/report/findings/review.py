@@ -36,6 +36,7 @@ DISPUTES = {
     "edges": ("where a span starts or ends", "which words belong to a span"),
     "label": ("a span's label", "how to tell the labels apart"),
 }
+FAULTS = {"interval": ("score", "far off"), "spans": ("text", "marked wrongly")}
 _finding = partial(Finding, "review")
 
 
@@ -54,16 +55,13 @@ def findings(stored: Stored, texts: bool) -> Iterator[Finding]:
         if pairs and (len(stored.labels) > 2 or not themes):
             yield _confusions([pair[0] for pair in pairs], Urgency.BACKGROUND if themes else Urgency.ACT)
     if majority := stored.first(INFERENCE_SCORES, method="majority", metric="accuracy"):
-        yield _on_trusted_labels(
-            stored.rows(INFERENCE_SCORES, method="inferred", metric="accuracy")[0], majority
-        )
+        [final] = stored.rows(INFERENCE_SCORES, method="inferred", metric="accuracy")
+        yield _on_trusted_labels(final, majority)
 
 
 def mistakes(stored: Stored, expected: pl.Series, labels: int) -> Finding:
     """`expected` has the wrong labels to expect on each item, in the order of the queue."""
-    noun, fault = {"interval": ("score", "far off"), "spans": ("text", "marked wrongly")}.get(
-        stored.kind, ("final label", "wrong")
-    )
+    noun, fault = FAULTS.get(stored.kind, ("final label", "wrong"))
     top, total = -(-len(expected) // REVIEWED_ONE_IN), float(expected.sum())
     found, blind = float(expected.head(top).sum()), total * top / len(expected)
     caveat = "That leaves out mistakes that everyone shares."
@@ -87,14 +85,11 @@ def _themes(stored: Stored, themes: list[Row], texts: bool) -> Finding:
     if stored.is_scale:
         gap = f"two votes lie {percent(1 - inside)} of the scale apart, against {percent(1 - outside)}"
     words = f"words such as {quoted(first['name'].split(', '))}" if texts else "certain words"
-    others = (
-        f"They also split on {quoted([each['word'] for each in themes[1:]])}."
-        if texts and themes[1:]
-        else None
-    )
+    others = quoted([each["word"] for each in themes[1:] if texts])
+    also = others and f"They also split on {others}."
     return _finding(
         f"People split on texts with {words}.",
-        sentences(f"On those {counted(first['items'], 'item')}, {gap} elsewhere.", others),
+        sentences(f"On those {counted(first['items'], 'item')}, {gap} elsewhere.", also),
         "Add a rule for such texts to the guidelines, with the report's examples.",
     )
 
@@ -104,7 +99,7 @@ def confused_pairs(stored: Stored) -> list[list[Row]]:
     if stored.kind in ("interval", "spans") or not stored.files(CONFUSIONS):
         return []
     limits = {"least_rate": CONFUSED, "pairs": MOST_PAIRS, "examples": EXAMPLES}
-    rows = stored.query("report/confused_pairs", None, spam=list(ACCUSING_VERDICTS), **limits)
+    rows = stored.query("report/confused_pairs", spam=list(ACCUSING_VERDICTS), **limits)
     return [list(pair) for _, pair in groupby(rows.to_dicts(), lambda row: (row["true_label"], row["label"]))]
 
 

@@ -8,7 +8,6 @@ from annomap_assets.report.sections import groups
 from annomap_assets.report.stored import Row, Stored
 from annomap_assets.report.view import View
 from annomap_assets.report.wording import COEFFICIENTS, estimate, percent, whole
-from annomap_assets.store.schema import Table
 from annomap_assets.store.tables.labels import AGREEMENT_COEFFICIENTS, AGREEMENT_LEVELS, CLASS_SHARES
 from annomap_assets.store.tables.spans import SPAN_AGREEMENTS
 
@@ -30,20 +29,16 @@ def blocks(view: View) -> Iterator[Block]:
     table = SPAN_AGREEMENTS if stored.kind == "spans" else AGREEMENT_COEFFICIENTS
     overall = {row["coefficient"]: row for row in stored.rows(table) if row.get("label") is None}
     rows = {name: overall.get(key) for key, name in COEFFICIENTS.items()}
-    yield from coefficients(
-        "agreement", "Agreement coefficients", _CAPTIONS.get(stored.kind, _CAPTION), rows, table
-    )
+    yield from coefficients("agreement", "Agreement coefficients", _CAPTIONS.get(stored.kind, _CAPTION), rows)
     if stored.kind == "spans":
         yield _span_labels(stored)
     elif stored.kind != "interval":
         yield from (_levels(stored), *_classes(stored), *groups.figures(stored, of_annotators=False))
 
 
-def coefficients(
-    name: str, title: str, caption: str, rows: Mapping[str, Row | None], table: Table | None = None
-) -> Iterator[Figure]:
+def coefficients(name: str, title: str, caption: str, rows: Mapping[str, Row | None]) -> Iterator[Figure]:
     if marks := [Mark.of(each, row) for each, row in rows.items() if row and row["value"] is not None]:
-        yield Figure(name, title, f"{caption} Lines are 95% intervals.", intervals(marks, "Agreement"), table)
+        yield Figure(name, title, f"{caption} Lines are 95% intervals.", intervals(marks, "Agreement"))
 
 
 def _levels(stored: Stored) -> Figure:
@@ -55,9 +50,8 @@ def _levels(stored: Stored) -> Figure:
 def _classes(stored: Stored) -> Iterator[Figure]:
     shares = {row["label"]: row["vote_share"] for row in stored.rows(CLASS_SHARES)}
     common = sorted(shares, key=shares.__getitem__, reverse=True)[:MOST_CLASSES]
-    if marks := [
-        Mark(label, shares[label], percent(shares[label])) for label in stored.labels if label in common
-    ]:
+    drawn = [label for label in stored.labels if label in common]
+    if marks := [Mark(label, shares[label], percent(shares[label])) for label in drawn]:
         caption = f"The {len(common)} most common of {len(shares):,} classes." * (len(shares) > len(common))
         yield Figure("classes", "Votes by class", caption, bars(marks, "Share of the votes", axis=".0%"))
 

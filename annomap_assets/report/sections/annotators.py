@@ -13,9 +13,8 @@ from annomap_assets.report.sections import groups
 from annomap_assets.report.stored import Row, Stored
 from annomap_assets.report.view import View
 from annomap_assets.report.wording import counted, decimal, estimate, percent, points, quoted, rating, whole
-from annomap_assets.store.tables.consensus import ANNOTATOR_REPORTS, CAMPS
+from annomap_assets.store.tables.consensus import CAMPS
 from annomap_assets.store.tables.labels import GROUP_AGREEMENTS
-from annomap_assets.store.tables.studies import RATER_SCALES
 from annomap_assets.store.tables.votes import ANNOTATIONS, ITEMS
 
 MOST_DRAWN, MOST_CHECKED = 1500, 10
@@ -36,9 +35,8 @@ _SPAN_RATES = {
 def blocks(view: View) -> Iterator[Block]:
     stored, topics = view.stored, set(view.stored.counts(ITEMS, "topic"))
     rows = [_in_words(view, row, topics) for row in people(stored)]
-    yield listing(
-        rows, view.privacy, CAPTIONS.get(stored.kind, "Disagreeing with the others is no fault in itself.")
-    )
+    caption = CAPTIONS.get(stored.kind, "Disagreeing with the others is no fault in itself.")
+    yield listing(rows, view.privacy, caption)
     yield from (_votes_to_check(view, rows), _effects(stored))
     yield from (*_scatter(stored, rows), *_camps(stored))
     if stored.kind != "interval":
@@ -59,28 +57,22 @@ def listing(rows: list[Row], privacy: Privacy, caption: str) -> Listing:
     cells = (
         {
             "Annotator": privacy.name(row["annotator_id"]),
-            "Pseudonym": privacy.pseudonym(row["annotator_id"]) if privacy.real_names else None,
+            "Pseudonym": privacy.pseudonyms[row["annotator_id"]] if privacy.real_names else None,
             "Verdict": f'leans to "{row["leans_to"]}"' if row["verdict"] == charts.LEANS else row["verdict"],
             **scores(row),
         }
         for row in rows
     )
-    who = " The project's owner can see who is who with `annomap sql 'from pseudonyms'`." * (
-        not privacy.real_names
-    )
-    return Listing("Each annotator", f"Those who need a look come first. {caption}{who}", cells)
+    if not privacy.real_names:
+        caption += " The project's owner can see who is who with `annomap sql 'from pseudonyms'`."
+    return Listing("Each annotator", f"Those who need a look come first. {caption}", cells)
 
 
 def scores(row: Row) -> Cells:
     """What the row holds on an annotator or a machine, whichever kind of question it is from."""
     if "spans" in row:
         rates = {heading: percent(row[each]) for each, heading in _SPAN_RATES.items()}
-        return {
-            "Texts": whole(row["items"]),
-            "Spans": whole(row["spans"]),
-            "F1": estimate(row, "f1"),
-            **rates,
-        }
+        return {"Texts": whole(row["items"]), "Spans": whole(row["spans"]), "F1": estimate(row, "f1")} | rates
     cells = {"Votes": whole(row["votes"]), "Camp": str(row.get("camp") or "")}
     if "bias" in row:
         cells |= {"Bias": estimate(row, "bias", rating), "Spread": decimal(row["spread"])}
@@ -96,29 +88,24 @@ def _scatter(stored: Stored, rows: list[Row]) -> Iterator[Figure]:
     if len(drawn) < len(measured):
         caption = f"The {len(drawn):,} of {len(rows):,} annotators with most votes."
     if drawn and stored.kind == "interval":
-        yield Figure("annotators", "Bias and spread", caption, charts.rater_map(drawn), RATER_SCALES)
+        yield Figure("annotators", "Bias and spread", caption, charts.rater_map(drawn))
     elif drawn:
-        yield Figure(
-            "annotators", "Care and workload", caption, charts.annotator_map(drawn), ANNOTATOR_REPORTS
-        )
+        yield Figure("annotators", "Care and workload", caption, charts.annotator_map(drawn))
 
 
 def _camps(stored: Stored) -> Iterator[Figure]:
     sides = {"agreement_within": "within the camp", "agreement_between": "with other camps"}
+    rows = stored.rows(CAMPS)
+    camps = {f"Camp {row['camp']}: {counted(row['annotators'], 'annotator')}": row for row in rows}
     marks = [
-        Mark(
-            f"Camp {camp['camp']}: {counted(camp['annotators'], 'annotator')}",
-            value,
-            percent(value),
-            series=side,
-        )
-        for camp in stored.rows(CAMPS)
+        Mark(name, value, percent(value), series=side)
+        for name, camp in camps.items()
         for column, side in sides.items()
         if (value := camp[column]) is not None
     ]
     if marks:
         caption = "A camp is a group who side with each other on the same items."
-        yield Figure("camps", "Camps", caption, bars(marks, "Votes that match", axis=".0%", top=1), CAMPS)
+        yield Figure("camps", "Camps", caption, bars(marks, "Votes that match", axis=".0%", top=1))
 
 
 def _effects(stored: Stored) -> Listing:

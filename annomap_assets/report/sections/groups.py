@@ -15,11 +15,8 @@ MOST_GROUPS, MOST_FIGURES = 10, 12
 
 
 def figures(stored: Stored, *, of_annotators: bool) -> Iterator[Figure]:
-    rows = [
-        row
-        for row in stored.rows(GROUP_AGREEMENTS, is_suppressed=False)
-        if bool(row["attribute"]) == of_annotators
-    ]
+    shown = stored.rows(GROUP_AGREEMENTS, is_suppressed=False)
+    rows = [row for row in shown if bool(row["attribute"]) == of_annotators]
     for split, own in islice(groupby(rows, lambda row: row["attribute"] or row["grouping"]), MOST_FIGURES):
         groups = sorted(own, key=lambda row: -row["n"])
         largest = sorted(groups[:MOST_GROUPS], key=lambda row: row["group_name"])

@@ -64,35 +64,27 @@ def _ranking_figure(rows: list[Row]) -> Figure:
     ordered = sorted(rows, key=lambda row: row["value"], reverse=rows[0]["metric"] != "mean_error")
     series = {"machine": "machine", "pooled": "people"}
     marks = [Mark.of(_name(row), row, form=form_of(row), series=series[row["role"]]) for row in ordered]
-    chart = intervals(
-        marks, _heading(rows[0]), span=(marks[0].value, marks[0].value), series=list(series.values())
-    )
+    span = marks[0].value, marks[0].value
+    chart = intervals(marks, _heading(rows[0]), span=span, series=list(series.values()))
     caption = f"Against {REFERENCES[rows[0]['reference']]}. Lines are 95% intervals."
-    return Figure("labeller-ranking", "The labellers, best first", caption, chart, tables.LABELLER_RANKINGS)
+    return Figure("labeller-ranking", "The labellers, best first", caption, chart)
 
 
 def _ranking(stored: Stored, rows: list[Row]) -> Listing:
     def cells(row: Row) -> Cells:
-        own = partial(stored.rows, tables.LABELLER_RANKINGS, labeller=row["labeller"], role=row["role"])
-        pairs = (
-            stored.rows(tables.LABELLER_PAIRS, labeller=row["labeller"]) if row["role"] == "machine" else []
-        )
-        against = {
-            "Against the first": where(pairs, other=rows[0]["labeller"], other_role="machine"),
-            "Against people": where(pairs, other_role="pooled"),
+        found = {"Labeller": _name(row), "Items scored": whole(row["n"])}
+        own = stored.rows(tables.LABELLER_RANKINGS, labeller=row["labeller"], role=row["role"])
+        for metric in METRICS:
+            for score in where(own, metric=metric):
+                form = percent if metric == "agreement" or score["label"] else decimal
+                found[_heading(score)] = estimate(score, form=form)
+        name = row["labeller"] if row["role"] == "machine" else None
+        against = partial(stored.first, tables.LABELLER_PAIRS, labeller=name)
+        pairs = {
+            "Against the first": against(other=rows[0]["labeller"], other_role="machine"),
+            "Against people": against(other_role="pooled"),
         }
-        return {
-            "Labeller": _name(row),
-            "Items scored": whole(row["n"]),
-            **{
-                _heading(each): estimate(
-                    each, form=percent if metric == "agreement" or each["label"] else decimal
-                )
-                for metric in METRICS
-                for each in own(metric=metric)
-            },
-            **{heading: _GAPS[pair[0]["verdict"]] if pair else None for heading, pair in against.items()},
-        }
+        return found | {heading: _GAPS[pair["verdict"]] if pair else "" for heading, pair in pairs.items()}
 
     caption = (
         f"Each label is compared with {REFERENCES[rows[0]['reference']]} for the same item, and the best machine comes "
@@ -135,25 +127,20 @@ def _estimators(stored: Stored) -> dict[str, str]:
 
 def _accuracy(stored: Stored, best: Row) -> Iterator[Block]:
     """The estimate that the ranking gives already is not given again."""
-    found = partial(stored.rows, LABELLER_EVALUATIONS, label=None, metric="agreement")
-    marks, remarks = [], []
+    overall = stored.rows(LABELLER_EVALUATIONS, label=None, metric="agreement")
+    known, marks, remarks = [row for row in overall if row["value"] is not None], [], []
     for key, name in _estimators(stored).items():
-        for row in found(estimator=key, role="machine", labeller=best["labeller"]):
-            if row["value"] is not None and key != best["reference"]:
-                both = [
-                    each for each in (row, *found(estimator=key, role="pooled")) if each["value"] is not None
-                ]
-                marks += [Mark.of(f"By {name}", each, form=percent, series=_name(each)) for each in both]
-                remarks.append(
-                    sentences(f"What the estimate by {name} assumes:", row["assumption"], row["warning"])
-                )
+        own = where(known, estimator=key, role="machine", labeller=best["labeller"])
+        if own and key != best["reference"]:
+            row, both = own[0], own + where(known, estimator=key, role="pooled")
+            marks += [Mark.of(f"By {name}", each, form=percent, series=_name(each)) for each in both]
+            assumes = f"What the estimate by {name} assumes:"
+            remarks.append(sentences(assumes, row["assumption"], row["warning"]))
     if marks:
-        chart, title = (
-            intervals(marks, "Accuracy", span=(0.5, 1)),
-            f"How often is {best['labeller']} truly right?",
-        )
+        chart = intervals(marks, "Accuracy", span=(0.5, 1))
+        title = f"How often is {best['labeller']} truly right?"
         caption = "People make mistakes too, so each estimate stands in for the truth in another way."
-        yield Figure(f"labeller-{best['labeller']}", title, caption, chart, LABELLER_EVALUATIONS)
+        yield Figure(f"labeller-{best['labeller']}", title, caption, chart)
         yield from (Notice(each if stored.has_gold else each.replace("gold", "majority")) for each in remarks)
 
 
@@ -162,14 +149,11 @@ def _classes(stored: Stored, names: list[str]) -> Listing:
     rows, estimators = [], _estimators(stored)
     for name in names:
         own = stored.rows(LABELLER_EVALUATIONS, role="machine", labeller=name)
-        found = {
-            (row["estimator"], row["label"], row["metric"]): row for row in own if row["value"] is not None
-        }
+        known = (row for row in own if row["value"] is not None)
+        found = {(row["estimator"], row["label"], row["metric"]): row for row in known}
         for label in stored.labels:
             if by := next((key for key in estimators if (key, label, "recall") in found), None):
-                scores = {
-                    heading: estimate(found.get((by, label, key))) for key, heading in CLASS_METRICS.items()
-                }
+                scores = {head: estimate(found.get((by, label, key))) for key, head in CLASS_METRICS.items()}
                 rows.append({"Labeller": name, "Class": label, "By": estimators[by], **scores})
     caption = (
         "Recall is the share of a class's items that the machine finds, and precision the share of its labels for "

@@ -8,7 +8,7 @@ from annomap_assets.report.charts.lines import share_lines
 from annomap_assets.report.charts.rows import Mark, intervals
 from annomap_assets.report.findings.machine_labels import rule
 from annomap_assets.report.stored import Row, Stored, distinct, where
-from annomap_assets.report.wording import capital, decimal, estimate, noun_of, percent, whole
+from annomap_assets.report.wording import Format, capital, decimal, estimate, noun_of, percent, whole
 from annomap_assets.store.tables.decisions import PREVALENCES, ROUTING_THRESHOLDS
 from annomap_assets.store.tables.themes import PERIOD_PREVALENCES
 
@@ -18,27 +18,19 @@ _SERIES = {"combined": "people and machines", "humans": "people alone", "machine
 
 def blocks(stored: Stored) -> Iterator[Block]:
     overall = stored.rows(PREVALENCES, subgroup=None)
-    combined = [
-        row for row in where(overall, estimator="combined") if row["label"] and row["value"] is not None
-    ]
-    common = distinct(sorted(combined, key=lambda row: -row["value"])[:MOST_DRAWN_CLASSES], "label")
+    combined = where(overall, estimator="combined")
+    shares = [row for row in combined if row["label"] and row["value"] is not None]
+    common = distinct(sorted(shares, key=lambda row: -row["value"])[:MOST_DRAWN_CLASSES], "label")
     period, dated = _periods(stored)
-    is_sample = any(row["n"] < row["items"] for row in where(overall, estimator="combined"))
+    is_sample = any(row["n"] < row["items"] for row in combined)
     if is_sample and common:
         yield _overall(overall, [label for label in stored.labels if label in common])
-    if drawn := [
-        row
-        for row in where(dated, estimator="combined")
-        if row["label"] in ([None] if stored.is_scale else common)
-    ]:
-        chart = share_lines(
-            drawn, capital(period), "Mean rating" if stored.is_scale else "Share of the items"
-        )
+    lines, axis = ([None], "Mean rating") if stored.is_scale else (common, "Share of the items")
+    if drawn := [row for row in where(dated, estimator="combined") if row["label"] in lines]:
+        chart = share_lines(drawn, capital(period), axis)
         caption = f"Each {period} is corrected by people's labels from it. The bars are 95% intervals."
-        yield Figure("shares-over-time", f"The classes by {period}", caption, chart, PERIOD_PREVALENCES)
-    topics = [
-        row | {"when": row["subgroup"]} for row in stored.rows(PREVALENCES) if row["subgroup"] is not None
-    ]
+        yield Figure("shares-over-time", f"The classes by {period}", caption, chart)
+    topics = [row | {"when": row["subgroup"]} for row in stored.rows(PREVALENCES) if row["subgroup"]]
     if noun_of(distinct(topics, "when"), "topic") == period:
         topics = []
     caption = (
@@ -46,11 +38,8 @@ def blocks(stored: Stored) -> Iterator[Block]:
         "that people labelled a random sample. Worth is how many items people alone would need for the same "
         "interval. A dash means that people labelled too few of the items, or under Worth, all of them. "
     ) + " ".join(filter(None, distinct(overall, "warning")))
-    yield Listing(
-        "What do the labels show about the whole corpus?",
-        caption,
-        _shares(stored, [*overall, *topics] * is_sample),
-    )
+    rows = _shares(stored, [*overall, *topics] * is_sample)
+    yield Listing("What do the labels show about the whole corpus?", caption, rows)
     yield Listing(f"The same by {period}", "", _shares(stored, dated))
     yield _routing(stored.rows(ROUTING_THRESHOLDS))
 
@@ -73,7 +62,7 @@ def _overall(rows: list[Row], labels: list[str]) -> Figure:
         if row["value"] is not None
     ]
     chart = intervals(marks, "Share of all the items", span=(0, 0))
-    return Figure("prevalences", "How common is each class?", "Lines are 95% intervals.", chart, PREVALENCES)
+    return Figure("prevalences", "How common is each class?", "Lines are 95% intervals.", chart)
 
 
 def _shares(stored: Stored, rows: list[Row]) -> Iterator[Cells]:
@@ -85,14 +74,16 @@ def _shares(stored: Stored, rows: list[Row]) -> Iterator[Cells]:
             yield {
                 "Items": when or "All",
                 "Class": label or "Mean rating",
-                **{
-                    name: estimate(each, form=form) if each["n"] < each["items"] else form(each["value"])
-                    for name, each in (("Estimate", row), ("People alone", found[when, label, "humans"]))
-                },
+                "Estimate": _share(row, form),
+                "People alone": _share(found[when, label, "humans"], form),
                 f"{machine['labeller']} alone": form(machine["value"]),
                 "Labelled by people": f"{row['n']:,} of {row['items']:,}",
                 "Worth": whole(row["worth"]),
             }
+
+
+def _share(row: Row, form: Format) -> str:
+    return estimate(row, form=form) if row["n"] < row["items"] else form(row["value"])
 
 
 def _routing(rows: list[Row]) -> Listing:

@@ -25,10 +25,9 @@ _INTRODUCTION = (
 def section(view: View) -> Section:
     stored = view.stored
     if stored.kind == "spans":
-        drawn = list(spans.maps(view))
-        return Section(
-            "map", "Data map" * bool(drawn), [*_unbuilt(stored), *drawn], _INTRODUCTION * bool(drawn)
-        )
+        if drawn := list(spans.maps(view)):
+            return Section("map", "Data map", [*_unbuilt(stored), *drawn], _INTRODUCTION)
+        return Section("map", "", _unbuilt(stored))
     blocks: list[Block] = [*_unbuilt(stored), *_limits(view), Explorer()]
     if not stored.models:
         return Section("items", "The items", blocks, "Search the items, and choose one to see its votes.")
@@ -61,16 +60,14 @@ def figures(view: View) -> Iterator[Figure]:
 def _unbuilt(stored: Stored) -> Iterator[Notice]:
     table = SPAN_MAPS if stored.kind == "spans" else DATA_MAPS
     untrained = [model for model in stored.declared_models if not stored.files(table, model)]
-    for reason in dict.fromkeys(
-        filter(None, (stored.why_empty(table, each) for each in stored.declared_models))
-    ):
+    reasons = (stored.why_empty(table, model) for model in stored.declared_models)
+    for reason in dict.fromkeys(filter(None, reasons)):
         yield Notice(f"A data map is missing. {reason}")
     if not stored.files(REVIEW_QUEUE):
         yield Notice(f"The analysis is not built yet, or out of date. Run {stored.typed('run')}.")
     elif untrained:
-        yield Notice(
-            f"There is no current map from {listed(untrained)} yet. To train, run {stored.typed('run')}."
-        )
+        remedy = f"To train, run {stored.typed('run')}."
+        yield Notice(f"There is no current map from {listed(untrained)} yet. {remedy}")
 
 
 def _limits(view: View) -> Iterator[Notice]:
@@ -87,10 +84,8 @@ def _limits(view: View) -> Iterator[Notice]:
 def _models(view: View) -> Listing:
     rows = []
     for model, is_multi_gt in view.stored.is_multi_gt.items():
-        extent, score = (
-            view.extents[model],
-            partial(view.stored.first, MODEL_SCORES, model=model, metric="weighted_f1"),
-        )
+        extent = view.extents[model]
+        score = partial(view.stored.first, MODEL_SCORES, model=model, metric="weighted_f1")
         shares = (percent(extent[each] / extent["trained"]) for each in ("easy", "ambiguous", "hard"))
         rows.append(
             {

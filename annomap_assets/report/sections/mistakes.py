@@ -27,9 +27,7 @@ def blocks(view: View, names: list[str]) -> Iterator[Block]:
         if rows := stored.rows(LABELLER_CONFUSIONS, labeller=name):
             cells = [row | {"label": row["label"] or NO_ANSWER} for row in rows]
             chart = confusion_matrix(cells, stored.labels, "The machine's label")
-            yield Figure(
-                f"confusions-{name}", f"How the labels of {name} fall", against, chart, LABELLER_CONFUSIONS
-            )
+            yield Figure(f"confusions-{name}", f"How the labels of {name} fall", against, chart)
     yield from (_themes(view, names, against), _changes(view, names, against), _weaknesses(stored, names))
     if stored.has_gold:
         yield _doubts(view)
@@ -58,9 +56,8 @@ def _changes(view: View, names: list[str], against: str) -> Listing:
         for change in CHANGES:
             if len(items := changes.filter(other_labeller=other, change=change)):
                 about = {"From": other, "Change": change, "Items": whole(len(items))}
-                rows += with_examples(
-                    view, about, [row["item_id"] for row in view.held(items.lazy(), EXAMPLES)]
-                )
+                examples = [row["item_id"] for row in view.held(items.lazy(), EXAMPLES)]
+                rows += with_examples(view, about, examples)
     caption = f"{against} The table labeller_changes has every item, for any two machines."
     return Listing(f"What does moving to {names[0]} fix and break?", caption, rows, folds=len(names) > 2)
 

@@ -30,20 +30,14 @@ from annomap_assets.store.tables.paper import (
 )
 
 EXAMPLES = 25
-_LEVEL, _SIDE = "Agreement on the item", "Side that the vote took"
+_BY_LEVEL = "Confidence by agreement", "Agreement on the item"
+_SIDE, _BOX = "Side that the vote took", "A box holds the middle half, and stars mark clear gaps."
+# Each one's title, axis and caption.
 PANELS = {
-    "figure_2": (
-        "Confidence by agreement",
-        _LEVEL,
-        "One label per item. A box holds the middle half, and stars mark clear gaps.",
-    ),
+    "figure_2": (*_BY_LEVEL, f"One label per item. {_BOX}"),
     "figure_3": ("Majority and minority votes", _SIDE, "All untied training items."),
     "figure_4": ("The same on hard items", _SIDE, "{single_gt_model} has a confidence under 0.5 on them."),
-    "figure_6": (
-        "Confidence by agreement",
-        _LEVEL,
-        "One label per vote. A box holds the middle half, and stars mark clear gaps.",
-    ),
+    "figure_6": (*_BY_LEVEL, f"One label per vote. {_BOX}"),
 }
 RELATIONS = {
     1: "is less sure where people disagree, so a hard item need not be wrong",
@@ -97,9 +91,8 @@ def relation(model: str, row: Row) -> str:
     """From the correlation of a model's confidence with agreement."""
     if row["r"] is None:
         return f"The confidence of model {model} cannot be set against agreement. {row.get('reason') or ''}"
-    words = (
-        f"Model {model} {RELATIONS[side(row)]}. The correlation is {spelled_out(row, 'r')}, where 0 is none."
-    )
+    words = f"Model {model} {RELATIONS[side(row)]}."
+    words += f" The correlation is {spelled_out(row, 'r')}, where 0 is none."
     if (shuffled := row.get("r_shuffled_annotators")) is None:
         return words
     so = ", so the link does not depend on knowing who voted" * (side(row) > 0 and shuffled >= row["ci_low"])
@@ -145,10 +138,10 @@ def _labels_learnt(stored: Stored) -> Iterator[Figure]:
         if marks:
             chart = bars(marks, "Items with disagreement", style.CONTROL_COLOURS)
             caption = (
-                "The paper's Figure 5. A label counts as learnt if a vote for it has a confidence above 0.5."
+                "The paper's Figure 5. A label counts as learnt if a vote for it has a confidence above 0.5. "
             )
-            caption += " " + _perspectives(stored.rows(PAPER_FINDINGS, model=model, finding="figure_5"))
-            yield Figure(f"figure-5-{model}", f"Labels learnt: {model}", caption, chart, LABELS_LEARNT)
+            caption += _perspectives(stored.rows(PAPER_FINDINGS, model=model, finding="figure_5"))
+            yield Figure(f"figure-5-{model}", f"Labels learnt: {model}", caption, chart)
 
 
 def _claims(stored: Stored) -> Listing:
@@ -160,17 +153,10 @@ def _claims(stored: Stored) -> Listing:
             value = estimate(same[0], form=form)
             if finding in ("table_2", "table_3"):  # Its interval stands once, beside the map.
                 value = form(same[0]["value"])
-            controls = {
-                capital(name): _control(where(same, control=key), form) for key, name in CONTROLS.items()
-            }
-            rows.append(
-                {
-                    "Claim": claim,
-                    "Model": f"{model}, with {other}" if other else model,
-                    "Value": value,
-                    **controls,
-                }
-            )
+            row = {"Claim": claim, "Model": f"{model}, with {other}" if other else model, "Value": value}
+            for control, name in CONTROLS.items():
+                row[capital(name)] = _control(where(same, control=control), form)
+            rows.append(row)
     caption = "The model is above or below a control where the 95% interval of their paired difference excludes zero."
     return Listing("Each claim against its controls", caption, rows)
 
@@ -184,7 +170,7 @@ def _control(rows: list[Row], form: Format) -> str:
 
 def _examples(view: View, which: dict[str, str]) -> Listing:
     title, rule = SUSPECTS[which["suspect"]]
-    found = view.stored.query("report/suspects", shown_items=None, **which)
+    found = view.stored.query("report/suspects", **which)
     rows = (
         {
             "Item": row["link"],

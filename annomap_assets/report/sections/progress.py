@@ -55,16 +55,14 @@ def _rounds(rows: list[Row], noun: str) -> Figure:
     caption = "The bars are 95% intervals." + " Each thin line is an annotator." * (len(drawn) > 1)
     caption += f" Only {MOST_LINES} of them are drawn." * (len(ranked) > len(drawn))
     chart = lines.round_lines(marks, distinct(rows, "round"), capital(noun))
-    return Figure("rounds", f"Agreement by {noun}", caption, chart, ROUND_AGREEMENTS)
+    return Figure("rounds", f"Agreement by {noun}", caption, chart)
 
 
 def _changes(view: View, rows: list[Row], noun: str) -> Listing:
     cells = (
         {
             capital(noun): row["round"],
-            "Whose agreement": "Everyone's"
-            if row["annotator_id"] is None
-            else view.privacy.name(row["annotator_id"]),
+            "Whose agreement": view.privacy.name(who) if (who := row["annotator_id"]) else "Everyone's",
             "Before": decimal(row["earlier_agreement"]),
             "Then (95% interval)": estimate(row, "agreement"),
         }

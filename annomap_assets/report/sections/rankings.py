@@ -8,10 +8,11 @@ from annomap_assets.report.findings.rankings import ranked
 from annomap_assets.report.stored import Row, Stored, distinct, where
 from annomap_assets.report.view import View
 from annomap_assets.report.wording import NONE, estimate, percent, whole
-from annomap_assets.store.tables.studies import RANKING_COMPARISONS, RANKINGS, SIDE_PREFERENCES
+from annomap_assets.store.tables.studies import RANKING_COMPARISONS, SIDE_PREFERENCES
 
 MOST_DRAWN, MOST_MACHINES = 10, 3
 PEOPLE = "People"
+LEADS = {True: "clearly ahead", False: "too close to call", None: NONE}
 Judges = dict[str, dict[str, Row]]
 
 
@@ -32,10 +33,9 @@ def _scores(rows: list[Row], judges: Judges) -> Figure:
         for who, own in drawn.items()
         if system in own
     ]
-    caption = (
-        f"The first {MOST_DRAWN} of {len(rows):,}. " * (len(rows) > MOST_DRAWN) + "Lines are 95% intervals."
-    )
-    return Figure("ranking", "The systems' scores", caption, intervals(marks, "Score", span=(0, 0)), RANKINGS)
+    caption = f"The first {MOST_DRAWN} of {len(rows):,}. " * (len(rows) > MOST_DRAWN)
+    caption += "Lines are 95% intervals."
+    return Figure("ranking", "The systems' scores", caption, intervals(marks, "Score", span=(0, 0)))
 
 
 def _sides(stored: Stored) -> Iterator[Figure]:
@@ -43,7 +43,7 @@ def _sides(stored: Stored) -> Iterator[Figure]:
     if marks := [Mark.of(row["rater"] or PEOPLE, row, "left_advantage", percent) for row in rows]:
         chart = intervals(marks, "Chance that the left wins", span=(0.3, 0.7))
         caption = "Between two equal systems, where 0.5 is fair. A tie counts half."
-        yield Figure("sides", "Preference for a side", caption, chart, SIDE_PREFERENCES)
+        yield Figure("sides", "Preference for a side", caption, chart)
 
 
 def _listing(rows: list[Row], judges: Judges) -> Listing:
@@ -54,13 +54,10 @@ def _listing(rows: list[Row], judges: Judges) -> Listing:
             "Rank": str(row["rank"]),
             "System": row["system"],
             "Score": estimate(row, "score"),
-            "Against the next": {True: "clearly ahead", False: "too close to call", None: NONE}[
-                row["beats_next"]
-            ],
+            "Against the next": LEADS[row["beats_next"]],
             "Votes": whole(row["votes"]),
             **{
-                f"Rank by {name}": whole(own.get(row["system"], {}).get("rank"))
-                for name, own in judges.items()
+                f"Rank by {who}": whole(own.get(row["system"], {}).get("rank")) for who, own in judges.items()
             },
         }
         for row in rows

@@ -36,10 +36,8 @@ def blocks(view: View) -> Iterator[Block]:
         order = "The likeliest mistakes come first, after any item on which reviewers differ."
         yield _items(view, "The review queue", view.items, sum(verdicts.values()), order)
         suspects = view.items.filter(verdict=SUSPECT)
-        others = (
-            "The final label can also leave the majority where camps differ, or the votes tell too little."
-        )
-        yield _items(view, "The majority label is suspect", suspects, verdicts.get(SUSPECT, 0), others)
+        why = "The final label can also leave the majority where camps differ, or the votes tell too little."
+        yield _items(view, "The majority label is suspect", suspects, verdicts.get(SUSPECT, 0), why)
         yield from (_outliers(view), _remarks(view), _verdicts(verdicts))
     yield from (*_scores(stored), *_confusions(stored), *_outlook(stored))
 
@@ -122,9 +120,8 @@ def _outliers(view: View) -> Listing:
 
 def _remarks(view: View) -> Listing:
     """A note can quote a text or name an annotator, so a copy without texts has none, and names are replaced."""
-    noted = (
-        view.stored.scan(REVIEWS).filter(pl.any_horizontal(pl.col("cause", "note").is_not_null())).collect()
-    )
+    has_remark = pl.any_horizontal(pl.col("cause", "note").is_not_null())
+    noted = view.stored.scan(REVIEWS).filter(has_remark).collect()
     items = {cause: noted.filter(cause=cause)["item_id"].n_unique() for cause in CAUSES}
     causes = [f"{counted(count, 'item')} to {CAUSE_WORDS[cause]}" for cause, count in items.items() if count]
     names = {} if view.privacy.real_names else view.privacy.pseudonyms
@@ -136,20 +133,17 @@ def _remarks(view: View) -> Listing:
         }
         for row in view.held(noted.lazy().sort(pl.col("cause").ne_missing("guidelines"), "item_id"))
     )
-    caption = (
-        f"They traced {listed(causes)}. " * bool(causes) + "Add to the guidelines where they were the cause."
-    )
+    caption = f"They traced {listed(causes)}. " * bool(causes)
+    caption += "Add to the guidelines where they were the cause."
     return Listing("What the reviewers noted", caption, rows)
 
 
 def _verdicts(counts: dict[str, int]) -> Figure:
-    verdicts = [verdict for verdict in style.VERDICT_COLOURS if verdict in counts]
-    marks = [
-        Mark(capital(each), counts[each], whole(counts[each]), series=capital(each)) for each in verdicts
-    ]
-    chart = bars(marks, "Items", [style.VERDICT_COLOURS[verdict] for verdict in verdicts])
+    colours = {verdict: colour for verdict, colour in style.VERDICT_COLOURS.items() if verdict in counts}
+    marks = [Mark(capital(each), counts[each], whole(counts[each]), series=capital(each)) for each in colours]
+    chart = bars(marks, "Items", list(colours.values()))
     caption = "A verdict says why the votes differ. Whether the label is wrong is for the queue to say."
-    return Figure("verdicts", "Items by verdict", caption, chart, REVIEW_QUEUE)
+    return Figure("verdicts", "Items by verdict", caption, chart)
 
 
 def _scores(stored: Stored) -> Iterator[Figure]:
@@ -158,33 +152,25 @@ def _scores(stored: Stored) -> Iterator[Figure]:
         placed = scores.with_columns(place=(pl.int_range(pl.len()) + 0.5) / pl.len())
         drawn = placed.gather_every(-(-scores.height // MOST_SCORES_DRAWN)).to_dicts()
         caption = f"Each bar is the 95% interval of one of {counted(len(drawn), 'item')}, evenly spaced."
-        yield Figure("scores", "The items' scores", caption, points.score_curve(drawn), ITEM_SCORES)
+        yield Figure("scores", "The items' scores", caption, points.score_curve(drawn))
 
 
 def _confusions(stored: Stored) -> Iterator[Figure]:
     rows = stored.scan(CONFUSIONS).filter(pl.col("annotator_id").is_null()).sort("true_label", "label")
-    if (
-        stored.kind != "interval"
-        and len(stored.labels) <= MOST_CLASSES_DRAWN
-        and (cells := rows.collect().to_dicts())
-    ):
+    is_drawn = stored.kind != "interval" and len(stored.labels) <= MOST_CLASSES_DRAWN
+    if is_drawn and (cells := rows.collect().to_dicts()):
         caption = "Each row shows how all annotators voted on the items with that right answer."
         chart = confusion_matrix(cells, stored.labels, "The vote")
-        yield Figure("confusions", "How the votes fall", caption, chart, CONFUSIONS)
+        yield Figure("confusions", "How the votes fall", caption, chart)
 
 
 def _outlook(stored: Stored) -> Iterator[Figure]:
     if rows := stored.rows(REVIEW_YIELDS):
         caption = "How many wrong labels to expect, by how many items are reviewed."
-        yield Figure(
-            "review-yield", "What a review should find", caption, points.yield_curve(rows), REVIEW_YIELDS
-        )
+        yield Figure("review-yield", "What a review should find", caption, points.yield_curve(rows))
     if rows := stored.rows(VOTE_FORECASTS):
         caption = "A guess that can be off by the whole rise. Past the dot, it takes over 50 votes to mend one item."
-        title = (
-            "Scores within a tenth of the range"
-            if stored.kind == "interval"
-            else "Labels expected to be right"
-        )
+        of_scores = stored.kind == "interval"
+        title = "Scores within a tenth of the range" if of_scores else "Labels expected to be right"
         chart = lines.forecast_curve(rows, where(rows, is_worthwhile=True)[-1], title)
-        yield Figure("more-votes", "What more votes might buy", caption, chart, VOTE_FORECASTS)
+        yield Figure("more-votes", "What more votes might buy", caption, chart)

@@ -36,18 +36,13 @@ def _figures(scenario: str, rows: list[Row]) -> Iterator[Figure]:
         for name in [capital(row["labeller"].replace("_", " "))]
     ]
     if marks:
-        chart = bars(
-            marks, "Recall against the truth", [*[style.DARK_GREY] * (len(marks) - 1), style.BLUE], top=1
-        )
+        colours = [style.DARK_GREY] * (len(marks) - 1) + [style.BLUE]
+        chart = bars(marks, "Recall against the truth", colours, top=1)
         title = f"Coders and their gold labels: {scenario}"
-        yield Figure(f"simulation-{scenario}-coders", title, f"{size}.", chart, SIMULATION_SCORES)
+        yield Figure(f"simulation-{scenario}-coders", title, f"{size}.", chart)
     for metric in ("recall", "precision"):
         scores = where(rows, role="machine", metric=metric)
         if truths := where(scores, reference="truth"):
-            yield Figure(
-                f"simulation-{scenario}-{metric}",
-                f"Measured {metric}: {scenario}",
-                f"Means of {truths[0]['replications']:,} replications.",
-                hat_graph(scores, capital(metric)),
-                SIMULATION_SCORES,
-            )
+            title, chart = f"Measured {metric}: {scenario}", hat_graph(scores, capital(metric))
+            caption = f"Means of {truths[0]['replications']:,} replications."
+            yield Figure(f"simulation-{scenario}-{metric}", title, caption, chart)

@@ -29,14 +29,14 @@ def disputes(view: View) -> Iterator[Block]:
     if view.privacy.texts:
         for each, (what, _) in DISPUTES.items():
             items = [row["item_id"] for row in disputed_spans(view.stored, each)]
-            yield MarkedTexts(f"Examples of differing on {what}", list(marked_texts(view, items)))
+            yield MarkedTexts(f"Examples of differing on {what}", marked_texts(view, items))
         first = view.stored.scan(REVIEW_QUEUE).sort("rank").head(QUEUE_HEAD).collect()["item_id"].to_list()
-        yield MarkedTexts(
-            f"The first {counted(len(first), 'text')} of the review queue", list(marked_texts(view, first))
-        )
+        title = f"The first {counted(len(first), 'text')} of the review queue"
+        yield MarkedTexts(title, marked_texts(view, first))
 
 
 def comparisons(view: View) -> Listing:
+    pairs = sorted(view.stored.rows(SPAN_COMPARISONS), key=lambda row: (row["labeller"], -row["items"]))
     rows = (
         {
             "Machine": row["labeller"],
@@ -47,9 +47,7 @@ def comparisons(view: View) -> Listing:
             "Annotator with the rest": decimal(row["annotator_f1"]),
             "Difference": decimal(row["difference"]) + interval(row, prefix="difference_"),
         }
-        for row in sorted(
-            view.stored.rows(SPAN_COMPARISONS), key=lambda row: (row["labeller"], -row["items"])
-        )
+        for row in pairs
     )
     caption = "A machine has no say in the final spans, so here both are scored against the other annotators, by F1."
     return Listing("Beside each annotator", caption, rows)
@@ -67,7 +65,7 @@ def maps(view: View) -> Iterator[Figure]:
         dots = dots.select("confidence", "variability", final_probability=pl.col("probabilities").list.last())
         note = f"{dots.height:,} of " * (dots.height < spans.height) + counted(spans.height, "span")
         chart = data_map(dots.to_dicts(), None, note)
-        yield Figure(f"span-map-{model}", f"The data map of {model}", "", chart, SPAN_MAPS, model)
+        yield Figure(f"span-map-{model}", f"The data map of {model}", "", chart, model=model)
         bands = spans.drop_nulls("agreement").group_by(band=(pl.col("agreement") * 4).ceil().clip(1))
         marks = [
             Mark(f"Marked by up to {percent(band / 4)} ({count:,})", mean, decimal(mean))
@@ -75,11 +73,9 @@ def maps(view: View) -> Iterator[Figure]:
         ]
         if marks:
             caption = relation(model, _rank_correlation(spans.drop_nulls("agreement")))
-            chart, title = (
-                bars(marks, "Mean confidence", axis="~f", top=1),
-                f"Confidence by agreement: {model}",
-            )
-            yield Figure(f"confidence-by-agreement-{model}", title, caption, chart, SPAN_MAPS, model)
+            chart = bars(marks, "Mean confidence", axis="~f", top=1)
+            title = f"Confidence by agreement: {model}"
+            yield Figure(f"confidence-by-agreement-{model}", title, caption, chart, model=model)
 
 
 def _rank_correlation(spans: pl.DataFrame) -> Row:
