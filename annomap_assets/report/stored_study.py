@@ -11,6 +11,7 @@ from annomap_assets.report.findings.annotators import by_urgency
 from annomap_assets.report.stored import Row, Stored
 from annomap_assets.report.wording import counted, listed
 from annomap_assets.store.tables.labels import DATASET_STATISTICS
+from annomap_assets.store.tables.report import PSEUDONYMS
 from annomap_assets.store.tables.studies import STUDY_ANNOTATORS, TAG_AGREEMENTS
 
 
@@ -23,6 +24,11 @@ class Question:
     """The name that the tags of one question share."""
     stored: Stored
     url: str | None
+
+    @property
+    def is_built(self) -> bool:
+        """Its pseudonyms come after its statistics, and its findings cannot be told without them."""
+        return bool(self.stored.rows(DATASET_STATISTICS) and self.stored.files(PSEUDONYMS))
 
     @cached_property
     def alpha(self) -> Row | None:
@@ -42,8 +48,8 @@ def counted_parts(datasets: Sequence[Question]) -> str:
 class StoredStudy:
     def __init__(self, name: str, questions: list[Question], whole_project: Stored) -> None:
         self.name, self.stored = name, whole_project
-        self.unbuilt = [each for each in questions if not each.stored.rows(DATASET_STATISTICS)]
-        built = (each for each in questions if each not in self.unbuilt)
+        built = [each for each in questions if each.is_built]
+        self.unbuilt = [each for each in questions if not each.is_built]
         self.questions = sorted(built, key=lambda each: (each.agreement is None, each.agreement or 0))
         self.members = {each.stored.dataset: each for each in questions}
         self.groups = list(dict.fromkeys(each.group for each in questions))

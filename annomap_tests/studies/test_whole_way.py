@@ -126,3 +126,10 @@ def test_a_study_answered_by_chance_promises_no_wrong_labels_to_find(annomap):
     [findings] = built(annomap, "study_reports")["findings"]
     assert findings[0].startswith("Do not")
     assert not any("annomap review" in each for each in findings)
+
+
+def test_a_studys_page_waits_for_a_question_whose_annotators_have_no_pseudonyms_yet(annomap):
+    add(annomap, write(annomap, "v.csv", mixed_rows()), "--all-questions")
+    annomap("run", "--asset", "annotator_reports")
+    annomap("run", "--asset", "overview")
+    assert "rude is not built yet" in (annomap.folder / "reports" / "s.html").read_text()
