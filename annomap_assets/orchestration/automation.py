@@ -51,13 +51,14 @@ def run_request(run: Run, key: str | None = None) -> dg.RunRequest:
     )
 
 
+def timing(settings: ScheduleSettings) -> dict[str, Any]:
+    """What every schedule is given."""
+    status = dg.DefaultScheduleStatus["RUNNING" if settings.enabled else "STOPPED"]
+    return {"cron_schedule": settings.cron, "execution_timezone": settings.timezone, "default_status": status}
+
+
 def refresh_schedule(folder: Path, settings: ScheduleSettings, job: Job) -> dg.ScheduleDefinition:
-    @dg.schedule(
-        cron_schedule=settings.cron,
-        execution_timezone=settings.timezone,
-        job=job,
-        default_status=dg.DefaultScheduleStatus["RUNNING" if settings.enabled else "STOPPED"],
-    )
+    @dg.schedule(job=job, **timing(settings))
     def refresh_schedule(context: dg.ScheduleEvaluationContext) -> list[dg.RunRequest] | dg.SkipReason:
         """Refreshes every dataset. It starts the first runs, and refresh_sensor starts those that follow."""
         try:
@@ -66,9 +67,9 @@ def refresh_schedule(folder: Path, settings: ScheduleSettings, job: Job) -> dg.S
             return dg.SkipReason(str(error))
         for dataset in state.project.settings.datasets:
             open_refresh(state.project, dataset)
-        runs = (
-            {} if _is_backfilling(context.instance) else Refresher(state).next_runs(_busy(context.instance))
-        )
+        if _is_backfilling(context.instance):
+            return dg.SkipReason("refresh_sensor starts the runs once the backfill has ended.")
+        runs = Refresher(state).next_runs(_busy(context.instance))
         first = [run_request(run, key) for run, key in runs.items() if len(run.partition.names) == 1]
         return first or dg.SkipReason("No dataset's run is due. refresh_sensor starts any model that is.")
 
@@ -79,45 +80,43 @@ def refresh_sensor(folder: Path, jobs: list[Job]) -> dg.SensorDefinition:
     @dg.sensor(
         jobs=jobs, minimum_interval_seconds=TICK_SECONDS, default_status=dg.DefaultSensorStatus.RUNNING
     )
-    def refresh_sensor(context: dg.SensorEvaluationContext) -> dg.SensorResult:
+    def refresh_sensor(context: dg.SensorEvaluationContext) -> list[dg.RunRequest] | dg.SkipReason:
         """Refreshes a dataset whose files changed, and tries again what failed."""
-        cursor = _fail_killed_runs(folder, context)
+        _fail_killed_runs(folder, context)
         if _is_backfilling(context.instance):
-            return dg.SensorResult(skip_reason="Waiting for a backfill to end.", cursor=cursor)
-        if (
-            was_upgraded()
-        ):  # Its runs would load the new code, and what they built would never pass as current.
-            return dg.SensorResult(skip_reason="annomap was upgraded. Restart `annomap ui`.", cursor=cursor)
+            return dg.SkipReason("Waiting for a backfill to end.")
+        if was_upgraded():  # Its runs would load the new code, and nothing they built would pass as current.
+            return dg.SkipReason("annomap was upgraded. Restart `annomap ui`.")
         busy = _busy(context.instance)  # Before the state: a run that ends in between must not look undone.
         try:
             state = ProjectState(Project.load(folder))
         except AnnomapError as error:
-            return dg.SensorResult(
-                skip_reason=f"Nothing runs until this is corrected. {error}", cursor=cursor
-            )
+            return dg.SkipReason(f"Nothing runs until this is corrected. {error}")
         erase_records(state.project, context.instance)
         refresher = Refresher(state)
         refresher.open_changed()
         requests = [run_request(run, key) for run, key in refresher.next_runs(busy).items()]
         waiting = ", ".join(sorted(filter(None, refresher.being_written)))
         idle = f"Waiting for the files of {waiting} to stop changing." if waiting else "Nothing is due."
-        return dg.SensorResult(requests, None if requests else idle, cursor)
+        return requests or dg.SkipReason(idle)
 
     return refresh_sensor
 
 
-def _fail_killed_runs(folder: Path, context: dg.SensorEvaluationContext) -> str:
-    """Returns the new cursor, which says since when each run has been silent."""
+def _fail_killed_runs(folder: Path, context: dg.SensorEvaluationContext) -> None:
+    """The cursor says since when each run has been silent."""
     before = json.loads(context.cursor) if context.cursor and context.cursor.startswith("{") else {}
     since = {}
     for run in silent_runs(folder, context.instance):
         since[run.run_id] = before.get(run.run_id, time.time())
         if time.time() - since[run.run_id] > SILENT_SECONDS:
+            # Not marked public. The only public way to free a run's place is to delete its record.
             context.instance.report_run_failed(run, "This run was killed. The next one takes up its work.")
-    return json.dumps(since)
+    context.update_cursor(json.dumps(since))
 
 
 def _is_backfilling(instance: dg.DagsterInstance) -> bool:
+    """Not marked public. Runs' tags would show no backfill before its first run, or between two."""
     return any(each.status.name == "REQUESTED" for each in instance.get_backfills(limit=10))
 
 

@@ -30,9 +30,8 @@ ONE_RUN_PER_PARTITION = {
 def dagster_home(project: Project) -> Path:
     """Writes the instance's settings, which follow from annomap.toml."""
     home = project.hidden / "dagster"
-    text = "# Written by annomap from annomap.toml. Changes here are lost.\n" + yaml.safe_dump(
-        _config(project)
-    )
+    text = "# Written by annomap from annomap.toml. Changes here are lost.\n"
+    text += yaml.safe_dump(_config(project))
     path = home / "dagster.yaml"
     if not path.exists() or path.read_text(encoding="utf-8") != text:
         write_text(path, text)
@@ -51,7 +50,7 @@ def _plain_link_to(home: Path) -> Path:
 def open_instance(project: Project) -> dg.DagsterInstance:
     # Two processes that both find no tables would both create them.
     with Store(project.folder).lock("instance"):
-        instance = dg.DagsterInstance.from_config(str(dagster_home(project)))
+        instance = dg.DagsterInstance.local_temp(str(dagster_home(project)))  # It lasts, despite the name.
         instance.get_run_records(limit=1)
     return instance
 
@@ -96,7 +95,7 @@ def _cluster_config(cluster: ClusterSettings) -> dict[str, Any]:
         "storage": {"postgres": {"postgres_url": {"env": cluster.postgres_env}}},
         "concurrency": {
             "runs": {"max_concurrent_runs": -1, **ONE_RUN_PER_PARTITION}
-        },  # The workers are the limit.
+        },  # The workers limit them.
         "run_monitoring": {"enabled": True, "start_timeout_seconds": 24 * 3600},  # It may wait for a worker.
         "run_launcher": {
             "module": "annomap_assets.orchestration.launcher",

@@ -15,9 +15,8 @@ class QueueingLauncher(CeleryRunLauncher):
     def launch_run(self, context: Any) -> None:
         run = context.dagster_run
         if partition_of_run(run).model:
-            context = context._replace(
-                dagster_run=run.with_tags({**run.tags, DAGSTER_CELERY_QUEUE_TAG: TRAINING_QUEUE})
-            )
+            queued = run.with_tags({**run.tags, DAGSTER_CELERY_QUEUE_TAG: TRAINING_QUEUE})
+            context = context._replace(dagster_run=queued)
         super().launch_run(context)
 
     @property

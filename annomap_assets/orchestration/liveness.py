@@ -22,8 +22,5 @@ def alive(folder: Path, run: dg.DagsterRun | None) -> Iterator[None]:
 def silent_runs(folder: Path, instance: dg.DagsterInstance) -> list[dg.DagsterRun]:
     """Those that have started and hold no lock. So does a live one, for a moment, as it starts and ends."""
     records = instance.get_run_records(dg.RunsFilter(statuses=[dg.DagsterRunStatus.STARTED]))
-    return [
-        each.dagster_run
-        for each in records
-        if not is_held(Store(folder).lock("runs", each.dagster_run.run_id))
-    ]
+    runs = (each.dagster_run for each in records)
+    return [run for run in runs if not is_held(Store(folder).lock("runs", run.run_id))]

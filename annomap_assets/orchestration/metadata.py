@@ -43,9 +43,8 @@ def definition_metadata(project: Project, asset: Asset, table: Table) -> dict[st
         # The UI shows Markdown without a click only if it is short, so a chart is fetched and not embedded.
         for each in partitions_of(project, table.scope, Partition())[:MOST_CHARTS] if asset.chart else ():
             place = chart_path(project, all_tables()[str(asset.chart)], each).relative_to(project.hidden)
-            shown[f"Chart of {each}"] = dg.MetadataValue.md(
-                f"![{table.name}]({url}/{quote(place.as_posix())})"
-            )
+            image = f"![{table.name}]({url}/{quote(place.as_posix())})"
+            shown[f"Chart of {each}"] = dg.MetadataValue.md(image)
     return shown
 
 

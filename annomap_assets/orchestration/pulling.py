@@ -6,6 +6,7 @@ import dagster as dg
 
 from annomap_assets.errors import AnnomapError
 from annomap_assets.label_studio.mirror import mirrors, pull_all
+from annomap_assets.orchestration.automation import timing
 from annomap_assets.orchestration.liveness import alive
 from annomap_assets.orchestration.refresher import open_refresh
 from annomap_assets.project.folder import Project
@@ -31,10 +32,4 @@ def pull_schedule(folder: Path, settings: ScheduleSettings) -> dg.ScheduleDefini
         """Fetches new annotations. refresh_sensor then rebuilds what they change."""
         pull()
 
-    return dg.ScheduleDefinition(
-        "pull_schedule",
-        job=pull_label_studio,
-        cron_schedule=settings.cron,
-        execution_timezone=settings.timezone,
-        default_status=dg.DefaultScheduleStatus["RUNNING" if settings.enabled else "STOPPED"],
-    )
+    return dg.ScheduleDefinition("pull_schedule", job=pull_label_studio, **timing(settings))

@@ -38,9 +38,8 @@ def _marker(project: Project, dataset: str) -> Path:
 class Refresher:
     def __init__(self, state: ProjectState) -> None:
         self.state, self.project, self.settings = state, state.project, state.project.settings.schedule
-        self.being_written = {
-            task.partition.dataset for task in state.tasks if self._has_file_being_written(task)
-        }
+        waiting = filter(self._has_file_being_written, state.tasks)
+        self.being_written = {task.partition.dataset for task in waiting}
         self._tasks = [task for task in state.tasks if task.partition.dataset not in self.being_written]
 
     def open_changed(self) -> None:
@@ -74,9 +73,8 @@ class Refresher:
                 publish_project(self.project)
             self._close(trains.keys() - self.being_written, tasks)
         free = [run for run in ready if run.partition not in busy][: max(0, MOST_RUNS - len(busy))]
-        return {
-            run: self._key(run) for each in free if (run := without_skipped(self.project, each, Listener()))
-        }
+        runs = (without_skipped(self.project, run, Listener()) for run in free)
+        return {run: self._key(run) for run in runs if run}
 
     def _close(self, datasets: set[str], tasks: list[Task]) -> None:
         """A step of the whole project keeps them open if it failed, but not if it waits for another dataset."""
@@ -109,6 +107,5 @@ class Refresher:
         """The same for the same work, until it is time to try again a run that died before it left a note."""
         states = [self.state[task] for task in run.tasks]
         work = [(each.fingerprint, str(each.stored and each.stored.written_at)) for each in states]
-        return short_hash(
-            [run.partition.names, run.steps, work, time.time() // max(self.settings.retry_seconds, 1)]
-        )
+        period = time.time() // max(self.settings.retry_seconds, 1)
+        return short_hash([run.partition.names, run.steps, work, period])

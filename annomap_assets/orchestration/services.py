@@ -27,8 +27,9 @@ _RELOAD = f'mutation {{ reloadRepositoryLocation(repositoryLocationName: "{LOCAT
 def environment(project: Project) -> dict[str, str]:
     """For any process that loads the definitions or the instance."""
     # Its tables are made once, here, and not by several processes at a time.
-    open_instance(project).dispose()
-    return {**os.environ, "ANNOMAP_PROJECT": str(project.folder), "DAGSTER_HOME": str(dagster_home(project))}
+    with open_instance(project):
+        home = str(dagster_home(project))
+    return {**os.environ, "ANNOMAP_PROJECT": str(project.folder), "DAGSTER_HOME": home}
 
 
 class Services:
@@ -70,18 +71,13 @@ def running_services(project: Project, port: int, reports_url: str) -> Iterator[
             stack.callback(_stop, process)
             return process
 
-        code = start(
-            "-m", "dagster", "code-server", "start", "-m", "annomap_assets.definitions", "--socket", socket
-        )
-        _wait_for(Path(socket), code)
+        definitions = "annomap_assets.definitions"
+        code = start("-m", "dagster", "code-server", "start", "-m", definitions, "--socket", socket)
+        while not Path(socket).exists() and code.poll() is None:
+            time.sleep(0.1)
         web = start("-m", "dagster_webserver", "-w", str(workspace), "-h", LOOPBACK, "-p", str(port))
         daemon = start("-c", _DAEMON, "run", "-w", str(workspace))
         yield Services(port, {"code server": code, "web server": web, "daemon": daemon})
-
-
-def _wait_for(socket: Path, server: subprocess.Popen[bytes]) -> None:
-    while not socket.exists() and server.poll() is None:
-        time.sleep(0.1)
 
 
 def _stop(process: subprocess.Popen[bytes]) -> None:

@@ -10,7 +10,8 @@ import dagster as dg
 from annomap_assets.errors import AnnomapError
 from annomap_assets.library.analysis import INPUTS, add_votes
 from annomap_assets.library.options import Options
-from annomap_assets.orchestration.embedded import feeding_asset, prefixed_assets
+from annomap_assets.orchestration.assets import GROUP, build_assets
+from annomap_assets.orchestration.resources import STORE, store_resource
 from annomap_assets.project.editing import editing, set_table
 from annomap_assets.project.folder import Project
 
@@ -35,15 +36,27 @@ def dagster_assets(
             raise AnnomapError(
                 f"{next(iter(options))}= says how to read upstream=. Give that too, or leave it out."
             )
-        return prefixed_assets(Project.load(folder), parts)
+        return _prefixed(folder, parts)
 
     if name not in Project.load(folder).settings.names:  # Its partition must be there before its votes are.
         with editing(folder) as document:
             set_table(document, "datasets", name, {"files": f"{INPUTS}/{name}/votes.parquet"})
 
-    def store(votes: Any) -> None:
-        add_votes(folder, name, votes, options)
-
-    key = dg.AssetKey([*parts, "votes_file"])
     source = upstream if isinstance(upstream, dg.AssetKey) else dg.AssetKey(upstream)
-    return [feeding_asset(key, source, store), *prefixed_assets(Project.load(folder), parts, [key])]
+
+    @dg.asset(key=[*parts, "votes_file"], ins={"votes": dg.AssetIn(source)}, group_name=GROUP)
+    def votes_file(votes: Any) -> dg.MaterializeResult[None]:
+        """The upstream table of votes, as the file that annomap reads."""
+        try:
+            add_votes(folder, name, votes, options)
+        except AnnomapError as error:
+            raise dg.Failure(str(error), allow_retries=False) from None
+        return dg.MaterializeResult()
+
+    return [votes_file, *_prefixed(folder, parts, votes_file.key)]
+
+
+def _prefixed(folder: Path, prefix: list[str], *feeders: dg.AssetKey) -> list[dg.AssetsDefinition]:
+    """They bring their own resource. The steps that read files come after the `feeders`."""
+    assets = build_assets(Project.load(folder), prefix=prefix, feeders=feeders)
+    return list(dg.with_resources(assets, {"_".join([*prefix, STORE]): store_resource(folder)}))

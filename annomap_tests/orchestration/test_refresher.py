@@ -1,10 +1,13 @@
 """The schedule and the sensor, ticked by hand, with their runs carried out in this process."""
 
+import re
 import time
+from pathlib import Path
 from types import SimpleNamespace
 
 import dagster as dg
 import duckdb
+from dagster._annotations import is_public
 
 from annomap_assets.judging import simulation
 from annomap_assets.orchestration import automation
@@ -121,6 +124,13 @@ def test_the_sensor_leaves_the_work_to_a_backfill_under_way(annomap, monkeypatch
     assert refreshes(daemon.sense())
     monkeypatch.setattr(automation, "_is_backfilling", lambda _: True)
     assert not refreshes(daemon.sense())
+
+
+def test_the_instance_is_used_through_its_public_methods_but_for_two():
+    source = "".join(path.read_text() for path in Path(automation.__file__).parent.glob("*.py"))
+    called = set(re.findall(r"(?:\binstance|DagsterInstance)\.(\w+)\(", source))
+    others = {name for name in called if not is_public(getattr(dg.DagsterInstance, name))}
+    assert others == {"get_backfills", "report_run_failed"}
 
 
 def refresher(annomap):
