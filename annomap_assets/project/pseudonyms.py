@@ -15,8 +15,6 @@ def renamed(note: str, names: Mapping[str, str]) -> str:
     known = {name.casefold(): new for name, new in names.items() if len(name) > 1 and not name.isdecimal()}
     present = sorted((name for name in known if name in note.casefold()), key=len, reverse=True)
     pattern = rf"(?<!\w)({'|'.join(map(re.escape, present))})(?!\w)"
-    return (
-        re.sub(pattern, lambda found: known.get(found[0].casefold(), ""), note, flags=re.I)
-        if present
-        else note
-    )
+    if not present:
+        return note
+    return re.sub(pattern, lambda found: known.get(found[0].casefold(), ""), note, flags=re.I)

@@ -10,10 +10,8 @@ from pydantic import Field, PrivateAttr, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
 from annomap_assets.errors import AnnomapError
-from annomap_assets.project.analysis import AnalysisSettings
-from annomap_assets.project.consensus import ConsensusSettings
+from annomap_assets.project.analysis import AnalysisSettings, ConsensusSettings, JudgingSettings
 from annomap_assets.project.datasets import BUILT_IN_DATASETS, DatasetSettings
-from annomap_assets.project.judging import JudgingSettings
 from annomap_assets.project.models import DEFAULT_MODELS, PRESETS, ModelSettings
 from annomap_assets.project.operations import ClusterSettings, ScheduleSettings, UiSettings
 from annomap_assets.project.report import ReportSettings

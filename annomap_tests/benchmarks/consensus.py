@@ -11,7 +11,7 @@ from crowdkit.aggregation import MACE, DawidSkene
 from annomap_assets.analysis.bootstrap import interval
 from annomap_assets.analysis.consensus.estimate import estimate
 from annomap_assets.analysis.consensus.hidden_votes import hide_votes
-from annomap_assets.project.consensus import ConsensusSettings
+from annomap_assets.project.analysis import ConsensusSettings
 from annomap_assets.store.sql import run_sql
 from annomap_tests.benchmarks.consensus_peers import (
     CORPORA,
