@@ -4,44 +4,42 @@ Krippendorff (2011), Computing Krippendorff's alpha-reliability; Fleiss (1971); 
 Cohen (1960, 1968). Chance agreement uses class shares pooled over those items' votes.
 """
 
+from collections.abc import Mapping
+
 import numpy as np
 import polars as pl
 
-from annomap_assets.analysis.bootstrap import Array, Bootstrap, Row, interval, ratio
+from annomap_assets.analysis.bootstrap import UNDEFINED, Array, Bootstrap, Row, interval, ratio
 
-POOLED = (
-    "raw_agreement",
-    "alpha_nominal",
-    "alpha_ordinal",
-    "alpha_interval",
-    "fleiss_kappa",
-    "gwet_ac1",
-)
+POOLED = ("raw_agreement", "alpha_nominal", "alpha_ordinal", "alpha_interval", "fleiss_kappa", "gwet_ac1")
 PAIRED = ("cohen_kappa", "weighted_kappa")
 NEED_AN_ORDER = ("alpha_ordinal", "alpha_interval", "weighted_kappa")
+UNPAIRED = "No item has two votes, so there is no agreement to measure."
+ONLY_FOR_TWO = "It is defined for two annotators: annotator_pairs has it for each pair."
 
 
 def coefficients(coincidences: pl.DataFrame, paired_votes: pl.DataFrame, classes: pl.DataFrame) -> list[Row]:
     """Every coefficient with its interval, or null with the reason."""
-    is_ordinal = classes["is_ordinal"].all()
-    estimates: dict[str, Array] = {}
-    if len(coincidences):
-        estimates |= _pooled(coincidences, classes.sort("position"))
+    if coincidences.is_empty():
+        return rows_of(dict.fromkeys((*POOLED, *PAIRED), UNPAIRED))
+    found: dict[str, Array | str] = dict.fromkeys((*POOLED, *PAIRED), ONLY_FOR_TWO)
+    found |= _pooled(coincidences, classes.sort("position"))
     if len(paired_votes):
-        estimates |= _cohen(paired_votes, len(classes))
+        found |= _cohen(paired_votes, len(classes))
+    if not classes["is_ordinal"].all():
+        found |= dict.fromkeys(NEED_AN_ORDER, "The labels have no declared order.")
+    return rows_of(found)
+
+
+def rows_of(found: Mapping[str, Array | str], if_undefined: str = "Only one class was used") -> list[Row]:
+    """From each coefficient's estimate, or the reason why it has none."""
     rows: list[Row] = []
-    for name in (*POOLED, *PAIRED):
-        if coincidences.is_empty():
-            reason = "No item has two votes, so there is no agreement to measure."
-        elif name in NEED_AN_ORDER and not is_ordinal:
-            reason = "The labels have no declared order."
-        elif name not in estimates:
-            reason = "It is defined for two annotators: annotator_pairs has it for each pair."
-        elif np.isnan(estimates[name][0]):
-            reason = "Only one class was used, so agreement cannot be told from chance."
-        else:
-            reason = None
-        estimate = np.array([np.nan]) if reason else estimates[name]
+    for name, estimate in found.items():
+        reason = None
+        if isinstance(estimate, str):
+            reason, estimate = estimate, UNDEFINED
+        elif np.isnan(estimate[0]):
+            reason = f"{if_undefined}, so agreement cannot be told from chance."
         rows.append({"coefficient": name, **interval(estimate), "reason": reason})
     return rows
 

@@ -24,9 +24,8 @@ def group_means(totals: pl.DataFrame, name: str) -> list[Row]:
             rows.append({**{key: group[key] for key in GROUP_KEY}, "is_suppressed": True})
         else:
             # Resampling one item gives an interval of no width, which would claim certainty.
-            rows.append(
-                {**group, **(mean if group["blocks"] > 1 else {name: mean[name]}), "is_suppressed": False}
-            )
+            figures = mean if group["blocks"] > 1 else {name: mean[name]}
+            rows.append({**group, **figures, "is_suppressed": False})
     return rows
 
 

@@ -7,8 +7,8 @@ group size where items differ in their number of votes.
 import numpy as np
 import polars as pl
 
-from annomap_assets.analysis.agreement.coefficients import PAIRED, POOLED
-from annomap_assets.analysis.bootstrap import Array, Bootstrap, Row, interval, ratio
+from annomap_assets.analysis.agreement.coefficients import PAIRED, POOLED, UNPAIRED, rows_of
+from annomap_assets.analysis.bootstrap import Array, Bootstrap, Row, ratio
 
 NAMES = ("alpha_interval", "icc_1", "icc_1k")
 
@@ -23,20 +23,10 @@ def interval_coefficients(votes: pl.DataFrame) -> list[Row]:
         .agg(n=pl.len().cast(pl.Float64), mean=value.mean(), squares=((value - value.mean()) ** 2).sum())
         .filter(pl.col("n") > 1)
     )
-    estimates = _estimates(items) if items.height else {}
-    rows: list[Row] = []
-    for name in dict.fromkeys((*NAMES, *POOLED, *PAIRED)):
-        if name not in NAMES:
-            reason = "The labels are numbers on a scale, so their distance counts. See alpha_interval."
-        elif not estimates:
-            reason = "No item has two votes, so there is no agreement to measure."
-        elif np.isnan(estimates[name][0]):
-            reason = "The items do not differ, so agreement cannot be told from chance."
-        else:
-            reason = None
-        estimate = np.array([np.nan]) if reason else estimates[name]
-        rows.append({"coefficient": name, **interval(estimate), "reason": reason})
-    return rows
+    found = _estimates(items) if items.height else dict.fromkeys(NAMES, UNPAIRED)
+    of_classes = "The labels are numbers on a scale, so their distance counts. See alpha_interval."
+    others = {name: of_classes for name in (*POOLED, *PAIRED) if name not in NAMES}
+    return rows_of({**found, **others}, "The items do not differ")
 
 
 def _estimates(items: pl.DataFrame) -> dict[str, Array]:

@@ -50,9 +50,8 @@ def by_round(votes: Votes, rounds: Integers, topics: Integers, values: Floats | 
     # only if they differ both in their own agreement and beside their colleagues on the same items.
     absolute = _tested(terms, "own", "scale", LEAST_CHANGE, "annotator")
     relative = _tested(terms.drop_nulls("others"), "own", "others", LEAST_ANNOTATOR_CHANGE, "annotator")
-    own = absolute.join(
-        relative.select("annotator", "round", beside="change"), ["annotator", "round"], how="left"
-    )
+    beside = relative.select("annotator", "round", beside="change")
+    own = absolute.join(beside, ["annotator", "round"], how="left")
     own = own.with_columns(change=pl.when(pl.col("change") == pl.col("beside")).then("change")).drop("beside")
     return pl.concat([overall, own], how="diagonal_relaxed")
 
@@ -84,13 +83,9 @@ def _terms(votes: Votes, scale: Floats, rounds: Integers, topics: Integers) -> p
     with np.errstate(divide="ignore", invalid="ignore"):
         their_chance = (np.bincount(votes.item, own_chance)[votes.item] - own_chance) / others
         among = np.bincount(votes.item, with_all - with_itself)[votes.item] - 2 * (with_all - with_itself)
-        columns = {
-            "own": (with_all - with_itself) / others - own_chance - their_chance + chance,
-            "others": np.where(
-                others > 1, among / (others * (others - 1)) - 2 * their_chance + chance, np.nan
-            ),
-            "scale": with_itself - 2 * own_chance + chance,
-        }
+        own = (with_all - with_itself) / others - own_chance - their_chance + chance
+        theirs = np.where(others > 1, among / (others * (others - 1)) - 2 * their_chance + chance, np.nan)
+    columns = {"own": own, "others": theirs, "scale": with_itself - 2 * own_chance + chance}
     codes = {"round": rounds, "topic": topics[votes.item], "item": votes.item, "annotator": votes.annotator}
     return pl.DataFrame(codes | columns).filter((others > 0) & (rounds >= 0)).fill_nan(None)
 

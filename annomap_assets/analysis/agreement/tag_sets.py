@@ -5,7 +5,8 @@ from collections.abc import Callable
 import numpy as np
 import polars as pl
 
-from annomap_assets.analysis.bootstrap import Array, Bootstrap, Row, interval, ratio
+from annomap_assets.analysis.agreement.coefficients import UNPAIRED, rows_of
+from annomap_assets.analysis.bootstrap import Array, Bootstrap, Row, ratio
 from annomap_assets.analysis.votes import slices
 
 Distance = Callable[[Array, Array, Array], Array]
@@ -30,8 +31,7 @@ def set_alphas(item_ids: pl.Series, ticks: Array) -> list[Row]:
     """`ticks` has a row per vote and a column per tag."""
     is_paired = item_ids.is_duplicated().to_numpy()
     if not is_paired.any():
-        reason = "No item has two votes, so there is no agreement to measure."
-        return [{"coefficient": name, "reason": reason} for name in DISTANCES]
+        return rows_of(dict.fromkeys(DISTANCES, UNPAIRED))
     sets, codes = np.unique(ticks[is_paired], axis=0, return_inverse=True)
     sets = sets.astype(np.float32)
     sizes = sets.sum(axis=1, dtype=float)
@@ -51,7 +51,7 @@ def set_alphas(item_ids: pl.Series, ticks: Array) -> list[Row]:
     own, n = cells["set"].to_numpy(), cells["n"].to_numpy()
     of_cells, of_pairs = Bootstrap(cells["unit"].to_numpy()), Bootstrap(pairs["unit"].to_numpy())
     votes, shares = of_cells.total(n), np.bincount(own, n) / n.sum()
-    rows: list[Row] = []
+    alphas = {}
     for name, distance in DISTANCES.items():
         observed = of_pairs.total(weights * distance(shared, sizes[first], sizes[second])) / votes
         to_others = np.concatenate(
@@ -62,7 +62,5 @@ def set_alphas(item_ids: pl.Series, ticks: Array) -> list[Row]:
         )
         # Exact for the data. For a resample it is right to first order, which spares a pass over all pairs of sets.
         expected = 2 * of_cells.total(n * to_others[own]) / votes - shares @ to_others
-        row = interval(1 - (1 - 1 / votes) * ratio(observed, expected))
-        reason = "Every vote is the same set, so agreement cannot be told from chance."
-        rows.append({"coefficient": name, **row, "reason": reason if row["value"] is None else None})
-    return rows
+        alphas[name] = 1 - (1 - 1 / votes) * ratio(observed, expected)
+    return rows_of(alphas, "Every vote is the same set")

@@ -33,13 +33,11 @@ def cleaning_rows(predictions: Mapping[str, Sequence[Floats]], votes: Floats, tr
             drawn = rng.integers(len(values), size=values.shape)
             drawn[:, 0] = np.arange(len(values))
             means[way, metric] = np.take_along_axis(values, drawn, axis=0).mean(axis=0)
-    return [
-        {"trained_on": way, "metric": metric, **interval(value), "seeds": len(predictions[way])}
-        | {"n": int(known.sum()) if metric == "trusted_accuracy" else len(votes)}
-        | (
-            {}
-            if way == "majority"
-            else interval(value - means["majority", metric], "difference", "difference_")
-        )
-        for (way, metric), value in means.items()
-    ]
+    rows = []
+    for (way, metric), value in means.items():
+        n = int(known.sum()) if metric == "trusted_accuracy" else len(votes)
+        row = {"trained_on": way, "metric": metric, **interval(value), "seeds": len(predictions[way]), "n": n}
+        if way != "majority":
+            row |= interval(value - means["majority", metric], "difference", "difference_")
+        rows.append(row)
+    return rows

@@ -7,12 +7,11 @@ import numpy as np
 import polars as pl
 from scipy.special import betainc
 
-from annomap_assets.analysis.bootstrap import Array, Bootstrap, Row, interval, point, ratio
+from annomap_assets.analysis.bootstrap import UNDEFINED, Array, Bootstrap, Row, interval, point, ratio
 from annomap_assets.analysis.maps.ranks import Ranking, rank_covariance
 from annomap_assets.store.tables.maps import CONTROLS
 
 MIN_UNITS = 3
-UNDEFINED = np.array([np.nan])
 
 
 class Variable:

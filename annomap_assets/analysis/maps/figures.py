@@ -78,9 +78,8 @@ class Figures:
         sources = _sources(rows, "confidence")
         for control, column in sources.items():
             self._panel({**key, "figure": figure, "control": control}, boot, column.to_numpy(), groups)
-        self._finding(
-            key, table, {name: pearson(Variable(boot, x), agreement) for name, x in sources.items()}
-        )
+        correlations = {name: pearson(Variable(boot, x), agreement) for name, x in sources.items()}
+        self._finding(key, table, correlations)
 
     def _by_side(self, key: Row, boot: Bootstrap, rows: pl.DataFrame, figure: str, leader: str) -> None:
         sides = {"majority": rows["is_majority"], "minority": ~rows["is_majority"]}
