@@ -32,9 +32,8 @@ class AuditSample:
     def weights(self) -> Floats:
         """How many items each one's answer stands for, and 0 without an answer."""
         stratum, is_answered = self.stratum + 1, (self.truth != MISSING) & (self.stratum != MISSING)
-        return np.asarray(
-            is_answered * (np.bincount(stratum) / np.bincount(stratum, is_answered).clip(1))[stratum]
-        )
+        per_answer = np.bincount(stratum) / np.bincount(stratum, is_answered).clip(1)
+        return np.asarray(is_answered * per_answer[stratum])
 
     @property
     def covers_the_items(self) -> bool:

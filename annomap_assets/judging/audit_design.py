@@ -102,10 +102,8 @@ def sample_of(panel: Panel, frame: pl.DataFrame) -> AuditSample | str:
     strata = frame.unique("number").sort("number")
 
     def positions(labels: pl.Series, otherwise: int) -> Integers:
-        numbers = range(len(panel.classes))
-        return labels.replace_strict(
-            panel.classes, numbers, default=otherwise, return_dtype=pl.Int64
-        ).to_numpy()
+        codes = labels.cast(pl.Enum(panel.classes), strict=False).to_physical()
+        return codes.cast(pl.Int64).fill_null(otherwise).to_numpy()
 
     return AuditSample(
         stratum=by_item["number"].cast(pl.Int64).fill_null(MISSING).to_numpy(),

@@ -74,14 +74,10 @@ def forecast(panel: Panel, design: pl.DataFrame, sample: AuditSample, wanted: li
         )
     by_item = panel.item_ids.to_frame("item_id").join(design, on="item_id", how="left", maintain_order="left")
     inside = sample.stratum != MISSING
-    sizes, drawn, agreeing = (
-        np.bincount(sample.stratum[inside], flag.fill_null(False).to_numpy()[inside]).astype(np.float64)
-        for flag in (
-            by_item["item_id"].is_not_null(),
-            by_item["audit_row"].is_not_null(),
-            by_item["is_agreement"],
-        )
-    )
+    stratum, own = sample.stratum[inside], by_item.filter(inside)
+    sizes = np.bincount(stratum).astype(float)
+    drawn = np.bincount(stratum, own["audit_row"].is_not_null().to_numpy()).astype(float)
+    agreeing = np.bincount(stratum, own["is_agreement"].to_numpy()).astype(float)
     answered = np.flatnonzero(sample.truth != MISSING)
     parts = []
     for machine, labels in panel.machines.items():

@@ -1,11 +1,11 @@
 """Every labeller under every estimator, as the rows of the two tables."""
 
 from collections.abc import Callable, Iterator, Mapping
-from functools import partial
 
 import numpy as np
 import polars as pl
 
+from annomap_assets.analysis.bootstrap import Row
 from annomap_assets.analysis.votes import Floats
 from annomap_assets.judging.audit import AuditSample, from_audit
 from annomap_assets.judging.latent_class import MOST_CODERS, from_latent_class
@@ -20,7 +20,6 @@ from annomap_assets.store.tables.judging import (
     LABELLER_EVALUATIONS,
 )
 
-Row = dict[str, object]
 # An estimator, or why there is none.
 Attempt = Estimator | str
 
@@ -74,17 +73,17 @@ def _attempts(
 ) -> dict[str, Attempt]:
     """The estimator for each machine."""
     if name == "latent_class":
-        return {each: _attempt(partial(from_latent_class, panel, each, rng)) for each in panel.machines}
-    if name != "audit":
-        attempt = _attempt(partial(against_gold if name == "gold" else against_corrected, panel, rng))
+        return {each: _attempt(from_latent_class, panel, each, rng) for each in panel.machines}
+    if name == "audit":
+        attempt = sample if isinstance(sample, str) else _attempt(from_audit, panel, sample, rng)
     else:
-        attempt = sample if isinstance(sample, str) else _attempt(partial(from_audit, panel, sample, rng))
+        attempt = _attempt(against_gold if name == "gold" else against_corrected, panel, rng)
     return dict.fromkeys(panel.machines, attempt)
 
 
-def _attempt(build: Callable[[], Estimator]) -> Attempt:
+def _attempt(build: Callable[..., Estimator], *arguments: object) -> Attempt:
     try:
-        return build()
+        return build(*arguments)
     except UnidentifiedError as error:
         return str(error)
 
@@ -100,12 +99,8 @@ def _labellers(
         return
     for coder, name in enumerate(panel.coders[: min(MOST_CODERS, MOST_CODER_CLASSES // len(panel.classes))]):
         is_alone = best.coders_alone is None or coder < best.coders_alone
-        yield (
-            name,
-            "human",
-            ScoredLabels.votes(panel, panel.votes.of_annotator[coder]),
-            best if is_alone else FEW_VOTES,
-        )
+        own = ScoredLabels.votes(panel, panel.votes.of_annotator[coder])
+        yield name, "human", own, best if is_alone else FEW_VOTES
 
 
 def _scores(panel: Panel, attempt: Attempt, judged: ScoredLabels, rng: np.random.Generator) -> Iterator[Row]:
@@ -129,15 +124,11 @@ def _comparison(panel: Panel, estimator: Estimator, machine: str, rng: np.random
         low, high = row.get("ci_low"), row.get("ci_high")
         is_better, is_worse = isinstance(low, float) and low > 0, isinstance(high, float) and high < 0
         verdict = "better" if is_better else "worse" if is_worse else "unclear"
-        warnings = (
-            [*estimator.warnings, WITHHELD[verdict]] if verdict == estimator.leans_to else estimator.warnings
-        )
-        yield {
-            **row,
-            "difference": row.get("value"),
-            "verdict": "unclear" if verdict == estimator.leans_to else verdict,
-            "warning": " ".join(warnings) or None,
-        }
+        warnings = estimator.warnings
+        if verdict == estimator.leans_to:
+            verdict, warnings = "unclear", [*warnings, WITHHELD[verdict]]
+        warning = " ".join(warnings) or None
+        yield row | {"difference": row.get("value"), "verdict": verdict, "warning": warning}
 
 
 def _rows(panel: Panel, estimator: Estimator, draws: Mapping[str, Floats], count: int) -> Iterator[Row]:

@@ -1,4 +1,4 @@
-"""Recall, precision, F1, Cohen's kappa and raw agreement, for many confusion tables at once."""
+"""Recall, precision, F1, kappa, raw agreement and the metrics of a scale, for many confusion tables at once."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -53,6 +53,23 @@ def class_metrics(cells: Floats) -> dict[str, Floats]:
         "f1": ratio(2 * tp, 2 * tp + fp + fn),
         "kappa": ratio(2 * (tp * tn - fp * fn), (tp + fp) * (fp + tn) + (tp + fn) * (fn + tn)),
         "agreement": ratio(tp + tn, tp + fp + fn + tn),
+    }
+
+
+def scale_metrics(tables: Floats, values: Floats) -> dict[str, Floats]:
+    """Quadratically weighted kappa, the mean of said less true, and Spearman's r, from (tables, said, true)."""
+    shares = ratio(tables, tables.sum(axis=(1, 2), keepdims=True))
+    said, true = shares.sum(axis=2), shares.sum(axis=1)
+    squares = (values[:, None] - values) ** 2
+    by_chance = ((said @ squares) * true).sum(axis=1)
+    # Tied ratings share their middle rank.
+    said_rank, true_rank = (margin.cumsum(axis=1) - margin / 2 - 0.5 for margin in (said, true))
+    spreads = (said * said_rank**2).sum(axis=1) * (true * true_rank**2).sum(axis=1)
+    covariance = np.einsum("ts,tsr,tr->t", said_rank, shares, true_rank)
+    return {
+        "weighted_kappa": 1 - ratio((shares * squares).sum(axis=(1, 2)), by_chance),
+        "bias": (said - true) @ values,
+        "rank_correlation": ratio(covariance, np.sqrt(spreads)),
     }
 
 

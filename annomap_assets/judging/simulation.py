@@ -8,14 +8,11 @@ from collections.abc import Iterator
 from itertools import product
 
 import numpy as np
-from numpy.typing import NDArray
 
-from annomap_assets.analysis.votes import Floats
+from annomap_assets.analysis.bootstrap import Row
+from annomap_assets.analysis.votes import Flags, Floats
 from annomap_assets.judging.metrics import class_metrics
 from annomap_assets.project.simulation import Ability, Scenario
-
-Row = dict[str, object]
-Answers = NDArray[np.bool_]
 
 METRICS = ("recall", "precision", "kappa", "agreement")
 SWEEP_ABILITIES = (0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 0.99)
@@ -63,7 +60,7 @@ def _outcomes(scenario: Scenario, machine: Ability, rng: np.random.Generator) ->
     """The outcomes' expected counts, then their counts in each replication."""
     labellers = [(getattr(scenario, name), answers) for name, answers in _HUMANS.items()]
 
-    def chance_of_answers(looks_positive: Answers) -> Floats:
+    def chance_of_answers(looks_positive: Flags) -> Floats:
         chance = np.ones(len(_TRUTH))
         for ability, answers in [*labellers, (machine, _MACHINE)]:
             yes = np.where(looks_positive, ability.sensitivity, 1 - ability.specificity)
@@ -84,7 +81,7 @@ def _machine_scores(counts: Floats) -> Iterator[Row]:
             yield {"reference": reference, **row}
 
 
-def _summary(counts: Floats, said: Answers, actual: Answers) -> Iterator[Row]:
+def _summary(counts: Floats, said: Flags, actual: Flags) -> Iterator[Row]:
     cells = np.array([said & actual, said & ~actual, ~said & actual, ~said & ~actual], dtype=float)
     metrics = class_metrics(cells @ counts.T)
     for metric in METRICS:

@@ -59,24 +59,17 @@ def best_labeller(ctx: Context) -> str:
     return str(ctx.read(tables.LABELLER_RANKINGS).filter(rank=1)["labeller"].min())
 
 
-def _important(ctx: Context) -> tuple[str, str] | None:
+def _goal(ctx: Context, corpus: LabelledCorpus) -> tuple[str, str] | None:
     """The metric and the class that the user ranks by. A tag's own dataset calls it "present"."""
     from annomap_assets.questions.tags import PRESENCE
 
     settings = ctx.project.settings.judging
     if (name := settings.important_class) is None:
         return None
-    return settings.rank_by, PRESENCE[True] if label_key(name) == label_key(
-        ctx.dataset.present or ""
-    ) else name
-
-
-def _goal(ctx: Context, corpus: LabelledCorpus) -> tuple[str, str] | None:
-    if not (important := _important(ctx)):
-        return None
-    metric, name = important
+    if label_key(name) == label_key(ctx.dataset.present or ""):
+        name = PRESENCE[True]
     if label := next((each for each in corpus.panel.classes if label_key(each) == label_key(name)), None):
-        return metric, label
+        return settings.rank_by, label
     ctx.warn(
         f"The important class {quote(name)} is not one of {quote_all(corpus.panel.classes)}, so the machines are "
         "ranked on all the classes here. If it is misspelt, correct `important_class` under [judging] in annomap.toml."
@@ -143,12 +136,8 @@ def routing_thresholds(ctx: Context) -> Mapping[Table, Rows]:
     corpus, settings = judged_corpus(ctx), ctx.project.settings.judging
     thresholds, items = routing.route(corpus, settings.error_rate, settings.tolerance)
     warning = pl.lit(sampling_check.sampling_warning(corpus), pl.String)
-    return {
-        tables.ROUTING_THRESHOLDS: frame_of(tables.ROUTING_THRESHOLDS, thresholds).with_columns(
-            warning=warning
-        ),
-        tables.ROUTED_ITEMS: items,
-    }
+    rows = frame_of(tables.ROUTING_THRESHOLDS, thresholds).with_columns(warning=warning)
+    return {tables.ROUTING_THRESHOLDS: rows, tables.ROUTED_ITEMS: items}
 
 
 @writes(tables.GOLD_DOUBTS, of=LEFT_OUT_ANNOTATORS)

@@ -57,13 +57,12 @@ def _labeller_evaluations(ctx: Context) -> Mapping[Table, Rows]:
 
 @writes(SIMULATION_SCORES, SIMULATION_SWEEPS)
 def _simulation_scores(ctx: Context) -> Mapping[Table, Rows]:
-    scenarios = with_study(ctx.project.settings.scenarios)
+    scenarios = with_study(ctx.project.settings.scenarios).items()
+    scores = [{"scenario": name, **row} for name, own in scenarios for row in simulation.scores(own)]
+    sweeps = [{"scenario": name, **row} for name, own in scenarios for row in simulation.sweep(own)]
     return {
-        table: frame_of(
-            table,
-            ({"scenario": name, **row} for name, scenario in scenarios.items() for row in rows(scenario)),
-        )
-        for table, rows in [(SIMULATION_SCORES, simulation.scores), (SIMULATION_SWEEPS, simulation.sweep)]
+        SIMULATION_SCORES: frame_of(SIMULATION_SCORES, scores),
+        SIMULATION_SWEEPS: frame_of(SIMULATION_SWEEPS, sweeps),
     }
 
 

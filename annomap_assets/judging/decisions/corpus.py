@@ -11,8 +11,6 @@ from annomap_assets.analysis.votes import Flags, Floats, Integers
 from annomap_assets.judging.panel import MISSING, Panel
 from annomap_assets.store.sql import Source, run_sql
 
-Row = dict[str, object]
-
 MOST_TOPICS = 50
 
 
@@ -46,10 +44,8 @@ class LabelledCorpus:
 
     def topics(self) -> Iterator[tuple[str, Flags]]:
         """The largest topics, each with which items have it."""
-        sizes = (
-            self.items["topic"].drop_nulls().value_counts().sort("count", "topic", descending=[True, False])
-        )
-        for topic in sorted(sizes["topic"].head(MOST_TOPICS)):
+        sizes = self.items["topic"].drop_nulls().value_counts()
+        for topic in sorted(sizes.sort("count", "topic", descending=[True, False])["topic"][:MOST_TOPICS]):
             yield topic, self.items["topic"].eq_missing(topic).to_numpy()
 
 
@@ -63,13 +59,10 @@ def load_corpus(panel: Panel, sources: Mapping[str, Source], classes: pl.DataFra
     shape = len(machines), items.height
     said, confidence = np.full(shape, MISSING), np.full(shape, np.nan)
     said[cells], confidence[cells] = labels["said"].to_numpy(), labels["confidence"].to_numpy()
-    adjudicated, majority = (
-        items[name].head(len(panel.gold)).to_numpy() for name in ("adjudicated", "majority")
-    )
+    voted, scale = items.head(len(panel.gold)), _scale(classes)
+    adjudicated, majority = voted["adjudicated"].to_numpy(), voted["majority"].to_numpy()
     described = items.select("item_id", "topic", "text_length")
-    return LabelledCorpus(
-        panel, described, machines, said, confidence, adjudicated, majority, _scale(classes)
-    )
+    return LabelledCorpus(panel, described, machines, said, confidence, adjudicated, majority, scale)
 
 
 def _scale(classes: pl.DataFrame) -> Floats | None:

@@ -27,15 +27,13 @@ class Mean:
         return cls(value, (totals - value * weights) / weights.sum(), n, unit)
 
     def __sub__(self, other: "Mean") -> "Mean":
-        return Mean(
-            self.value - other.value, self.influence - other.influence, min(self.n, other.n), self.unit
-        )
+        value, influence = self.value - other.value, self.influence - other.influence
+        return Mean(value, influence, min(self.n, other.n), self.unit)
 
     @property
     def error(self) -> float:
-        return float(
-            np.sqrt(self.influence @ self.influence * self.n / (self.n - 1) + (self.unit / self.n) ** 2)
-        )
+        variance = self.influence @ self.influence * self.n / (self.n - 1)
+        return float(np.sqrt(variance + (self.unit / self.n) ** 2))
 
     def interval(self, tests: int = 1) -> tuple[float, float]:
         """All of `tests` such intervals hold together 95% of the time (Bonferroni)."""

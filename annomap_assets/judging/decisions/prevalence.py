@@ -14,9 +14,10 @@ import polars as pl
 from scipy import stats
 from sklearn.linear_model import RidgeCV
 
+from annomap_assets.analysis.bootstrap import Row
 from annomap_assets.analysis.votes import Flags, Floats
 from annomap_assets.judging.audit import PRIOR_ANSWERS, AuditSample
-from annomap_assets.judging.decisions.corpus import LabelledCorpus, Row
+from annomap_assets.judging.decisions.corpus import LabelledCorpus
 from annomap_assets.judging.panel import MISSING
 
 Groups = Sequence[tuple[str | None, Flags]]
@@ -108,12 +109,9 @@ def _shares(corpus: LabelledCorpus, audit: AuditSample | None, best: str, groups
         if row["estimator"] != "machine" and row["label"] is not None and "value" in row:
             shares[row["estimator"], row["subgroup"]].append(row)
     for classes in shares.values():
-        value, low, high = np.array(
-            [[row[key] for key in ("value", "ci_low", "ci_high")] for row in classes]
-        ).T
-        for row, share, *ends in zip(
-            classes, _summing_to_one(value, high - low).tolist(), low, high, strict=True
-        ):
+        value, low, high = (np.array([row[key] for row in classes]) for key in ("value", "ci_low", "ci_high"))
+        adjusted = _summing_to_one(value, high - low).tolist()
+        for row, share, *ends in zip(classes, adjusted, low, high, strict=True):
             row.update(value=share, ci_low=min(share, *ends), ci_high=max(share, *ends))
     yield from rows
 
@@ -160,9 +158,8 @@ def _each_class_apart(
 
 
 def _figures(estimate: Estimate, values: Floats) -> Row:
-    value, low, high = np.clip(
-        [estimate.value, estimate.low, estimate.high], values.min(), values.max()
-    ).tolist()
+    figures = np.clip([estimate.value, estimate.low, estimate.high], values.min(), values.max())
+    value, low, high = figures.tolist()
     return {"value": value, "ci_low": low, "ci_high": high}
 
 

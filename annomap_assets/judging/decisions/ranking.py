@@ -6,13 +6,11 @@ from math import comb
 
 import numpy as np
 
-from annomap_assets.analysis.bootstrap import BayesianBootstrap
+from annomap_assets.analysis.bootstrap import BayesianBootstrap, Row
 from annomap_assets.analysis.votes import Flags, Floats
-from annomap_assets.judging.decisions.corpus import Row
 from annomap_assets.judging.decisions.means import Mean
-from annomap_assets.judging.decisions.scale_metrics import scale_metrics
 from annomap_assets.judging.decisions.scoring import Goal, Scored
-from annomap_assets.judging.metrics import interval
+from annomap_assets.judging.metrics import interval, scale_metrics
 from annomap_assets.judging.panel import MISSING, NO_ANSWER
 from annomap_assets.judging.references import has_tie_breaks
 
@@ -27,11 +25,11 @@ def rankings(labellers: list[Scored], goal: Goal) -> Iterator[Row]:
     corpus = labellers[0].corpus
     scores = [(each, _merit(each, goal)) for each in labellers if each.items.sum() > 1]
     for each, merit in scores:
-        ahead = sum(other.is_machine and theirs > merit for other, theirs in scores)
+        ahead = sum(other.role == "machine" and theirs > merit for other, theirs in scores)
         who: Row = {
             "labeller": each.name,
-            "role": "machine" if each.is_machine else "pooled",
-            "rank": 1 + ahead if each.is_machine else None,
+            "role": each.role,
+            "rank": 1 + ahead if each.role == "machine" else None,
             "n": int(each.items.sum()),
             "non_answers": len(np.unique(each.item[each.said == NO_ANSWER])),
         }
@@ -50,10 +48,8 @@ def _merit(labeller: Scored, goal: Goal) -> tuple[float, ...]:
 
 def pairs(labellers: list[Scored], reference: str, goal: Goal) -> Iterator[Row]:
     """Each machine against each other labeller, on the items that both labelled."""
-    machines = len(labellers) - 1
-    flatters_people = reference == "gold" or (
-        reference == "votes" and has_tie_breaks(labellers[0].corpus.panel)
-    )
+    machines, panel = len(labellers) - 1, labellers[0].corpus.panel
+    flatters_people = reference == "gold" or (reference == "votes" and has_tie_breaks(panel))
     for row, ours, theirs in _contests(labellers, [goal]):
         lead = ours - theirs if goal.sign > 0 else theirs - ours
         is_machine = row["other_role"] == "machine"
@@ -74,13 +70,9 @@ def trade_offs(labellers: list[Scored]) -> Iterator[Row]:
 def _contests(labellers: list[Scored], goals: list[Goal]) -> Iterator[tuple[Row, Mean, Mean]]:
     for one, other in permutations(labellers, 2):
         shared = one.items & other.items
-        if not one.is_machine or shared.sum() < FEWEST_ITEMS:
+        if one.role != "machine" or shared.sum() < FEWEST_ITEMS:
             continue
-        who = {
-            "labeller": one.name,
-            "other": other.name,
-            "other_role": "machine" if other.is_machine else "pooled",
-        }
+        who = {"labeller": one.name, "other": other.name, "other_role": other.role}
         for goal in goals:
             ours, theirs = one.score(goal, shared[one.item]), other.score(goal, shared[other.item])
             if ours and theirs:

@@ -10,8 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
+from annomap_assets.analysis.bootstrap import Row
 from annomap_assets.analysis.votes import Floats, Integers
-from annomap_assets.judging.decisions.corpus import LabelledCorpus, Row
+from annomap_assets.judging.decisions.corpus import LabelledCorpus
 from annomap_assets.judging.panel import MISSING, NO_ANSWER
 from annomap_assets.judging.references import has_tie_breaks
 
@@ -74,6 +75,7 @@ def replacement_tests(corpus: LabelledCorpus, everyone: LabelledCorpus | None = 
             growths = (each for each in GROWTHS if contests.verdict(epsilon, each) != "open")
             growth = next(growths, None) if verdict == "open" else None
             more = growth and int(np.ceil((growth - 1) * contests.items))
+            outlook = growth and contests.verdict(epsilon, growth)
             needs_no_reading = verdict == blind.verdict(epsilon) == "passes"
             yield row | {
                 "kept_winning_rate": contests.rate(epsilon),
@@ -81,9 +83,7 @@ def replacement_tests(corpus: LabelledCorpus, everyone: LabelledCorpus | None = 
                 "passed": verdict == "passes",
                 "verdict": verdict,
                 "more_items": more,
-                "conclusion": _conclusion(
-                    verdict, epsilon, more, growth and contests.verdict(epsilon, growth)
-                ),
+                "conclusion": _conclusion(verdict, epsilon, more, outlook),
                 "warning": _warning(contests, needs_no_reading, is_tie_broken),
                 "blind_passes": needs_no_reading,
             }

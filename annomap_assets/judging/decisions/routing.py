@@ -10,8 +10,9 @@ import numpy as np
 import polars as pl
 from scipy import stats
 
+from annomap_assets.analysis.bootstrap import Row
 from annomap_assets.analysis.votes import Flags, Floats, Integers
-from annomap_assets.judging.decisions.corpus import LabelledCorpus, Row
+from annomap_assets.judging.decisions.corpus import LabelledCorpus
 from annomap_assets.judging.panel import MISSING
 
 RISK = 0.05
@@ -61,7 +62,7 @@ def route(corpus: LabelledCorpus, target: float, tolerance: float) -> tuple[list
     chosen = _loosest_safe(sizes, errors, target)
     rows: list[Row] = [
         {
-            "position": position,
+            "position": at,
             "agreeing": agreeing,
             "confidence": confidence if np.isfinite(confidence) else None,
             "share": float(joint.reach(agreeing, confidence).mean()),
@@ -69,11 +70,9 @@ def route(corpus: LabelledCorpus, target: float, tolerance: float) -> tuple[list
             "error_rate": float(wrong / n) if n else None,
             "ci_high": float(stats.beta.isf(RISK, wrong + 1, n - wrong)) if wrong < n else 1.0,
             "target": target,
-            "is_chosen": position == chosen,
+            "is_chosen": at == chosen,
         }
-        for position, ((agreeing, confidence), n, wrong) in enumerate(
-            zip(candidates, sizes, errors, strict=True)
-        )
+        for at, ((agreeing, confidence), n, wrong) in enumerate(zip(candidates, sizes, errors, strict=True))
     ]
     is_left = np.zeros(len(joint.label), bool) if chosen is None else joint.reach(*candidates[chosen])
     items = corpus.items.select(

@@ -41,15 +41,11 @@ def _by_kind(values: Integers, voted: int) -> float:
     kind = np.where(is_rare[kind], len(counts), kind)
     table = np.array([np.bincount(part, minlength=len(counts) + 1) for part in (kind[:voted], kind[voted:])])
     table = table[:, table.sum(axis=0) * table.sum(axis=1).min() / len(values) >= FEWEST_EXPECTED]
-    return (
-        float(stats.chi2_contingency(table).pvalue) if table.shape[1] > 1 and table.any(axis=1).all() else 1.0
-    )
+    can_test = table.shape[1] > 1 and table.any(axis=1).all()
+    return float(stats.chi2_contingency(table).pvalue) if can_test else 1.0
 
 
 def _by_amount(values: Floats, voted: int) -> float:
     ours, theirs = (part[np.isfinite(part)] for part in (values[:voted], values[voted:]))
-    return (
-        float(np.nan_to_num(stats.mannwhitneyu(ours, theirs).pvalue, nan=1))
-        if len(ours) and len(theirs)
-        else 1.0
-    )
+    can_test = len(ours) and len(theirs)
+    return float(np.nan_to_num(stats.mannwhitneyu(ours, theirs).pvalue, nan=1)) if can_test else 1.0

@@ -36,7 +36,7 @@ class Scored:
     """A row per label and reference label of the same item. An item's rows weigh as much as the item."""
 
     name: str
-    is_machine: bool
+    role: str  # machine, or pooled for the people
     corpus: LabelledCorpus
     item: Integers
     said: Integers
@@ -70,50 +70,40 @@ class Scored:
         self, values: Floats, rows: Flags | slice, unit: float, counts: Floats | float = 1
     ) -> Mean | None:
         item, weight, count = self.item[rows], self.weight[rows] * counts, self.corpus.voted
-        totals, weights = (
-            np.bincount(item, each, count).astype(np.float64) for each in (weight * values, weight)
-        )
+        totals, weights = (np.bincount(item, each, count).astype(float) for each in (weight * values, weight))
         return Mean.of(totals, weights, unit)
 
 
 def scored_labellers(corpus: LabelledCorpus, audit: AuditSample | None) -> tuple[str, list[Scored]]:
     """The most trustworthy reference that the data has, and the machines and then the people against it."""
     panel = corpus.panel
-    votes = (
-        pl.DataFrame({"item": panel.votes.item, "said": panel.votes.label})
-        .group_by("item", "said")
-        .len("votes")
-    )
-    votes = votes.sort("item", "said").with_columns(pl.col("votes").cast(pl.Float64))
+    votes = pl.DataFrame({"item": panel.votes.item, "said": panel.votes.label})
+    votes = votes.group_by("item", "said").agg(votes=pl.len().cast(pl.Float64)).sort("item", "said")
     votes = votes.with_columns(total=pl.col("votes").sum().over("item"))
     if audit is not None:
         name, reference = "audit", _given(audit.truth, audit.weights())
     elif (corpus.adjudicated != MISSING).mean() >= 0.5:
         name, reference = "gold", _given(corpus.adjudicated, np.ones(corpus.voted))
     else:
-        name, reference = (
-            "votes",
-            votes.select("item", truth="said", weight=pl.col("votes") / pl.col("total")),
-        )
+        name = "votes"
+        reference = votes.select("item", truth="said", weight=pl.col("votes") / pl.col("total"))
     people = votes.join(reference, on="item", maintain_order="left_right")
     if name == "votes":  # A vote is set against the other votes, never against itself.
         others = pl.col("weight") * pl.col("total") - (pl.col("said") == pl.col("truth"))
-        people = people.filter(pl.col("total") > 1).with_columns(
-            weight=others.round() / (pl.col("total") - 1)
-        )
-    people = people.with_columns(pl.col("weight") * pl.col("votes") / pl.col("total")).filter(
-        pl.col("weight") > 0
-    )
+        people = people.filter(pl.col("total") > 1)
+        people = people.with_columns(weight=others.round() / (pl.col("total") - 1))
+    people = people.with_columns(pl.col("weight") * pl.col("votes") / pl.col("total"))
+    people = people.filter(pl.col("weight") > 0)
 
-    def scored(labeller: str, is_machine: bool, rows: pl.DataFrame) -> Scored:
+    def scored(labeller: str, role: str, rows: pl.DataFrame) -> Scored:
         columns = rows.filter(pl.col("said") != MISSING).select("item", "said", "truth", "weight")
-        return Scored(labeller, is_machine, corpus, *(column.to_numpy() for column in columns))
+        return Scored(labeller, role, corpus, *(column.to_numpy() for column in columns))
 
     machines = [
-        scored(machine, True, reference.with_columns(said=said[reference["item"].to_numpy()]))
+        scored(machine, "machine", reference.with_columns(said=said[reference["item"].to_numpy()]))
         for machine, said in panel.machines.items()
     ]
-    return name, [*machines, scored(ALL_HUMANS, False, people)]
+    return name, [*machines, scored(ALL_HUMANS, "pooled", people)]
 
 
 def _given(truth: Integers, weights: Floats) -> pl.DataFrame:
