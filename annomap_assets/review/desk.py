@@ -40,9 +40,8 @@ class Desk:
         if not self.questions:
             raise AnnomapError(f"{name} has no review queue. `annomap status --all` says why.")
         self.name, self._text_columns = name, own.text
-        self._ledger = Ledger(
-            self.log, self.questions, project.secret() if own.anonymize else None, in_the_tables
-        )
+        secret = project.secret() if own.anonymize else None
+        self._ledger = Ledger(self.log, self.questions, secret, in_the_tables)
         self._expected = sum(float(each.queue.rows["probability_error"].sum()) for each in self.questions)
         self._similar = SimilarTexts()
         plain = self._queue.items.join(self.questions[0].queue.rows.filter(verdict="settled"), on="item_id")
@@ -81,9 +80,8 @@ class Desk:
         if (key := (item["item_id"], at)) not in self._keys(item):
             raise AnnomapError("The item has no such question. Reload the page.")
         if answer not in (BOTH_FAIR, UNUSABLE, UNDECIDED):
-            answer = self.questions[at].question.checked(
-                answer, self.questions[at].options, item["text"] or ""
-            )
+            asked = self.questions[at]
+            answer = asked.question.checked(answer, asked.options, item["text"] or "")
         before = self._ledger.own(key, reviewer) or Answer(reviewer, UNDECIDED, None, None)
         said = {"answer": before.answer, "cause": before.cause or "", "note": before.note or ""}
         if said != {"answer": answer, "cause": remarks.get("cause", ""), "note": remarks.get("note", "")}:

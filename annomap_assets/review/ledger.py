@@ -75,21 +75,16 @@ class Ledger:
                 yield (row["item_id"], at), self._stored_name(row["reviewer"]), answer
 
     def record(self, key: Key, answer: str, reviewer: str, remarks: Mapping[str, object]) -> None:
-        item_id, at = key
-        self.log.append(
-            {
-                "item_id": item_id,
-                self._questions[at].column: answer,
-                "reviewer": reviewer.strip() or "reviewer",
-                "decided_at": datetime.now(UTC).isoformat(timespec="seconds"),
-                "was": self.was(key) or self._questions[at].row(item_id)["label"],
-                **{
-                    name: value
-                    for name, value in {**remarks, "cut": self._questions[at].cut}.items()
-                    if value
-                },
-            }
-        )
+        item_id, question = key[0], self._questions[key[1]]
+        decision = {
+            "item_id": item_id,
+            question.column: answer,
+            "reviewer": reviewer.strip() or "reviewer",
+            "decided_at": datetime.now(UTC).isoformat(timespec="seconds"),
+            "was": self.was(key) or question.row(item_id)["label"],
+        }
+        details = {**remarks, "cut": question.cut}
+        self.log.append(decision | {name: value for name, value in details.items() if value})
 
     def standing(self, key: Key) -> str | None:
         """The answer that most of its reviewers gave. None if there is none, or they are evenly split."""

@@ -80,19 +80,10 @@ class Asked:
             )
         if not question.knows_annotators:
             answers = answers.with_columns(who=pl.when(pl.col("role") != "vote").then("who"))
-        column, title = (
-            (own.review_column, own.question) if isinstance(own, Member) else ("reviewed_label", "")
-        )
-        return cls(
-            column,
-            title or "",
-            question,
-            kind,
-            options,
-            cut_in_words(own.cut),
-            ByItem(queue),
-            ByItem(answers),
-        )
+        column = own.review_column if isinstance(own, Member) else "reviewed_label"
+        title = own.question if isinstance(own, Member) and own.question else ""
+        cut = cut_in_words(own.cut)
+        return cls(column, title, question, kind, options, cut, ByItem(queue), ByItem(answers))
 
     def row(self, item_id: str) -> dict[str, Any]:
         """The item's row of the queue, which is empty if it was not asked this question."""

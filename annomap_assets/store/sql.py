@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import duckdb
 import polars as pl
@@ -25,14 +26,11 @@ Source = pl.DataFrame | Sequence[Path]
 
 @contextmanager
 def connect(database: Path | str) -> Iterator[duckdb.DuckDBPyConnection]:
-    with (
-        tempfile.TemporaryDirectory(prefix="annomap-") as spill,
-        duckdb.connect(
-            database, config={"memory_limit": MEMORY_LIMIT, "temp_directory": spill}
-        ) as connection,
-    ):
-        _quieten(connection)
-        yield connection
+    with tempfile.TemporaryDirectory(prefix="annomap-") as spill:
+        limits: dict[str, Any] = {"memory_limit": MEMORY_LIMIT, "temp_directory": spill}
+        with duckdb.connect(database, config=limits) as connection:
+            _quieten(connection)
+            yield connection
 
 
 def _quieten(connection: duckdb.DuckDBPyConnection) -> None:

@@ -15,11 +15,9 @@ class DeclarationError(AnnomapError):
             f"New rows of {table.name} break the rule that {rule}: {example}.\n"
             "They were not stored. This is a fault in annomap; please report it."
         )
-        self.table = table
-        self.rule = rule
 
 
-def value_rules(table: Table) -> dict[str, pl.Expr]:
+def _value_rules(table: Table) -> dict[str, pl.Expr]:
     """Each rule in words, and the rows that keep it."""
     rules = {}
     for column in table.columns:
@@ -32,18 +30,13 @@ def value_rules(table: Table) -> dict[str, pl.Expr]:
             rules[f"{column.name} is one of {', '.join(column.one_of)}"] = value.is_in(column.one_of)
         if column.between:
             low, high = column.between
-            rules[f"{column.name} is from {low} to {high}"] = value.is_between(
-                low - ROUNDING, high + ROUNDING
-            )
+            is_inside = value.is_between(low - ROUNDING, high + ROUNDING)
+            rules[f"{column.name} is from {low} to {high}"] = is_inside
     return rules
 
 
-def key_rule(table: Table) -> str:
-    return f"{', '.join(table.key)} is unique" if table.key else "a partition has at most one row"
-
-
 def check_values(table: Table, batch: pl.DataFrame) -> None:
-    for rule, kept in value_rules(table).items():
+    for rule, kept in _value_rules(table).items():
         broken = batch.filter(~kept)
         if broken.height:
             raise DeclarationError(table, rule, broken.row(0, named=True))
@@ -61,4 +54,5 @@ def check_key(table: Table, hashes: list[pl.Series], rows: pl.LazyFrame) -> None
         return
     repeated = rows.group_by(table.key or pl.lit(0)).len("rows").filter(pl.col("rows") > 1).head(1).collect()
     if repeated.height:
-        raise DeclarationError(table, key_rule(table), repeated.row(0, named=True))
+        rule = f"{', '.join(table.key)} is unique" if table.key else "a partition has at most one row"
+        raise DeclarationError(table, rule, repeated.row(0, named=True))
