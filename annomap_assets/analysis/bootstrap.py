@@ -49,9 +49,10 @@ class Bootstrap:
 
     def ratios(self, above: Array, below: Array, columns: Array, name: str) -> list[Row]:
         """The interval of sum(above) / sum(below) in each column, however many there are."""
-        tops, bottoms = (self._by_block(values, columns, columns.max() + 1) for values in (above, below))
+        width = int(columns.max()) + 1
+        tops, bottoms = self._by_block(above, columns, width), self._by_block(below, columns, width)
         found = []
-        for start in range(0, tops.shape[1], COLUMNS_AT_ONCE):
+        for start in range(0, width, COLUMNS_AT_ONCE):
             part = slice(start, start + COLUMNS_AT_ONCE)
             estimates = ratio(self.weights @ tops[:, part], self.weights @ bottoms[:, part])
             found += [interval(estimate, name) for estimate in estimates.T]

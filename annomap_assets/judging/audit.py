@@ -29,9 +29,14 @@ class AuditSample:
     stratum_gold: Integers  # (strata,), the gold label that a stratum's items had
     drawn: int
 
+    @property
+    def answered(self) -> Integers:
+        """Each item's stratum, and MISSING without an answer."""
+        return np.where(self.truth != MISSING, self.stratum, MISSING)
+
     def weights(self) -> Floats:
         """How many items each one's answer stands for, and 0 without an answer."""
-        stratum, is_answered = self.stratum + 1, (self.truth != MISSING) & (self.stratum != MISSING)
+        stratum, is_answered = self.stratum + 1, self.answered != MISSING
         per_answer = np.bincount(stratum) / np.bincount(stratum, is_answered).clip(1)
         return np.asarray(is_answered * per_answer[stratum])
 
@@ -44,27 +49,10 @@ class AuditSample:
 def from_audit(panel: Panel, sample: AuditSample, rng: np.random.Generator) -> Estimator:
     """Against the adjudicator's answers, each standing for its share of its stratum."""
     classes, strata = len(panel.classes), len(sample.stratum_gold)
-    answered = np.where(sample.truth != MISSING, sample.stratum, MISSING)
-    sizes, answers = (
-        np.bincount(of[of != MISSING], minlength=strata).astype(np.float64)
-        for of in (sample.stratum, answered)
-    )
+    answered = sample.answered
+    sizes, answers = (_counts(each, strata) for each in (sample.stratum, answered))
     warnings = _check_coverage(sample, sizes, answers)
-    boot = BayesianBootstrap(answered, rng)
-    shape = (len(boot.weights), strata)
-    # The strata's sizes are drawn too, so the interval is for the labeller, not for these items.
-    totals = rng.gamma(sizes, size=shape)
-    # Each stratum's imagined answer has a weight and a class.
-    prior = rng.gamma(PRIOR_ANSWERS * (1 - answers / sizes.clip(1)), size=shape)
-    imagined = rng.integers(classes, size=shape)
-    totals[0], prior[0], imagined[0] = sizes, answers == 0, sample.stratum_gold
-    # A stratum's items are shared among its answers, real and imagined.
-    real = np.flatnonzero(answered != MISSING)
-    scale = np.nan_to_num(
-        ratio(totals, boot.totals(np.ones(len(real)), answered[real], strata, real) + prior)
-    )
-    boot.weights *= scale[:, boot.block_strata]
-    prior *= scale
+    boot, imagined, prior = _weigh(sample, sizes, answers, classes, rng)
 
     def by_imagined_class(shares: Floats) -> Floats:
         draws = np.arange(len(prior)).repeat(strata)
@@ -76,12 +64,16 @@ def from_audit(panel: Panel, sample: AuditSample, rng: np.random.Generator) -> E
         seen = ConfusionMargins.of(boot, item, judged.said[known], sample.truth[item], classes)
         # The labels given to a stratum's average item. `asked` counts non-answers too.
         said = judged.counts(sample.stratum, strata, classes) / sizes.clip(1)[:, None]
-        asked = np.bincount(sample.stratum[judged.item] + 1, minlength=strata + 1)[1:] / sizes.clip(1)
+        asked = _counts(sample.stratum[judged.item], strata) / sizes.clip(1)
         hits = seen.hits + by_imagined_class(said[np.arange(strata), imagined])
         actual = seen.actual + by_imagined_class(asked)
         return ConfusionMargins(hits, seen.said + prior @ said, actual), len(item)
 
     return Estimator(margins, warnings)
+
+
+def _counts(stratum: Integers, strata: int) -> Floats:
+    return np.bincount(stratum[stratum != MISSING], minlength=strata).astype(np.float64)
 
 
 def _check_coverage(sample: AuditSample, sizes: Floats, answers: Floats) -> list[str]:
@@ -102,3 +94,23 @@ def _check_coverage(sample: AuditSample, sizes: Floats, answers: Floats) -> list
         "`annomap audit export` extends it to those that have now.": later,
     }
     return [warning for warning, applies in warnings.items() if applies]
+
+
+def _weigh(
+    sample: AuditSample, sizes: Floats, answers: Floats, classes: int, rng: np.random.Generator
+) -> tuple[BayesianBootstrap, Integers, Floats]:
+    """Shares each stratum's items among its real answers and its imagined one, whose class and weight come last.
+
+    The strata's sizes are drawn too, so the interval is for the labeller, not for these items.
+    """
+    boot = BayesianBootstrap(sample.answered, rng)
+    shape = (len(boot.weights), len(sizes))
+    totals = rng.gamma(sizes, size=shape)
+    prior = rng.gamma(PRIOR_ANSWERS * (1 - answers / sizes.clip(1)), size=shape)
+    imagined = rng.integers(classes, size=shape)
+    totals[0], prior[0], imagined[0] = sizes, answers == 0, sample.stratum_gold
+    items = np.flatnonzero(sample.answered != MISSING)
+    real = boot.totals(np.ones(len(items)), sample.stratum[items], len(sizes), items)
+    scale = np.nan_to_num(ratio(totals, real + prior))
+    boot.weights *= scale[:, boot.block_strata]
+    return boot, imagined, prior * scale

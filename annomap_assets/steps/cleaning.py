@@ -85,11 +85,10 @@ def _cleaning_scores(ctx: Context) -> Rows:
     codebook = codebook_of(ctx.scan(ANNOTATIONS), ctx.read(ITEMS), ctx.read(CLASSES))
     votes, maps = codebook.encode(ctx.scan(ANNOTATIONS)), ctx.read(DATA_MAPS)
     majority = _labelled(corpus, codebook.label_of_each_item(ctx.read(MAJORITY_LABELS)))
+    inferred = codebook.label_of_each_item(ctx.read(INFERRED_LABELS).filter("is_top"))
     ways = {
         "majority": majority,
-        "inferred": _labelled(
-            corpus, codebook.label_of_each_item(ctx.read(INFERRED_LABELS).filter("is_top"))
-        ),
+        "inferred": _labelled(corpus, inferred),
         "soft": replace(corpus, votes=TrainingVotes(votes.item, 0 * votes.item, votes.label, 1)),
     }
     for way, regions in REGIONS.items():
