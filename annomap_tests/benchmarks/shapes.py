@@ -15,7 +15,7 @@ from pathlib import Path
 import click
 
 VOTES, ANNOTATORS, CLASSES = 30_000, 200, 10
-ROUNDS = 5
+ROUNDS = 11
 THREADS = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS"), "1")
 FIRST_ANSWERS = {
     "annomap": "import annomap; assert annomap.analyze(votes)['final_labels'].height",

@@ -13,7 +13,9 @@ import duckdb
 
 from annomap_assets.cli.refresh import FIRST_PUBLISHED, SECOND_PUBLISHED
 from annomap_tests.benchmarks.training_commands import cold_map, fresh_project, timed
+from annomap_tests.benchmarks.training_contenders import spread
 
+ROUNDS = 5
 VOTES = "select item_id, text, topic, annotator_id, label from annotations join items using (item_id)"
 SLOW_STEP = re.compile(r"✓ (.+) \(([1-9][\d.]+) s\)")
 
@@ -32,10 +34,17 @@ def narrated(command):
 
 
 def cold():
-    alone = cold_map()[0]
-    with fresh_project() as annomap:
-        whole = narrated([*annomap, "run", "--dataset", "mda"])
-    print(f"The whole run: {whole:.0f} s. The quick map alone: {alone:.0f} s. Ratio: {whole / alone:.2f}")
+    rounds = []
+    for _ in range(ROUNDS):
+        alone = cold_map()[0]
+        with fresh_project() as annomap:
+            whole = narrated([*annomap, "run", "--dataset", "mda"])
+        rounds.append((whole, alone, whole / alone))
+        print(f"The whole run: {whole:.0f} s. The quick map alone: {alone:.0f} s. Ratio: {whole / alone:.2f}")
+    wholes, alones, ratios = zip(*rounds, strict=True)
+    print(
+        f"Medians: {spread(wholes, '.0f')} s, {spread(alones, '.0f')} s, and a ratio of {spread(ratios, '.2f')}"
+    )
 
 
 def rows(annomap, query):
