@@ -1,5 +1,6 @@
 """The command and its subcommands, each imported only when it is used."""
 
+import atexit
 import gc
 import importlib
 from pathlib import Path
@@ -92,5 +93,6 @@ def main(ctx: click.Context, project: Path) -> None:
     """Data maps, consensus and labeller evaluation for texts with several annotators."""
     # Importing makes a million lasting objects, which the collector would otherwise search again and again.
     gc.set_threshold(100_000)
+    atexit.register(gc.freeze)  # Its last search alone would take up to two seconds.
     check_project_format(project)
     ctx.obj = project
