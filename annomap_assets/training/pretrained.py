@@ -64,7 +64,8 @@ def tokenize(tokenizer: Any, texts: Sequence[Text], max_tokens: int) -> list[Arr
     encoded = tokenizer(list(texts), truncation=True, max_length=max_tokens, return_attention_mask=False)
     # A tokenizer that adds no special tokens gives nothing at all for an empty text.
     ids = [row or [0] for row in encoded["input_ids"]]
-    segments = encoded.get("token_type_ids") or [[0] * len(row) for row in ids]
+    given = encoded.get("token_type_ids") or [[]] * len(ids)
+    segments = [own or [0] * len(row) for own, row in zip(given, ids, strict=True)]
     return [np.array(pair, np.int32).T for pair in zip(ids, segments, strict=True)]
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import tokenizers
 import torch
 import transformers
 
@@ -60,6 +61,16 @@ def test_a_pair_has_two_segments_beside_a_single_text(encodings):
     assert [WORDS[token] for token in pair[:, 0]] == ["[CLS]", "good", "[SEP]", "bad", "food", "[SEP]"]
     assert pair[:, 1].tolist() == [0, 0, 0, 1, 1, 1]
     assert len(single) == 3
+
+
+def test_an_empty_text_gets_one_token_from_a_tokenizer_that_adds_none():
+    words = tokenizers.Tokenizer(tokenizers.models.WordLevel({"[UNK]": 0, "good": 1}, "[UNK]"))
+    tokenizer = transformers.PreTrainedTokenizerFast(
+        tokenizer_object=words, model_input_names=["input_ids", "token_type_ids"]
+    )
+    empty, good = pretrained.tokenize(tokenizer, ["", "good"], 8)
+    assert empty.tolist() == [[0, 0]]
+    assert good.tolist() == [[1, 0]]
 
 
 def test_texts_are_cut_to_what_the_encoder_takes(tmp_path):
