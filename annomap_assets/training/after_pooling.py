@@ -40,11 +40,10 @@ def _module(kind: str, folder: Path) -> Callable[[Tensor], Tensor]:
     if kind == "LayerNorm":
         return lambda x: functional.layer_norm(x, x.shape, weights["norm.weight"], weights["norm.bias"])
     activation = getattr(nn, name)()
+    bias = weights.get("linear.bias")
 
     def dense(x: Tensor) -> Tensor:
-        output: Tensor = activation(
-            functional.linear(x, weights["linear.weight"], weights.get("linear.bias"))
-        )
+        output: Tensor = activation(functional.linear(x, weights["linear.weight"], bias))
         if config.get("use_residual"):
             output = output + (weights["residual.weight"] @ x if "residual.weight" in weights else x)
         return output

@@ -45,11 +45,8 @@ class DataMapCallback(TrainerCallback):
         if not state.is_world_process_zero:
             return
         model, trained_on = kwargs["model"], kwargs["train_dataloader"]
-        epoch, ids, was_training = (
-            math.ceil((state.epoch or 1) - 1e-9) - 1,
-            iter(self.item_ids),
-            model.training,
-        )
+        epoch = math.ceil((state.epoch or 1) - 1e-9) - 1
+        ids, was_training = iter(self.item_ids), model.training
         batches = DataLoader(
             trained_on.dataset, args.per_device_eval_batch_size, collate_fn=trained_on.collate_fn
         )

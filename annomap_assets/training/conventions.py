@@ -52,9 +52,8 @@ class Conventions:
 
     def pooled(self, states: Array, start: int) -> Array:
         """One vector from the states [tokens, width], leaving out the first `start` tokens."""
-        return np.concatenate(
-            [_POOLINGS[mode][1](states, min(start, len(states) - 1)) for mode in self.pooling]
-        )
+        start = min(start, len(states) - 1)
+        return np.concatenate([_POOLINGS[mode][1](states, start) for mode in self.pooling])
 
 
 def conventions_of(folder: Path) -> Conventions:
@@ -83,14 +82,8 @@ def conventions_of(folder: Path) -> Conventions:
     while later and later[-1][0] == "Normalize":  # Every embedding gets unit length.
         later.pop()
     pools_prefix = pooling.get("include_prompt", True) or not prefix
-    return Conventions(
-        prefix,
-        bool(saved.get("do_lower_case")),
-        modes,
-        pools_prefix,
-        saved.get("max_seq_length"),
-        tuple(later),
-    )
+    lower_case = bool(saved.get("do_lower_case"))
+    return Conventions(prefix, lower_case, modes, pools_prefix, saved.get("max_seq_length"), tuple(later))
 
 
 def remote_code_refusal(folder: Path) -> AnnomapError:
@@ -124,8 +117,5 @@ def _prefix(folder: Path) -> str:
 
 def _prefix_by_name(folder: Path) -> str:
     name = folder.parents[1].name if folder.parent.name == "snapshots" else folder.name
-    return (
-        "query: "
-        if any(map(_E5.search, (name, read_json(folder / "config.json").get("_name_or_path", ""))))
-        else ""
-    )
+    saved_from = read_json(folder / "config.json").get("_name_or_path", "")
+    return "query: " if _E5.search(name) or _E5.search(saved_from) else ""

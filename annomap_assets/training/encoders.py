@@ -119,12 +119,7 @@ class TopLayers(PackedEncoder):
     """Fine-tunes the layers above the `frozen` ones, whose output is read from the cache."""
 
     def __init__(
-        self,
-        model: Any,
-        tokens: CachedRows,
-        device: torch.device,
-        frozen: int,
-        states: CachedRows,
+        self, model: Any, tokens: CachedRows, device: torch.device, frozen: int, states: CachedRows
     ) -> None:
         super().__init__(model.encoder.layer[frozen:], tokens, device)
         self.states, self.frozen = states, frozen
@@ -136,11 +131,10 @@ class TopLayers(PackedEncoder):
         return self.through_layers(batch["states"].float(), batch)
 
     def trained_weights(self) -> dict[str, Tensor]:
-        layers = (
-            layer.state_dict(prefix=f"encoder.layer.{at}.")
-            for at, layer in enumerate(self.layers, self.frozen)
-        )
-        return {name: weight for layer in layers for name, weight in layer.items()}
+        weights: dict[str, Tensor] = {}
+        for at, layer in enumerate(self.layers, self.frozen):
+            weights |= layer.state_dict(prefix=f"encoder.layer.{at}.")
+        return weights
 
 
 class PaddedEncoder(Encoder):

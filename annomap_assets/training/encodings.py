@@ -63,9 +63,8 @@ class Encodings:
     def load_model(self) -> Any:
         from annomap_assets.training import pretrained
 
-        return pretrained.load_model(
-            self.folder, **({"num_hidden_layers": self._layers} if self._layers else {})
-        )
+        config = {"num_hidden_layers": self._layers} if self._layers else {}
+        return pretrained.load_model(self.folder, **config)
 
     @cached_property
     def tokenizer(self) -> Any:

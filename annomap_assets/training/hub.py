@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from annomap_assets.errors import AnnomapError
@@ -78,9 +79,8 @@ def _whole(encoder: str, revision: str | None) -> Path | None:
 
     if not (folder := _cached(encoder, revision)):
         return None
-    is_known = encoder in _HAVE_NO_MODULES or try_to_load_from_cache(
-        encoder, "modules.json", revision=revision
-    )
+    modules = try_to_load_from_cache(encoder, "modules.json", revision=revision)
+    is_known = modules or encoder in _HAVE_NO_MODULES
     if not (is_known and _holds(folder, _VOCABULARIES)):
         return None
     poolings = (folder / place / "config.json" for kind, place in modules_of(folder) if kind == "Pooling")
@@ -92,9 +92,8 @@ def _download(encoder: str) -> Path:
     try:
         return _fetch(encoder, REVISIONS.get(encoder) or (begun.name if begun else None))
     except Exception as error:  # The Hub client passes on its HTTP library's errors as they are.
-        if folder := _whole(
-            encoder, None
-        ):  # A host with no connection goes on with the revision that it has.
+        # A host with no connection goes on with the revision that it has.
+        if folder := _whole(encoder, None):
             return folder
         remedy = (
             f"The copy in {begun} may lack files, such as those that say how to pool. If it is whole, set"
@@ -110,16 +109,10 @@ def _download(encoder: str) -> Path:
 def _fetch(encoder: str, revision: str | None) -> Path:
     from huggingface_hub import HfApi, snapshot_download
 
-    def fetch(patterns: list[str]) -> Path:
-        return Path(
-            snapshot_download(
-                encoder, revision=revision, allow_patterns=patterns, ignore_patterns=_OTHER_RUNTIMES
-            )
-        )
-
+    fetch = partial(snapshot_download, encoder, revision=revision, ignore_patterns=_OTHER_RUNTIMES)
     # Asked first, since with no connection `snapshot_download` passes off whatever is cached as whole.
     files = HfApi().model_info(encoder, revision=revision).siblings or ()
-    folder = fetch(_SMALL_FILES)
+    folder = Path(fetch(allow_patterns=_SMALL_FILES))
     if all(each.rfilename != "modules.json" for each in files):
         # This is how the Hub's cache records that a file does not exist.
         (record := folder.parents[1] / ".no_exist" / folder.name).mkdir(parents=True, exist_ok=True)
@@ -128,7 +121,7 @@ def _fetch(encoder: str, revision: str | None) -> Path:
     for place in _weighted(folder):
         for names in _WEIGHTS:
             if not _has_weights(place):
-                fetch([(place / name).relative_to(folder).as_posix() for name in names])
+                fetch(allow_patterns=[(place / name).relative_to(folder).as_posix() for name in names])
         if not _has_weights(place):
             raise FileNotFoundError("no PyTorch weights were found")
     return folder

@@ -36,13 +36,10 @@ def train(data: TrainingSet, settings: Hyperparameters, host: Host, run: Run, pr
             probabilities = np.empty((len(data.texts), data.classes), np.float32)
             _collect(_predictions(stepper, host, len(data.texts), size), probabilities)
             save(run.predictions, probabilities)
-            if weights := stepper.model.trained_weights():
+            if trained := stepper.model.trained_weights():
+                weights = {name: each.cpu().contiguous() for name, each in trained.items()}
                 with writing(run.weights) as file:
-                    file.write(
-                        safetensors.torch.save(
-                            {name: each.cpu().contiguous() for name, each in weights.items()}
-                        )
-                    )
+                    file.write(safetensors.torch.save(weights))
 
 
 def _resume(stepper: Stepper, run: Run) -> int:

@@ -46,12 +46,10 @@ class QuantizedEncoder:
         graph = onnx.helper.make_graph(self._nodes, "encoder", [first], outputs, self._weights)
         sets = [onnx.helper.make_opsetid("", 18), onnx.helper.make_opsetid(_FUSED, 1)]
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = (
-            1  # A batch for each core is faster than cores that share each product.
-        )
-        self._session = onnxruntime.InferenceSession(
-            onnx.helper.make_model(graph, opset_imports=sets, ir_version=9).SerializeToString(), options
-        )
+        # A batch for each core is faster than cores that share each product.
+        options.intra_op_num_threads = 1
+        program = onnx.helper.make_model(graph, opset_imports=sets, ir_version=9)
+        self._session = onnxruntime.InferenceSession(program.SerializeToString(), options)
 
     def __call__(self, tokens: Sequence[Array]) -> list[Sequence[Array]]:
         """For each text, its outputs [tokens, width]. Neighbours of one length run together, with no padding."""

@@ -14,7 +14,7 @@ from annomap_assets.errors import AnnomapError
 from annomap_assets.training import hardware, pretrained
 from annomap_assets.training.conventions import PACKABLE, Conventions
 from annomap_assets.training.encodings import Encodings
-from annomap_assets.training.inputs import Array, Host, Hyperparameters, Text
+from annomap_assets.training.inputs import Array, Host, Hyperparameters, Text, parts_of
 
 _TEXTS_AT_ONCE = 512
 # transformers puts a dense layer and tanh before the head. Scaled down this far, they pass their input through.
@@ -39,8 +39,7 @@ class StoredModel:
         """Probabilities [texts, classes]."""
         tokens, vectors = self.encodings.tokens(texts), []
         self.encoder.to(hardware.device_of(self.host))
-        for start in range(0, len(texts), _TEXTS_AT_ONCE):
-            some = np.arange(start, min(start + _TEXTS_AT_ONCE, len(texts)))
+        for some in parts_of(np.arange(len(texts)), _TEXTS_AT_ONCE):
             for (states,) in pretrained.states_after(self.encoder, [-1], tokens[some]):
                 vectors.append(states[0].copy() if self.reads_first_token else states.mean(axis=0))
             self.host.progress("Predicting", len(vectors), len(texts))
@@ -54,20 +53,14 @@ class StoredModel:
                 f"classifiers do not do. To save a model, train one of the types {', '.join(sorted(PACKABLE))}."
             )
         config = self.encoder.config
-        config.id2label, config.label2id = (
-            dict(enumerate(labels)),
-            {label: at for at, label in enumerate(labels)},
-        )
+        config.id2label = dict(enumerate(labels))
+        config.label2id = {label: at for at, label in enumerate(labels)}
         model: Any = transformers.AutoModelForSequenceClassification.from_config(config)
         model.base_model.load_state_dict(self.encoder.state_dict(), strict=False)
         is_bert = config.model_type == "bert"
         dense = model.bert.pooler.dense if is_bert else model.classifier.dense
-        dense.load_state_dict(
-            {
-                "weight": _NEARLY_LINEAR * torch.eye(config.hidden_size),
-                "bias": torch.zeros(config.hidden_size),
-            }
-        )
+        width = config.hidden_size
+        dense.load_state_dict({"weight": _NEARLY_LINEAR * torch.eye(width), "bias": torch.zeros(width)})
         head = model.classifier if is_bert else model.classifier.out_proj
         head.load_state_dict({"weight": self.head[0] / _NEARLY_LINEAR, "bias": self.head[1]})
         model.save_pretrained(folder)
@@ -86,9 +79,8 @@ def _preparing(tokenizer: Any, conventions: Conventions) -> Any:
     steps: list[Any] = [normalizers.Lowercase()] if conventions.lower_case else []
     words = conventions.prefix.rstrip()
     if isinstance(backend.pre_tokenizer, pre_tokenizers.ByteLevel) and words != conventions.prefix:
-        steps.append(
-            normalizers.Prepend(conventions.prefix.removeprefix(words))
-        )  # There a space is part of a word.
+        # There a space is part of a word.
+        steps.append(normalizers.Prepend(conventions.prefix.removeprefix(words)))
     prefix = backend.encode(words.lower() if conventions.lower_case else words, add_special_tokens=False)
     special = {"prefix": {"id": "prefix", "ids": prefix.ids, "tokens": prefix.tokens}}
 

@@ -56,9 +56,8 @@ def _encode(texts: Sequence[str], settings: Hyperparameters, host: Host, path: P
                 np.column_stack([ids or [0], np.zeros(len(ids) or 1, int)]) for ids in windows["input_ids"]
             ]
             owners, offsets = windows["overflow_to_sample_mapping"], windows["offset_mapping"]
-            for owner, edges, (states,) in zip(
-                owners, offsets, pretrained.states_after(model, [-1], tokens), strict=True
-            ):
+            encoded = pretrained.states_after(model, [-1], tokens)
+            for owner, edges, (states,) in zip(owners, offsets, encoded, strict=True):
                 real = [at for at, (start, end) in enumerate(edges) if start < end]
                 places.append(np.array([(first + owner, *edges[at]) for at in real], np.int64).reshape(-1, 3))
                 file.write(states[real].astype(np.float16).tobytes())
@@ -76,16 +75,12 @@ def span_probabilities(data: TaggedTexts, settings: Hyperparameters, host: Host,
     token, span = ranges(first, counts)
     order = np.argsort(token, kind="stable")
     token, span = token[order], span[order]
-    tag, label, labels = (
-        np.where(token == first[span], BEGINS, INSIDE),
-        data.label[span],
-        int(data.label.max()) + 1,
-    )
+    tag = np.where(token == first[span], BEGINS, INSIDE)
+    label, labels = data.label[span], int(data.label.max()) + 1
 
     def scores(tokens: Array) -> torch.Tensor:
-        return torch.log_softmax(
-            head(torch.from_numpy(states[tokens]).float()).view(len(tokens), labels, 3), -1
-        )
+        logits = head(torch.from_numpy(states[tokens]).float())
+        return torch.log_softmax(logits.view(len(tokens), labels, 3), -1)
 
     def targets(tokens: Array) -> torch.Tensor:
         starts = np.searchsorted(token, tokens)
@@ -104,10 +99,9 @@ def span_probabilities(data: TaggedTexts, settings: Hyperparameters, host: Host,
     optimizer, rng = torch.optim.AdamW(head.parameters(), LEARNING_RATE), np.random.default_rng(settings.seed)
     training = np.flatnonzero(~data.is_held_out[places[:, 0]])
     found = np.full((len(counts), settings.epochs), np.nan)
+    size = int(np.clip(len(training) // _STEPS_PER_EPOCH, 8, 256))
     for epoch in range(settings.epochs):
-        for batch in parts_of(
-            rng.permutation(training), int(np.clip(len(training) // _STEPS_PER_EPOCH, 8, 256))
-        ):
+        for batch in parts_of(rng.permutation(training), size):
             optimizer.zero_grad()
             torch.autograd.backward(-(targets(batch) * scores(batch)).sum() / len(batch))
             optimizer.step()
