@@ -1,11 +1,5 @@
 -- One row per item of the datasets in $datasets, ranked by how many of its labels should prove wrong.
-with queues as (
-    select dataset, item_id, probability_error, verdict
-    from review_queue
-    where list_contains($datasets::varchar[], dataset)
-),
-
-totals as (
+with totals as (
     select
         item_id,
         round(sum(probability_error), 9) as expected_errors,
@@ -14,7 +8,8 @@ totals as (
             list(dataset order by probability_error desc, dataset) filter (probability_error > 0.25),
             [arg_max(dataset, (probability_error, dataset))]
         ) as doubtful
-    from queues
+    from review_queue
+    where list_contains($datasets::varchar[], dataset)
     group by item_id
 ),
 

@@ -1,16 +1,14 @@
--- One row per item, in the shape of training_votes: its gold label, or else its majority label.
+-- One row per item, in the shape of votes.sql: its gold label, or else its majority label.
 with gold as (
-    select item_id, label
-    from reference_labels
-    where kind = 'gold'
+    select item_id, label from reference_labels where kind = 'gold'
 )
 
 select
-    (row_number() over (order by items.item_id) - 1)::integer as item,
+    (row_number() over (order by item_id) - 1)::integer as item,
     0 as annotator,
     classes.position as label
 from items
-inner join majority_labels on majority_labels.item_id = items.item_id
-left join gold on gold.item_id = items.item_id
-inner join classes on classes.label = coalesce(gold.label, majority_labels.label)
+join majority_labels as majority using (item_id)
+left join gold using (item_id)
+join classes on classes.label = coalesce(gold.label, majority.label)
 order by item
