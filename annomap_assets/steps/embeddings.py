@@ -22,10 +22,8 @@ def item_embeddings(ctx: Context, warns: bool = False) -> Array | None:
     texts = ctx.scan(ITEMS).select(pl.col("text").fill_null("")).collect()["text"]
     if ctx.encoder == "none" or not has_text(texts):
         return None
-    warn, quantize = (
-        ctx.warn if warns else lambda _: None,
-        ctx.project.settings.analysis.quantizes(ctx.encoder),
-    )
+    quantize = ctx.project.settings.analysis.quantizes(ctx.encoder)
+    warn = ctx.warn if warns else lambda _: None
     host = Host(encoder_cache(ctx), progress=ctx.progress, warn=warn, quantize=quantize)
     encodings = Encodings(resolved(ctx, ctx.encoder), host)
     warn_if_not_english(encodings, texts.to_list())
@@ -60,9 +58,8 @@ def embedding_settings(ctx: Context) -> object:
 
 
 def own_embeddings(ctx: Context, items: pl.DataFrame) -> Array:
-    rows = items.select("item_id").join(ctx.read(ITEM_EMBEDDINGS), on="item_id", maintain_order="left")[
-        "embedding"
-    ]
+    aligned = items.select("item_id").join(ctx.read(ITEM_EMBEDDINGS), on="item_id", maintain_order="left")
+    rows = aligned["embedding"]
     return rows.list.to_array(len(rows[0])).to_numpy(writable=True)
 
 
@@ -91,8 +88,5 @@ def resolved(ctx: Context, encoder: str) -> str:
     """A folder as an absolute path, counted from the project's; a name on the Hub as it is."""
     name = parts_of_name(encoder)[0]
     folder = ctx.project.folder / Path(name).expanduser()
-    return (
-        f"{folder}{encoder.removeprefix(name)}"
-        if folder.is_dir() or name.startswith((".", "~", "/"))
-        else encoder
-    )
+    is_folder = folder.is_dir() or name.startswith((".", "~", "/"))
+    return f"{folder}{encoder.removeprefix(name)}" if is_folder else encoder

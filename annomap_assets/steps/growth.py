@@ -13,11 +13,8 @@ def take_in_new(project: Project, study: str, log: Callable[[str], None]) -> Non
     from annomap_assets.questions.reading import study_sources
 
     settings = project.settings.studies[study]
-    if not (
-        settings.seen_questions
-        or settings.seen_tags
-        or any("seen_tags" in own for own in settings.questions.values())
-    ):
+    follows_tags = any("seen_tags" in own for own in settings.questions.values())
+    if not (settings.seen_questions or settings.seen_tags or follows_tags):
         return
     try:
         if not (changes := gained(study_sources(project, study))):

@@ -5,8 +5,7 @@ from datetime import UTC, datetime
 from annomap_assets.analysis.agreement.history import agreement_drop, extended
 from annomap_assets.steps import labels, paper
 from annomap_assets.steps.context import Context
-from annomap_assets.steps.step import Step, writes
-from annomap_assets.store.frames import Rows
+from annomap_assets.steps.step import Output, Step, writes
 from annomap_assets.store.tables.labels import AGREEMENT_LEVELS
 from annomap_assets.store.tables.maps import CONTROL_CONFIDENCES, CORRELATION_REPORTS, DATA_MAPS, MODEL_SCORES
 from annomap_assets.store.tables.operations import REFRESH_HISTORY
@@ -15,14 +14,13 @@ AGREEMENT_HOLDS = "agreement_holds"
 
 
 @writes(REFRESH_HISTORY)
-def _refresh_history(ctx: Context) -> Rows:
+def _refresh_history(ctx: Context) -> Output:
     """Adds this refresh's headline figures to those of the earlier ones."""
     now = datetime.now(UTC).replace(tzinfo=None)
     earlier = ctx.previous(REFRESH_HISTORY, if_lost="it starts again")
     history = extended(earlier, ctx.query("agreement/refresh_history"), now)
-    if drop := agreement_drop(
-        history, ctx.project.settings.schedule.agreement_drop, ctx.question.watched_alpha
-    ):
+    allowed = ctx.project.settings.schedule.agreement_drop
+    if drop := agreement_drop(history, allowed, ctx.question.watched_alpha):
         ctx.warn(drop, check=AGREEMENT_HOLDS)
     return history
 

@@ -1,7 +1,6 @@
 """Reading a dataset's files."""
 
 import os
-from collections.abc import Mapping
 from pathlib import Path
 
 from annomap_assets.errors import AnnomapError
@@ -14,12 +13,10 @@ from annomap_assets.project.studies import Member
 from annomap_assets.steps.context import Context
 from annomap_assets.steps.erasing import names_people, note_names_to_erase
 from annomap_assets.steps.growth import take_in_new
-from annomap_assets.steps.step import Step, writes
+from annomap_assets.steps.step import Outputs, Step, writes
 from annomap_assets.store.disk import file_hash
 from annomap_assets.store.files import Store
-from annomap_assets.store.frames import Rows
 from annomap_assets.store.record import read_record
-from annomap_assets.store.schema import Table
 from annomap_assets.store.tables import studies, votes
 
 
@@ -42,9 +39,8 @@ def _settings(ctx: Context) -> list[object]:
     paths = _source_files(ctx)
     # Relative to their common folder, so that a project which is moved stays current.
     root = Path(os.path.commonpath([path.parent for path in paths] or [Path()]))
-    if (
-        fewest := ctx.project.settings.analysis.min_group_annotators
-    ) != AnalysisSettings().min_group_annotators:
+    fewest = ctx.project.settings.analysis.min_group_annotators
+    if fewest != AnalysisSettings().min_group_annotators:
         own["min_group_annotators"] = fewest
     return [own, [ctx.anonymized(path.relative_to(root).as_posix()) for path in paths]]
 
@@ -82,7 +78,7 @@ def _warn_of_lost_votes(ctx: Context, count: int) -> None:
     studies.RATINGS,
     studies.PAIRS,
 )
-def _ingest(ctx: Context) -> Mapping[Table, Rows]:
+def _ingest(ctx: Context) -> Outputs:
     from annomap_assets.analysis.agreement.small_groups import withholding_small_groups
     from annomap_assets.ingest.cleaning.annotators import without_names
     from annomap_assets.questions.reading import read_dataset

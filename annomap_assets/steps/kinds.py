@@ -2,12 +2,12 @@
 
 import polars as pl
 
+from annomap_assets.analysis.codebook import codebook_of
 from annomap_assets.errors import NotApplicable
 from annomap_assets.project.studies import Member
 from annomap_assets.steps.context import Context
-from annomap_assets.steps.step import writes
-from annomap_assets.store.frames import Rows, frame_of
-from annomap_assets.store.schema import Table
+from annomap_assets.steps.step import Output, Outputs, writes
+from annomap_assets.store.frames import frame_of
 from annomap_assets.store.tables import studies as tables
 from annomap_assets.store.tables.votes import ANNOTATIONS, CLASSES, MACHINE_LABELS, VOTE_TIMES
 
@@ -21,20 +21,19 @@ def place(ctx: Context) -> dict[str, object]:
 
 
 @writes(tables.QUESTIONS)
-def questions(ctx: Context) -> Rows:
-    return frame_of(tables.QUESTIONS, [place(ctx)])
+def questions(ctx: Context) -> Output:
+    return [place(ctx)]
 
 
 @writes(tables.ITEM_SCORES, tables.OUTLYING_VOTES, tables.RATER_SCALES)
-def item_scores(ctx: Context) -> dict[Table, Rows]:
+def item_scores(ctx: Context) -> Outputs:
     from annomap_assets.analysis.scales import raters, scores
 
     given = ctx.read(tables.RATINGS)
     ratings = scores.Ratings.of(given.filter(role="vote"))
     found = scores.fit(ratings)
-    judged = frame_of(
-        tables.RATER_SCALES, raters.rater_rows(ratings, found, given.filter(role="machine"), _attention(ctx))
-    )
+    rows = raters.rater_rows(ratings, found, given.filter(role="machine"), _attention(ctx))
+    judged = frame_of(tables.RATER_SCALES, rows)
     is_blind = (pl.col("spam_probability") > 0.5) | (pl.col("verdict") == "reversed")
     counted = ratings.without(judged.filter(is_blind, role="annotator")["rater"])
     trusted = given.filter(role="reference", rater="trusted")
@@ -48,7 +47,6 @@ def item_scores(ctx: Context) -> dict[Table, Rows]:
 def _attention(ctx: Context) -> dict[str, dict[str, object]]:
     """Who ignores the items, judged as on a scale of classes, from the rounded votes."""
     from annomap_assets.analysis.annotators.reports import annotator_tables
-    from annomap_assets.analysis.codebook import codebook_of
     from annomap_assets.analysis.consensus.estimate import estimate
 
     items = ctx.scan(ANNOTATIONS).select(pl.col("item_id").unique(), text=None, topic=None).collect()
@@ -61,7 +59,7 @@ def _attention(ctx: Context) -> dict[str, dict[str, object]]:
 
 
 @writes(tables.RANKINGS, tables.RANKING_COMPARISONS, tables.SIDE_PREFERENCES)
-def rankings(ctx: Context) -> dict[Table, Rows]:
+def rankings(ctx: Context) -> Outputs:
     from annomap_assets.analysis.rankings.bradley_terry import Comparisons
     from annomap_assets.analysis.rankings.tables import Ranking, annotator_sides
 
@@ -74,9 +72,8 @@ def rankings(ctx: Context) -> dict[Table, Rows]:
     judged = ctx.read(MACHINE_LABELS).drop_nulls("label").join(pairs, on="item_id").sort("labeller")
     machines = [Ranking(own["labeller"][0], Comparisons.of(own)) for own in judged.partition_by("labeller")]
     sides = annotator_sides(ctx.read(ANNOTATIONS).rename({"annotator_id": "rater"}))
-    rows = {
+    return {
         tables.RANKINGS: [row for each in (humans, *machines) for row in each.rows()],
         tables.RANKING_COMPARISONS: [each.compared_with(humans) for each in machines],
         tables.SIDE_PREFERENCES: [*(each.side_row() for each in (humans, *machines)), *sides],
     }
-    return {table: frame_of(table, each) for table, each in rows.items()}

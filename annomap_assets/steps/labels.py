@@ -2,8 +2,7 @@
 
 from annomap_assets.steps import groups, ingest, kinds, progress, register, themes
 from annomap_assets.steps.context import Context
-from annomap_assets.steps.step import Step, writes
-from annomap_assets.store.frames import Rows, frame_of
+from annomap_assets.steps.step import Output, Step, writes
 from annomap_assets.store.tables.labels import (
     AGREEMENT_COEFFICIENTS,
     AGREEMENT_LEVELS,
@@ -19,32 +18,32 @@ from annomap_assets.store.tables.votes import ANNOTATIONS, CLASSES, ITEMS
 
 
 @writes(MAJORITY_LABELS)
-def _majority_labels(ctx: Context) -> Rows:
+def _majority_labels(ctx: Context) -> Output:
     return ctx.question.majority_labels(ctx)
 
 
 @writes(AGREEMENT_LEVELS)
-def _agreement_levels(ctx: Context) -> Rows:
+def _agreement_levels(ctx: Context) -> Output:
     return ctx.question.agreement_levels(ctx)
 
 
 @writes(DATASET_STATISTICS)
-def _dataset_statistics(ctx: Context) -> Rows:
+def _dataset_statistics(ctx: Context) -> Output:
     return ctx.sql("agreement/dataset_statistics")
 
 
 @writes(CLASS_SHARES, of=MAJORITY_LABELS)
-def _class_shares(ctx: Context) -> Rows:
+def _class_shares(ctx: Context) -> Output:
     return ctx.sql("agreement/class_shares")
 
 
 @writes(AGREEMENT_COEFFICIENTS)
-def _agreement_coefficients(ctx: Context) -> Rows:
-    return frame_of(AGREEMENT_COEFFICIENTS, ctx.question.coefficients(ctx))
+def _agreement_coefficients(ctx: Context) -> Output:
+    return ctx.question.coefficients(ctx)
 
 
 @writes(ANNOTATOR_PAIRS)
-def _annotator_pairs(ctx: Context) -> Rows:
+def _annotator_pairs(ctx: Context) -> Output:
     return ctx.sql(
         "agreement/annotator_pairs", most_annotators=MOST_PAIRED_ANNOTATORS, most_vote_pairs=MOST_VOTE_PAIRS
     )

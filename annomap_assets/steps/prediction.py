@@ -33,15 +33,11 @@ class Predictor:
                 f"{partition.model} is not a fine-tuned encoder. Choose one with --model, such as quick."
             )
         log = state.catalog.get(ITEM_PREDICTIONS, partition)
-        stored, remedy = (
-            log.record.provenance if log else None,
-            run_command(ctx.dataset_name, "--model", ctx.model_name),
-        )
+        stored = log.record.provenance if log else None
+        remedy = run_command(ctx.dataset_name, "--model", ctx.model_name)
         if stored is None or stored.skipped:
-            raise AnnomapError(
-                f"{partition} has not been trained. "
-                + ((stored and stored.skipped) or f"Train it with `{remedy}`.")
-            )
+            why = (stored and stored.skipped) or f"Train it with `{remedy}`."
+            raise AnnomapError(f"{partition} has not been trained. {why}")
         if not state.has_rows(task) or stored.recipe.settings != task.step.settings(ctx):
             raise AnnomapError(
                 f"The votes or settings of {partition} have changed since it was trained. Run `{remedy}`."

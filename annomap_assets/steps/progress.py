@@ -2,10 +2,9 @@
 
 import polars as pl
 
+from annomap_assets.steps.consensus import coded_votes
 from annomap_assets.steps.context import Context
-from annomap_assets.steps.step import writes
-from annomap_assets.store.frames import Rows, frame_of
-from annomap_assets.store.schema import Table
+from annomap_assets.steps.step import Output, Outputs, writes
 from annomap_assets.store.sql import run_sql
 from annomap_assets.store.tables.consensus import REVIEW_QUEUE
 from annomap_assets.store.tables.labels import AGREEMENT_COEFFICIENTS, MAJORITY_LABELS
@@ -16,18 +15,11 @@ from annomap_assets.store.tables.progress import (
     ROUND_AGREEMENTS,
     VOTE_FORECASTS,
 )
-from annomap_assets.store.tables.votes import (
-    ANNOTATIONS,
-    CLASSES,
-    EXCLUDED_VOTES,
-    ITEMS,
-    UNVOTED_ITEMS,
-    VOTE_ROUNDS,
-)
+from annomap_assets.store.tables.votes import ANNOTATIONS, CLASSES, EXCLUDED_VOTES, UNVOTED_ITEMS, VOTE_ROUNDS
 
 
 @writes(NEXT_VOTES, VOTE_FORECASTS, of=REVIEW_QUEUE)
-def next_votes(ctx: Context) -> dict[Table, Rows]:
+def next_votes(ctx: Context) -> Outputs:
     """Which items one more vote would help most, and when to stop."""
     unvoted = ctx.read(UNVOTED_ITEMS)["item_id"].sort()
     ranking, curve = ctx.question.next_votes(ctx, unvoted)
@@ -35,15 +27,13 @@ def next_votes(ctx: Context) -> dict[Table, Rows]:
 
 
 @writes(ROUND_AGREEMENTS)
-def round_agreements(ctx: Context) -> Rows:
+def round_agreements(ctx: Context) -> Output:
     rounds = ctx.scan(VOTE_ROUNDS).select("position", "round").unique().sort("position").collect()["round"]
     if len(rounds) < 2:
-        return frame_of(ROUND_AGREEMENTS)
+        return []
     from annomap_assets.analysis.agreement.rounds import named_rounds
-    from annomap_assets.analysis.codebook import codebook_of
 
-    codebook = codebook_of(ctx.scan(ANNOTATIONS), ctx.read(ITEMS), ctx.read(CLASSES))
-    votes = codebook.encode(ctx.scan(ANNOTATIONS))
+    codebook, votes = coded_votes(ctx)
     numbers = ctx.question.numbers(ctx)
     values = None if numbers is None else codebook.by_vote(votes, numbers, "value")
     places = codebook.by_vote(votes, ctx.scan(VOTE_ROUNDS), "position")
@@ -51,10 +41,10 @@ def round_agreements(ctx: Context) -> Rows:
 
 
 @writes(EXCLUSION_EFFECTS, EXCLUSION_CHANGES)
-def exclusion_effects(ctx: Context) -> dict[Table, Rows]:
+def exclusion_effects(ctx: Context) -> Outputs:
     """Agreement and the majority labels, with the excluded annotators and without."""
     if (excluded := ctx.read(EXCLUDED_VOTES)).is_empty():
-        return dict.fromkeys([EXCLUSION_EFFECTS, EXCLUSION_CHANGES], ())
+        return {EXCLUSION_EFFECTS: [], EXCLUSION_CHANGES: []}
     from annomap_assets.analysis.agreement.coefficients import coefficients
 
     kept, classes = ctx.read(ANNOTATIONS), ctx.read(CLASSES)
@@ -75,13 +65,9 @@ def exclusion_effects(ctx: Context) -> dict[Table, Rows]:
         for name in ("annotator", "item")
     ]
     old = run_sql("agreement/majority_labels", sources).select("item_id", label_before="label")
-    labels = old.join(
-        ctx.read(MAJORITY_LABELS).select("item_id", label_after="label"), on="item_id", how="left"
-    )
+    new = ctx.read(MAJORITY_LABELS).select("item_id", label_after="label")
+    labels = old.join(new, on="item_id", how="left")
     return {
-        EXCLUSION_EFFECTS: frame_of(
-            EXCLUSION_EFFECTS,
-            (dict(zip(("metric", "before", "after"), each, strict=True)) for each in figures),
-        ),
+        EXCLUSION_EFFECTS: [{"metric": name, "before": was, "after": now} for name, was, now in figures],
         EXCLUSION_CHANGES: labels.filter(pl.col("label_before").ne_missing(pl.col("label_after"))),
     }

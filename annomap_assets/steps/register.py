@@ -46,10 +46,8 @@ def pseudonyms(ctx: Context) -> pl.DataFrame:
             row for each in (register, *tables) if each is not None for row in each[_SCHEMA.names()].rows()
         )
         numbers = {key(annotator): number for annotator, number in known}
-        voters = {
-            key(each): each
-            for each in ctx.scan(ANNOTATIONS).select("annotator_id").unique().collect().to_series()
-        }
+        ids = ctx.scan(ANNOTATIONS).select("annotator_id").unique().collect().to_series()
+        voters = {key(each): each for each in ids}
         was_stored = path.exists() or store.path(PSEUDONYMS, ctx.partition).exists()
         if was_stored and not numbers:
             ctx.warn(

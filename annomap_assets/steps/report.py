@@ -16,7 +16,7 @@ from annomap_assets.report.privacy import Privacy
 from annomap_assets.report.stored import Stored
 from annomap_assets.steps import cleaning, consensus, history, ingest, judging, labels, maps, training, truth
 from annomap_assets.steps.context import Context
-from annomap_assets.steps.step import Step, writes
+from annomap_assets.steps.step import Output, Step, writes
 from annomap_assets.store.catalog import folder_of
 from annomap_assets.store.frames import Rows, frame_of
 from annomap_assets.store.schema import Partition, Table
@@ -52,15 +52,14 @@ def stored_of(ctx: Context) -> Stored:
 
 
 @writes(FINDINGS)
-def _findings(ctx: Context) -> Rows:
+def _findings(ctx: Context) -> Output:
     """What the tables say, in plain sentences."""
     from annomap_assets.report.findings import findings as find
 
-    rows: list[dict[str, object]] = [
+    return [
         {"position": position, "topic": each.topic, "sentence": each.sentence}
         for position, each in enumerate(find(stored_of(ctx), name=str, texts=True))
     ]
-    return frame_of(FINDINGS, rows)
 
 
 def _shared_settings(ctx: Context) -> dict[str, Any]:
@@ -72,12 +71,8 @@ def page_of(ctx: Context, settings: ReportSettings) -> "Page":
     from annomap_assets.report.page import Page
     from annomap_assets.report.view import View
 
-    privacy = Privacy(
-        dict(ctx.read(PSEUDONYMS)["annotator_id", "pseudonym"].rows()),
-        settings.real_names,
-        settings.texts,
-        ctx.dataset.anonymize,
-    )
+    pseudonyms = dict(ctx.read(PSEUDONYMS)["annotator_id", "pseudonym"].rows())
+    privacy = Privacy(pseudonyms, settings.real_names, settings.texts, ctx.dataset.anonymize)
     credit = CORPORA[ctx.dataset.builtin].credit if ctx.dataset.builtin else ""
     is_linked = settings == ctx.project.settings.report  # A copy is sent on alone.
     study = ctx.dataset.study if isinstance(ctx.dataset, Member) and is_linked else None
@@ -111,7 +106,7 @@ def _files_made(ctx: Context) -> list[Path]:
 
 
 @writes(REPORT)
-def _report(ctx: Context) -> Rows:
+def _report(ctx: Context) -> Output:
     """One self-contained HTML page, and its figures as files."""
     require_pages(ctx)
     from annomap_assets.report.files import save_figures
@@ -144,17 +139,12 @@ def require_pages(ctx: Context) -> None:
 
 
 def listed(ctx: Context, table: Table, files: Iterable[tuple[Path, str]]) -> Rows:
-    return frame_of(
-        table,
-        (
-            {
-                "path": path.relative_to(ctx.project.folder).as_posix(),
-                "format": path.suffix[1:],
-                "title": title,
-            }
-            for path, title in files
-        ),
-    )
+    folder = ctx.project.folder
+    rows: list[dict[str, object]] = [
+        {"path": path.relative_to(folder).as_posix(), "format": path.suffix[1:], "title": title}
+        for path, title in files
+    ]
+    return frame_of(table, rows)
 
 
 report = Step(

@@ -5,15 +5,14 @@ import polars as pl
 from annomap_assets.errors import NotApplicable
 from annomap_assets.steps.context import Context
 from annomap_assets.steps.embeddings import encoder_of
-from annomap_assets.steps.step import writes
+from annomap_assets.steps.step import Output, writes
 from annomap_assets.steps.training_sets import host_of, hyperparameters_of
-from annomap_assets.store.frames import Rows
 from annomap_assets.store.tables.spans import SPAN_CANDIDATES, SPAN_MAPS
 from annomap_assets.store.tables.votes import ITEMS
 
 
 @writes(SPAN_MAPS)
-def span_maps(ctx: Context) -> Rows:
+def span_maps(ctx: Context) -> Output:
     if ctx.model.log or encoder_of(ctx, ctx.model) == "none":
         raise NotApplicable("A map of spans needs a model that is trained here, with an `encoder`.")
     items, share = ctx.read(ITEMS).with_row_index("place"), pl.col("votes") / pl.col("viewers")

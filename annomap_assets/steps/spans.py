@@ -4,9 +4,7 @@ import polars as pl
 
 from annomap_assets.questions.spans import settled_answers
 from annomap_assets.steps.context import Context
-from annomap_assets.steps.step import writes
-from annomap_assets.store.frames import Rows, frame_of
-from annomap_assets.store.schema import Table
+from annomap_assets.steps.step import Outputs, writes
 from annomap_assets.store.tables import spans as tables
 from annomap_assets.store.tables.votes import ANNOTATIONS, ITEMS, MACHINE_LABELS
 
@@ -19,7 +17,7 @@ from annomap_assets.store.tables.votes import ANNOTATIONS, ITEMS, MACHINE_LABELS
     tables.SPAN_RATERS,
     tables.SPAN_COMPARISONS,
 )
-def final_spans(ctx: Context) -> dict[Table, Rows]:
+def final_spans(ctx: Context) -> Outputs:
     from annomap_assets.analysis.spans import agreement, final, inference, raters
     from annomap_assets.analysis.spans.marks import Marks
 
@@ -39,9 +37,9 @@ def final_spans(ctx: Context) -> dict[Table, Rows]:
     rows = [*raters.rater_rows(checked, kept, "annotator"), *raters.rater_rows(machines, kept, "machine")]
     return {
         tables.SPAN_ANNOTATIONS: marks.with_text(marks.spans),
-        tables.SPAN_AGREEMENTS: frame_of(tables.SPAN_AGREEMENTS, agreement.agreement_rows(marks, compared)),
+        tables.SPAN_AGREEMENTS: agreement.agreement_rows(marks, compared),
         tables.SPAN_CANDIDATES: candidates,
         tables.FINAL_SPANS: kept,
-        tables.SPAN_RATERS: frame_of(tables.SPAN_RATERS, rows),
-        tables.SPAN_COMPARISONS: frame_of(tables.SPAN_COMPARISONS, raters.comparison_rows(marks, machines)),
+        tables.SPAN_RATERS: rows,
+        tables.SPAN_COMPARISONS: list(raters.comparison_rows(marks, machines)),
     }

@@ -4,12 +4,16 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from annomap_assets.steps.context import Context
-from annomap_assets.store.frames import Rows
+from annomap_assets.store.frames import Rows, frame_of
 from annomap_assets.store.schema import Scope, Table
 
-Compute = Callable[[Context], Rows | Mapping[Table, Rows]]
+Output = Rows | list[dict[str, object]]
+"""A table's rows: as frames, or as a list of dicts in which a key that is left out is null."""
+Outputs = Mapping[Table, Output]
+Compute = Callable[[Context], Output | Outputs]
 
 
 @dataclass(frozen=True)
@@ -20,6 +24,14 @@ class Part:
     tables: Sequence[Table]
     of: Table | None
     """What it is about. Where that table does not apply, neither do these."""
+
+    def run(self, ctx: Context) -> dict[Table, Rows]:
+        result = self.compute(ctx)
+        made: dict[Table, Any] = dict(result) if isinstance(result, Mapping) else {self.tables[0]: result}
+        for table, rows in made.items():
+            if isinstance(rows, list) and all(isinstance(row, dict) for row in rows):
+                made[table] = frame_of(table, rows)
+        return made
 
 
 def writes(*tables: Table, of: Table | None = None) -> Callable[[Compute], Part]:

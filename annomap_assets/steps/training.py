@@ -11,7 +11,7 @@ from annomap_assets.ingest.paths import log_files
 from annomap_assets.steps.context import Context
 from annomap_assets.steps.embeddings import encoder_files, encoder_of, has_text
 from annomap_assets.steps.span_maps import span_maps
-from annomap_assets.steps.step import Step, writes
+from annomap_assets.steps.step import Output, Outputs, Step, writes
 from annomap_assets.steps.training_sets import (
     NamedTrainingSet,
     host_of,
@@ -20,7 +20,6 @@ from annomap_assets.steps.training_sets import (
     training_settings,
 )
 from annomap_assets.store.catalog import folder_of
-from annomap_assets.store.frames import Rows
 from annomap_assets.store.schema import Table
 from annomap_assets.store.sql import stream_sql
 from annomap_assets.store.tables.labels import MAJORITY_LABELS
@@ -70,11 +69,9 @@ def _why_not(ctx: Context) -> str | None:
 
 
 def _files(ctx: Context) -> list[Path]:
-    return (
-        log_files(_log_path(ctx))
-        if ctx.model.log
-        else encoder_files(ctx, encoder_of(ctx, ctx.model), pools=ctx.model.architecture == "disco")
-    )
+    if ctx.model.log:
+        return log_files(_log_path(ctx))
+    return encoder_files(ctx, encoder_of(ctx, ctx.model), pools=ctx.model.architecture == "disco")
 
 
 def _log_path(ctx: Context) -> Path:
@@ -111,7 +108,7 @@ def _repeat(ctx: Context, corpus: TrainingSet, recipe: Hyperparameters) -> Run:
 
 
 @writes(EPOCH_PROBABILITIES, ITEM_PREDICTIONS)
-def _epoch_probabilities(ctx: Context) -> dict[Table, Rows]:
+def _epoch_probabilities(ctx: Context) -> Outputs:
     if ctx.model.log:
         log = _imported(ctx)
         predictions = stream_sql("training/predictions", {"log": log, "classes": ctx.read(CLASSES)})
@@ -151,7 +148,7 @@ def _seed_probabilities(ctx: Context) -> Iterator[pl.DataFrame]:
 
 
 @writes(CONTROL_CONFIDENCES, of=CONTROL_PROBABILITIES)
-def _control_confidences(ctx: Context) -> Rows:
+def _control_confidences(ctx: Context) -> Output:
     return ctx.sql("maps/control_confidences")
 
 

@@ -18,11 +18,8 @@ from annomap_assets.training.run import Run
 
 
 def takes_own_embeddings(ctx: Context) -> bool:
-    return (
-        bool(ctx.dataset.vectors)
-        and ctx.model.architecture == "disco"
-        and not (ctx.model.log or ctx.model.encoder)
-    )
+    has_own_source = ctx.model.log or ctx.model.encoder
+    return bool(ctx.dataset.vectors) and ctx.model.architecture == "disco" and not has_own_source
 
 
 def training_settings(ctx: Context) -> dict[str, object]:
@@ -78,16 +75,9 @@ class NamedTrainingSet:
         if len(np.unique(votes.label[~is_held_out[votes.item]])) < 2:
             raise NotApplicable("One class is not enough to train on: the training items need two or more.")
         labels = ctx.read(CLASSES).sort("position")["label"]
-        texts = [
-            parts_of_text(text, start)
-            for text, start in items.select("text", "second_text_start").iter_rows()
-        ]
-        return cls(
-            TrainingSet(texts, is_held_out, len(labels), votes, embeddings),
-            items["item_id"],
-            annotators,
-            labels,
-        )
+        texts = list(map(parts_of_text, items["text"], items["second_text_start"]))
+        corpus = TrainingSet(texts, is_held_out, len(labels), votes, embeddings)
+        return cls(corpus, items["item_id"], annotators, labels)
 
     def log_rows(self, log: Array, epoch: int) -> Iterator[pl.DataFrame]:
         """The rows of one epoch, from log-probabilities [votes, classes]."""

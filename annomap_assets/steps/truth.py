@@ -1,17 +1,16 @@
 """Each item's right answer, and the review queue that follows from it."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import polars as pl
 
+from annomap_assets.analysis.codebook import Codebook
+from annomap_assets.analysis.votes import Floats, Votes
 from annomap_assets.errors import NotApplicable
 from annomap_assets.steps import ingest, labels, progress, themes
-from annomap_assets.steps.consensus import BUDGETS, consensus
+from annomap_assets.steps.consensus import BUDGETS, coded_votes, consensus
 from annomap_assets.steps.context import Context
-from annomap_assets.steps.step import Step, writes
-from annomap_assets.store.frames import Rows, frame_of
-from annomap_assets.store.schema import Table
+from annomap_assets.steps.step import Output, Outputs, Step, writes
 from annomap_assets.store.tables.consensus import (
     ACCUSING_VERDICTS,
     ANNOTATOR_REPORTS,
@@ -27,46 +26,27 @@ from annomap_assets.store.tables.truth import (
     INFERRED_LABELS,
     VOTE_ERRORS,
 )
-from annomap_assets.store.tables.votes import (
-    ANNOTATIONS,
-    CLASSES,
-    CONTROL_VOTES,
-    ITEMS,
-    REFERENCE_LABELS,
-    REVIEWS,
-)
-
-if TYPE_CHECKING:
-    from annomap_assets.analysis.codebook import Codebook
-    from annomap_assets.analysis.votes import Floats, Votes
+from annomap_assets.store.tables.votes import CONTROL_VOTES, REFERENCE_LABELS, REVIEWS
 
 
-def _from_the_votes(ctx: Context) -> "tuple[Codebook, Votes, Floats]":
-    from annomap_assets.analysis.codebook import codebook_of
-    from annomap_assets.analysis.truth.inference import (
-        Observations,
-        by_majority,
-        control_tasks,
-        infer,
-        without_spammers,
-    )
+def _from_the_votes(ctx: Context) -> tuple[Codebook, Votes, Floats]:
+    from annomap_assets.analysis.truth import inference
 
-    codebook = codebook_of(ctx.scan(ANNOTATIONS), ctx.read(ITEMS), ctx.read(CLASSES))
-    votes = codebook.encode(ctx.scan(ANNOTATIONS))
-    controls = control_tasks(ctx.read(CONTROL_VOTES), codebook)
+    codebook, votes = coded_votes(ctx)
+    controls = inference.control_tasks(ctx.read(CONTROL_VOTES), codebook)
     if votes.per_item.max() > 1 and not (controls or ctx.query("truth/is_telling").item()):
-        return codebook, votes, by_majority(votes)
+        return codebook, votes, inference.by_majority(votes)
     next_vote, choice = (
         codebook.by_item_and_class(ctx.scan(CONSENSUS), name) for name in ("probability", "probability_wins")
     )
     accused = ctx.read(ANNOTATOR_REPORTS).filter(pl.col("verdict").is_in(ACCUSING_VERDICTS))["annotator_id"]
     is_spammer = codebook.annotator_ids.is_in(accused.implode()).to_numpy()
-    seen = without_spammers(Observations(votes, next_vote, choice, controls), is_spammer)
-    return codebook, votes, infer(seen)
+    seen = inference.Observations(votes, next_vote, choice, controls)
+    return codebook, votes, inference.infer(inference.without_spammers(seen, is_spammer))
 
 
 @writes(INFERRED_LABELS, of=CONSENSUS)
-def _inferred_labels(ctx: Context) -> Rows:
+def _inferred_labels(ctx: Context) -> Output:
     """The chance of each class being an item's right answer."""
     from annomap_assets.analysis.truth.answers import corrected, settled
 
@@ -82,27 +62,23 @@ def _inferred_labels(ctx: Context) -> Rows:
 
 
 @writes(VOTE_ERRORS, of=INFERRED_LABELS)
-def _vote_errors(ctx: Context) -> Rows:
+def _vote_errors(ctx: Context) -> Output:
     return ctx.sql("truth/vote_errors")
 
 
 @writes(CONFUSIONS, of=INFERRED_LABELS)
-def _confusions(ctx: Context) -> Rows:
-    from annomap_assets.analysis.codebook import codebook_of
+def _confusions(ctx: Context) -> Output:
     from annomap_assets.analysis.truth.confusions import confusion_rows, listed_annotators
 
-    codebook = codebook_of(ctx.scan(ANNOTATIONS), ctx.read(ITEMS), ctx.read(CLASSES))
-    votes = codebook.encode(ctx.scan(ANNOTATIONS))
+    codebook, votes = coded_votes(ctx)
     if (listed := listed_annotators(votes.n_annotators, votes.n_classes)) < votes.n_annotators:
         ctx.warn(f"With so many classes, confusions lists only the {listed:,} annotators with most votes.")
-    rows = confusion_rows(
-        votes, codebook.by_item_and_class(ctx.scan(INFERRED_LABELS), "probability"), codebook
-    )
-    return map(ctx.question.publishable, rows)
+    truth = codebook.by_item_and_class(ctx.scan(INFERRED_LABELS), "probability")
+    return map(ctx.question.publishable, confusion_rows(votes, truth, codebook))
 
 
 @writes(INFERENCE_SCORES, of=CONSENSUS)
-def _inference_scores(ctx: Context) -> Rows:
+def _inference_scores(ctx: Context) -> Output:
     """The final labels beside the majority, on the trusted labels."""
     from annomap_assets.analysis.truth.scores import FEWEST_TRUSTED, score_rows
 
@@ -116,12 +92,11 @@ def _inference_scores(ctx: Context) -> Rows:
         )
     codebook, votes, probabilities = _from_the_votes(ctx)
     answers, majority = map(codebook.label_of_each_item, (trusted, ctx.read(MAJORITY_LABELS)))
-    rows = score_rows(probabilities, votes, answers, majority)
-    return frame_of(INFERENCE_SCORES, rows)
+    return score_rows(probabilities, votes, answers, majority)
 
 
 @writes(REVIEW_QUEUE, FINAL_LABELS)
-def _review_queue(ctx: Context) -> dict[Table, Rows]:
+def _review_queue(ctx: Context) -> Outputs:
     """Each item's label, what to review first, and why."""
     if reason := ctx.why_skipped(ctx.question.inferred_in):
         raise NotApplicable(reason)
@@ -133,7 +108,7 @@ def _review_queue(ctx: Context) -> dict[Table, Rows]:
 
 
 @writes(REVIEW_YIELDS, of=REVIEW_QUEUE)
-def _review_yields(ctx: Context) -> Rows:
+def _review_yields(ctx: Context) -> Output:
     """How many wrong labels each review budget should find."""
     return ctx.sql("truth/review_yields", budgets=list(BUDGETS))
 

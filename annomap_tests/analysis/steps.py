@@ -76,10 +76,8 @@ class Dataset:
             step, part = MAKERS[table], PARTS[table]
             inputs = [*step.inputs, *step.writes[: step.writes.index(part.tables[0])]]
             frame = cache(lambda each: self._input(each, model, each is part.of))
-            made = part.compute(
-                FrameContext(self.project, Partition("demo", model), dict.fromkeys(inputs), frame=frame)
-            )
-            for each, rows in (made if isinstance(made, dict) else {table: made}).items():
+            ctx = FrameContext(self.project, Partition("demo", model), dict.fromkeys(inputs), frame=frame)
+            for each, rows in part.run(ctx).items():
                 self.put(each.name, rows if isinstance(rows, pl.DataFrame) else pl.concat(rows), model)
         return self.stored[name, model]
 

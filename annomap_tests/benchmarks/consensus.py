@@ -63,7 +63,7 @@ def measure(name):
     nothing = replace(codebook.content, texts=blank, topics=blank, embeddings=None)
     fits = {
         "annomap": found,
-        'annomap, crowd = "everyone"': found.for_everyone(),
+        'annomap, crowd = "everyone"': replace(found, colleagues=None),
         "annomap, no text": estimate(test.visible, nothing),
     }
     ours = {variant: test.score(test.predict(fit, reviewers)) for variant, fit in fits.items()}

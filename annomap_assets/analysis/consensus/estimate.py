@@ -1,10 +1,9 @@
 """From votes and texts to a fitted consensus, and what it says about each item."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from math import comb
-from typing import Self
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -61,10 +60,6 @@ class Consensus:
         """By item, the mean of these rows over its states."""
         return np.vstack([posterior @ by_state for _, _, posterior in self._posteriors(len(by_state))])
 
-    def for_everyone(self) -> Self:
-        """The same fit, speaking for the whole crowd on every item."""
-        return replace(self, colleagues=None)
-
     def crowd_choice(self) -> Floats:
         """By item and class, the chance of winning a vote of all annotators.
 
@@ -100,8 +95,11 @@ class Consensus:
         return Forecast(probabilities, *np.clip(risks, 0, 1))
 
 
-def estimate(votes: Votes, content: Content) -> Consensus:
-    """Fits the crowd without the texts, learns from the texts what it found, and fits it again."""
+def estimate(votes: Votes, content: Content, for_everyone: bool = False) -> Consensus:
+    """Fits the crowd without the texts, learns from the texts what it found, and fits it again.
+
+    `for_everyone` speaks for the whole crowd on every item, and not for the colleagues of its voters.
+    """
     if votes.n_classes < 2:
         raise NotApplicable("There is only one class, so there is nothing to disagree about.")
     states = states_for(votes)
@@ -110,7 +108,8 @@ def estimate(votes: Votes, content: Content) -> Consensus:
     from_text = partial(_text_covariate, votes, content) if has_text else None
     with threadpool_limits(1, "blas"):  # More threads gain nothing, and their rounding would move the result.
         crowd, covariates = fit_crowd(votes, states, from_text)
-    return Consensus(votes, crowd, covariates, None if votes.has_many_classes else _colleagues(crowd, votes))
+    colleagues = None if for_everyone or votes.has_many_classes else _colleagues(crowd, votes)
+    return Consensus(votes, crowd, covariates, colleagues)
 
 
 def _check_size(votes: Votes, states: States) -> None:
@@ -118,11 +117,8 @@ def _check_size(votes: Votes, states: States) -> None:
     limits = {name: most // classes for name, most in MOST_BY_CLASS.items() if classes > MANY_CLASSES}
     if not states.is_sparse:
         limits["annotators"] = MOST_CELLS // (len(states.log_prior) * classes)
-    for name, count in {
-        "annotators": votes.n_annotators,
-        "items": votes.n_items,
-        "votes": len(votes),
-    }.items():
+    counts = {"annotators": votes.n_annotators, "items": votes.n_items, "votes": len(votes)}
+    for name, count in counts.items():
         if count > (limit := limits.get(name, count)):
             raise NotApplicable(
                 f"With {classes:,} classes the consensus takes at most {limit:,} {name}, "

@@ -24,6 +24,7 @@ from annomap_assets.steps.step import Part
 from annomap_assets.store.disk import file_state, naming_a_full_disk
 from annomap_assets.store.files import Store, Writer
 from annomap_assets.store.record import Provenance, Recipe
+from annomap_assets.store.schema import Table
 
 RECORDED = ("annomap", "duckdb", "polars", "numpy", "scipy", "scikit-learn", "torch", "transformers")
 
@@ -97,20 +98,24 @@ def describe(error: BaseException) -> str:
     return str(error) if isinstance(error, AnnomapError) else f"{type(error).__name__}: {error}"
 
 
+def made_now(step: str, tables: Iterable[Table], recipe: Recipe, fingerprint: str) -> Provenance:
+    return Provenance(
+        step=step,
+        tables=[table.name for table in tables],
+        recipe=recipe,
+        fingerprint=fingerprint,
+        versions=installed(*RECORDED),
+        written_at=datetime.now(UTC),
+    )
+
+
 def _build(task: Task, ctx: Context, recipe: Recipe, store: Store, sources: FileStates) -> None:
     workspaces = store.hidden / "work" / task.place
     ctx.workspace = workspaces / fingerprint(recipe)
     for outdated in set(workspaces.glob("*")) - {ctx.workspace}:
         shutil.rmtree(outdated)
     ctx.workspace.mkdir(parents=True, exist_ok=True)
-    made = Provenance(
-        step=task.step.name,
-        tables=[table.name for table in task.step.writes],
-        recipe=recipe,
-        fingerprint=fingerprint(recipe),
-        versions=installed(*RECORDED),
-        written_at=datetime.now(UTC),
-    )
+    made = made_now(task.step.name, task.step.writes, recipe, fingerprint(recipe))
     with store.replacing(task.partition) as write:
         try:
             for part in task.step.parts:
@@ -132,10 +137,9 @@ def _write_part(task: Task, ctx: Context, part: Part, made: Provenance, write: W
 
     try:
         skipped = why_skipped(task, ctx, part)
-        result = {} if skipped else part.compute(ctx)
+        tables = {} if skipped else part.run(ctx)
     except NotApplicable as error:
-        skipped, result = str(error), {}
-    tables = result if isinstance(result, Mapping) else {part.tables[0]: result}
+        skipped, tables = str(error), {}
     for table in part.tables:
         rows = () if skipped or table.name in left_empty else tables[table]
         ctx.inputs[table] = [write(table, rows, partial(provenance, skipped))]

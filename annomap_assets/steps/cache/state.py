@@ -105,11 +105,8 @@ class ProjectState:
     def lacking(self, task: Task) -> list[Task]:
         """The makers of the needed inputs that have no rows. A step that gathers partitions needs none of them."""
         needed = task.upstream(self.project, task.step.reads)
-        return [
-            each
-            for each in needed
-            if len(each.partition.names) <= len(task.partition.names) and not self.has_rows(each)
-        ]
+        depth = len(task.partition.names)
+        return [each for each in needed if len(each.partition.names) <= depth and not self.has_rows(each)]
 
     def __getitem__(self, task: Task) -> TaskState:
         if task not in self._states:

@@ -3,21 +3,19 @@
 import json
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import UTC, datetime
 
 from annomap_assets.errors import AnnomapError
 from annomap_assets.project.folder import Project
-from annomap_assets.steps.cache.building import RECORDED
+from annomap_assets.steps.cache.building import made_now
 from annomap_assets.steps.cache.state import ProjectState
 from annomap_assets.steps.cache.task import all_tasks
 from annomap_assets.steps.cache.unchanged import look, note_publication
-from annomap_assets.steps.cache.versions import installed
 from annomap_assets.steps.erasing import erase_names
 from annomap_assets.store.disk import naming_a_full_disk
 from annomap_assets.store.files import Store
 from annomap_assets.store.frames import frame_of
 from annomap_assets.store.publishing import is_behind, publish
-from annomap_assets.store.record import Provenance, Recipe
+from annomap_assets.store.record import Recipe
 from annomap_assets.store.schema import Partition
 from annomap_assets.store.tables.operations import STATUS
 
@@ -65,23 +63,13 @@ def publish_project(project: Project) -> list[str]:
             project = Project.load(project.folder)
         erase_names(project)
         seen, state = None if project.is_scratch else look(project), ProjectState(project)
+        recipe = Recipe(code="", settings=None, files={}, inputs={})
         with store.replacing(Partition()) as write:
-            write(STATUS, frame_of(STATUS, status_rows(state)), _provenance)
+            rows = frame_of(STATUS, status_rows(state))
+            write(STATUS, rows, lambda: made_now(STATUS.name, [STATUS], recipe, fingerprint=""))
         replaced = publish(store, shown_partitions(project))
         note_publication(state, seen)
     return [
         f"annomap.duckdb was replaced, and had been written to. Your tables are kept in {path}."
         for path in replaced
     ]
-
-
-def _provenance() -> Provenance:
-    recipe = Recipe(code="", settings=None, files={}, inputs={})
-    return Provenance(
-        step=STATUS.name,
-        tables=[STATUS.name],
-        recipe=recipe,
-        fingerprint="",
-        versions=installed(*RECORDED),
-        written_at=datetime.now(UTC),
-    )

@@ -3,6 +3,7 @@
 import hashlib
 import re
 import sys
+from contextlib import suppress
 from functools import cache
 from importlib.metadata import PackageNotFoundError, requires, version
 from pathlib import Path
@@ -38,10 +39,8 @@ def installed(*libraries: str) -> dict[str, str]:
     """Without the build, such as +cpu, in which a cluster's machines may differ."""
     found = {}
     for name in libraries:
-        try:
+        with suppress(PackageNotFoundError):
             found[name] = version(name).partition("+")[0]
-        except PackageNotFoundError:
-            continue
     return found
 
 
