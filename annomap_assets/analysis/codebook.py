@@ -65,9 +65,8 @@ class Codebook:
     def by_item_and_class(self, rows: pl.LazyFrame, column: str) -> Floats:
         """From a table with a row for each item and class."""
         codes = _code(pl.col("item_id"), self.item_ids), _code(pl.col("label"), self.labels)
-        item, label, value = (
-            each.to_numpy() for each in rows.select(*codes, column).collect(engine="streaming")
-        )
+        cells = rows.select(*codes, column).collect(engine="streaming")
+        item, label, value = (each.to_numpy() for each in cells)
         values = np.zeros((len(self.item_ids), len(self.labels)))
         values[item, label] = value
         return values
@@ -98,9 +97,8 @@ def codebook_of(
     items = voted.join(items.with_row_index("row"), on="item_id", maintain_order="left")
     content = Content(items["text"], items["topic"], embeddings, items["row"].to_numpy())
     labels = classes.sort("position")["label"]
-    return Codebook(
-        items["item_id"], annotators["annotator_id"], labels, classes["is_ordinal"].all(), content
-    )
+    is_ordinal = classes["is_ordinal"].all()
+    return Codebook(items["item_id"], annotators["annotator_id"], labels, is_ordinal, content)
 
 
 def positions(values: pl.Series, names: pl.Series) -> Integers:

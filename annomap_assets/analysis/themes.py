@@ -110,9 +110,8 @@ def _names(items: pl.DataFrame) -> Iterator[tuple[str, str]]:
     places = cells["row"].to_numpy(), cells["word"].cast(pl.Enum(vocabulary)).to_physical().to_numpy()
     holds = sparse.csc_array((np.ones(cells.height), places), (distinct.height, len(vocabulary)))
     dispute = distinct["dispute"].to_numpy()
-    texts = _Texts(
-        holds, np.log1p(distinct["text"].str.len_chars().clip(0, MOST_CHARACTERS).to_numpy()), dispute
-    )
+    length = np.log1p(distinct["text"].str.len_chars().clip(0, MOST_CHARACTERS).to_numpy())
+    texts = _Texts(holds, length, dispute)
     holds_up = _holding_up(texts)
     for _ in range(MOST_THEMES):
         gaps, errors = texts.gaps()

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.integer[Any]]
@@ -100,7 +100,11 @@ class Votes:
         values = np.ones(len(self)) if weights is None else weights
         return sparse.csr_array((values, columns, self.starts), (self.n_items, width))
 
-    def where(self, keep: Flags) -> Self:
+    def span(self, items: slice) -> slice:
+        """Where the votes on a run of items lie."""
+        return slice(self.starts[items.start], self.starts[items.stop])
+
+    def where(self, keep: Flags | slice) -> Self:
         """Some of the votes, on the same items."""
         return replace(self, item=self.item[keep], annotator=self.annotator[keep], label=self.label[keep])
 
@@ -112,17 +116,8 @@ class Votes:
     def blocks(self, width: int) -> Iterator[tuple[slice, Self]]:
         """Runs of items, so short that `width` numbers for each of their votes make a block."""
         for rows in slices(self.n_items, width * (1 + len(self) // self.n_items)):
-            span = slice(self.starts[rows.start], self.starts[rows.stop])
-            yield (
-                rows,
-                replace(
-                    self,
-                    item=self.item[span] - rows.start,
-                    annotator=self.annotator[span],
-                    label=self.label[span],
-                    n_items=rows.stop - rows.start,
-                ),
-            )
+            some = self.where(self.span(rows))
+            yield rows, replace(some, item=some.item - rows.start, n_items=rows.stop - rows.start)
 
     def kept_blocks(self, width: int) -> Iterable[tuple[slice, Self]]:
         """The blocks for a loop. Unless the votes are very many, they are kept, with what they have cached."""
@@ -168,9 +163,17 @@ def row_dots(first: Floats, second: Floats) -> Floats:
     return np.asarray(products @ np.ones(products.shape[1], products.dtype))
 
 
-def tally(rows: Integers, columns: Integers, shape: tuple[int, int], weights: Floats | None = None) -> Floats:
+def tally(rows: Integers, columns: Integers, shape: tuple[int, int]) -> Floats:
     cells = rows.astype(np.int64) * shape[1] + columns
-    return np.bincount(cells, weights, shape[0] * shape[1]).reshape(shape).astype(float)
+    return np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape).astype(float)
+
+
+def summing(groups: Integers, count: int, dtype: DTypeLike = float) -> Any:
+    """The sparse matrix that adds up columns by their group."""
+    from scipy import sparse
+
+    ones = np.ones(len(groups), dtype)
+    return sparse.csr_array((ones, groups, np.arange(len(groups) + 1)), (len(groups), count))
 
 
 def sample(length: int, at_most: int) -> Flags:

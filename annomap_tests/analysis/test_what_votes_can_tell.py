@@ -6,7 +6,7 @@ import pytest
 from sklearn.metrics import average_precision_score
 
 import annomap
-from annomap_assets.analysis.annotators.verdicts import ACCUSING, SUSPECTING
+from annomap_assets.analysis.annotators.verdicts import DOUBTING
 from annomap_tests.analysis.scale_crowds import judged, plant, synthetic
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -30,7 +30,7 @@ def test_spammers_with_forty_votes_are_found_and_the_strict_are_not_accused(desi
     assert average_precision_score(is_spammer, rows["spam_probability"]) >= 0.85
     assert "reliable" not in rows.filter(is_spammer)["verdict"]
     assert (rows.filter(role="constant")["verdict"] == "constant").sum() >= 4
-    assert not rows.filter(role="strict")["verdict"].is_in(ACCUSING + SUSPECTING).any()
+    assert not rows.filter(role="strict")["verdict"].is_in(DOUBTING).any()
 
 
 def test_someone_who_keeps_to_a_narrow_part_of_a_slider_is_not_accused():

@@ -13,11 +13,11 @@ from crowdkit.aggregation import MACE, DawidSkene
 from sklearn.metrics import average_precision_score
 
 from annomap_assets.analysis.annotators.reports import annotator_tables
-from annomap_assets.analysis.annotators.verdicts import ACCUSING, SUSPECTING
+from annomap_assets.analysis.annotators.verdicts import SUSPECTING
 from annomap_assets.analysis.codebook import positions
 from annomap_assets.analysis.consensus.estimate import estimate
 from annomap_assets.store.frames import frame_of
-from annomap_assets.store.tables.consensus import ANNOTATOR_REPORTS
+from annomap_assets.store.tables.consensus import ACCUSING_VERDICTS, ANNOTATOR_REPORTS
 from annomap_tests.benchmarks.consensus_peers import (
     classifiers,
     crowdlab_quality,
@@ -98,7 +98,7 @@ def score(suspicion, roles, is_busy, reports=None):
         is_dissenter[order[is_busy[order]][:WORST]].sum(),
     ]
     if reports is not None:
-        is_accused = reports["verdict"].is_in(ACCUSING).to_numpy()
+        is_accused = reports["verdict"].is_in(ACCUSING_VERDICTS).to_numpy()
         is_suspected = reports["verdict"].is_in(SUSPECTING).to_numpy()
         dissents = (reports["verdict"] == "dissents").to_numpy()
         row += [

@@ -11,7 +11,8 @@ import numpy as np
 import polars as pl
 from sklearn.metrics import average_precision_score
 
-from annomap_assets.analysis.annotators.verdicts import ACCUSING, SUSPECTING
+from annomap_assets.analysis.annotators.verdicts import DOUBTING
+from annomap_assets.store.tables.consensus import ACCUSING_VERDICTS
 from annomap_tests.analysis.scale_crowds import judged, plant, synthetic
 from annomap_tests.benchmarks.consensus_peers import print_table
 
@@ -48,10 +49,10 @@ def score(rows):
     is_spammer, verdict = pl.col("role").is_in(["random", "constant"]), pl.col("verdict")
     return (
         average_precision_score(rows.select(is_spammer).to_series(), rows["spam_probability"]),
-        rows.filter(is_spammer & verdict.is_in(ACCUSING)).height,
+        rows.filter(is_spammer & verdict.is_in(ACCUSING_VERDICTS)).height,
         rows.filter(is_spammer & (verdict == "reliable")).height,
-        rows.filter(verdict.is_in(ACCUSING + SUSPECTING), role="strict").height,
-        rows.filter(verdict.is_in(ACCUSING), role="other").height,
+        rows.filter(verdict.is_in(DOUBTING), role="strict").height,
+        rows.filter(verdict.is_in(ACCUSING_VERDICTS), role="other").height,
     )
 
 

@@ -97,16 +97,15 @@ def siding_together(consensus: Consensus, suspects: Integers) -> Integers:
 
 
 def _residuals(consensus: Consensus, annotators: Integers) -> _Residuals:
-    crowd, classes = consensus.crowd, consensus.votes.n_classes
-    scores = np.linspace(-1, 1, classes)[:, None] if has_one_axis(consensus.votes) else np.eye(classes)
-    if consensus.votes.has_many_classes:
+    crowd, every = consensus.crowd, consensus.votes
+    classes = every.n_classes
+    scores = np.linspace(-1, 1, classes)[:, None] if has_one_axis(every) else np.eye(classes)
+    if every.has_many_classes:
         # A few random mixtures of the classes keep the residuals' products, on average.
         scores = np.random.default_rng(0).choice([-1, 1], (classes, MIXTURES)) / np.sqrt(MIXTURES)
     depth = DRAWS * scores.shape[1]
-    keep = sample(
-        consensus.votes.n_items, consensus.votes.n_items * MOST_RESIDUALS // (depth * len(consensus.votes))
-    )
-    votes, covariates = consensus.votes.on_items(keep), consensus.covariates[keep]
+    keep = sample(every.n_items, every.n_items * MOST_RESIDUALS // (depth * len(every)))
+    votes, covariates = every.on_items(keep), consensus.covariates[keep]
     is_chosen, rng, parts = np.isin(np.arange(votes.n_annotators), annotators), np.random.default_rng(0), []
     slopes, signal, bias, mixed = (
         each.astype(np.float32) for each in (crowd.parameters.slopes, crowd.signal, crowd.bias, scores)

@@ -44,9 +44,8 @@ class _Contrast:
             if len(people) < 2:
                 return {"effect": effect}
             shifts = own_pull[people] / (weight.sum() - own_weight[people])
-            count = (
-                own_weight[people].sum() ** 2 / (own_weight[people] ** 2).sum()
-            )  # Fewer, if a few did most.
+            # They count as fewer, if a few did most.
+            count = own_weight[people].sum() ** 2 / (own_weight[people] ** 2).sum()
             parts.append((shifts @ shifts * (len(people) - 1) / len(people) + 1e-12, count - 1))
         variances, freedoms = np.array(parts).T
         freedom = variances.sum() ** 2 / (variances**2 / freedoms).sum()
@@ -58,9 +57,8 @@ class _Contrast:
         return {"effect": effect, "ci_low": effect - reach, "ci_high": effect + reach, "p_value": p_value}
 
     def _within_items(self, values: Floats | Flags) -> Floats:
-        return np.asarray(
-            values - (np.bincount(self.item, values) / np.bincount(self.item).clip(1))[self.item]
-        )
+        means = np.bincount(self.item, values) / np.bincount(self.item).clip(1)
+        return np.asarray(values - means[self.item])
 
 
 def group_effects(votes: pl.DataFrame, attributes: pl.DataFrame, camps: pl.DataFrame) -> list[Row]:
@@ -81,10 +79,8 @@ def group_effects(votes: pl.DataFrame, attributes: pl.DataFrame, camps: pl.DataF
     comparisons = 0.0
     for (attribute,), people in attributes.sort("attribute").group_by("attribute", maintain_order=True):
         people = people.select("annotator_id", subgroup="value")
-        of_each = ids.to_frame().join(people, on="annotator_id", how="left", maintain_order="left")[
-            "subgroup"
-        ]
-        for subgroup, shared in _groups(of_each, coded):
+        aligned = ids.to_frame().join(people, on="annotator_id", how="left", maintain_order="left")
+        for subgroup, shared in _groups(aligned["subgroup"], coded):
             contrast = _Contrast(*(each.to_numpy() for each in shared["item", "annotator", "is_member"]))
             about = {
                 "attribute": attribute,

@@ -93,27 +93,21 @@ def weigh(records: Sequence[AnnotatorVotes], crowd_shares: Floats, directions: i
     """For annotators with equally many votes, side by side. Each one's direction is the best of `directions`."""
     labels, classes = np.stack([each.labels for each in records]), len(crowd_shares)
     expected = np.log(np.maximum(np.stack([each.expected for each in records]), 1e-4))
-    tempered = np.exp(
-        expected[:, None] * SLOPES[:, None, None].astype(expected.dtype)
-    )  # annotator, slope, vote, class
+    slopes = SLOPES[:, None, None].astype(expected.dtype)
+    tempered = np.exp(expected[:, None] * slopes)  # annotator, slope, vote, class
     given = np.take_along_axis(tempered, labels[:, None, :, None], axis=3)
-    leaning = np.exp(
-        np.stack([each.direction for each in records])[:, :, None] * LEANS
-    )  # annotator, class, lean
+    direction = np.stack([each.direction for each in records])
+    leaning = np.exp(direction[:, :, None] * LEANS)  # annotator, class, lean
     own = np.take_along_axis(leaning, labels[:, :, None], axis=1)[:, None]
     # Anyone can slip, so no single vote is damning.
-    chances = (
-        0.99 * given * own / (tempered @ leaning[:, None]) + 0.01 / classes
-    )  # annotator, slope, vote, lean
-    by_vote = np.log(chances)
+    chances = 0.99 * given * own / (tempered @ leaning[:, None]) + 0.01 / classes
+    by_vote = np.log(chances)  # annotator, slope, vote, lean
     total = by_vote.sum(axis=2)
     follows, follows_evidence = normalise((total[:, FORWARD] + _FORWARD_PRIOR).reshape(len(records), -1))
     counts = tally(np.arange(len(labels)).repeat(labels.shape[1]), labels.ravel(), (len(labels), classes))
     if classes > 2:
-        habits = _with_own_habits(tempered[:, FORWARD], labels, counts)
-        follows_evidence = np.logaddexp(
-            follows_evidence + np.log(1 - OWN_HABITS), habits + np.log(OWN_HABITS)
-        )
+        habits = _with_own_habits(tempered[:, FORWARD], labels, counts) + np.log(OWN_HABITS)
+        follows_evidence = np.logaddexp(follows_evidence + np.log(1 - OWN_HABITS), habits)
     evidence = {
         "follows": follows_evidence,
         "loose": _log_mean(np.log(0.5 * chances[:, 1:3] + 0.5 / classes).sum(axis=2)),
@@ -202,7 +196,6 @@ def _own_odds(counts: Floats) -> Floats:
 def _constant(counts: Floats) -> Floats:
     """By row of label counts: they ignore the item, and give one label with hardly a slip."""
     slips, classes, counts = np.array([[0.001], [0.02]]), counts.shape[1], counts[:, None]
-    ways = counts * np.log(1 - slips) + (counts.sum(axis=2, keepdims=True) - counts) * np.log(
-        slips / (classes - 1)
-    )
+    others = counts.sum(axis=2, keepdims=True) - counts
+    ways = counts * np.log(1 - slips) + others * np.log(slips / (classes - 1))
     return normalise((ways + np.log([[0.8], [0.2]]) - np.log(classes)).reshape(len(counts), -1))[1]

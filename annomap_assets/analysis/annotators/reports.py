@@ -8,14 +8,7 @@ import numpy as np
 from annomap_assets.analysis.annotators.camps import NO_CAMP, Camps, find_camps, siding_together
 from annomap_assets.analysis.annotators.hypotheses import AnnotatorVotes, learn_priors, weigh
 from annomap_assets.analysis.annotators.topics import find_topics
-from annomap_assets.analysis.annotators.verdicts import (
-    ACCUSING,
-    SUSPECTING,
-    VOTES_TO_CHECK,
-    Case,
-    Setting,
-    judge,
-)
+from annomap_assets.analysis.annotators.verdicts import DOUBTING, VOTES_TO_CHECK, Case, Setting, judge
 from annomap_assets.analysis.bootstrap import Row
 from annomap_assets.analysis.codebook import Codebook
 from annomap_assets.analysis.consensus.estimate import Consensus
@@ -74,15 +67,14 @@ def _reports(consensus: Consensus, codebook: Codebook, camps: Camps, times: Floa
     cases = [by_annotator[annotator] for annotator in range(votes.n_annotators)]
     priors = learn_priors([case.weighing for case in cases])
     chances = [case.weighing.chances(priors) for case in cases]
-    allies = siding_together(
-        consensus, np.flatnonzero([each["loose"] + each["random"] > 0.5 for each in chances])
-    )
+    suspects = np.flatnonzero([each["loose"] + each["random"] > 0.5 for each in chances])
+    allies = siding_together(consensus, suspects)
     for annotator in allies:
         cases[annotator] = replace(cases[annotator], is_partisan=True)
     setting = Setting(labels, topics.names, priors, has_camps=bool(is_in_camp.any() or len(allies)))
     for annotator, (case, rows) in enumerate(zip(cases, weighed, strict=True)):
         row = judge(case, setting)
-        if row["verdict"] in ACCUSING + SUSPECTING:
+        if row["verdict"] in DOUBTING:
             since = rows[case.weighing.turning_point :] if row["verdict"] == "gave up" else rows
             oddest = since[np.argsort(expected[since, votes.label[since]], kind="stable")[:VOTES_TO_CHECK]]
             row["votes_to_check"] = codebook.item_ids.gather(votes.item[oddest]).to_list()
@@ -121,8 +113,7 @@ def _expected_without_each_vote(consensus: Consensus) -> Floats:
     shares = crowd.shares(votes.by_annotator.sum(axis=1) * crowd.care(enough=0.25))
     shares, expected = shares.astype(np.float32), np.empty((len(votes), votes.n_classes), np.float32)
     for rows, block in votes.blocks(len(shares)):
-        own = slice(votes.starts[rows.start], votes.starts[rows.stop])
-        expected[own] = crowd.without_each_vote(block, consensus.covariates[rows]) @ shares
+        expected[votes.span(rows)] = crowd.without_each_vote(block, consensus.covariates[rows]) @ shares
     return expected
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from annomap_assets.analysis.annotators.hypotheses import PRIORS, AnnotatorVotes, Weighing
 from annomap_assets.analysis.bootstrap import Row
 from annomap_assets.analysis.votes import Flags
+from annomap_assets.store.tables.consensus import ACCUSING_VERDICTS
 
 FEWEST_VOTES = 10
 # How sure a verdict must be. One that can cost someone their work must be surer.
@@ -21,8 +22,8 @@ VOTES_TO_CHECK = 10
 # The share of loose annotators who are careless, and do not hold a view of their own. Only a camp can tell
 # which, so it is higher where there is none.
 CARELESS_AMID_CAMPS, CARELESS = 0.5, 0.9
-ACCUSING = ("random", "constant", "gave up")
 SUSPECTING = ("probably random", "probably careless")
+DOUBTING = ACCUSING_VERDICTS + SUSPECTING
 
 
 @dataclass(frozen=True)
@@ -69,18 +70,12 @@ def judge(case: Case, setting: Setting) -> Row:
         f"voting blind with the same habits would match {by_chance:.0%}.",
         f'They chose "{setting.labels[favourite]}" {shares[favourite]:.0%} of the time, '
         f"where the crowd would {crowd[favourite]:.0%}.",
-        *(
-            ["Others depart from the crowd on the same items, which points to a shared view."]
-            if case.is_partisan and spam < 0.5
-            else []
-        ),
-        f"The chance that they ignore the items is {_percent(spam)}.",
-        *(
-            [f"Check their {VOTES_TO_CHECK} least likely votes first."]
-            if verdict in ACCUSING + SUSPECTING
-            else []
-        ),
     ]
+    if case.is_partisan and spam < 0.5:
+        sentences.append("Others depart from the crowd on the same items, which points to a shared view.")
+    sentences.append(f"The chance that they ignore the items is {_percent(spam)}.")
+    if verdict in DOUBTING:
+        sentences.append(f"Check their {VOTES_TO_CHECK} least likely votes first.")
     return {
         "verdict": verdict,
         "verdict_probability": None if probability is None else min(1.0, probability),

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
 
-from annomap_assets.analysis.votes import Floats, Integers, normalise
+from annomap_assets.analysis.votes import Floats, Integers, normalise, summing
 
 
 @dataclass(frozen=True)
@@ -53,7 +52,7 @@ class SparseChoices:
         usual, log_usual = normalise(np.outer(slopes, intercepts) + bias)
         before = usual[:, lifts.col]
         extra = before * np.expm1(np.outer(slopes, lifts.data).clip(-30, 60))
-        by_state = _summing(lifts.row, lifts.shape[0])
+        by_state = summing(lifts.row, lifts.shape[0])
         totals = 1 + extra @ by_state
         signal = (extra * (intercepts[lifts.col] + lifts.data) + before * lifts.data) @ by_state
         signal += (usual @ intercepts)[:, None]
@@ -68,10 +67,5 @@ class SparseChoices:
 
     def by_annotator(self, weights: Floats, annotators: Integers | slice = slice(None)) -> Floats:
         weights, (states, classes) = weights / self.totals[annotators], self.cells
-        extra = (weights[:, states] * self.extra[annotators]) @ _summing(classes, self.usual.shape[1])
+        extra = (weights[:, states] * self.extra[annotators]) @ summing(classes, self.usual.shape[1])
         return np.asarray(weights.sum(axis=1, keepdims=True) * self.usual[annotators] + extra)
-
-
-def _summing(groups: Integers, count: int) -> Any:
-    """The matrix that adds up columns by their group."""
-    return sparse.csr_array((np.ones(len(groups)), groups, np.arange(len(groups) + 1)), (len(groups), count))

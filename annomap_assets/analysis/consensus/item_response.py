@@ -60,11 +60,10 @@ class Crowd:
 
     @cached_property
     def choices(self) -> Choices | SparseChoices:
+        slopes = self.parameters.slopes
         if self.states.is_sparse:
-            return SparseChoices.of(
-                self._lifts, self.parameters.intercepts, self.parameters.slopes, self.bias
-            )
-        return Choices.of(self.signal, self.parameters.slopes, self.bias)
+            return SparseChoices.of(self._lifts, self.parameters.intercepts, slopes, self.bias)
+        return Choices.of(self.signal, slopes, self.bias)
 
     @cached_property
     def _log_prior(self) -> Floats:
@@ -94,10 +93,8 @@ class Crowd:
     def without_each_vote(self, votes: Votes, covariates: Floats) -> Floats:
         """For each vote, its item's state probabilities had that vote not been cast."""
         joint = self._joint(votes, self.prior(covariates), self._counts(votes))[votes.item]
-        joint -= (
-            self.parameters.slopes.astype(np.float32)[votes.annotator, None]
-            * self._signal_by_class[votes.label]
-        )
+        slopes = self.parameters.slopes.astype(np.float32)
+        joint -= slopes[votes.annotator, None] * self._signal_by_class[votes.label]
         joint += self.choices.log_normalisers[votes.annotator]
         return normalise(joint)[0]
 
@@ -120,9 +117,8 @@ class Crowd:
             value += float(evidence.sum(dtype=float) - each @ normaliser)
             states += np.ones(block.n_items, np.float32) @ posterior - each @ prior
             if known.size:
-                covariate_weights += np.einsum(
-                    "iha,ia->h", known, (posterior - prior) @ self.states.positions
-                )
+                moved = (posterior - prior) @ self.states.positions
+                covariate_weights += np.einsum("iha,ia->h", known, moved)
             exposure += block.voters.T @ posterior
             signal += counts.T @ posterior
             pull = block.products(posterior, self._signal_by_class)
@@ -147,9 +143,8 @@ class Crowd:
             own = posterior.astype(np.float32)[block.item]
             by_class = -self.choices.by_annotator(own, block.annotator)
             by_class[np.arange(len(block)), block.label] += 1
-            slopes = np.vecdot(
-                own, self._signal_by_class[block.label] - self.choices.mean_signal[block.annotator]
-            )
+            excess = self._signal_by_class[block.label] - self.choices.mean_signal[block.annotator]
+            slopes = np.vecdot(own, excess)
             np.add.at(total[0], block.annotator, slopes.astype(float) ** 2)
             np.add.at(total[1], block.annotator, (by_class @ self.states.contrasts.T) ** 2)
             by_item = np.add.reduceat(by_class**2, block.starts[:-1])

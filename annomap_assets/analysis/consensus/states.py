@@ -43,10 +43,8 @@ def _scale(n_classes: int) -> States:
     """Points on a line, under a normal prior that can shift, widen and grow bumps."""
     line = np.linspace(-3.5, 3.5, SCALE_POINTS)[:, None]
     bumps = np.exp(-0.5 * ((line - np.linspace(-3, 3, 9)) / 0.6) ** 2)
-    loadings, loaded = (
-        np.sqrt(n_classes - 1) * np.linspace(-1, 1, n_classes),
-        np.ones((1, n_classes)).nonzero(),
-    )
+    loaded = np.ones((1, n_classes)).nonzero()
+    loadings = np.sqrt(n_classes - 1) * np.linspace(-1, 1, n_classes)
     shapes = np.hstack([line, line**2 / 2, bumps])
     return States(line, loaded, loadings, -0.5 * line[:, 0] ** 2, shapes, _contrasts(n_classes))
 

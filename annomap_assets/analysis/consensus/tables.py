@@ -27,6 +27,5 @@ def item_tables(
     # Between equals, the majority's class is on top.
     is_majority = np.arange(len(codebook.labels)) == majority[:, None]
     top = (forecast.probabilities + 1e-6 * is_majority).argmax(axis=1)
-    return codebook.class_rows(
-        top, probability=forecast.probabilities, probability_wins=consensus.crowd_choice()
-    ), risks
+    wins = consensus.crowd_choice()
+    return codebook.class_rows(top, probability=forecast.probabilities, probability_wins=wins), risks

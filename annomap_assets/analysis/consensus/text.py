@@ -70,12 +70,8 @@ def _features(content: Content, rows: Integers, centre: Floats) -> list[Any]:
     pairs = (bucket[follows] * 1_000_003 + bucket[follows + 1]) % BUCKETS
     phrases = _ones(np.concatenate([row, row[follows]]), np.concatenate([bucket, pairs]), shape)
     topics = _ones(np.arange(len(rows)), _buckets(content.topics.gather(rows).fill_null("")), shape)
-    return [
-        _unit_rows(pieces),
-        0.7 * _unit_rows(phrases),
-        0.3 * topics,
-        0.8 * (content.embedded(rows) - centre),
-    ]
+    embeddings = content.embedded(rows) - centre
+    return [_unit_rows(pieces), 0.7 * _unit_rows(phrases), 0.3 * topics, 0.8 * embeddings]
 
 
 def _buckets(words: Iterable[str]) -> Integers:

@@ -49,12 +49,12 @@ class Ranking:
                     "clearly_ahead_of": int(self.is_ahead[system].sum()),
                 }
 
+    def _main_league(self) -> dict[str, int]:
+        return {self.votes.systems[at]: at for at in np.flatnonzero(self.votes.leagues() == 0).tolist()}
+
     def compared_with(self, humans: "Ranking") -> Row:
         """On the systems of both main leagues."""
-        ours, theirs = (
-            {name: at for at, name in enumerate(each.votes.systems) if league[at] == 0}
-            for each, league in ((each, each.votes.leagues()) for each in (self, humans))
-        )
+        ours, theirs = self._main_league(), humans._main_league()
         shared = sorted(ours.keys() & theirs.keys())
         own, other = ([each[name] for name in shared] for each in (ours, theirs))
         scores, human_scores = self.estimate.values[own].round(9), humans.estimate.values[other].round(9)

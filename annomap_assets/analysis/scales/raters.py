@@ -8,13 +8,7 @@ import polars as pl
 from scipy.special import expit, logit, logsumexp
 from scipy.stats import t as student
 
-from annomap_assets.analysis.annotators.verdicts import (
-    ACCUSING,
-    FEWEST_VOTES,
-    FINDINGS,
-    SURE_OF_SPAM,
-    SUSPECTING,
-)
+from annomap_assets.analysis.annotators.verdicts import DOUBTING, FEWEST_VOTES, FINDINGS, SURE_OF_SPAM
 from annomap_assets.analysis.bootstrap import Row
 from annomap_assets.analysis.scales.scores import Fit, Ratings
 
@@ -40,9 +34,8 @@ def rater_rows(
     machines = machines.join(means, on="item_id").sort("item_id", "rater")
     compared = {"annotator": people, "machine": machines.drop_nulls("value")}
     # A non-answer is as far off as the scale allows, so that refusing never pays.
-    far = pl.max_horizontal(
-        (pl.col("others") - end).abs() for end in (ratings.value.min(), ratings.value.max())
-    )
+    ends = ratings.value.min(), ratings.value.max()
+    far = pl.max_horizontal((pl.col("others") - end).abs() for end in ends)
     distance = (pl.col("value") - pl.col("others")).abs().fill_null(far).mean()
     distances = dict(machines.group_by("rater").agg(distance).rows())
     value, others = pl.col("value").filter(pl.col("others").is_not_null()), pl.col("others").drop_nulls()
@@ -80,20 +73,16 @@ def _judged(row: dict[str, Any], usual: dict[str, Any], width: float, rounded: d
     margin = student.ppf(0.975, n - 1) * row["noise"] / n**0.5
     if row["values"] == 1 and spam > 0.5:
         verdict, finding = "constant", "They give one number whatever the item."
-    elif rounded and rounded["verdict"] in ACCUSING + SUSPECTING:
+    elif rounded and rounded["verdict"] in DOUBTING:
         verdict, finding = rounded["verdict"], FINDINGS[rounded["verdict"]]
     elif spam >= SURE_OF_SPAM and not rounded:
         verdict, finding = "random", "Their numbers do not depend on the item."
     elif (row["correlation"] or 0) < -3 / n**0.5:
-        verdict, finding = (
-            "reversed",
-            "They rate high what others rate low. Check which way they read the scale.",
-        )
+        verdict = "reversed"
+        finding = "They rate high what others rate low. Check which way they read the scale."
     elif is_unclear or (row["correlation"] or 0) < 1 / n**0.5:
-        verdict, finding = (
-            "too few votes",
-            "Their votes tell too little to say whether they follow the items.",
-        )
+        verdict = "too few votes"
+        finding = "Their votes tell too little to say whether they follow the items."
     elif row["noise"] > (ERRATIC + 2 / n**0.5) * usual["noise"]:
         verdict, finding = "erratic", "They follow the items, but stray much further than is usual."
     elif _is_loose(row, usual):  # One who keeps to the middle of the scale is never far from the others.
@@ -119,10 +108,8 @@ def _is_hidden_by_rounding(row: dict[str, Any], verdict: str) -> bool:
     """Someone who keeps to a narrow part of the scale seems to ignore the items, once their votes are rounded."""
     if verdict == "constant":
         return bool(row["commonest"] < 0.9 * row["votes"])
-    return (
-        verdict in (*ACCUSING, *SUSPECTING, "too few votes")
-        and (row["correlation"] or 0) * row["votes"] ** 0.5 > 3
-    )
+    clearly_follows = (row["correlation"] or 0) * row["votes"] ** 0.5 > 3
+    return verdict in (*DOUBTING, "too few votes") and clearly_follows
 
 
 def _is_loose(row: dict[str, Any], usual: dict[str, Any]) -> bool:

@@ -42,10 +42,10 @@ class Ratings:
 
     def without(self, raters: pl.Series) -> Self:
         """An item that nobody else has rated keeps their votes."""
+        if raters.is_empty():
+            return self
         is_theirs = pl.col("rater").is_in(raters.implode())
-        return (
-            self.of(self.frame.filter(~is_theirs | is_theirs.all().over("item_id"))) if len(raters) else self
-        )
+        return self.of(self.frame.filter(~is_theirs | is_theirs.all().over("item_id")))
 
     @cached_property
     def per_item(self) -> Integers:
@@ -57,9 +57,8 @@ class Ratings:
     def of_the_others(self, values: Floats) -> Floats:
         """For each vote, the mean over the item's other votes, or NaN."""
         others = self.per_item[self.item] - 1
-        return np.asarray(
-            (np.bincount(self.item, values)[self.item] - values) / np.where(others, others, np.nan)
-        )
+        totals = np.bincount(self.item, values)[self.item] - values
+        return np.asarray(totals / np.where(others, others, np.nan))
 
 
 @dataclass(frozen=True)
@@ -147,9 +146,8 @@ def score_frame(every: Ratings, ratings: Ratings, trusted: pl.DataFrame) -> pl.D
     margin = student.ppf(0.975, uncertainty.freedom) * error if n.max() > 1 else np.full(len(n), np.nan)
     estimates = {"score": found.scores, "ci_low": found.scores - margin, "ci_high": found.scores + margin}
     # The final label is the score, kept within the range of the item's votes.
-    labels = found.scores.clip(
-        *(each.reduceat(ratings.value, n.cumsum() - n) for each in (np.minimum, np.maximum))
-    )
+    ends = (each.reduceat(ratings.value, n.cumsum() - n) for each in (np.minimum, np.maximum))
+    labels = found.scores.clip(*ends)
     # With no second vote anywhere, nothing is known of the noise.
     off = uncertainty.chance_off(n, labels - found.scores) if n.max() > 1 else np.full(len(n), 0.5)
     value, given = pl.col("value"), pl.col("value").is_not_null()

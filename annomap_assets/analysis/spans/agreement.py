@@ -72,9 +72,8 @@ def agreement_rows(marks: Marks, spans: pl.DataFrame) -> list[Row]:
             np.tile(each.to_numpy(), 2)
             for each in (parts["item_id"].hash(), parts["above"].cast(float), parts["below"].cast(float))
         )
-        for label, found in zip(
-            [None, *labels], Bootstrap(items).ratios(above, below, columns, "value"), strict=True
-        ):
+        estimates = Bootstrap(items).ratios(above, below, columns, "value")
+        for label, found in zip([None, *labels], estimates, strict=True):
             own = about[label] if name == "f1_exact" else {"spans": about[label]["spans"]}
             rows.append({"label": label, "coefficient": name, **own, **found})
     return rows
@@ -121,10 +120,9 @@ def _expected(units: pl.DataFrame, wholes: pl.DataFrame) -> Array:
     start, end = (pl.col("before") + pl.col(edge) for edge in ("start_char", "end_char"))
     leading = units.select(start - end.shift(fill_value=0).over("annotator_id")).to_series()
     last = units.group_by("annotator_id").agg(last=end.max())
-    trailing = wholes.join(last, on="annotator_id", how="left").select(
-        pl.col("whole") - pl.col("last").fill_null(0)
-    )
-    gaps = np.sort(np.r_[leading.to_numpy(), trailing.to_series().to_numpy()]).astype(float)
+    ends = wholes.join(last, on="annotator_id", how="left")
+    trailing = ends["whole"] - ends["last"].fill_null(0)
+    gaps = np.sort(np.r_[leading.to_numpy(), trailing.to_numpy()]).astype(float)
     length, total = units.select(_LENGTH).to_series().to_numpy(), float(wholes["whole"].sum())
     shorter = np.searchsorted(gaps, length)
     places = gaps.sum() - np.r_[0, gaps.cumsum()][shorter] - (len(gaps) - shorter) * (length - 1)

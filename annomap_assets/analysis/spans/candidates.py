@@ -33,9 +33,8 @@ class Candidates:
     @classmethod
     def of(cls, marks: Marks, words: Words) -> "Candidates":
         marked = marks.spans.join(_in_layers(marks.spans), on=SPAN)
-        unmarked = (
-            _proposed(marks, words).join(marked, on=EDGES, how="anti").with_columns(layer=pl.lit(0, pl.Int64))
-        )
+        unmarked = _proposed(marks, words).join(marked, on=EDGES, how="anti")
+        unmarked = unmarked.with_columns(layer=pl.lit(0, pl.Int64))
         key = [*EDGES, "layer"]
         stretches = pl.concat([marked.select(key), unmarked]).unique().sort(key).with_row_index("row")
         marked = marked.join(stretches, on=key)
@@ -59,30 +58,23 @@ def _proposed(marks: Marks, words: Words) -> pl.DataFrame:
     first, stop = words.ranges(marks.spans)
     inside, starts, ends = words.learn(first, stop, 1 / viewers)
     by_most = words.covered(first, stop, 1 / viewers) > 0.5 - 1e-6
-    return pl.concat(
-        [
-            words.runs(expit(inside) > LIKELY, starts + np.roll(ends, 1) > 0),
-            words.runs(by_most, np.zeros_like(by_most)),
-        ]
-    )
+    likely = words.runs(expit(inside) > LIKELY, starts + np.roll(ends, 1) > 0)
+    return pl.concat([likely, words.runs(by_most, np.zeros_like(by_most))])
 
 
 def _in_layers(given: pl.DataFrame) -> pl.DataFrame:
     """Overlapping spans are rivals, unless somebody marked both. The shorter then goes a layer down."""
     spans = given.select(SPAN).unique().sort(SPAN).with_row_index("row")
     both = meetings(given.join(spans, on=SPAN), VOTE).filter(~same("row"))
-    is_under = (_LENGTH < _OTHER_LENGTH) | (
-        (_LENGTH == _OTHER_LENGTH) & (pl.col("row") > pl.col("row_other"))
-    )
+    is_later = pl.col("row") > pl.col("row_other")
+    is_under = (_LENGTH < _OTHER_LENGTH) | ((_LENGTH == _OTHER_LENGTH) & is_later)
     layers = dict.fromkeys(both["row"], 0)
     for under, over in both.filter(is_under).sort(-_LENGTH, "row")["row", "row_other"].iter_rows():
         layers[under] = max(layers[under], layers[over] + 1)
-    known = spans.with_columns(
-        layer=pl.col("row").replace_strict(layers, default=None, return_dtype=pl.Int64)
-    )
+    layer = pl.col("row").replace_strict(layers, default=None, return_dtype=pl.Int64)
     # Any other goes with the one of those that it is most like.
     likest = (
-        meetings(known)
+        meetings(spans.with_columns(layer=layer))
         .drop_nulls("layer_other")
         .sort(same("row"), same("label"), _LIKENESS, "row_other")
         .unique("row", keep="last")

@@ -25,11 +25,9 @@ _DISPUTED = {
 
 
 def candidate_frame(marks: Marks, inferred: pl.DataFrame, compared: pl.DataFrame) -> pl.DataFrame:
-    counts = [pl.col(f"on_{each}").first() for each in DISPUTES]
-    votes = compared.group_by(SPAN).agg(*counts, votes=pl.len())
-    votes = votes.select(
-        *SPAN, "votes", dispute=pl.concat_list(f"on_{each}" for each in DISPUTES).list.arg_max()
-    )
+    counts = [f"on_{each}" for each in DISPUTES]
+    votes = compared.group_by(SPAN).agg(pl.col(counts).first(), votes=pl.len())
+    votes = votes.select(*SPAN, "votes", dispute=pl.concat_list(counts).list.arg_max())
     spans = inferred.join(votes, on=SPAN, how="left").join(marks.viewers, on="item_id").sort(SPAN)
     dispute = pl.col("dispute").replace_strict(
         dict(enumerate(DISPUTES)), default=None, return_dtype=pl.String
@@ -42,9 +40,8 @@ def candidate_frame(marks: Marks, inferred: pl.DataFrame, compared: pl.DataFrame
 def final_frame(marks: Marks, candidates: pl.DataFrame, settled: pl.DataFrame) -> pl.DataFrame:
     """`settled` has the whole answer for some items, with its `source` and `probability`."""
     kept = candidates.filter("is_kept").join(settled, on="item_id", how="anti")
-    kept = kept.with_columns(
-        source=pl.when(pl.col("votes") > 0).then(pl.lit("votes")).otherwise(pl.lit("text"))
-    )
+    source = pl.when(pl.col("votes") > 0).then(pl.lit("votes")).otherwise(pl.lit("text"))
+    kept = kept.with_columns(source=source)
     columns = [*SPAN, "probability", "source"]
     return marks.with_text(pl.concat([kept.select(columns), unpacked(settled).select(columns)]).sort(SPAN))
 
@@ -69,9 +66,8 @@ def queue_frame(texts: pl.DataFrame, candidates: pl.DataFrame, final: pl.DataFra
         texts = texts.join(about, on="item_id", how="left")
     is_tied = pl.col("outcome").eq_missing("tied")
     is_done = pl.coalesce("source", "outcome").is_not_null()
-    texts = texts.with_columns(pl.col("risk").fill_null(0).round(9)).sort(
-        ~is_tied, is_done, -pl.col("risk"), "item_id"
-    )
+    texts = texts.with_columns(pl.col("risk").fill_null(0).round(9))
+    texts = texts.sort(~is_tied, is_done, -pl.col("risk"), "item_id")
     queue = pl.DataFrame(map(_queue_row, texts.iter_rows(named=True))).with_row_index("rank", 1)
     return queue.with_columns(expected_errors=pl.col("probability_error").cum_sum())
 
@@ -88,7 +84,7 @@ def _queue_row(text: dict[str, Any]) -> Row:
     }
     verdict, reason = _BY_A_PERSON.get(text["outcome"] or text["source"]) or (
         next(name for name, holds in verdicts.items() if holds),
-        _reason(**text["worst"]) if text["worst"] else "Nobody marked anything.",
+        _reason(text["worst"]) if text["worst"] else "Nobody marked anything.",
     )
     return {
         "item_id": text["item_id"],
@@ -101,25 +97,16 @@ def _queue_row(text: dict[str, Any]) -> Row:
     }
 
 
-def _reason(
-    *,
-    text: str,
-    label: str,
-    votes: int,
-    viewers: int,
-    is_kept: bool,
-    probability: float,
-    dispute: str | None,
-    **_: object,
-) -> str:
-    shown = " ".join(text.split())
+def _reason(span: dict[str, Any]) -> str:
+    shown = " ".join(span["text"].split())
     shown = shown if len(shown) <= _QUOTED else f"{shown[:_QUOTED]}…"
+    fate = "kept" if span["is_kept"] else "left out"
     who = (
-        f"{votes} of {viewers} marked it so"
-        if votes
+        f"{span['votes']} of {span['viewers']} marked it so"
+        if span["votes"]
         else "Nobody marked it just so, but the votes and words point to it"
     )
     return (
-        f'The most doubtful span is {label} "{shown}", which is {"kept" if is_kept else "left out"}. {who}, and its '
-        f"chance of being right is {probability:.0%}. {_DISPUTED.get(dispute or '', '')}"
+        f'The most doubtful span is {span["label"]} "{shown}", which is {fate}. {who}, and its '
+        f"chance of being right is {span['probability']:.0%}. {_DISPUTED.get(span['dispute'], '')}"
     ).strip()

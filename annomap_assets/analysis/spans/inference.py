@@ -60,9 +60,8 @@ class _Fit:
         self.habits, habit = np.unique(np.column_stack([self.by, given]), axis=0, return_inverse=True)
         self.given = sparse.csr_array((self.likeness, (self.at, habit)), shape=(self.size, len(self.habits)))
         self.label_cues = words.label_cues(self.first, self.stop)
-        lengths = dict(
-            zip(marks.texts, np.bincount(words.item, minlength=len(marks.texts)).tolist(), strict=True)
-        )
+        counts = np.bincount(words.item, minlength=len(marks.texts)).tolist()
+        lengths = dict(zip(marks.texts, counts, strict=True))
         read = marks.seen.with_columns(read=pl.col("item_id").replace_strict(lengths))
         read = read.group_by("annotator_id").agg(pl.sum("read"))
         self.read = read.join(answers, on="annotator_id", how="semi").sort("annotator_id")["read"].to_numpy()
@@ -93,9 +92,8 @@ class _Fit:
             self.real = expit(WORDS_ON_PLACE * inside + self._for_a_span(finds))
             shown = right * (self.touches > 1)
             for_edges, is_among_them = self._for_edges(shown)
-            self.choice = self._among_rivals(
-                for_edges + WORDS_ON_CHOICE * fitting + np.log(self.real.clip(1e-12))
-            )
+            scores = for_edges + WORDS_ON_CHOICE * fitting + np.log(self.real.clip(1e-12))
+            self.choice = self._among_rivals(scores)
             self.label = self._labels(right, shown)
         self.is_careful = np.bincount(self.row, finds) > CAREFUL * self.viewers
         right = self.real * self.choice * is_among_them * (best := self.label.max(1))
@@ -107,9 +105,8 @@ class _Fit:
         """The log-odds of a span there, and the log of the chance that one would have just these edges."""
         first, last = self.first, self.stop - 1
         inside, starts, ends = self.words.learn(first, self.stop, right)
-        inner, goes_on = (
-            np.r_[0, np.cumsum(each)] for each in (inside, log_expit(-ends[:-1]) + log_expit(-starts[1:]))
-        )
+        inner = np.r_[0, np.cumsum(inside)]
+        goes_on = np.r_[0, np.cumsum(log_expit(-ends[:-1]) + log_expit(-starts[1:]))]
         fitting = log_expit(starts[first]) + log_expit(ends[last]) + goes_on[last] - goes_on[first]
         return (inner[self.stop] - inner[first]) / (self.stop - first), fitting
 

@@ -56,10 +56,8 @@ def rater_rows(answers: pl.DataFrame, final: pl.DataFrame, role: str) -> Iterato
     if answers.is_empty():
         return
     counts = _counts(answers.select(*VOTE, "label"), final)
-    resamples, who = (
-        Bootstrap(counts["item_id"].hash().to_numpy()),
-        counts["annotator_id"].rank("dense").to_numpy() - 1,
-    )
+    resamples = Bootstrap(counts["item_id"].hash().to_numpy())
+    who = counts["annotator_id"].rank("dense").to_numpy() - 1
 
     def rates(above: pl.Series, below: pl.Series) -> list[Row]:
         return resamples.ratios(above.to_numpy(), below.to_numpy(), who, "value")
@@ -95,21 +93,14 @@ def rater_rows(answers: pl.DataFrame, final: pl.DataFrame, role: str) -> Iterato
 def comparison_rows(marks: Marks, machines: pl.DataFrame) -> Iterator[Row]:
     """A machine and an annotator are both scored against the other annotators, so neither marks its own work."""
     votes = marks.spans.group_by(SPAN).agg(votes=pl.len().cast(float))
-    totals = marks.viewers.join(
-        marks.spans.group_by("item_id").agg(everyone=pl.len()), on="item_id", how="left"
-    )
-    own = (
-        marks.spans.join(votes, on=SPAN)
-        .group_by(VOTE)
-        .agg(own=pl.len(), own_hits=(pl.col("votes") - 1).sum())
-    )
+    everyone = marks.spans.group_by("item_id").agg(everyone=pl.len())
+    totals = marks.viewers.join(everyone, on="item_id", how="left")
+    own = marks.spans.join(votes, on=SPAN)
+    own = own.group_by(VOTE).agg(own=pl.len(), own_hits=(pl.col("votes") - 1).sum())
     for (labeller,), answers in machines.sort("annotator_id").group_by("annotator_id", maintain_order=True):
         spans = unpacked(answers.select("item_id", "label"))
-        found = (
-            spans.join(votes, on=SPAN, how="left")
-            .group_by("item_id")
-            .agg(its=pl.len(), hits=pl.col("votes").sum())
-        )
+        found = spans.join(votes, on=SPAN, how="left")
+        found = found.group_by("item_id").agg(its=pl.len(), hits=pl.col("votes").sum())
         shared = marks.spans.join(spans, on=SPAN).group_by(VOTE).agg(shared=pl.len())
         rows = marks.seen.join(answers, on="item_id", how="semi").join(totals, on="item_id")
         rows = rows.join(found, on="item_id", how="left").join(own, on=VOTE, how="left")
@@ -136,6 +127,5 @@ def _side_by_side(texts: pl.DataFrame) -> Row:
         )
     )
     scores = {"f1_together": together, "annotator_f1": person, "labeller_f1": machine}
-    return {
-        name: float(each[0]) if np.isfinite(each[0]) else None for name, each in scores.items()
-    } | interval(machine - person, "difference", "difference_")
+    values = {name: float(each[0]) if np.isfinite(each[0]) else None for name, each in scores.items()}
+    return values | interval(machine - person, "difference", "difference_")

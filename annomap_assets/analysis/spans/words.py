@@ -2,11 +2,11 @@
 
 import numpy as np
 import polars as pl
-from scipy import sparse
 from scipy.special import expit, logit
 
 from annomap_assets.analysis.bootstrap import Array
 from annomap_assets.analysis.spans.marks import WORD, codes, group_totals
+from annomap_assets.analysis.votes import summing
 
 PASSAGE_WORDS = 100
 _WORD_CUES = (
@@ -45,10 +45,8 @@ class Words:
 
     def ranges(self, spans: pl.DataFrame) -> tuple[Array, Array]:
         """Each span's first word, and the one after its last."""
-        text, texts = (
-            spans["item_id"].replace_strict(self._items).cast(pl.Int64).to_numpy() << 32,
-            self.item << 32,
-        )
+        text = spans["item_id"].replace_strict(self._items).cast(pl.Int64).to_numpy() << 32
+        texts = self.item << 32
         first = np.searchsorted(texts + self.end, text + spans["start_char"].to_numpy(), "right")
         return first, np.searchsorted(texts + self.start, text + spans["end_char"].to_numpy())
 
@@ -82,9 +80,8 @@ class Words:
 
     def runs(self, is_inside: Array, is_start: Array) -> pl.DataFrame:
         """The stretches of such words, as spans."""
-        first = np.flatnonzero(
-            is_start | np.r_[True, np.diff(self.item) > 0] | np.r_[True, np.diff(is_inside)]
-        )
+        is_change = np.r_[True, (np.diff(self.item) > 0) | np.diff(is_inside)]
+        first = np.flatnonzero(is_start | is_change)
         first, last = (each[is_inside[first]] for each in (first, np.r_[first[1:], len(is_inside)] - 1))
         items = pl.Series(list(self._items)).gather(self.item[first])
         return pl.DataFrame({"item_id": items, "start_char": self.start[first], "end_char": self.end[last]})
@@ -105,7 +102,7 @@ def label_odds(cues: list[tuple[Array, Array]], labels: Array, shares: Array) ->
     """The log of how much likelier each label is under each span's cues than overall, summed over the cues."""
 
     def totals(groups: Array) -> Array:
-        members = sparse.csr_array((np.ones(len(groups)), (np.arange(len(groups)), groups)))
+        members = summing(groups, groups.max() + 1)
         return np.asarray(members @ (members.T @ labels))
 
     counts = ((totals(cue) - totals(here)).clip(0) + shares for cue, here in cues)

@@ -109,10 +109,9 @@ def possible_labels(votes: Votes) -> Flags:
     is_given = votes.counts() > 0
     if not votes.is_ordinal:
         return is_given
-    from_below, from_above = (
-        np.logical_or.accumulate(each, axis=1) for each in (is_given, is_given[:, ::-1])
-    )
-    return np.asarray(from_below & from_above[:, ::-1])
+    from_below = np.logical_or.accumulate(is_given, axis=1)
+    from_above = np.logical_or.accumulate(is_given[:, ::-1], axis=1)[:, ::-1]
+    return np.asarray(from_below & from_above)
 
 
 def settled(

@@ -39,10 +39,8 @@ def _rows(annotators: pl.Series, counts: Floats, dirichlet: Floats, labels: pl.S
     who, true, given = np.indices(counts.shape).reshape(3, -1)
     own, rest = dirichlet.ravel(), (dirichlet.sum(axis=2, keepdims=True) - dirichlet).ravel()
     probability = own / (own + rest)
-    low, is_visible = (
-        np.zeros_like(own),
-        own > 0.1,
-    )  # The others' lower limits are under 1e-15, and slow to find.
+    low = np.zeros_like(own)
+    is_visible = own > 0.1  # The others' lower limits are under 1e-15, and slow to find.
     low[is_visible] = betaincinv(own[is_visible], rest[is_visible], 0.025)
     return pl.DataFrame(
         {

@@ -11,7 +11,7 @@ import polars as pl
 
 from annomap_assets.analysis.codebook import Codebook, positions
 from annomap_assets.analysis.truth.prototypes import prototype_model
-from annomap_assets.analysis.truth.subtypes import SubtypeModel
+from annomap_assets.analysis.truth.subtypes import subtype_model
 from annomap_assets.analysis.truth.weighted_vote import weighted_vote
 from annomap_assets.analysis.votes import NO_LABEL, Flags, Floats, Integers, Votes, sample, with_answers
 
@@ -60,7 +60,7 @@ def infer(seen: Observations) -> Floats:
     if rich:
         start = with_answers(np.pad(pooled, ((0, votes.n_items - len(pooled)), (0, 0))), answers)
         evidence = with_answers(np.ones_like(start), answers)
-        pooled += 2 * rich * SubtypeModel().predict(votes, start, evidence)[items]
+        pooled += 2 * rich * subtype_model(votes, start, evidence)[items]
     pooled += (1 - rich) * (prototypes + weighted_vote(votes, answers)[items])
     pooled = _normalised((pooled / 3 + FLOOR / (classes - 1)) ** CONFIDENCE)
     # Where the models have moved a class's share from its share of the votes, their doubtful items move back.
@@ -97,11 +97,7 @@ def control_tasks(rows: pl.DataFrame, codebook: Codebook) -> ControlTasks | None
     rows = rows.filter(pl.col("annotator_id").is_in(codebook.annotator_ids.implode()))
     if rows.is_empty():
         return None
-    tasks = (
-        rows.select("item_id", "true_label")
-        .sort("item_id", "true_label")
-        .unique("item_id", keep="first", maintain_order=True)
-    )
+    tasks = rows.sort("item_id", "true_label").unique("item_id", keep="first", maintain_order=True)
     votes = replace(codebook, item_ids=tasks["item_id"]).encode(rows.lazy())
     return ControlTasks(votes, positions(tasks["true_label"], codebook.labels))
 

@@ -57,10 +57,8 @@ class VoteModel:
         offset = truth.max(axis=1).mean() - truth[items].max(axis=1).mean()  # What the sample is off by.
         truth, cast, is_open = truth[items], cast[items], is_open[items]
         for budget, following in pairwise([*BUDGETS, BUDGETS[-1]]):
-            yield {
-                "votes": round(budget * total),
-                "expected_accuracy": float(min(truth.max(axis=1).mean() + offset, 1)),
-            }
+            accuracy = float(min(truth.max(axis=1).mean() + offset, 1))
+            yield {"votes": round(budget * total), "expected_accuracy": accuracy}
             gains = self.gains(truth, cast) * is_open
             bought = np.argsort(-gains, kind="stable")[: round((following - budget) * len(items))]
             bought = bought[gains[bought] > 0]
@@ -79,9 +77,8 @@ def next_vote_tables(
     model, unvoted = VoteModel.of(votes, truth), (0, len(item_ids) - votes.n_items)
     truth = np.vstack([truth, np.tile(truth.mean(axis=0), (unvoted[1], 1))])
     cast, is_open = np.pad(votes.per_item, unvoted), np.pad(is_open, unvoted, constant_values=True)
-    ranking, curve = ranked(
-        item_ids, model.gains(truth, cast) * is_open, cast, model.curve(truth, cast, is_open)
-    )
+    gains = model.gains(truth, cast) * is_open
+    ranking, curve = ranked(item_ids, gains, cast, model.curve(truth, cast, is_open))
     return ranking, curve if votes.per_item.mean() >= FEWEST_VOTES_TO_FORECAST else curve.clear()
 
 

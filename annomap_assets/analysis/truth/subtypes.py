@@ -5,12 +5,11 @@ It is fitted by collapsed variational inference (Asuncion et al. 2009), in which
 by what all the other items say of their annotators.
 """
 
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
-from annomap_assets.analysis.votes import Floats, Integers, Votes
+from annomap_assets.analysis.votes import Floats, Votes, summing
 
 ROUNDS = 30
 # Subtypes part slowly, so each round goes this much further in the direction of the last. That ends about as near
@@ -24,81 +23,75 @@ MOST_CLASSES_FOR_THREE = 8
 MOST_PRIOR_VOTES = 200
 
 
-@dataclass(frozen=True)
-class SubtypeModel:
-    subtypes: int = 6
-    prior_votes: float = 2
+class _Model(NamedTuple):
+    subtypes: int
+    prior_votes: float
     """An annotator is taken for an average one, as firmly as this many votes on each subtype would show."""
-    habit: float = 0.5
+    habit: float
     """How far that average annotator has the crowd's own confusions, as against errors that favour no class."""
 
-    def predict(self, votes: Votes, start: Floats, evidence: Floats) -> Floats:
-        """Class probabilities by item, without the item's own `evidence`: the likelihood of other labels.
 
-        They are the mean of this fit, a coarser one and a finer one, so that no constant matters much.
-        """
-        per_round = len(votes) * votes.n_classes
-        affordable = min(MOST_WORK // (ROUNDS * per_round), MOST_CELLS // start.size)
-        rounds = int(np.clip(MOST_WORK // per_round, 5, ROUNDS))
-        models = [
-            SubtypeModel((self.subtypes + 1) // 2, self.prior_votes * 2, habit=0),
-            self,
-            SubtypeModel(self.subtypes * 2, self.prior_votes / 2, habit=1),
-        ]
-        most = self.subtypes if votes.n_classes <= MOST_CLASSES_FOR_THREE else models[0].subtypes
-        if affordable < sum(model.subtypes for model in models) or most < self.subtypes:
-            models = [replace(self, subtypes=int(np.clip(affordable, 1, most)))]
-        return np.asarray(sum(model._fit(votes, start, evidence, rounds) for model in models) / len(models))
+_COARSE, _MIDDLE, _FINE = _Model(3, 4, 0), _Model(6, 2, 0.5), _Model(12, 1, 1)
 
-    def _fit(self, votes: Votes, start: Floats, evidence: Floats, rounds: int) -> Floats:
-        classes, subtypes = votes.n_classes, self.subtypes
-        used, pair = np.unique(votes.annotator.astype(np.int64) * classes + votes.label, return_inverse=True)
-        annotator, label = np.divmod(used, classes)
-        by_pair = votes.by_item(pair.astype(np.int32), len(used)).astype(np.float32).T
-        by_annotator, by_label = _summing(annotator, votes.n_annotators), _summing(label, classes)
-        known = start * evidence + 1e-9
-        known /= known.sum(axis=1, keepdims=True)
-        states, at_first = _split_at_random(known, subtypes), known.sum(axis=0)
-        blocks = [
-            (
-                rows,
-                block,
-                pair[votes.starts[rows.start] : votes.starts[rows.stop]],
-                _summing(block.item, block.n_items),
-            )
-            for rows, block in votes.blocks(4 * states.shape[1])  # Four arrays at a time fit in the cache.
-        ]
-        found, last, has_evidence = np.empty_like(start), np.empty_like(states), evidence.min() < 1
-        for turn in range(rounds):
-            counts = by_pair @ states  # annotator and given label, state
-            totals = by_annotator @ counts + np.float32(self.prior_votes)
-            pooled = (by_label @ counts).reshape(classes, classes, subtypes).sum(axis=2)
-            average = self.habit * crowd_confusions(pooled, votes.is_ordinal)
-            average += (1 - self.habit) * typical_confusions(pooled, votes.is_ordinal)
-            # With less, rounding could leave nothing once an item's own vote is taken away.
-            counts += (
-                (self.prior_votes * average).clip(1e-6).astype(np.float32).repeat(subtypes, axis=1)[label]
-            )
-            sizes = (np.ones(len(states), np.float32) @ states).reshape(classes, subtypes) + 0.1
-            shares = sizes * (1 + at_first / sizes.sum(axis=1))[:, None]
-            for rows, block, pairs, by_item in blocks:
-                own = states[rows].take(block.item, axis=0)
-                chances, total = counts.take(pairs, axis=0), totals.take(block.annotator, axis=0)
-                chances -= own
-                total -= own
-                chances /= total
-                plain = by_item @ np.log(chances, out=chances) + np.log(shares.ravel(), dtype=np.float32)
-                is_pushed = PLAIN_ROUNDS < turn < rounds - PLAIN_ROUNDS
-                logits = plain + MOMENTUM * (plain - last[rows]) if is_pushed else plain
-                last[rows] = plain
-                joint = _softmax(logits).reshape(-1, classes, subtypes)
-                if turn == rounds - 1:
-                    found[rows] = joint.sum(axis=2)
-                elif has_evidence:
-                    joint *= evidence[rows, :, None]
-                    joint /= np.einsum("iks->i", joint)[:, None, None]
-                states[rows] = joint.reshape(block.n_items, -1)
-        return found
+
+def subtype_model(votes: Votes, start: Floats, evidence: Floats) -> Floats:
+    """Class probabilities by item, without the item's own `evidence`: the likelihood of other labels.
+
+    They are the mean of three fits, so that no constant matters much.
+    """
+    per_round = len(votes) * votes.n_classes
+    affordable = min(MOST_WORK // (ROUNDS * per_round), MOST_CELLS // start.size)
+    rounds = int(np.clip(MOST_WORK // per_round, 5, ROUNDS))
+    models = [_COARSE, _MIDDLE, _FINE]
+    finest = _MIDDLE if votes.n_classes <= MOST_CLASSES_FOR_THREE else _COARSE
+    if affordable < sum(model.subtypes for model in models) or finest is _COARSE:
+        models = [_MIDDLE._replace(subtypes=int(np.clip(affordable, 1, finest.subtypes)))]
+    return np.asarray(sum(_fit(model, votes, start, evidence, rounds) for model in models) / len(models))
+
+
+def _fit(model: _Model, votes: Votes, start: Floats, evidence: Floats, rounds: int) -> Floats:
+    classes, subtypes = votes.n_classes, model.subtypes
+    used, pair = np.unique(votes.annotator.astype(np.int64) * classes + votes.label, return_inverse=True)
+    annotator, label = np.divmod(used, classes)
+    by_pair = votes.by_item(pair.astype(np.int32), len(used)).astype(np.float32).T
+    by_annotator = summing(annotator, votes.n_annotators, np.float32).T.tocsr()
+    by_label = summing(label, classes, np.float32).T.tocsr()
+    known = start * evidence + 1e-9
+    known /= known.sum(axis=1, keepdims=True)
+    states, at_first = _split_at_random(known, subtypes), known.sum(axis=0)
+    blocks = [
+        (rows, block, pair[votes.span(rows)], summing(block.item, block.n_items, np.float32).T.tocsr())
+        for rows, block in votes.blocks(4 * states.shape[1])  # Four arrays at a time fit in the cache.
+    ]
+    found, last, has_evidence = np.empty_like(start), np.empty_like(states), evidence.min() < 1
+    for turn in range(rounds):
+        counts = by_pair @ states  # annotator and given label, state
+        totals = by_annotator @ counts + np.float32(model.prior_votes)
+        pooled = (by_label @ counts).reshape(classes, classes, subtypes).sum(axis=2)
+        average = model.habit * crowd_confusions(pooled, votes.is_ordinal)
+        average += (1 - model.habit) * typical_confusions(pooled, votes.is_ordinal)
+        # With less, rounding could leave nothing once an item's own vote is taken away.
+        counts += (model.prior_votes * average).clip(1e-6).astype(np.float32).repeat(subtypes, axis=1)[label]
+        sizes = (np.ones(len(states), np.float32) @ states).reshape(classes, subtypes) + 0.1
+        shares = sizes * (1 + at_first / sizes.sum(axis=1))[:, None]
+        for rows, block, pairs, by_item in blocks:
+            own = states[rows].take(block.item, axis=0)
+            chances, total = counts.take(pairs, axis=0), totals.take(block.annotator, axis=0)
+            chances -= own
+            total -= own
+            chances /= total
+            plain = by_item @ np.log(chances, out=chances) + np.log(shares.ravel(), dtype=np.float32)
+            is_pushed = PLAIN_ROUNDS < turn < rounds - PLAIN_ROUNDS
+            logits = plain + MOMENTUM * (plain - last[rows]) if is_pushed else plain
+            last[rows] = plain
+            joint = _softmax(logits).reshape(-1, classes, subtypes)
+            if turn == rounds - 1:
+                found[rows] = joint.sum(axis=2)
+            elif has_evidence:
+                joint *= evidence[rows, :, None]
+                joint /= np.einsum("iks->i", joint)[:, None, None]
+            states[rows] = joint.reshape(block.n_items, -1)
+    return found
 
 
 def crowd_confusions(counts: Floats, is_ordinal: bool) -> Floats:
@@ -131,9 +124,3 @@ def _softmax(logits: Floats) -> Floats:
     np.exp(chances.clip(-27, 0, out=chances), out=chances)
     chances /= np.einsum("is->i", chances)[:, None]
     return np.asarray(chances)
-
-
-def _summing(groups: Integers, count: int) -> sparse.csr_array:
-    """The matrix that adds up rows by their group."""
-    ones = np.ones(len(groups), np.float32)
-    return sparse.csr_array((ones, (groups, np.arange(len(groups)))), (count, len(groups)))
