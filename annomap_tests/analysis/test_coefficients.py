@@ -136,6 +136,17 @@ def test_fleiss_matches_statsmodels_on_random_complete_votes(seed):
     assert coefficients(dataset)["fleiss_kappa"]["value"] == pytest.approx(expected)
 
 
+def test_pairs_are_the_same_to_the_last_digit_in_any_order_of_the_votes():
+    rng = np.random.default_rng(0)
+    labels = list("abcdefg")
+    votes = votes_of(*(",".join(row) for row in rng.choice(labels, (300, 6))))
+    one, other = (
+        Dataset(each, order=labels)("annotator_pairs").sort("annotator_id", "other_annotator_id")
+        for each in (votes, votes.reverse())
+    )
+    assert one.equals(other)
+
+
 @pytest.mark.parametrize("limits", [(2, 100), (100, 5)])
 def test_pairs_are_limited_to_the_busiest_annotators(limits):
     dataset = Dataset(votes_of("a,a,b", "b,a,b", "_,b,a"))

@@ -42,7 +42,6 @@ confusion as (
 with_margins as (
     select
         *,
-        n / sum(n) over (partition by seat, other_seat) as share,
         sum(n) over (partition by seat, other_seat, x) as x_total,
         sum(n) over (partition by seat, other_seat, y) as y_total
     from confusion
@@ -56,14 +55,15 @@ chance as (
     group by seat, other_seat
 ),
 
+-- Only whole numbers are summed, so that the order of the rows cannot change a digit.
 observed as (
     select
         seat,
         other_seat,
         sum(n)::bigint as items,
-        sum(share * (x = y)::integer) as raw_agreement,
-        sum(share * (x - y) ^ 2) as distance,
-        sum(share * (x ^ 2 + y ^ 2)) - 2 * sum(share * x) * sum(share * y) as chance_distance,
+        sum(n * (x = y)::integer) / items as raw_agreement,
+        sum(n * (x - y) ^ 2) as distance,
+        sum(n * (x ^ 2 + y ^ 2)) - 2 * sum(n * x) * sum(n * y) / items as chance_distance,
         min(least(x, y)) < max(greatest(x, y)) as is_defined
     from with_margins
     group by seat, other_seat
