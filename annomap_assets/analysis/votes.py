@@ -163,9 +163,9 @@ def row_dots(first: Floats, second: Floats) -> Floats:
     return np.asarray(products @ np.ones(products.shape[1], products.dtype))
 
 
-def tally(rows: Integers, columns: Integers, shape: tuple[int, int]) -> Floats:
+def tally(rows: Integers, columns: Integers, shape: tuple[int, int], weights: Floats | None = None) -> Floats:
     cells = rows.astype(np.int64) * shape[1] + columns
-    return np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape).astype(float)
+    return np.bincount(cells, weights, shape[0] * shape[1]).reshape(shape).astype(float)
 
 
 def summing(groups: Integers, count: int, dtype: DTypeLike = float) -> Any:
