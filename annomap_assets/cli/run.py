@@ -32,7 +32,7 @@ from annomap_assets.store.schema import Scope
     "--jobs",
     type=click.IntRange(min=1),
     metavar="N",
-    help="Build N datasets at once. If left out, six or more small ones are shared among up to four cores.",
+    help="Use up to N processes. If left out, up to four are used where that saves time.",
 )
 @click.pass_obj
 def command(
