@@ -11,7 +11,7 @@ import polars as pl
 from annomap_assets.errors import NotApplicable
 from annomap_assets.project.atomic import write_text
 from annomap_assets.steps.context import Context
-from annomap_assets.steps.step import Step, writes
+from annomap_assets.steps.step import Output, Step, writes
 from annomap_assets.steps.training import TRAINING_SOURCE
 from annomap_assets.steps.training_sets import (
     NamedTrainingSet,
@@ -20,7 +20,6 @@ from annomap_assets.steps.training_sets import (
     training_settings,
 )
 from annomap_assets.store.catalog import folder_of
-from annomap_assets.store.frames import Rows, frame_of
 from annomap_assets.store.tables.labels import MAJORITY_LABELS
 from annomap_assets.store.tables.maps import DATA_MAPS
 from annomap_assets.store.tables.progress import CLEANING_SCORES
@@ -59,7 +58,7 @@ def _settings(ctx: Context) -> object:
 
 
 @writes(CLEANING_SCORES, of=DATA_MAPS)
-def _cleaning_scores(ctx: Context) -> Rows:
+def _cleaning_scores(ctx: Context) -> Output:
     """The model trained in several ways and with several seeds, each scored on the same held-out items."""
     if not ctx.model.compare_cleaning:
         if not _request(ctx).exists():
@@ -107,9 +106,7 @@ def _cleaning_scores(ctx: Context) -> Rows:
     if _request(ctx).exists():  # A command that was killed could not close its request.
         write_text(_request(ctx), "")
     sizes = {way: int((~data.is_held_out).sum()) for way, data in ways.items()}
-    return frame_of(
-        CLEANING_SCORES, (row | {"training_items": sizes[str(row["trained_on"])]} for row in rows)
-    )
+    return [row | {"training_items": sizes[str(row["trained_on"])]} for row in rows]
 
 
 def _labelled(corpus: TrainingSet, labels: Array) -> TrainingSet:

@@ -14,9 +14,8 @@ from annomap_assets.judging.decisions.corpus import LabelledCorpus, load_corpus
 from annomap_assets.judging.loading import load_panel, without
 from annomap_assets.judging.panel import Panel
 from annomap_assets.steps.context import Context
-from annomap_assets.steps.step import writes
-from annomap_assets.store.frames import Rows, frame_of
-from annomap_assets.store.schema import Table
+from annomap_assets.steps.step import Output, Outputs, writes
+from annomap_assets.store.frames import frame_of
 from annomap_assets.store.sql import Source
 from annomap_assets.store.tables import decisions as tables
 from annomap_assets.store.tables.judging import LEFT_OUT_ANNOTATORS
@@ -84,7 +83,7 @@ def _goal(ctx: Context, corpus: LabelledCorpus) -> tuple[str, str] | None:
     tables.LABELLER_WEAKNESSES,
     of=LEFT_OUT_ANNOTATORS,
 )
-def labeller_rankings(ctx: Context) -> Mapping[Table, Rows]:
+def labeller_rankings(ctx: Context) -> Outputs:
     from annomap_assets.judging.decisions import ranking
     from annomap_assets.judging.decisions.scoring import Goal, scored_labellers
 
@@ -103,22 +102,22 @@ def labeller_rankings(ctx: Context) -> Mapping[Table, Rows]:
         )
     return {
         tables.LABELLER_RANKINGS: ranked.with_columns(reference=pl.lit(reference)),
-        tables.LABELLER_PAIRS: frame_of(tables.LABELLER_PAIRS, ranking.pairs(labellers, reference, goal)),
-        tables.LABELLER_TRADE_OFFS: frame_of(tables.LABELLER_TRADE_OFFS, ranking.trade_offs(labellers)),
-        tables.LABELLER_WEAKNESSES: frame_of(tables.LABELLER_WEAKNESSES, ranking.weaknesses(labellers)),
+        tables.LABELLER_PAIRS: list(ranking.pairs(labellers, reference, goal)),
+        tables.LABELLER_TRADE_OFFS: list(ranking.trade_offs(labellers)),
+        tables.LABELLER_WEAKNESSES: list(ranking.weaknesses(labellers)),
     }
 
 
 @writes(tables.REPLACEMENT_TESTS, of=LEFT_OUT_ANNOTATORS)
-def replacement_tests(ctx: Context) -> Rows:
+def replacement_tests(ctx: Context) -> Output:
     from annomap_assets.judging.decisions import replacement
 
     everyone = judged_corpus(ctx, ctx.sources()) if ctx.read(LEFT_OUT_ANNOTATORS).height else None
-    return frame_of(tables.REPLACEMENT_TESTS, replacement.replacement_tests(judged_corpus(ctx), everyone))
+    return list(replacement.replacement_tests(judged_corpus(ctx), everyone))
 
 
 @writes(tables.PREVALENCES, of=tables.LABELLER_RANKINGS)
-def prevalences(ctx: Context) -> Rows:
+def prevalences(ctx: Context) -> Output:
     from annomap_assets.judging.decisions import prevalence, sampling_check
 
     corpus, best = judged_corpus(ctx), best_labeller(ctx)
@@ -130,7 +129,7 @@ def prevalences(ctx: Context) -> Rows:
 
 
 @writes(tables.ROUTING_THRESHOLDS, tables.ROUTED_ITEMS, of=LEFT_OUT_ANNOTATORS)
-def routing_thresholds(ctx: Context) -> Mapping[Table, Rows]:
+def routing_thresholds(ctx: Context) -> Outputs:
     from annomap_assets.judging.decisions import routing, sampling_check
 
     corpus, settings = judged_corpus(ctx), ctx.project.settings.judging
@@ -141,7 +140,7 @@ def routing_thresholds(ctx: Context) -> Mapping[Table, Rows]:
 
 
 @writes(tables.GOLD_DOUBTS, of=LEFT_OUT_ANNOTATORS)
-def gold_doubts(ctx: Context) -> Rows:
+def gold_doubts(ctx: Context) -> Output:
     from annomap_assets.judging.decisions.gold_doubts import gold_doubts as find
 
     corpus = judged_corpus(ctx)

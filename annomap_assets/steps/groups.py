@@ -2,8 +2,7 @@
 
 from annomap_assets.errors import NotApplicable
 from annomap_assets.steps.context import Context
-from annomap_assets.steps.step import writes
-from annomap_assets.store.frames import Rows, frame_of
+from annomap_assets.steps.step import Output, writes
 from annomap_assets.store.sql import run_sql
 from annomap_assets.store.tables.labels import GROUP_AGREEMENTS
 from annomap_assets.store.tables.maps import DATA_MAPS, GROUP_CONFIDENCES
@@ -30,10 +29,10 @@ def _means(ctx: Context, scores_sql: str, name: str) -> list[dict[str, object]]:
 
 
 @writes(GROUP_AGREEMENTS)
-def group_agreements(ctx: Context) -> Rows:
-    return frame_of(GROUP_AGREEMENTS, _means(ctx, "groups/agreement_scores", "agreement"))
+def group_agreements(ctx: Context) -> Output:
+    return _means(ctx, "groups/agreement_scores", "agreement")
 
 
 @writes(GROUP_CONFIDENCES, of=DATA_MAPS)
-def group_confidences(ctx: Context) -> Rows:
-    return frame_of(GROUP_CONFIDENCES, _means(ctx, "groups/confidence_scores", "confidence"))
+def group_confidences(ctx: Context) -> Output:
+    return _means(ctx, "groups/confidence_scores", "confidence")

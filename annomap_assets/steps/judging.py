@@ -1,7 +1,5 @@
 """Judging machine labellers, and the simulation of imperfect gold labels."""
 
-from collections.abc import Mapping
-
 import polars as pl
 
 from annomap_assets.judging import simulation
@@ -12,9 +10,7 @@ from annomap_assets.project.simulation import with_study
 from annomap_assets.steps import decisions, ingest, themes
 from annomap_assets.steps.context import Context
 from annomap_assets.steps.decisions import judged_sources, panel_to_judge
-from annomap_assets.steps.step import Step, writes
-from annomap_assets.store.frames import Rows, frame_of
-from annomap_assets.store.schema import Table
+from annomap_assets.steps.step import Output, Outputs, Step, writes
 from annomap_assets.store.tables.consensus import ACCUSING_VERDICTS, ANNOTATOR_REPORTS
 from annomap_assets.store.tables.judging import (
     AUDIT_ITEMS,
@@ -31,18 +27,18 @@ _CARELESS = (*ACCUSING_VERDICTS, "probably random", "probably careless")
 
 
 @writes(LEFT_OUT_ANNOTATORS, of=FINAL_LABELS)
-def _left_out_annotators(ctx: Context) -> Rows:
+def _left_out_annotators(ctx: Context) -> Output:
     careless = ctx.read(ANNOTATOR_REPORTS).filter(pl.col("verdict").is_in(_CARELESS))
     panel = panel_to_judge(ctx, without(careless, ctx.sources()))
     from annomap_assets.judging.copying import copies
 
     copied = [row | {"reason": "copy"} for row in copies(panel)] if ctx.question.knows_annotators else []
     rows = [{"annotator_id": each, "reason": "careless"} for each in careless["annotator_id"]]
-    return frame_of(LEFT_OUT_ANNOTATORS, [*rows, *copied])
+    return [*rows, *copied]
 
 
 @writes(LABELLER_EVALUATIONS, LABELLER_COMPARISONS, AUDIT_ITEMS, of=LEFT_OUT_ANNOTATORS)
-def _labeller_evaluations(ctx: Context) -> Mapping[Table, Rows]:
+def _labeller_evaluations(ctx: Context) -> Outputs:
     from annomap_assets.judging.evaluation import evaluate
 
     panel = panel_to_judge(ctx, judged_sources(ctx))
@@ -56,14 +52,11 @@ def _labeller_evaluations(ctx: Context) -> Mapping[Table, Rows]:
 
 
 @writes(SIMULATION_SCORES, SIMULATION_SWEEPS)
-def _simulation_scores(ctx: Context) -> Mapping[Table, Rows]:
+def _simulation_scores(ctx: Context) -> Outputs:
     scenarios = with_study(ctx.project.settings.scenarios).items()
     scores = [{"scenario": name, **row} for name, own in scenarios for row in simulation.scores(own)]
     sweeps = [{"scenario": name, **row} for name, own in scenarios for row in simulation.sweep(own)]
-    return {
-        SIMULATION_SCORES: frame_of(SIMULATION_SCORES, scores),
-        SIMULATION_SWEEPS: frame_of(SIMULATION_SWEEPS, sweeps),
-    }
+    return {SIMULATION_SCORES: scores, SIMULATION_SWEEPS: sweeps}
 
 
 labeller_evaluations = Step(

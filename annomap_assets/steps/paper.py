@@ -6,9 +6,7 @@ import polars as pl
 
 from annomap_assets.errors import NotApplicable
 from annomap_assets.steps.context import Context
-from annomap_assets.steps.step import writes
-from annomap_assets.store.frames import Rows, frame_of
-from annomap_assets.store.schema import Table
+from annomap_assets.steps.step import Output, Outputs, writes
 from annomap_assets.store.tables.labels import MAJORITY_LABELS
 from annomap_assets.store.tables.maps import DATA_MAPS
 from annomap_assets.store.tables.paper import (
@@ -26,7 +24,7 @@ def _models(ctx: Context, *, multi_gt: bool) -> list[str]:
 
 
 @writes(CONFIDENCE_BOXES, CONFIDENCE_TESTS, LABELS_LEARNT, PAPER_FINDINGS, of=MAJORITY_LABELS)
-def paper_figures(ctx: Context) -> dict[Table, Rows]:
+def paper_figures(ctx: Context) -> Outputs:
     from annomap_assets.analysis.maps.figures import Figures
 
     single_gt, multi_gt = _models(ctx, multi_gt=False), _models(ctx, multi_gt=True)
@@ -42,15 +40,15 @@ def paper_figures(ctx: Context) -> dict[Table, Rows]:
             votes = ctx.sql("paper/compared_votes", model=model, single_gt_model=other)
             figures.add_pair(model, other, pl.concat(batch.select(pl.exclude(pl.String)) for batch in votes))
     return {
-        CONFIDENCE_BOXES: frame_of(CONFIDENCE_BOXES, figures.boxes),
-        CONFIDENCE_TESTS: frame_of(CONFIDENCE_TESTS, figures.tests),
-        LABELS_LEARNT: frame_of(LABELS_LEARNT, figures.labels_learnt),
-        PAPER_FINDINGS: frame_of(PAPER_FINDINGS, figures.findings),
+        CONFIDENCE_BOXES: figures.boxes,
+        CONFIDENCE_TESTS: figures.tests,
+        LABELS_LEARNT: figures.labels_learnt,
+        PAPER_FINDINGS: figures.findings,
     }
 
 
 @writes(SUSPECT_LABELS, of=MAJORITY_LABELS)
-def suspect_labels(ctx: Context) -> Rows:
+def suspect_labels(ctx: Context) -> Output:
     from annomap_assets.analysis.maps.figures import suspect
 
     pairs = list(product(_models(ctx, multi_gt=True), _models(ctx, multi_gt=False)))

@@ -16,8 +16,7 @@ from annomap_assets.report.privacy import Privacy
 from annomap_assets.report.stored import Stored
 from annomap_assets.steps.context import Context
 from annomap_assets.steps.report import READ_BY_THE_PAGE, listed, report, require_pages, stored_of
-from annomap_assets.steps.step import Step, writes
-from annomap_assets.store.frames import Rows, frame_of
+from annomap_assets.steps.step import Output, Step, writes
 from annomap_assets.store.schema import Partition, Table
 from annomap_assets.store.sql import stream_sql
 from annomap_assets.store.tables import all_tables
@@ -72,7 +71,7 @@ def _whole_tag_questions(ctx: Context, table: Table) -> Groups:
 
 
 @writes(tables.TAG_AGREEMENTS, of=ANNOTATIONS)
-def _tag_agreements(ctx: Context) -> Rows:
+def _tag_agreements(ctx: Context) -> Output:
     from annomap_assets.analysis.agreement.tag_sets import set_alphas
 
     rows = []
@@ -82,11 +81,11 @@ def _tag_agreements(ctx: Context) -> Rows:
         if all(each.select(ANNOTATIONS.key).equals(votes[0].select(ANNOTATIONS.key)) for each in votes):
             ticks = pl.DataFrame({str(at): each["label"] == "present" for at, each in enumerate(votes)})
             rows += [row | {"dataset": question} for row in set_alphas(votes[0]["item_id"], ticks.to_numpy())]
-    return frame_of(tables.TAG_AGREEMENTS, rows)
+    return rows
 
 
 @writes(tables.INFERRED_TAGS, of=ANNOTATIONS)
-def _inferred_tags(ctx: Context) -> Rows:
+def _inferred_tags(ctx: Context) -> Output:
     questions = _whole_tag_questions(ctx, INFERRED_LABELS)
     rows = [(name, group, tag.present) for group, tags in questions.items() for name, tag in tags.items()]
     tags = pl.DataFrame(rows, dict.fromkeys(("dataset", "question_name", "tag"), pl.String), orient="row")
@@ -94,7 +93,7 @@ def _inferred_tags(ctx: Context) -> Rows:
 
 
 @writes(tables.STUDY_ANNOTATORS, of=ANNOTATIONS)
-def _study_annotators(ctx: Context) -> Rows:
+def _study_annotators(ctx: Context) -> Output:
     from annomap_assets.analysis.annotators.pooling import pooled_rows
 
     rows = []
@@ -107,7 +106,7 @@ def _study_annotators(ctx: Context) -> Rows:
                 flagged[annotator].append(part.dataset_name)
         if parts:
             rows += [row | {"dataset": study} for row in pooled_rows(map(_distances, parts), flagged)]
-    return frame_of(tables.STUDY_ANNOTATORS, rows)
+    return rows
 
 
 def _flagged(ctx: Context) -> Iterator[str]:
@@ -145,7 +144,7 @@ def study_page(ctx: Context, study: str, settings: ReportSettings) -> "StudyPage
 
 
 @writes(tables.STUDY_REPORTS)
-def _study_reports(ctx: Context) -> Rows:
+def _study_reports(ctx: Context) -> Output:
     """One HTML page for each study, which links to those of its questions."""
     require_pages(ctx)
     if not studies(ctx):
@@ -161,11 +160,11 @@ def _study_reports(ctx: Context) -> Rows:
         sentences = [each.sentence for each in findings(page.study, str)]
         place = path.relative_to(ctx.project.folder).as_posix()
         rows.append({"dataset": name, "path": place, "findings": sentences})
-    return frame_of(tables.STUDY_REPORTS, rows)
+    return rows
 
 
 @writes(OVERVIEW)
-def _overview(ctx: Context) -> Rows:
+def _overview(ctx: Context) -> Output:
     """One HTML page that sets the datasets and models side by side, and links to their reports."""
     require_pages(ctx)
     from annomap_assets.report.overview import overview_html
