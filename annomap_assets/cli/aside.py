@@ -13,7 +13,6 @@ from typing import Any
 import polars as pl
 
 from annomap_assets.cli.parallel import is_small, source_bytes, start_worker
-from annomap_assets.cli.terminal import Terminal
 from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest.corpora.catalog import CORPORA
 from annomap_assets.orchestration.due import ready_runs
@@ -30,7 +29,7 @@ from annomap_assets.store.tables.votes import ITEMS
 
 FEWEST_BYTES = 1_000_000  # With fewer, a model is trained before another process has started.
 MOST_CHARACTERS = 600  # With longer texts, training takes so much of the time that it should have all cores.
-WAITING, ENCODING, TRAINING, DONE = range(4)
+WAITING, ENCODING, TRAINING, TRIED = range(4)
 _DOING = {ENCODING: "Encoding texts", TRAINING: "Training"}
 
 
@@ -54,27 +53,50 @@ def partition_to_set_aside(project: Project, tasks: Sequence[Task], jobs: int | 
 
 
 class Aside:
-    """It encodes the texts for all steps, and then trains. What it leaves undone is still due afterwards."""
+    """It encodes the texts for all steps, and then trains. If it dies, the step is simply still due."""
 
     def __init__(self, project: Project, partition: Partition) -> None:
         spawning = multiprocessing.get_context("spawn")
-        self.partition, self._progress = partition, spawning.RawArray("q", 3)  # stage, done, total
+        self.project, self.task = project, Task(epoch_probabilities, partition)
+        self._progress = spawning.RawArray("q", 3)  # stage, done, total
         arguments = os.getpid(), project.folder, partition, self._progress
         self.process = spawning.Process(target=_train, args=arguments, daemon=True)
         self.process.start()
 
     def begin(self) -> None:
-        """Once the majority labels are stored."""
-        if self._progress[0] == WAITING:
+        """Once the majority labels are stored. It was started before the texts were known, and may not suit them."""
+        if self._progress[0] != WAITING:
+            return
+        ctx = self.task.context(self.project, ProjectState(self.project).catalog)
+        length = ctx.scan(ITEMS).select(pl.col("text").str.len_chars().mean()).collect().item()
+        if length and length <= MOST_CHARACTERS and not self.task.step.why_not(ctx):
             self._progress[0] = ENCODING
+        else:
+            self.process.kill()
+            self.process.join()
 
     def wait_for(self, stage: int, listener: Listener) -> None:
         self.begin()
-        _load_what_comes_next()
+        if stage == ENCODING and self.process.is_alive():
+            _load_what_comes_next()
         while self.process.is_alive() and (now := self._progress[:])[0] <= stage:
             if now[2]:
                 listener.progressed(_DOING[now[0]], *now[1:])
             self.process.join(0.1)
+
+    def finish(self, listener: Listener) -> bool:
+        """Tells the listener how the training ended, and returns whether it was tried."""
+        self.wait_for(TRAINING, listener)
+        if self._progress[0] != TRIED:
+            return False
+        found = ProjectState(self.project)[self.task]
+        if found.state == "failed":
+            listener.failed(self.task, AnnomapError(str(found.reason)))
+        elif found.is_settled and found.stored:
+            for message in found.stored.warnings:
+                listener.said(f"Warning: {message}")
+            listener.finished(self.task, found.stored)
+        return found.state == "failed" or found.is_settled
 
 
 def _load_what_comes_next() -> None:
@@ -85,11 +107,10 @@ def _load_what_comes_next() -> None:
     import_module("annomap_assets.report.page")
 
 
-class _Reporting(Terminal):
-    """Leaves progress and failures to be shown by the first process."""
+class _Reporting(Listener):
+    """It leaves the terminal to the first process."""
 
     def __init__(self, progress: Any) -> None:
-        super().__init__(draws_bars=False)
         self._progress = progress
 
     def progressed(self, what: str, done: int, total: int) -> None:
@@ -124,9 +145,8 @@ def _train(parent: int, folder: Path, partition: Partition, progress: Any) -> No
         ctx = Task(consensus, Partition(partition.dataset)).context(project, ProjectState(project).catalog)
         item_embeddings(replace(ctx, progress=listener.progressed))
         progress[:] = TRAINING, 0, 0
-        runs = ready_runs(ProjectState(project), [Task(epoch_probabilities, partition)])
-        is_short = pl.col("text").str.len_chars().mean() <= MOST_CHARACTERS
-        if ctx.scan(ITEMS).select(is_short).collect().item():
+        if runs := ready_runs(ProjectState(project), [Task(epoch_probabilities, partition)]):
             with half_the_cores():
                 CommandRuns(project, listener).carry_out(runs, ())
-    progress[0] = DONE
+            progress[0] = TRIED
+    os._exit(0)  # A signal during the libraries' slow farewell would print a traceback.

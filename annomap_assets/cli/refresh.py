@@ -1,13 +1,14 @@
 """Bringing a selection of tasks up to date by Dagster runs, and publishing them."""
 
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import polars as pl
 
-from annomap_assets.cli.aside import ENCODING, TRAINING, Aside, half_the_cores, partition_to_set_aside
+from annomap_assets.cli.aside import ENCODING, Aside, half_the_cores, partition_to_set_aside
 from annomap_assets.cli.parallel import share, usual_jobs
 from annomap_assets.cli.terminal import Terminal
 from annomap_assets.errors import AnnomapError
@@ -96,18 +97,18 @@ class Refresh(Terminal):
 
     def build(self, tasks: Sequence[Task], everything: Sequence[Task] = ()) -> None:
         state = ProjectState(self.project)
-        if not (runs := ready_runs(state, tasks, self._forced)):
-            return
-        self.has_built = True
+        runs = ready_runs(state, tasks, self._forced)
+        self.has_built |= bool(runs)
         if any(task.step is report for task in everything) and any(_trains(state, run) for run in runs):
             for step in (report, study_annotators, overview):
                 self.build([task for task in everything if task.step is step])
             self.publish(SECOND_PUBLISHED)
-        if self._aside and (late := [task for task in tasks if task.partition == self._aside.partition]):
-            with half_the_cores():
-                self._carry_out([run for run in runs if run.partition != self._aside.partition])
-            self._aside.wait_for(TRAINING, self)
-            runs = ready_runs(ProjectState(self.project), late)
+        if (aside := self._aside) and aside.task in tasks:
+            with half_the_cores() if aside.process.is_alive() else nullcontext():
+                self._carry_out([run for run in runs if run.partition != aside.task.partition])
+            tried = [aside.task] if aside.finish(self) else []
+            rest = [task for task in tasks if task.partition == aside.task.partition and task not in tried]
+            runs = ready_runs(ProjectState(self.project), rest)
         self._carry_out(runs)
 
     def _carry_out(self, runs: Sequence[Run]) -> None:
@@ -116,7 +117,7 @@ class Refresh(Terminal):
             for done, failures in enumerate(share(self.project, runs, forced, jobs), 1):
                 self.failures |= failures
                 self.progressed("Datasets", done, len({run.partition.dataset for run in runs}))
-        else:
+        elif runs:
             self.runs.carry_out(runs, self._forced)
 
     def started(self, task: Task) -> None:
@@ -125,7 +126,7 @@ class Refresh(Terminal):
             if ctx.encoder != "none" and ctx.scan(ITEMS).select(pl.col("text").count()).collect().item():
                 self.publish(FIRST_PUBLISHED)
         super().started(task)
-        if self._aside and task.partition.dataset == self._aside.partition.dataset:
+        if self._aside and task.partition.dataset == self._aside.task.partition.dataset:
             if task.step is agreement_levels:
                 self._aside.begin()
             elif task.step is consensus:

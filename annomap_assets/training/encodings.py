@@ -52,6 +52,8 @@ class Encodings:
         config = read_json(self.folder / "config.json")
         self.is_bert_like = config.get("model_type") in PACKABLE and not config.get("is_decoder")
         self._is_quantized = host.quantize and self.is_bert_like and config.get("hidden_act") == "gelu"
+        if host.quantize and not self._is_quantized:
+            host.warn(f'The encoder "{self.name}" cannot be quantized, so it runs as it is.')
         depth = config.get("num_hidden_layers", 0) if self.is_bert_like else 0
         if self._layers > depth:
             raise AnnomapError(
@@ -188,8 +190,6 @@ class Encodings:
             from annomap_assets.training.quantized import QuantizedEncoder
 
             return QuantizedEncoder(model, layers)
-        if self.host.quantize and not self._is_quantized:
-            self.host.warn(f'The encoder "{self.name}" cannot be quantized, so it runs as it is.')
         model.to(hardware.device_of(self.host), hardware.dtype_of(self.host))
         return partial(pretrained.states_after, model, layers)
 

@@ -3,6 +3,7 @@
 import shutil
 from collections import Counter
 
+import polars as pl
 import pytest
 
 from annomap_assets.cli import aside
@@ -10,6 +11,7 @@ from annomap_assets.library.building import select_tasks
 from annomap_assets.orchestration.assets import STEPS_TAG
 from annomap_assets.orchestration.instance import open_instance
 from annomap_assets.project.folder import Project
+from annomap_assets.steps.cache.building import Listener
 from annomap_assets.store.schema import Partition
 from annomap_tests.support import Annomap, edit_settings, small_project
 
@@ -26,12 +28,13 @@ def project(annomap, tiny_encoder):
 def test_each_step_is_built_once_and_gives_the_map_of_one_process(project, tmp_path, real_runs):
     alone = Annomap(shutil.copytree(project.folder, tmp_path / "alone"))
 
-    project("run", "--jobs", 2)
+    said = project("run", "--jobs", 2)
     alone("run", "--jobs", 1, "--asset", "data_maps")
 
     with open_instance(Project.load(project.folder)) as instance:
         runs = [run.tags[STEPS_TAG] for run in instance.get_runs() if run.is_success]
     assert "epoch_probabilities" in runs
+    assert said.count("✓ votes/tiny: epoch_probabilities") == 1
     steps = Counter(" ".join(runs).split())
     assert [steps[name] for name in ("consensus", "epoch_probabilities", "data_maps")] == [1, 1, 1]
     assert len(project.rows(MAP)) > 0
@@ -45,6 +48,31 @@ def test_if_that_process_is_killed_the_first_does_its_work(project, monkeypatch)
     assert "votes/tiny: epoch_probabilities" in project("run", "--jobs", 2)
     assert killed
     assert len(project.rows(MAP)) > 0
+
+
+def test_a_training_that_fails_there_is_told_and_not_repeated(project, real_runs):
+    edit_settings(project, "epochs = 3", "epochs = 3\nlearning_rate = 1e30")
+
+    said = project("run", "--jobs", 2, "--asset", "consensus", "--asset", "data_maps", fails=True)
+
+    assert said.count("Training diverged") == 1
+    with open_instance(Project.load(project.folder)) as instance:
+        assert [run.tags[STEPS_TAG] for run in instance.get_runs() if run.is_failure] == [
+            "epoch_probabilities"
+        ]
+
+
+@pytest.mark.parametrize("text", ["", "word " * 200], ids=["none", "long"])
+def test_texts_that_do_not_suit_it_end_that_process_at_once(project, text):
+    votes = pl.read_csv(project.folder / "votes.csv")
+    votes.with_columns(text=pl.lit(text)).write_csv(project.folder / "votes.csv")
+    project("run", "--asset", "majority_labels")
+
+    second = aside.Aside(Project.load(project.folder), Partition("votes", "tiny"))
+    second.begin()
+
+    assert not second.process.is_alive()
+    assert not second.finish(Listener())
 
 
 def test_only_a_large_datasets_one_slow_model_is_set_aside(project, monkeypatch):
