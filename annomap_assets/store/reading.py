@@ -10,6 +10,7 @@ import duckdb
 
 from annomap_assets.errors import AnnomapError
 from annomap_assets.project.layout import DATABASE
+from annomap_assets.store.sql import interruptible
 
 
 @contextmanager
@@ -26,5 +27,5 @@ def open_database(project_folder: Path) -> Iterator[duckdb.DuckDBPyConnection]:
             # Someone has it open to write, which shuts out readers too.
             scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="annomap-"))
             connection = duckdb.connect(shutil.copy(path, scratch), read_only=True)
-        with connection:
+        with interruptible(), connection:
             yield connection

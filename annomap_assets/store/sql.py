@@ -25,10 +25,21 @@ Source = pl.DataFrame | Sequence[Path]
 
 
 @contextmanager
+def interruptible() -> Iterator[None]:
+    """DuckDB turns Ctrl-C into an error, which would pass for a fault of the step."""
+    try:
+        yield
+    except RuntimeError as error:
+        if str(error) == "Query interrupted":
+            raise KeyboardInterrupt from None
+        raise
+
+
+@contextmanager
 def connect(database: Path | str) -> Iterator[duckdb.DuckDBPyConnection]:
     with tempfile.TemporaryDirectory(prefix="annomap-") as spill:
         limits: dict[str, Any] = {"memory_limit": MEMORY_LIMIT, "temp_directory": spill}
-        with duckdb.connect(database, config=limits) as connection:
+        with interruptible(), duckdb.connect(database, config=limits) as connection:
             _quieten(connection)
             yield connection
 
@@ -62,7 +73,7 @@ def stream_sql(name: str, sources: Mapping[str, Source], **parameters: object) -
     """The rows of sql/NAME.sql, in at least one batch. `$name` in the file takes a parameter."""
     text = sql_text(name)
     words = set(re.findall(r"\w+", text))
-    with _shared_database(os.getpid()).cursor() as connection:
+    with interruptible(), _shared_database(os.getpid()).cursor() as connection:
         _quieten(connection)
         # A page has dozens of inputs, and opening one takes longer than most queries do.
         for table, source in ((table, source) for table, source in sources.items() if table in words):
