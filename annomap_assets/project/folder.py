@@ -12,7 +12,7 @@ from filelock import FileLock
 
 from annomap_assets.errors import AnnomapError
 from annomap_assets.project.atomic import write_text
-from annomap_assets.project.layout import HIDDEN, REPORTS, SCRATCH, SETTINGS_FILE
+from annomap_assets.project.layout import HIDDEN, REPORTS, SETTINGS_FILE, is_scratch
 from annomap_assets.project.settings import Settings, parse_settings
 
 
@@ -43,7 +43,7 @@ class Project:
 
     @cached_property
     def is_scratch(self) -> bool:
-        return (self.hidden / SCRATCH).exists()
+        return is_scratch(self.folder)
 
     @property
     def reports(self) -> Path:

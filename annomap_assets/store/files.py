@@ -8,7 +8,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from annomap_assets.project.atomic import flush_to_disk, partial_name
-from annomap_assets.project.layout import HIDDEN, SCRATCH
+from annomap_assets.project.layout import HIDDEN, is_scratch
 from annomap_assets.store.catalog import Catalog, StoredFile, key_of
 from annomap_assets.store.format import check_project_format, mark_project_format
 from annomap_assets.store.frames import Rows
@@ -58,7 +58,7 @@ class Store:
                 left_by_a_kill.unlink()
             partials[path] = partial = partial_name(path)
             record = write_rows(partial, table, partition, rows, provenance, replaced=path)
-            if not (self.hidden / SCRATCH).exists():  # A scratch project is of no use after a crash.
+            if not is_scratch(self.project_folder):  # Such a project is of no use after a crash.
                 flush_to_disk(partial)
             return StoredFile(table, partition, partial, record)
 

@@ -22,7 +22,7 @@ MOST_RESIDUALS = 8_000_000
 MOST_DIVIDES = 3
 FEWEST_SHARED_VOTES = 20
 SIGNIFICANCE = 0.01
-HOPELESS = 0.5  # Splits share their items, so from a score this low no further ones would reach significance.
+HOPELESS = 0.5  # Splits share their items, so after a score this low the rest seldom reach significance.
 NO_CAMP = -1
 
 
