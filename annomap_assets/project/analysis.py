@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from annomap_assets.project.models import DEFAULT_ENCODER
+from annomap_assets.project.models import DEFAULT_ENCODER, TUNED_ENCODER
 from annomap_assets.project.section import Section
 
 
@@ -24,7 +24,7 @@ class AnalysisSettings(Section):
 
     def quantizes(self, encoder: str) -> bool:
         """Some encoders, such as RoBERTa, lose far more by it than the default does."""
-        return encoder == DEFAULT_ENCODER if self.quantize is None else self.quantize
+        return encoder in (DEFAULT_ENCODER, TUNED_ENCODER) if self.quantize is None else self.quantize
 
 
 class ConsensusSettings(Section):

@@ -7,7 +7,8 @@ from pydantic import Field, model_validator
 from annomap_assets.project.section import Name, Section
 
 _MINILM = "sentence-transformers/all-MiniLM-L6-v2"
-DEFAULT_ENCODER = f"{_MINILM}:3"  # Its upper three layers double the cost, and on the whole add nothing.
+DEFAULT_ENCODER = f"{_MINILM}:3"  # Its upper three layers double the cost, and add little.
+TUNED_ENCODER = f"{_MINILM}:4"  # Its frozen layers are those three, which a run computes anyway.
 _MPNET = "sentence-transformers/all-mpnet-base-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
@@ -37,8 +38,8 @@ class ModelSettings(Section):
     """What is learnt: single_gt, disco, soft or multitask. Set by the preset."""
     encoder: str | None = Field(None, min_length=1)
     """A Hugging Face encoder's name or folder. quick, soft, multitask and disco follow an `encoder` that
-    is set for the dataset or the analysis; else they take MiniLM's lowest three layers,
-    but disco without `lower_layer` takes all-mpnet-base-v2."""
+    is set for the dataset or the analysis; else they take MiniLM's lowest four layers,
+    and disco the lowest three, or without `lower_layer` all-mpnet-base-v2."""
     lower_layer: bool | None = None
     """Whether disco also sees the mean of the states under the encoder's top layer.
     On, unless the model has an `encoder` of its own."""
@@ -97,4 +98,6 @@ class ModelSettings(Section):
 
     @property
     def default_encoder(self) -> str:
-        return _MPNET if self.architecture == "disco" and not self.lower_layer else DEFAULT_ENCODER
+        if self.architecture != "disco":
+            return TUNED_ENCODER
+        return DEFAULT_ENCODER if self.lower_layer else _MPNET

@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from annomap_assets.errors import AnnomapError
-from annomap_assets.project.models import ModelSettings
+from annomap_assets.project.models import DEFAULT_ENCODER, TUNED_ENCODER, ModelSettings
 from annomap_assets.steps.context import Context
 from annomap_assets.store.tables.votes import ITEM_EMBEDDINGS, ITEMS
 from annomap_assets.training.conventions import conventions_of
@@ -30,19 +30,21 @@ def item_embeddings(ctx: Context, warns: bool = False) -> Array | None:
     sharing = _models_sharing(ctx, encodings)
     return encodings.embeddings(
         texts.to_list(),
-        [model.trained_layers for model in sharing if model.trained_layers],
-        lower_means=any(model.lower_layer for model in sharing),
+        [depth - model.trained_layers for model, depth in sharing if model.trained_layers],
+        lower_means=any(model.lower_layer and depth == encodings.depth for model, depth in sharing),
     )
 
 
-def _models_sharing(ctx: Context, encodings: Encodings) -> list[ModelSettings]:
-    """Those that would send the same tokens through the same encoder."""
+def _models_sharing(ctx: Context, encodings: Encodings) -> list[tuple[ModelSettings, int]]:
+    """Those that would send the same tokens through the same lowest layers, each with its encoder's depth."""
     has_pairs = ctx.scan(ITEMS).select(pl.col("second_text_start").is_not_null().any()).collect().item()
     names = ctx.project.models_of(ctx.dataset_name) if ctx.project.will_train and not has_pairs else []
+    alike = {ctx.encoder} | ({TUNED_ENCODER} if ctx.encoder == DEFAULT_ENCODER else set())
     return [
-        model
+        (model, parts_of_name(encoder)[1] or encodings.depth)
         for model in map(ctx.project.settings.models.__getitem__, names)
-        if (encoder_of(ctx, model), model.max_tokens) == (ctx.encoder, encodings.max_tokens)
+        if (encoder := encoder_of(ctx, model)) in alike
+        and model.max_tokens == encodings.max_tokens
         and model.precision == encodings.host.precision
         and not model.log
     ]
@@ -50,7 +52,8 @@ def _models_sharing(ctx: Context, encodings: Encodings) -> list[ModelSettings]:
 
 def encoder_of(ctx: Context, model: ModelSettings) -> str:
     is_chosen = ctx.dataset.encoder or "encoder" in ctx.project.settings.analysis.model_fields_set
-    return model.encoder or (ctx.encoder if is_chosen else model.default_encoder)
+    # A model of spans trains none of the encoder's layers.
+    return model.encoder or (ctx.encoder if is_chosen or ctx.dataset.spans else model.default_encoder)
 
 
 def embedding_settings(ctx: Context) -> object:

@@ -46,7 +46,7 @@ class Encodings:
         self.folder = hub.locate(self.name)
         self.conventions = conventions_of(self.folder)
         code = [Path(__file__).with_name(f"{name}.py").read_bytes() for name in _ENCODING_CODE]
-        reading = hashlib.sha256(repr([self.conventions, self._layers, code]).encode()).hexdigest()[:8]
+        reading = hashlib.sha256(repr([self.conventions, code]).encode()).hexdigest()[:8]
         self._longest = self.conventions.token_limit(max_tokens)
         self._caches = host.cache / f"{hub.identity(self.folder)}-{self._longest}-{reading}"
         config = read_json(self.folder / "config.json")
@@ -60,7 +60,7 @@ class Encodings:
                 f'"{encoder}" asks for {self._layers} layers, which only a BERT-like encoder that deep can give. '
                 f'Write "{self.name}" in annomap.toml.'
             )
-        self._depth = self._layers or depth
+        self.depth = self._layers or depth
 
     def load_model(self) -> Any:
         from annomap_assets.training import pretrained
@@ -99,16 +99,18 @@ class Encodings:
         return output.cache
 
     def embeddings(
-        self, texts: Sequence[Text], trained_layers: Collection[int] = (), lower_means: bool = False
+        self, texts: Sequence[Text], frozen_layers: Collection[int] = (), lower_means: bool = False
     ) -> Array:
         """One unit-length float16 row per text.
 
-        The same pass can cache the `states` of models that train so many top layers, and the `lower_means`.
+        The same pass can cache the `states` of models that freeze so many layers, and the `lower_means`.
         """
         modules = (self.folder / place for _, place in self.conventions.modules)
-        name = "-".join(["embeddings", *(hub.identity(each) for each in modules if each.is_dir())])
+        name = "-".join(
+            [f"embeddings{self.depth}", *(hub.identity(each) for each in modules if each.is_dir())]
+        )
         pooled = _Output(self._cache(name), -1, self._embedding)
-        beside = [self._states(self._depth - top) for top in set(trained_layers) if top < self._depth]
+        beside = [self._states(layers) for layers in set(frozen_layers) if 0 < layers <= self.depth]
         self._fill(texts, [pooled, *beside, *([self._lower_means()] if lower_means else [])])
         return pooled.cache.matrix(texts)
 
@@ -133,7 +135,7 @@ class Encodings:
         return _Output(self._cache(f"layer{layers}"), layers, lambda rows: rows)
 
     def _lower_means(self) -> _Output:
-        return _Output(self._cache("lower-means"), -2, lambda rows: rows.mean(axis=0))
+        return _Output(self._cache(f"lower-means{self.depth}"), -2, lambda rows: rows.mean(axis=0))
 
     def _cache(self, name: str) -> TextCache:
         numbers = "int8" if self._is_quantized else self.host.precision

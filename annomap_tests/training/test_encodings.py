@@ -42,6 +42,19 @@ def test_an_encoder_can_be_cut_to_its_lowest_layers(encodings):
         Encodings(f"{encodings.folder}:99", encodings.host)
 
 
+def test_a_cut_encoder_shares_its_states_with_the_whole_one_and_not_its_lower_means(encodings, monkeypatch):
+    cut = Encodings(f"{encodings.folder}:1", encodings.host)
+    cut.embeddings(TEXTS, frozen_layers=[1], lower_means=True)
+    stock = stock_states(encodings.folder, TEXTS[0])
+    assert encodings.lower_means(TEXTS)[0] == pytest.approx(stock[1].mean(axis=0), abs=5e-3)
+    assert cut.lower_means(TEXTS)[0] == pytest.approx(stock[0].mean(axis=0), abs=5e-3)
+
+    cut.embeddings(["good room"], frozen_layers=[1])
+    monkeypatch.delattr(pretrained, "states_after")
+    (states,) = encodings.states(["good room"], 1).get(["good room"])
+    assert states == pytest.approx(stock_states(encodings.folder, "good room")[1].ravel(), abs=5e-3)
+
+
 def test_embeddings_are_the_stock_models_mean_state_at_unit_length(encodings):
     means = np.array([stock_states(encodings.folder, text)[-1].mean(0) for text in TEXTS])
 
@@ -211,7 +224,7 @@ def test_a_damaged_cache_is_named_with_the_remedy(tmp_path):
 
 
 def test_what_is_cached_beside_the_embeddings_is_the_stock_models(encodings, monkeypatch):
-    encodings.embeddings(TEXTS, trained_layers=[1], lower_means=True)
+    encodings.embeddings(TEXTS, frozen_layers=[1], lower_means=True)
     monkeypatch.delattr(pretrained, "states_after")
     lower = [stock_states(encodings.folder, text)[1] for text in TEXTS]
 

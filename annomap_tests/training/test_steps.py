@@ -1,16 +1,18 @@
 """Training through the command."""
 
 import json
+from pathlib import Path
 
 import polars as pl
 import pytest
+from safetensors.torch import load_file
 
 from annomap_assets.ingest.corpora.demo import generate
 from annomap_assets.project.folder import Project
 from annomap_assets.steps.context import Context
 from annomap_assets.steps.training_sets import host_of
 from annomap_assets.store.schema import Partition
-from annomap_assets.training import loop, pretrained
+from annomap_assets.training import hub, loop, pretrained
 from annomap_assets.training.encodings import Encodings
 from annomap_tests.training.corpora import save_encoder
 
@@ -142,11 +144,25 @@ def test_a_new_project_sends_each_text_through_the_encoder_once(annomap, monkeyp
     assert bool(list(annomap.folder.rglob("layer1-int8.sqlite"))) == (quantize == "true")
 
 
+def test_by_default_quick_trains_the_layer_above_those_that_the_embeddings_need(annomap, monkeypatch):
+    add(annomap, VOTES)
+    folder = Path(save_encoder(annomap.folder / "encoder", num_hidden_layers=6))
+    monkeypatch.setattr(hub, "locate", lambda _: folder)
+    passes, original = [], Encodings._by_length
+    monkeypatch.setattr(Encodings, "_by_length", lambda *given: passes.append(given[1]) or original(*given))
+
+    annomap("run", "--asset", "consensus", "--asset", "data_maps")
+
+    assert [len(texts) for texts in passes] == [20]
+    (weights,) = (annomap.folder / ".annomap" / "models").rglob("*.safetensors")
+    assert {name.split(".")[2] for name in load_file(weights) if name.startswith("encoder.")} == {"3"}
+
+
 def test_a_run_without_training_keeps_no_states_of_tokens(annomap):
     add(annomap, VOTES)
     configure(annomap, "")
     annomap("run", "--asset", "consensus")
-    assert {path.stem for path in annomap.folder.rglob("*.sqlite")} == {"tokens", "embeddings-auto"}
+    assert {path.stem for path in annomap.folder.rglob("*.sqlite")} == {"tokens", "embeddings2-auto"}
 
 
 @pytest.mark.parametrize(
