@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt
 # pip would compile every file, on one core. Most are the libraries' tests, and models that are never loaded.
-COMPILE := $(BIN)/python -m compileall -qq -j0 -x '/tests?/|/testing/|transformers/models/' .venv/lib || true
+COMPILE := $(BIN)/python -m compileall -qq -j0 -x '/tests?/|/testing/|transformers/models/' .venv/lib annomap annomap_assets || true
 # Tests start many processes, which should share their bytecode, and keep the memory that they free.
 PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= \
 	GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.trim_threshold=268435456:glibc.malloc.mmap_threshold=33554432 \

@@ -36,10 +36,10 @@ def _value_rules(table: Table) -> dict[str, pl.Expr]:
 
 
 def check_values(table: Table, batch: pl.DataFrame) -> None:
-    for rule, kept in _value_rules(table).items():
-        broken = batch.filter(~kept)
-        if broken.height:
-            raise DeclarationError(table, rule, broken.row(0, named=True))
+    rules = _value_rules(table)
+    for is_kept in batch.select(kept.all().alias(rule) for rule, kept in rules.items()):
+        if not is_kept.item():
+            raise DeclarationError(table, is_kept.name, batch.filter(~rules[is_kept.name]).row(0, named=True))
 
 
 def key_hashes(table: Table, batch: pl.DataFrame) -> pl.Series:
