@@ -75,7 +75,7 @@ _DOUBTED = {
     "new_question": "Rows of questions that the study does not list, left out (to take all in, add the files again)",
     "similar_annotators": "Annotator ids that differ only in case or punctuation, kept apart",
     "empty_column": "Label columns with no votes",
-    "unread_confidence": "Confidences left out, because they, or many in their column, are not numbers",
+    "unread_confidence": "Confidences left out, because they, or many in their column, cannot be ranked with the rest",
     "one_sided_split": (
         "Items whose split has no part to train on, or no other, so that the share --held-out is drawn from them all"
     ),

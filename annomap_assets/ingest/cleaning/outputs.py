@@ -75,25 +75,37 @@ def read_confidences(column: Column, rows: np.ndarray, notes: Notes | None) -> p
     A column that nobody asked for must not stop the reading: with `notes`, its bad cells are noted and left
     out, and so is all of it if they are many.
     """
-    cells, values = clean(column.cells.gather(rows)), dict[str, float | None]()
-    unread: list[str] = []
-    for cell in cells.drop_nulls().unique(maintain_order=True):
-        key, amount = label_key(cell), number(cell.removesuffix("%"))
-        if amount is not None:
-            values[cell] = float(amount / 100 if cell.endswith("%") else amount)
-        elif key in _WORDS or key in _BLANKS:
-            values[cell] = _WORDS.get(key)
-        elif notes is not None:
-            unread.append(cell)
-        else:
-            place = column.table.sheet.place(rows[(cells == cell).arg_true()[0]])
-            raise AnnomapError(
-                f"{place}: the confidence {quote(cell)} is not a number.\n"
-                'Write it as 0.85, 85% or "high", or leave the cell empty.'
-            )
+    cells = clean(column.cells.gather(rows))
+    distinct = [
+        each for each in cells.drop_nulls().unique(maintain_order=True) if label_key(each) not in _BLANKS
+    ]
+    values = max(_scales(distinct), key=lambda scale: cells.is_in(list(scale)).sum())
+    unread = [cell for cell in distinct if cell not in values]
     if notes is not None:
         count = int(cells.is_in(unread).sum())
         if 5 * count > cells.count():
             count, values = cells.count(), {}
         notes.add("unread_confidence", count, map(quote, unread[:EXAMPLES]))
+    elif unread:
+        place = column.table.sheet.place(rows[(cells == unread[0]).arg_true()[0]])
+        fault = f"cannot be ranked beside {quote(next(iter(values)))}" if values else "is not a number"
+        raise AnnomapError(
+            f"{place}: the confidence {quote(unread[0])} {fault}.\n"
+            'Write all of them in one way, such as 0.85, 85% or "high", or leave the cell empty.'
+        )
     return cells.replace_strict(values, default=None, return_dtype=pl.Float64).alias("confidence")
+
+
+def _scales(cells: list[str]) -> list[dict[str, float]]:
+    """The cells in groups that can be ranked together, with their values: numbers, shares and words."""
+    amounts = {
+        cell: float(amount) for cell in cells if (amount := number(cell.removesuffix("%"))) is not None
+    }
+    numbers = {cell: amount for cell, amount in amounts.items() if not cell.endswith("%")}
+    shares = {cell: amount / 100 for cell, amount in amounts.items() if cell not in numbers}
+    shares |= {cell: amount for cell, amount in numbers.items() if 0 <= amount <= 1}
+    large = {cell: amount for cell, amount in numbers.items() if cell not in shares}
+    # Beside 0.9 or 90%, an 85 has lost its sign, unless numbers in between show that they are of one scale.
+    if any(0 < share < 1 for share in shares.values()) and all(10 < each <= 100 for each in large.values()):
+        numbers, shares = {}, shares | {cell: amount / 100 for cell, amount in large.items()}
+    return [numbers, shares, {cell: _WORDS[key] for cell in cells if (key := label_key(cell)) in _WORDS}]

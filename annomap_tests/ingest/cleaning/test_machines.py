@@ -39,6 +39,38 @@ def test_a_bad_confidence_is_refused_if_asked_for_and_else_noted(files):
     assert "unread_confidence" in [row[0] for row in found.rows("ingest_notes")]
 
 
+def with_confidences(cells):
+    return "id,ann,gpt,confidence\n" + "".join(
+        f"{at},{'ab'[at % 2]},a,{cell}\n" for at, cell in enumerate(cells.split())
+    )
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        ("0.9 85 60% 1 0", [0.9, 0.85, 0.6, 1, 0]),
+        ("85 60% 100", [0.85, 0.6, 1]),
+        ("85 60 1 0", [85, 60, 1, 0]),
+        ("0.5 2.5 14 -3", [0.5, 2.5, 14, -3]),
+        ("0.9 0.8 high 0.99 0.7", [0.9, 0.8, None, 0.99, 0.7]),
+        ("low high 0.99 high Medium", [2, 4, None, 4, 3]),
+        ("90% 80% 7 60% 0.5", [0.9, 0.8, None, 0.6, 0.5]),
+        ("0.9 high 0.8 low", [None] * 4),
+    ],
+)
+def test_confidences_are_kept_on_one_scale(files, cells, expected):
+    found = files.read(with_confidences(cells), label="ann", machine="gpt")
+    assert [row[3] for row in found.rows("machine_labels")] == expected
+    assert ("unread_confidence" in [row[0] for row in found.rows("ingest_notes")]) == (None in expected)
+
+
+def test_a_word_among_numbers_is_refused_in_a_column_that_was_asked_for(files):
+    said = files.refusal(
+        with_confidences("0.9 high 0.8"), label="ann", machine="gpt", confidence="confidence"
+    )
+    assert 'line 3: the confidence "high" cannot be ranked beside "0.9"' in said
+
+
 @pytest.mark.parametrize(("given", "expected"), [(["", "p"], [None, 4]), ([], [None, None])])
 def test_machine_columns_do_not_share_a_confidence(files, given, expected):
     content, options = (
@@ -49,11 +81,6 @@ def test_machine_columns_do_not_share_a_confidence(files, given, expected):
         row[3] for row in files.read(content, **options, confidence=given).rows("machine_labels")
     ] == expected
     assert "for each --machine" in files.refusal(content, **options, confidence="p")
-
-
-def test_a_confidence_in_words_may_come_before_one_in_figures(files):
-    found = files.read(WIDE.format("confidence", "high").replace("0,,,no", "3,,,no"), **PEOPLE, machine="gpt")
-    assert [row[3] for row in found.rows("machine_labels")] == [4, None, 0.5]
 
 
 def test_an_item_that_the_machine_refused_stays_in_the_corpus(files):
