@@ -57,7 +57,10 @@ def _clusters(content: Content, count: int) -> Topics:
             return content.embedded(rows)
         return np.asarray(normalize(axes.transform(vectorizer.transform(strings(rows)))))
 
-    clusters = KMeans(count, n_init=2, random_state=0).fit(vectors(chosen))
+    points = vectors(chosen)
+    if len({point.tobytes() for point in points}) < count:  # As where the encoder knows none of the words.
+        return Topics([], np.full(len(texts), -1))
+    clusters = KMeans(count, n_init=2, random_state=0).fit(points)
     spans = (np.arange(span.start, span.stop) for span in slices(len(texts), 50))
     of_item = np.concatenate([clusters.predict(vectors(rows)) for rows in spans])
     vocabulary = vectorizer.get_feature_names_out()
