@@ -2,9 +2,10 @@
 
 import multiprocessing
 import os
+import signal
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
@@ -61,7 +62,8 @@ class Aside:
         self._progress = spawning.RawArray("q", 3)  # stage, done, total
         arguments = os.getpid(), project.folder, partition, self._progress
         self.process = spawning.Process(target=_train, args=arguments, daemon=True)
-        self.process.start()
+        with _ignoring_interrupts():
+            self.process.start()
 
     def begin(self) -> None:
         """Once the majority labels are stored. It was started before the texts were known, and may not suit them."""
@@ -97,6 +99,15 @@ class Aside:
                 listener.said(f"Warning: {message}")
             listener.finished(self.task, found.stored)
         return found.state == "failed" or found.is_settled
+
+
+@contextmanager
+def _ignoring_interrupts() -> Iterator[None]:
+    """A process inherits that. Else a Ctrl-C while it loads its libraries would print a traceback."""
+    with ExitStack() as stack:
+        with suppress(ValueError):  # Only the main thread may.
+            stack.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.SIG_IGN))
+        yield
 
 
 def _load_what_comes_next() -> None:
@@ -136,6 +147,7 @@ def half_the_cores() -> Iterator[None]:
 def _train(parent: int, folder: Path, partition: Partition, progress: Any) -> None:
     start_worker(parent)
     with suppress(AnnomapError, KeyboardInterrupt):
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         from annomap_assets.orchestration.command import CommandRuns
 
         import_module("annomap_assets.training.pretrained")

@@ -35,6 +35,8 @@ class Terminal(Listener):
         self._doing = ""
         self._last_printed = time.monotonic()
         self._reasons_given: set[str] = set()
+        self._dataset: str | None = None
+        self._said: set[tuple[str | None, str]] = set()
 
     def __enter__(self) -> Self:
         self._bars.start()
@@ -44,10 +46,14 @@ class Terminal(Listener):
         self._bars.live.stop()
 
     def started(self, task: Task) -> None:
+        self._dataset = task.partition.dataset
         self._show(str(task), None)
 
     def said(self, message: str) -> None:
-        self.console.print(f"  {printable(message)}")
+        """Once for a dataset, though several of its steps may warn of the same thing."""
+        if (self._dataset, message) not in self._said:
+            self._said.add((self._dataset, message))
+            self.console.print(f"  {printable(message)}")
 
     def progressed(self, what: str, done: int, total: int) -> None:
         bar = self._bar if self._bar is not None and what == self._doing else self._show(what, total)

@@ -1,6 +1,8 @@
 """A model that is trained in a second process, beside the other steps."""
 
+import os
 import shutil
+import signal
 from collections import Counter
 
 import polars as pl
@@ -73,6 +75,18 @@ def test_texts_that_do_not_suit_it_end_that_process_at_once(project, text):
 
     assert not second.process.is_alive()
     assert not second.finish(Listener())
+
+
+def test_an_interrupt_while_that_process_starts_is_left_to_the_first(project):
+    handler = signal.getsignal(signal.SIGINT)
+    second = aside.Aside(Project.load(project.folder), Partition("votes", "tiny"))
+    os.kill(second.process.pid, signal.SIGINT)
+    second.process.join(0.2)
+    was_alive = second.process.is_alive()
+    second.process.kill()
+
+    assert was_alive
+    assert signal.getsignal(signal.SIGINT) is handler
 
 
 def test_only_a_large_datasets_one_slow_model_is_set_aside(project, monkeypatch):

@@ -158,6 +158,14 @@ def test_by_default_quick_trains_the_layer_above_those_that_the_embeddings_need(
     assert {name.split(".")[2] for name in load_file(weights) if name.startswith("encoder.")} == {"3"}
 
 
+def test_a_warning_that_every_step_would_give_is_printed_once_for_each_dataset(annomap):
+    add(annomap, VOTES)
+    annomap("add", annomap.folder / "votes.csv", "--name", "again")
+    configure(annomap, "[models.quick]\nepochs = 1\n[models.disco]\nepochs = 1")
+    said = annomap("run", "--asset", "consensus", "--asset", "data_maps")
+    assert said.count("do not look like English") == 2
+
+
 def test_a_run_without_training_keeps_no_states_of_tokens(annomap):
     add(annomap, VOTES)
     configure(annomap, "")
