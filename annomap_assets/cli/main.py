@@ -3,6 +3,7 @@
 import atexit
 import gc
 import importlib
+import os
 from pathlib import Path
 from typing import Any
 
@@ -94,5 +95,7 @@ def main(ctx: click.Context, project: Path) -> None:
     # Importing makes a million lasting objects, which the collector would otherwise search again and again.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)  # Its last search alone would take up to two seconds.
+    # PyTorch's threads would spin 300 times as long for each other, and on a busy machine train half as fast.
+    os.environ.setdefault("GOMP_SPINCOUNT", "1000")
     check_project_format(project)
     ctx.obj = project
