@@ -79,7 +79,8 @@ def read_confidences(column: Column, rows: np.ndarray, notes: Notes | None) -> p
     distinct = [
         each for each in cells.drop_nulls().unique(maintain_order=True) if label_key(each) not in _BLANKS
     ]
-    values = max(_scales(distinct), key=lambda scale: cells.is_in(list(scale)).sum())
+    scales = _scales(distinct)
+    values = max(scales, key=lambda scale: cells.is_in(list(scale)).sum())
     unread = [cell for cell in distinct if cell not in values]
     if notes is not None:
         count = int(cells.is_in(unread).sum())
@@ -88,7 +89,8 @@ def read_confidences(column: Column, rows: np.ndarray, notes: Notes | None) -> p
         notes.add("unread_confidence", count, map(quote, unread[:EXAMPLES]))
     elif unread:
         place = column.table.sheet.place(rows[(cells == unread[0]).arg_true()[0]])
-        fault = f"cannot be ranked beside {quote(next(iter(values)))}" if values else "is not a number"
+        is_readable = any(unread[0] in scale for scale in scales)
+        fault = f"cannot be ranked beside {quote(next(iter(values)))}" if is_readable else "is not a number"
         raise AnnomapError(
             f"{place}: the confidence {quote(unread[0])} {fault}.\n"
             'Write all of them in one way, such as 0.85, 85% or "high", or leave the cell empty.'
@@ -97,15 +99,15 @@ def read_confidences(column: Column, rows: np.ndarray, notes: Notes | None) -> p
 
 
 def _scales(cells: list[str]) -> list[dict[str, float]]:
-    """The cells in groups that can be ranked together, with their values: numbers, shares and words."""
-    amounts = {
-        cell: float(amount) for cell in cells if (amount := number(cell.removesuffix("%"))) is not None
-    }
-    numbers = {cell: amount for cell, amount in amounts.items() if not cell.endswith("%")}
-    shares = {cell: amount / 100 for cell, amount in amounts.items() if cell not in numbers}
-    shares |= {cell: amount for cell, amount in numbers.items() if 0 <= amount <= 1}
-    large = {cell: amount for cell, amount in numbers.items() if cell not in shares}
-    # Beside 0.9 or 90%, an 85 has lost its sign, unless numbers in between show that they are of one scale.
-    if any(0 < share < 1 for share in shares.values()) and all(10 < each <= 100 for each in large.values()):
-        numbers, shares = {}, shares | {cell: amount / 100 for cell, amount in large.items()}
-    return [numbers, shares, {cell: _WORDS[key] for cell in cells if (key := label_key(cell)) in _WORDS}]
+    """The sets of cells that can be ranked together, with their values: as shares, as points and as words."""
+    amounts = {cell: float(found) for cell in cells if (found := number(cell.removesuffix("%"))) is not None}
+    points = {cell: amount for cell, amount in amounts.items() if not cell.endswith("%")}
+    percentages = {cell: amount for cell, amount in amounts.items() if cell not in points}
+    shares = {cell: amount / 100 for cell, amount in percentages.items()}
+    shares |= {cell: amount for cell, amount in points.items() if 0 <= amount <= 1}
+    if above_one := [amount for amount in points.values() if amount > 1]:
+        if all(map(float.is_integer, above_one)):  # Beside 85 and 90, a 0.9 may well mean 90.
+            points = {cell: amount for cell, amount in points.items() if not 0 < amount < 1}
+        if np.median(above_one) > 10 and max(above_one) <= 100:
+            points |= percentages
+    return [shares, points, {cell: _WORDS[key] for cell in cells if (key := label_key(cell)) in _WORDS}]

@@ -31,7 +31,7 @@ def test_items_with_only_a_machines_label_are_kept_apart_in_every_layout(files):
 
 def test_a_bad_confidence_is_refused_if_asked_for_and_else_noted(files):
     content = WIDE.format("confidence", "dunno")
-    assert 'line 2: the confidence "dunno"' in files.refusal(
+    assert 'line 2: the confidence "dunno" is not a number' in files.refusal(
         content, **PEOPLE, machine="gpt", confidence="confidence"
     )
     found = files.read(content, **PEOPLE, machine="gpt")
@@ -48,8 +48,12 @@ def with_confidences(cells):
 @pytest.mark.parametrize(
     ("cells", "expected"),
     [
-        ("0.9 85 60% 1 0", [0.9, 0.85, 0.6, 1, 0]),
-        ("85 60% 100", [0.85, 0.6, 1]),
+        ("0.9 85 60% 1 0", [0.9, None, 0.6, 1, 0]),
+        ("95 80 1 90% 10", [95, 80, 1, 90, 10]),
+        ("100% 85 70", [100, 85, 70]),
+        ("95 80 1 0.9 60", [95, 80, 1, None, 60]),
+        ("0.9 0.8 0.7 0.6 85 5", [None] * 6),
+        ("-0.1 -2.3 0", [-0.1, -2.3, 0]),
         ("85 60 1 0", [85, 60, 1, 0]),
         ("0.5 2.5 14 -3", [0.5, 2.5, 14, -3]),
         ("0.9 0.8 high 0.99 0.7", [0.9, 0.8, None, 0.99, 0.7]),
