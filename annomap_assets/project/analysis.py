@@ -16,7 +16,7 @@ class AnalysisSettings(Section):
     With `:N` after it, only its lowest N layers run."""
     quantize: bool | None = None
     """Whether a CPU runs an encoder's frozen layers in 8-bit integers, which is quicker and a little less exact.
-    If left out, it does so for the default encoder alone."""
+    If left out, it does so only for the default encoder, with or without its fourth layer."""
     count_single_votes: bool = False
     """Give an item with one vote an agreement of 1.0, as the paper does, instead of leaving it out."""
     min_group_annotators: int = Field(default=5, ge=5)

@@ -37,9 +37,9 @@ class ModelSettings(Section):
     architecture: str = "single_gt"
     """What is learnt: single_gt, disco, soft or multitask. Set by the preset."""
     encoder: str | None = Field(None, min_length=1)
-    """A Hugging Face encoder's name or folder. quick, soft, multitask and disco follow an `encoder` that
-    is set for the dataset or the analysis; else they take MiniLM's lowest four layers,
-    and disco the lowest three, or without `lower_layer` all-mpnet-base-v2."""
+    """A Hugging Face encoder's name or folder. quick, soft, multitask and disco take the dataset's or the
+    analysis's. Where that is the default, the first three add MiniLM's fourth layer to train, except for spans,
+    and disco without `lower_layer` takes all-mpnet-base-v2."""
     lower_layer: bool | None = None
     """Whether disco also sees the mean of the states under the encoder's top layer.
     On, unless the model has an `encoder` of its own."""

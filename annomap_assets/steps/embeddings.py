@@ -51,9 +51,8 @@ def _models_sharing(ctx: Context, encodings: Encodings) -> list[tuple[ModelSetti
 
 
 def encoder_of(ctx: Context, model: ModelSettings) -> str:
-    is_chosen = ctx.dataset.encoder or "encoder" in ctx.project.settings.analysis.model_fields_set
-    # A model of spans trains none of the encoder's layers.
-    return model.encoder or (ctx.encoder if is_chosen or ctx.dataset.spans else model.default_encoder)
+    follows = ctx.encoder != DEFAULT_ENCODER or ctx.dataset.spans  # A model of spans trains no layer of it.
+    return model.encoder or (ctx.encoder if follows else model.default_encoder)
 
 
 def embedding_settings(ctx: Context) -> object:

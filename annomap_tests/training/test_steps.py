@@ -9,6 +9,7 @@ from safetensors.torch import load_file
 
 from annomap_assets.ingest.corpora.demo import generate
 from annomap_assets.project.folder import Project
+from annomap_assets.project.models import DEFAULT_ENCODER
 from annomap_assets.steps.context import Context
 from annomap_assets.steps.training_sets import host_of
 from annomap_assets.store.schema import Partition
@@ -144,8 +145,10 @@ def test_a_new_project_sends_each_text_through_the_encoder_once(annomap, monkeyp
     assert bool(list(annomap.folder.rglob("layer1-int8.sqlite"))) == (quantize == "true")
 
 
-def test_by_default_quick_trains_the_layer_above_those_that_the_embeddings_need(annomap, monkeypatch):
+@pytest.mark.parametrize("settings", ["", f'[analysis]\nencoder = "{DEFAULT_ENCODER}"'])
+def test_by_default_quick_trains_the_layer_above_those_of_the_embeddings(annomap, monkeypatch, settings):
     add(annomap, VOTES)
+    annomap.configure(settings)
     folder = Path(save_encoder(annomap.folder / "encoder", num_hidden_layers=6))
     monkeypatch.setattr(hub, "locate", lambda _: folder)
     passes, original = [], Encodings._by_length
