@@ -91,6 +91,7 @@ class Aside:
         self.wait_for(TRAINING, listener)
         if self._progress[0] != TRIED:
             return False
+        listener.started(self.task)
         found = ProjectState(self.project)[self.task]
         if found.state == "failed":
             listener.failed(self.task, AnnomapError(str(found.reason)))
@@ -103,7 +104,7 @@ class Aside:
 
 @contextmanager
 def _ignoring_interrupts() -> Iterator[None]:
-    """A process inherits that. Else a Ctrl-C while it loads its libraries would print a traceback."""
+    """A process that is started meanwhile ignores them too, and so prints no traceback while it loads."""
     with ExitStack() as stack:
         with suppress(ValueError):  # Only the main thread may.
             stack.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.SIG_IGN))

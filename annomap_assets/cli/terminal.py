@@ -36,7 +36,7 @@ class Terminal(Listener):
         self._last_printed = time.monotonic()
         self._reasons_given: set[str] = set()
         self._dataset: str | None = None
-        self._said: set[tuple[str | None, str]] = set()
+        self._warned: set[tuple[str | None, str]] = set()
 
     def __enter__(self) -> Self:
         self._bars.start()
@@ -50,10 +50,10 @@ class Terminal(Listener):
         self._show(str(task), None)
 
     def said(self, message: str) -> None:
-        """Once for a dataset, though several of its steps may warn of the same thing."""
-        if (self._dataset, message) not in self._said:
-            self._said.add((self._dataset, message))
+        if (self._dataset, message) not in self._warned:
             self.console.print(f"  {printable(message)}")
+        if message.startswith("Warning"):  # Several of a dataset's steps may give the same one.
+            self._warned.add((self._dataset, message))
 
     def progressed(self, what: str, done: int, total: int) -> None:
         bar = self._bar if self._bar is not None and what == self._doing else self._show(what, total)
