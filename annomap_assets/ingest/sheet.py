@@ -14,7 +14,7 @@ from annomap_assets.errors import AnnomapError
 from annomap_assets.ingest.messages import quote, quote_all
 from annomap_assets.ingest.names import name_key
 from annomap_assets.ingest.paths import stem
-from annomap_assets.ingest.spelling import clean
+from annomap_assets.ingest.spelling import clean, whole_ids
 
 # Our own columns start with a character that no header can.
 ROW = "\0row"
@@ -131,7 +131,7 @@ class Sheet:
 
     def left_out_by(self, name: str, kinds: Mapping[str, str]) -> pl.Series:
         """LEFT_OUT from a column of statuses, if there is one. `kinds` has those that are no vote."""
-        statuses = self.cells(name).str.strip_chars(" .").str.normalize("NFKC").str.to_lowercase()
+        statuses = whole_ids(self.cells(name)).str.strip_chars(" .").str.normalize("NFKC").str.to_lowercase()
         return statuses.replace_strict(kinds, default=None, return_dtype=pl.String).alias(LEFT_OUT)
 
     def with_columns(self, *columns: pl.Expr | pl.Series) -> "Sheet":

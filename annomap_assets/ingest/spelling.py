@@ -13,6 +13,8 @@ _DECORATED = re.compile(
 )
 _NUMBER = re.compile(r"[-+]?(\d{1,18}([.,]\d{0,30})?|\.\d{1,30})(e[-+]?\d{1,2})?", re.ASCII)
 THOUSANDS_OR_DECIMAL = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+# What pandas, R, databases and spreadsheets write for a missing value.
+MISSING = re.compile(r"NA|(?i:nan|null|<na>|\\n|#n/a|#(value|ref|div/0|num|null)!|#name\?)")
 _THOUGHT = "think|thinking|thought|thoughts|reasoning|scratchpad|analysis|seed:think"
 _THOUGHT_STARTS = re.compile(
     rf"(?i)<(?:{_THOUGHT})>|\[think\]|◁think▷|<\|begin_of_thought\|>|<\|channel\|>analysis"
@@ -31,6 +33,12 @@ def clean(values: pl.Series) -> pl.Series:
     if not stripped.str.contains(r"[^\x00-\x7f]").any():
         return stripped.replace("", None)
     return stripped.str.strip_chars("\ufeff\u200b").str.normalize("NFC").replace("", None)
+
+
+def stated(values: pl.Series) -> pl.Series:
+    """Cleaned, and null for a missing value. Not for ids, texts or labels, where `NA` may be meant."""
+    cells = clean(values)
+    return cells.set(cells.str.contains(f"^(?:{MISSING.pattern})$").fill_null(False), None)
 
 
 def converted(cells: pl.Series, convert: Callable[[str], str | None]) -> pl.Series:

@@ -12,7 +12,7 @@ from annomap_assets.ingest.detection.items import guess_item, guess_texts, named
 from annomap_assets.ingest.detection.layout import Layout, Reshaped, with_columns_named
 from annomap_assets.ingest.messages import quote
 from annomap_assets.ingest.sheet import ROW, Sheet
-from annomap_assets.ingest.spelling import THOUSANDS_OR_DECIMAL, clean, joined_text, number
+from annomap_assets.ingest.spelling import THOUSANDS_OR_DECIMAL, clean, joined_text, number, stated
 from annomap_assets.project.datasets import DatasetSettings
 from annomap_assets.project.kinds import why_unmet
 from annomap_assets.questions.classes import Inputs, Question
@@ -67,9 +67,9 @@ def _counted_votes(sheet: Sheet, settings: DatasetSettings) -> Reshaped:
 
 
 def _counts(sheet: Sheet, column: str) -> np.ndarray:
-    cells, counts = clean(sheet.rows[column]).fill_null("0"), {}
+    cells, counts = stated(sheet.rows[column]).fill_null("0"), {}
     for cell in cells.unique(maintain_order=True):
-        is_blank = cell.casefold() in ("na", "nan", "null", "-")
+        is_blank = cell.casefold() in ("na", "-")
         value = 0 if is_blank else None if THOUSANDS_OR_DECIMAL.fullmatch(cell) else number(cell)
         if value is None or value < 0 or value % 1:
             raise AnnomapError(

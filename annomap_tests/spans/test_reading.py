@@ -342,3 +342,45 @@ def test_texts_may_be_in_a_file_of_their_own_or_be_two(files):
     assert covered(added(files, lines, "v.jsonl", "--item-file", "texts.jsonl")) == BOTH
     pair = task([labelled(CITY | {"text": "São Paulo"})], []) | {"data": {"title": "A day", "abstract": TEXT}}
     assert covered(added(files, [pair], "x.json")) == BOTH
+
+
+@pytest.mark.parametrize(
+    ("content", "tokens"),
+    [
+        ("1\tin\tO\n2\tRio\tB-LOC\n", "in Rio"),
+        ("0 in IN O\n1 Rio NNP B-LOC\n", "in Rio"),
+        ("1 CD O\nRio NNP B-LOC\n", "1 Rio"),
+        ("word NN O\nRio NNP B-LOC\n", "word Rio"),
+        ('""""\tO\nRio\tB-LOC\n","\tO\n"\tO\n"a"\tO\n', '" Rio , " "a"'),
+    ],
+)
+def test_conll_tokens_are_not_their_numbers_or_a_spreadsheets_quoting(files, content, tokens):
+    result = files.read(content, "ann.conll", spans=True, annotator_from="file")
+    assert list(result.texts.values()) == [tokens]
+    assert covered(result) == {"ann": [[("Rio", "LOC")]]}
+
+
+@pytest.mark.parametrize("gap", ["", "\n"])
+def test_a_conll_header_may_stand_apart_and_name_an_annotator_b(files, gap):
+    result = added(files, f"token\tA\tB\n{gap}in\tO\tO\nRio\tB-LOC\tO\n", "answers.tsv", "--spans")
+    assert covered(result) == {"A": [[("Rio", "LOC")]], "B": [[]]}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "id,text,annotator,start,end,label\n1,Al Bo,ann,0,2,NA\n1,Al Bo,bob,NA,NA,NA\n",
+        'id,text,annotator,spans\n1,Al Bo,ann,"[[0, 2, ""NA""]]"\n1,Al Bo,bob,NA\n',
+    ],
+)
+def test_a_missing_value_among_spans_is_an_empty_cell(files, content):
+    assert covered(added(files, content, "rows.csv", "--spans")) == {"ann": [[("Al", "NA")]], "bob": [[]]}
+
+
+@pytest.mark.parametrize(("start", "end", "warned"), [(0, 0, None), (1, 0, 2), (0, -1, 2)])
+def test_offsets_that_count_from_one_or_include_the_end_are_pointed_out(files, start, end, warned):
+    rows = [
+        (1, "Anna met Bob", who, a + start, b + end, "P") for who, a, b in [("ann", 0, 4), ("bob", 9, 12)]
+    ]
+    content = delimited([("id", "text", "annotator", "start", "end", "label"), *rows])
+    assert files.read(content, spans=True).notes.get("cut_words") == warned

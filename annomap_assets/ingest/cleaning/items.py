@@ -14,7 +14,15 @@ from annomap_assets.ingest.cleaning.timestamps import moments
 from annomap_assets.ingest.detection.roles import Roles
 from annomap_assets.ingest.messages import quote
 from annomap_assets.ingest.sheet import Column, KeyedSheet
-from annomap_assets.ingest.spelling import PAIR_SEPARATOR, clean, converted, joined_text, label_key, whole_ids
+from annomap_assets.ingest.spelling import (
+    PAIR_SEPARATOR,
+    clean,
+    converted,
+    joined_text,
+    label_key,
+    stated,
+    whole_ids,
+)
 from annomap_assets.project.layout import DECISIONS
 from annomap_assets.store.frames import frame_of
 from annomap_assets.store.sheets import unescape_formula
@@ -175,7 +183,9 @@ def _given_dates(index: ItemIndex, column: Column) -> pl.Series:
             "Write the dates as 2024-03-31."
         )
     # A bare year or month would be read as a spreadsheet's count of days.
-    is_unread = cells.is_not_null() & (dates.is_null() | cells.str.contains(r"^(\d{1,4}|\d{6,8})(\.0)?$"))
+    is_unread = stated(cells).is_not_null() & (
+        dates.is_null() | cells.str.contains(r"^(\d{1,4}|\d{6,8})(\.0)?$")
+    )
     for item in is_unread.arg_true().head(1):
         raise AnnomapError(
             f"{sheet.place(rows[item])}: {quote(cells[item])} is not a date.\nWrite it as 2024-03-31, or as 2024-03."

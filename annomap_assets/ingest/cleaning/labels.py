@@ -15,13 +15,18 @@ from annomap_assets.ingest.cleaning.cells import EMPTY, SHORT_SCALE, choices_in
 from annomap_assets.ingest.cleaning.missing_codes import MissingCodes, is_code
 from annomap_assets.ingest.cleaning.notes import Notes
 from annomap_assets.ingest.messages import BadCell, Change, Unclear, quote, quote_all
-from annomap_assets.ingest.spelling import THOUSANDS_OR_DECIMAL, label_key, number, plain_key, undecorated
+from annomap_assets.ingest.spelling import (
+    MISSING,
+    THOUSANDS_OR_DECIMAL,
+    label_key,
+    number,
+    plain_key,
+    undecorated,
+)
 from annomap_assets.project.datasets import DatasetSettings
 from annomap_assets.store.frames import schema_of
 from annomap_assets.store.tables.votes import CLASSES
 
-# What pandas, R, databases and spreadsheets write for a missing value.
-_MISSING = re.compile(r"NA|(?i:nan|null|<na>|\\n|#n/a|#(value|ref|div/0|num|null)!|#name\?)")
 # These may be classes, unless every other label is a number.
 _MAYBE_MISSING = ("n/a", "na", "-", "–", "—", "?", ".")
 
@@ -45,13 +50,13 @@ class LabelReader:
         self._alone = {*written, *written.values()}
         self._spellings = Counter(written.values())
         words = set(self._spellings) - {*_MAYBE_MISSING, "none", EMPTY}
-        self._is_numeric = bool(words) and all(number(w) is not None or _MISSING.fullmatch(w) for w in words)
+        self._is_numeric = bool(words) and all(number(w) is not None or MISSING.fullmatch(w) for w in words)
         # The first spelling met is kept: a declared one, else the commonest.
         self._spelling: dict[str, str] = {}
         for label in [*settings.order, *self._map.values()]:
             self._spelling.setdefault(label_key(label), label.strip())
         self._notes = notes
-        voted = {key for key in self._spellings if key not in self._map and not _MISSING.fullmatch(key)}
+        voted = {key for key in self._spellings if key not in self._map and not MISSING.fullmatch(key)}
         is_declared = bool(self._declared) and not settings.cut
         self.codes = MissingCodes(
             self._declared if is_declared else voted - {*_MAYBE_MISSING, EMPTY},
@@ -175,7 +180,7 @@ class LabelReader:
             self._notes.mapped.add(key)
             self._notes.add("mapped_label", votes, [f"{quote(label)} to {quote(self._map[key])}"])
             return self._map[key]
-        is_missing = _MISSING.fullmatch(label) or (self._is_numeric and key in (*_MAYBE_MISSING, "none"))
+        is_missing = MISSING.fullmatch(label) or (self._is_numeric and key in (*_MAYBE_MISSING, "none"))
         if is_missing and key not in self._declared:
             self._notes.add("missing_value", votes, [quote(label)])
             return None

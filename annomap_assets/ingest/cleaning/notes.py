@@ -54,6 +54,9 @@ _DOUBTED = {
     "unread_spans": "Machine answers whose spans cannot be read or placed, counted as marking nothing",
     "moved_span": "Spans whose offsets miss the words that they quote, moved to the nearest such words",
     "other_offsets": "Files whose offsets fit the words only if counted unusually, and were read as counting",
+    "cut_words": (
+        "Spans that start or end inside a word, as most do (check that offsets count from 0, and leave out the end)"
+    ),
     "unseen_texts": (
         "Texts with no span, in a long run in which others found many, read as not seen by that annotator "
         "(--map =none counts them as seen, and --map = counts no text without a span)"

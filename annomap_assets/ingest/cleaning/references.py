@@ -26,7 +26,7 @@ from annomap_assets.ingest.cleaning.votes import SheetVotes, latest, relabel
 from annomap_assets.ingest.messages import BadCell, quote, quote_all
 from annomap_assets.ingest.paths import is_file_name, stem
 from annomap_assets.ingest.sheet import SOURCE, Column
-from annomap_assets.ingest.spelling import label_key, number, plain_key, undecorated
+from annomap_assets.ingest.spelling import label_key, number, plain_key, stated, undecorated
 from annomap_assets.project.layout import DECISIONS
 
 Reader = Callable[[str], str | None]
@@ -104,6 +104,7 @@ class ReferenceReader:
         if not (column := self.roles.confidences.get(machine)):
             return votes.frame().with_columns(confidence=pl.lit(None, pl.Float64))
         notes = None if self.roles.settings.confidence else self.notes
+        column = replace(column, read=stated(column.cells))
         return votes.frame().with_columns(read_confidences(column, votes.row, notes))
 
     def control_votes(self) -> pl.DataFrame:
@@ -121,6 +122,7 @@ class ReferenceReader:
     def _of_column(self, column: Column, name: str) -> SheetVotes:
         """One cell per item, under this name."""
         cells, rows = self.items.values(column, f"{quote(column.name)} value", label_key)
+        self.notes.add("empty_column", not cells.count(), [quote(name)])
         who = Coded(np.zeros(len(rows), np.int32), pl.Series([name]))
         every = Coded(np.arange(len(rows), dtype=np.int32), self.items.ids)
         votes = SheetVotes(column.table.sheet, rows, every, who, Coded.of(cells))

@@ -7,6 +7,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 
 import polars as pl
 
@@ -18,6 +19,8 @@ from annomap_assets.ingest.sheet import ROW, Export, Sheet
 _TAG = re.compile(r"O|\?|([BIESLU])(?:-(.+))?")
 _UNSEEN = "?"
 _ID = re.compile(r"# ?(?:sent_|item_)?id ?= ?(.+)")
+# How a spreadsheet saves a comma, or a token with a quotation mark.
+_QUOTED = re.compile(r'"(,|[^"]*(?:""[^"]*)+)"')
 _LOOKED_AT = 200
 
 
@@ -47,7 +50,7 @@ def is_conll(source: SourceFile) -> bool:
     settings = source.options.votes
     if source.suffix not in (".txt", ".tsv", "") or not (settings and settings.spans):
         return False
-    first = next(_texts(source), _Text()).lines[:_LOOKED_AT]
+    first = [line for text in islice(_texts(source), 2) for line in text.lines][:_LOOKED_AT]
     return bool(first) and all(
         len(cells) > 1 and _TAG.fullmatch(cells[-1]) for _, cells in first[len(first) > 1 :]
     )
@@ -58,8 +61,10 @@ def read_conll(source: SourceFile) -> Sheet:
     texts = list(_texts(source))
     if not texts:
         raise EmptyFile(source.name)
+    _drop_token_numbers(texts)
     first = texts[0].lines[0][1]
-    has_names = len(first) > 1 and not any(map(_TAG.fullmatch, first[1:]))
+    tagged = list(filter(_TAG.fullmatch, first[1:]))  # An annotator may be called B.
+    has_names = len(first) > 1 + len(tagged) and set(tagged) <= set("BIESLU")
     has_header = has_names and first[0].casefold() in ("token", "tokens", "word")
     del texts[0].lines[:has_header]
     lines = [line for text in texts for line in text.lines]
@@ -76,7 +81,7 @@ def read_conll(source: SourceFile) -> Sheet:
             )
     rows, repeats = [], Counter[str]()
     for text in filter(lambda each: each.lines, texts):
-        tokens = [unicodedata.normalize("NFC", cells[0]) for _, cells in text.lines]
+        tokens = [_token(cells[0]) for _, cells in text.lines]
         repeats[joined := " ".join(tokens)] += 1
         key = text.id or f"{hashlib.sha256(joined.encode()).hexdigest()[:12]}-{repeats[joined]}"
         for column in columns:
@@ -88,6 +93,19 @@ def read_conll(source: SourceFile) -> Sheet:
     export = Export("CoNLL", "id", "annotator" if is_wide else None, ["spans"], ["text"])
     table = table if is_wide else table.drop("annotator")
     return Sheet(table, source.path, "columns", lambda line: f"{source.name}, line {line}", export)
+
+
+def _drop_token_numbers(texts: Sequence[_Text]) -> None:
+    """Some files count each text's tokens, from 0 or from 1, in a column before them."""
+    lines = [(at, cells) for text in texts for at, (_, cells) in enumerate(text.lines)]
+    if any(all(len(cells) > 2 and cells[0] == str(at + base) for at, cells in lines) for base in (0, 1)):
+        for _, cells in lines:
+            del cells[0]
+
+
+def _token(cell: str) -> str:
+    quoted = _QUOTED.fullmatch(cell)
+    return unicodedata.normalize("NFC", quoted[1].replace('""', '"') if quoted else cell)
 
 
 def _spans(tokens: Sequence[str], tags: Sequence[str]) -> Iterator[tuple[int, int, str]]:

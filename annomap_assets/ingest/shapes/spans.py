@@ -29,8 +29,9 @@ def spans_in(cell: str) -> list[Given]:
     entries = parse_literal(cell.strip())
     if not isinstance(entries, list) or not all(map(is_span, entries)):
         raise BadCell(
-            "this is not a list of spans in a text.\n"
-            'Write it as [{"start": 0, "end": 4, "label": "ORG"}], or as [] for none.'
+            "this is not a list of spans in a text, each with a whole number as its start and its end.\n"
+            'Write it as [{"start": 0, "end": 4, "label": "ORG"}], or as [] for none. In a table with a row for '
+            "each span, fill in both offsets, or leave them and the label empty."
         )
     spans = []
     for entry in entries:

@@ -17,7 +17,7 @@ from annomap_assets.ingest.messages import BadCell, quote, quote_all
 from annomap_assets.ingest.shapes.spans import Given, edge_columns, spans_in
 from annomap_assets.ingest.sheet import SOURCE, Column, Sheet
 from annomap_assets.ingest.spans.offsets import CODE_POINTS, UTF_16, countings, ink, misfits, nearest, placed
-from annomap_assets.ingest.spelling import clean, label_key
+from annomap_assets.ingest.spelling import MISSING, clean, label_key, stated
 
 # These store the offsets that JavaScript gives them, so an emoji counts as two.
 _COUNT_IN_THE_BROWSER = ("doccano", "Argilla")
@@ -46,8 +46,11 @@ class SpanReader:
         sheet, items = column.table.sheet, self.index.codes(column.table)
         given: dict[int, list[Given]] = {}
         failures: dict[int, BadCell] = {}
-        for row, cell in enumerate(column.cells):
-            if cell and cell.strip() and items[row] != BLANK:
+        cells: list[str | None] = clean(column.cells).to_list()  # One with no item is refused or noted later.
+        for row, cell in enumerate(cells):
+            if cell and MISSING.fullmatch(cell) and not (is_machine and is_machine[row]):
+                cells[row] = None
+            elif cell and items[row] != BLANK:
                 try:
                     given[row] = spans_in(cell)
                 except BadCell as error:
@@ -55,12 +58,17 @@ class SpanReader:
         parts = list(zip(*self._texts(column), strict=True))
         chosen = self._countings(sheet, given, parts)
         self._learn(span.label for spans in given.values() for span in spans)
-        cells: list[str | None] = clean(column.cells).to_list()  # One with no item is refused or noted later.
+        cuts_a_word = Counter[bool]()
         for row, spans in given.items():
+            text = self.stored[items[row]]
             try:
-                cells[row] = as_json(self._placed(spans, parts[row], chosen[row], self.stored[items[row]]))
+                cells[row] = as_json(found := list(self._placed(spans, parts[row], chosen[row], text)))
             except BadCell as error:
                 failures[row] = error
+                continue
+            if not any(span.text for span in spans):
+                cuts_a_word.update(misfits([Given(*span)], text or "") > 0 for span in found)
+        self.notes.add("cut_words", cuts_a_word[True] * (cuts_a_word[True] > cuts_a_word[False]))
         has_spans = is_machine and any(is_machine[row] and given[row] for row in given.keys() - failures)
         for row, failure in sorted(failures.items()):
             if not (has_spans and is_machine[row]):
@@ -165,5 +173,6 @@ def row_per_span(sheet: Sheet, label: str) -> pl.Series | None:
     """For a table with a row for each span: each row's as a list of one."""
     if not (edges := edge_columns(sheet)) or sheet.rows[label].str.starts_with("[").any():
         return None
-    cells = [clean(sheet.rows[column]) for column in (*edges, label)]
-    return pl.Series(label, [json.dumps([row] * any(row)) for row in zip(*cells, strict=True)])
+    start, end, known = (stated(sheet.rows[column]) for column in (*edges, label))
+    rows = zip(start, end, clean(sheet.rows[label]), known, strict=True)
+    return pl.Series(label, [json.dumps([(a, b, name)] * any((a, b, said))) for a, b, name, said in rows])

@@ -28,9 +28,12 @@ def from_table(sheet: Sheet) -> Sheet | None:
     if not (annotator and time):
         return None
     top = sheet.rows.head(2).to_dicts()
-    headers = [row for row in top if re.search("response ?id|importid", row[annotator] or "", re.IGNORECASE)]
-    headings = next((row for row in headers if "ImportId" not in row[annotator]), {})
-    imports = next((row for row in headers if "ImportId" in row[annotator]), {})
+    named = [
+        at for at, row in enumerate(top, 1) if re.search(r"(?i)response\s?id|importid", row[annotator] or "")
+    ]
+    headers = top[: max(named, default=0)]  # The row above the ImportIds is one, however it is worded.
+    imports = next((row for row in headers if "ImportId" in (row[annotator] or "")), {})
+    headings = next((row for row in headers if row is not imports), {})
     sheet = replace(sheet, rows=sheet.rows.slice(len(headers)))
     if sheet.rows.is_empty():
         raise EmptyFile(sheet.name, "has no responses")
