@@ -35,8 +35,7 @@ class QuantizedEncoder:
         self._positions = positions[getattr(embeddings, "padding_idx", -1) + 1 :]
         self._nodes: list[onnx.NodeProto] = []
         self._weights: list[onnx.TensorProto] = []
-        norm = embeddings.LayerNorm
-        states = [self._node("LayerNormalization", "input", *_weights_of(norm), epsilon=norm.eps)]
+        states = [self._normalised(embeddings.LayerNorm, "input")]
         for layer in model.encoder.layer:
             states.append(self._layer(layer, states[-1]))
         first, *outputs = (
@@ -48,6 +47,8 @@ class QuantizedEncoder:
         options = onnxruntime.SessionOptions()
         # A batch for each core is faster than cores that share each product.
         options.intra_op_num_threads = 1
+        # Higher levels fuse a sum with its normalisation, into an operator that is several times slower.
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
         program = onnx.helper.make_model(graph, opset_imports=sets, ir_version=9)
         self._session = onnxruntime.InferenceSession(program.SerializeToString(), options)
 
@@ -76,9 +77,11 @@ class QuantizedEncoder:
         return self._residual(layer.output, inner, x)
 
     def _residual(self, module: Any, x: str, skip: str) -> str:
-        norm = module.LayerNorm
-        inputs: list[str | Array] = [*self._dense(x, module.dense), skip, *_weights_of(norm)]
-        return self._node("SkipLayerNormalization", *inputs, domain=_FUSED, epsilon=norm.eps)
+        return self._normalised(module.LayerNorm, self._node("Add", *self._dense(x, module.dense), skip))
+
+    def _normalised(self, norm: Any, x: str) -> str:
+        weights = norm.weight.detach().numpy(), norm.bias.detach().numpy()
+        return self._node("LayerNormalization", x, *weights, epsilon=norm.eps)
 
     def _dense(self, x: str, *linears: Any) -> list[str]:
         node, last = self._node, np.array([-1])
@@ -103,7 +106,3 @@ class QuantizedEncoder:
             names.append(each if isinstance(each, str) else constant.name)
         self._nodes.append(onnx.helper.make_node(kind, names, [result], **attributes))
         return result
-
-
-def _weights_of(module: Any) -> tuple[Array, Array]:
-    return module.weight.detach().numpy(), module.bias.detach().numpy()
