@@ -19,7 +19,7 @@ ALL = slice(None)
 RESAMPLES = 2000
 # Beyond this many items, they are dealt at random into blocks that are resampled whole. That has
 # the same expected variance, and costs one pass over the rows whatever the number of resamples.
-BLOCKS = 2000
+BLOCKS = 1000
 COLUMNS_AT_ONCE = 1000
 BAYESIAN_DRAWS, BAYESIAN_BLOCKS = 1000, 500
 OUTSIDE = -1
