@@ -11,7 +11,7 @@ MAX_NAME_LENGTH = 60
 class Section(BaseModel):
     """A table of annomap.toml. A field's docstring is its entry in the settings reference."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
 
 def check_name(name: str) -> str:

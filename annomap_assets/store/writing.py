@@ -31,7 +31,8 @@ def write_rows(
         pl.lit(name).alias(column) for column, name in zip(table.scope.columns, partition.names, strict=True)
     ]
     count, total, hashes = 0, 0, []
-    arrow, texts = schema.to_frame().to_arrow().schema, [name for name in schema if schema[name] == pl.String]
+    arrow = schema.to_arrow(compat_level=pl.CompatLevel.oldest())  # As a frame's `to_arrow` gives it.
+    texts = [name for name in schema if schema[name] == pl.String]
     with (
         path.open("w+b") as file,
         pq.ParquetWriter(file, arrow, compression="zstd", use_dictionary=texts) as writer,

@@ -77,7 +77,7 @@ def _reports(consensus: Consensus, codebook: Codebook, camps: Camps, times: Floa
         if row["verdict"] in DOUBTING:
             since = rows[case.weighing.turning_point :] if row["verdict"] == "gave up" else rows
             oddest = since[np.argsort(expected[since, votes.label[since]], kind="stable")[:VOTES_TO_CHECK]]
-            row["votes_to_check"] = codebook.item_ids.gather(votes.item[oddest]).to_list()
+            row["votes_to_check"] = [codebook.item_ids[item] for item in votes.item[oddest].tolist()]
         is_member = is_in_camp[annotator] and row["verdict"] not in ("random", "constant")
         yield row | {
             "annotator_id": codebook.annotator_ids[annotator],

@@ -56,10 +56,6 @@ class Consensus:
         for rows, block in self.votes.blocks(width):
             yield rows, block, self.crowd.posterior(block, self.covariates[rows])
 
-    def _mean(self, by_state: Floats) -> Floats:
-        """By item, the mean of these rows over its states."""
-        return np.vstack([posterior @ by_state for _, _, posterior in self._posteriors(len(by_state))])
-
     def crowd_choice(self) -> Floats:
         """By item and class, the chance of winning a vote of all annotators.
 
@@ -68,19 +64,20 @@ class Consensus:
         workload = self.votes.by_annotator.sum(axis=1)
         voices = workload / (workload + HALF_VOICE) * self.crowd.care(enough=1)
         wins = normalise(DECISIVENESS * np.log(self.crowd.shares(voices) + 1e-12))[0]
-        return self._mean(wins)
+        return np.vstack([posterior @ wins for _, _, posterior in self._posteriors(len(wins))])
 
     def forecast(self, labels: Integers, reviewers: Integers) -> Forecast:
         """`labels` and `reviewers` give each item's label, and the size of the panel that would review it."""
         everyone = self.crowd.shares(self.votes.by_annotator.sum(axis=1))
-        probabilities, risks = self._mean(everyone), np.empty((3, self.votes.n_items))
+        probabilities = np.empty((self.votes.n_items, self.votes.n_classes))
+        risks = np.empty((3, self.votes.n_items))
         weighed = LIKELIEST_STATES if self.votes.has_many_classes else len(everyone)
-        everyone = everyone.astype(np.float32)
+        coarse = everyone.astype(np.float32)
         for rows, block, posterior in self._posteriors(weighed * self.votes.n_classes // 2):
             count = block.per_item[:, None].astype(np.float32)
             if self.colleagues is None:
                 states, weights = _likeliest(posterior, weighed)
-                shares = everyone[states].mT
+                shares, probabilities[rows] = coarse[states].mT, posterior @ everyone
             else:
                 pooled = block.voters @ self.colleagues.reshape(block.n_annotators, -1) / count
                 shares, weights = pooled.reshape(-1, *self.colleagues.shape[1:]), posterior

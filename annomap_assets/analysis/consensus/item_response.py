@@ -78,7 +78,7 @@ class Crowd:
 
     def posterior(self, votes: Votes, covariates: Floats) -> Floats:
         """Each item's state probabilities."""
-        return normalise(self._joint(votes, self.prior(covariates), self._counts(votes)).astype(float))[0]
+        return normalise(self._joint(votes, self.prior(covariates), self._counts(votes)))[0].astype(float)
 
     def _counts(self, votes: Votes) -> Any:
         return votes.count_matrix(self.parameters.slopes.astype(np.float32)[votes.annotator])

@@ -7,7 +7,7 @@ from operator import matmul
 from typing import Any
 
 import numpy as np
-from scipy.special import digamma
+from scipy.special import digamma, expit
 
 from annomap_assets.analysis.votes import Floats, Integers, Votes, normalise, with_answers
 
@@ -23,9 +23,9 @@ def prototype_model(votes: Votes, answers: Integers) -> Floats:
     classes = votes.n_classes
     truth = with_answers(votes.counts() / votes.per_item[:, None], answers)
     first = 1 + (np.array(ODDS)[:, None, None] - 1) * np.eye(classes)  # prototype, given label, true class
-    kinds = _by_vote(votes, truth, first / first.sum(axis=1, keepdims=True))  # prototype, vote
+    kinds = np.stack([votes.products(truth, each / each.sum(axis=0)) for each in first])  # prototype, vote
 
-    def counts(kinds: Floats) -> tuple[Floats, list[Any]]:
+    def counts(kinds: Floats | list[Floats]) -> tuple[Floats, list[Any]]:
         """For each prototype: its votes by annotator, and by item and label."""
         mixtures = [np.bincount(votes.annotator, each, votes.n_annotators) for each in kinds]
         return np.stack(mixtures), [votes.count_matrix(each) for each in kinds]
@@ -36,18 +36,14 @@ def prototype_model(votes: Votes, answers: Integers) -> Floats:
     mixtures, given = counts(kinds / kinds.sum(axis=0))
     for _ in range(int(np.clip(MOST_WORK // (len(votes) * classes), FEWEST_ROUNDS, ROUNDS))):
         rates = _expected_log(priors[1] + [each.T @ truth for each in given], axis=1)
-        own = _expected_log(priors[0] + mixtures, axis=0).take(votes.annotator, axis=1)
-        mixtures, given = counts(normalise(own + _by_vote(votes, truth, rates), axis=0)[0])
+        own = _expected_log(priors[0] + mixtures, axis=0)
+        careful = expit((own[0] - own[1]).take(votes.annotator) + votes.products(truth, rates[0] - rates[1]))
+        mixtures, given = counts([careful, 1 - careful])
         logits = _expected_log(priors[2] + truth.sum(axis=0), axis=0) + sum(map(matmul, given, rates))
         before, truth = truth, with_answers(normalise(logits)[0], answers)
         if np.abs(truth - before).max() < SETTLED:
             break
     return truth
-
-
-def _by_vote(votes: Votes, truth: Floats, rates: Floats) -> Floats:
-    """By prototype and vote, the mean of the vote's rates over its item's classes."""
-    return np.stack([votes.products(truth, each) for each in rates])
 
 
 def _expected_log(dirichlet: Floats, axis: int) -> Floats:
