@@ -17,7 +17,7 @@ ROUNDS = 30
 MOMENTUM, PLAIN_ROUNDS = 0.7, 2
 # Large data gets one fit, then fewer subtypes, then fewer rounds, to stay within these.
 MOST_WORK, MOST_CELLS = 1_500_000_000, 40_000_000
-# With more classes, this model has too little say in the answer to be worth more than one coarse fit.
+# With more classes, this model has too little say in the answer to be worth more than one coarse, short fit.
 MOST_CLASSES_FOR_THREE = 8
 # Half a vote for each pair of classes would drown the real votes where the classes are many.
 MOST_PRIOR_VOTES = 200
@@ -41,9 +41,9 @@ def subtype_model(votes: Votes, start: Floats, evidence: Floats) -> Floats:
     """
     per_round = len(votes) * votes.n_classes
     affordable = min(MOST_WORK // (ROUNDS * per_round), MOST_CELLS // start.size)
-    rounds = int(np.clip(MOST_WORK // per_round, 5, ROUNDS))
     models = [_COARSE, _MIDDLE, _FINE]
     finest = _MIDDLE if votes.n_classes <= MOST_CLASSES_FOR_THREE else _COARSE
+    rounds = int(np.clip(MOST_WORK // per_round, 5, ROUNDS // 2 if finest is _COARSE else ROUNDS))
     if affordable < sum(model.subtypes for model in models) or finest is _COARSE:
         models = [_MIDDLE._replace(subtypes=int(np.clip(affordable, 1, finest.subtypes)))]
     return np.asarray(sum(_fit(model, votes, start, evidence, rounds) for model in models) / len(models))
