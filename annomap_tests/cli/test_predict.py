@@ -77,6 +77,7 @@ def test_an_untrained_model_is_refused_with_the_command_that_trains_it(annomap, 
     assert "annomap run --dataset votes --model tiny" in message
 
 
+@pytest.mark.filterwarnings("error::sklearn.exceptions.ConvergenceWarning")
 def test_naming_the_cleaning_asset_trains_once_and_the_findings_say_when_nothing_helped(
     annomap, tiny_encoder
 ):

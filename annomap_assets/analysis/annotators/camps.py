@@ -4,6 +4,7 @@ Given an item's state, the model holds its votes to be independent. So with a st
 the posterior, two annotators' residuals are uncorrelated unless they share something more.
 """
 
+import warnings
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -173,10 +174,12 @@ def _leanings(residuals: _Residuals, divides: Floats) -> tuple[Floats, Floats]:
 def _cluster(leanings: Floats, errors: Floats) -> Integers:
     """One more camp than there are divides. Whoever could well belong to two belongs to none."""
     from sklearn.cluster import KMeans
+    from sklearn.exceptions import ConvergenceWarning
 
     variances = errors**2 + np.median(errors) ** 2 / 4
     clusters = KMeans(leanings.shape[1] + 1, n_init=10, random_state=0)
-    clusters.fit(leanings, sample_weight=1 / variances.mean(axis=1))
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # All may lean alike.
+        clusters.fit(leanings, sample_weight=1 / variances.mean(axis=1))
     distances = ((leanings[:, None] - clusters.cluster_centers_) ** 2 / variances[:, None]).sum(axis=2)
     chances = normalise(-distances / 2)[0]
     nearest, is_clear = chances.argmax(axis=1), chances.max(axis=1) > 0.9

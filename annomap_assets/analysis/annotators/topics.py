@@ -1,5 +1,6 @@
 """The topics on which an annotator may dissent: the given ones, else clusters of the texts."""
 
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -32,6 +33,7 @@ def find_topics(content: Content) -> Topics:
 def _clusters(content: Content, count: int) -> Topics:
     from sklearn.cluster import KMeans
     from sklearn.decomposition import TruncatedSVD
+    from sklearn.exceptions import ConvergenceWarning
     from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, TfidfVectorizer
     from sklearn.preprocessing import normalize
 
@@ -57,10 +59,10 @@ def _clusters(content: Content, count: int) -> Topics:
             return content.embedded(rows)
         return np.asarray(normalize(axes.transform(vectorizer.transform(strings(rows)))))
 
-    points = vectors(chosen)
-    if len({point.tobytes() for point in points}) < count:  # As where the encoder knows none of the words.
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        clusters = KMeans(count, n_init=2, random_state=0).fit(vectors(chosen))
+    if len(set(clusters.labels_)) < count:  # As where the encoder knows none of the words.
         return Topics([], np.full(len(texts), -1))
-    clusters = KMeans(count, n_init=2, random_state=0).fit(points)
     spans = (np.arange(span.start, span.stop) for span in slices(len(texts), 50))
     of_item = np.concatenate([clusters.predict(vectors(rows)) for rows in spans])
     vocabulary = vectorizer.get_feature_names_out()
