@@ -13,7 +13,15 @@ from annomap_assets.ingest.cleaning.votes import SheetVotes
 from annomap_assets.ingest.detection.roles import Roles
 from annomap_assets.ingest.messages import quote
 from annomap_assets.ingest.sheet import Column
-from annomap_assets.ingest.spelling import NO_ANSWER, clean, converted, label_key, number, without_reasoning
+from annomap_assets.ingest.spelling import (
+    NO_ANSWER,
+    clean,
+    converted,
+    label_key,
+    number,
+    stated,
+    without_reasoning,
+)
 
 # The greedy start finds the last, which is after any reasoning.
 _CONFIDENCE = (
@@ -75,7 +83,7 @@ def read_confidences(column: Column, rows: np.ndarray, notes: Notes | None) -> p
     A column that nobody asked for must not stop the reading: with `notes`, its bad cells are noted and left
     out, and so is all of it if they are many.
     """
-    cells = clean(column.cells.gather(rows))
+    cells = stated(column.cells.gather(rows))
     distinct = [
         each for each in cells.drop_nulls().unique(maintain_order=True) if label_key(each) not in _BLANKS
     ]

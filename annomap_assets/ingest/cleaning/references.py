@@ -26,7 +26,7 @@ from annomap_assets.ingest.cleaning.votes import SheetVotes, latest, relabel
 from annomap_assets.ingest.messages import BadCell, quote, quote_all
 from annomap_assets.ingest.paths import is_file_name, stem
 from annomap_assets.ingest.sheet import SOURCE, Column
-from annomap_assets.ingest.spelling import label_key, number, plain_key, stated, undecorated
+from annomap_assets.ingest.spelling import label_key, number, plain_key, undecorated
 from annomap_assets.project.layout import DECISIONS
 
 Reader = Callable[[str], str | None]
@@ -104,7 +104,6 @@ class ReferenceReader:
         if not (column := self.roles.confidences.get(machine)):
             return votes.frame().with_columns(confidence=pl.lit(None, pl.Float64))
         notes = None if self.roles.settings.confidence else self.notes
-        column = replace(column, read=stated(column.cells))
         return votes.frame().with_columns(read_confidences(column, votes.row, notes))
 
     def control_votes(self) -> pl.DataFrame:
